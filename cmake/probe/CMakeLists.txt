@@ -1,0 +1,8 @@
+# Configures only if an installed Kokkos and Kokkos Kernels suit quickstart.
+cmake_minimum_required(VERSION 3.21)
+project(PotentiaProbe CXX)
+find_package(Kokkos REQUIRED)
+find_package(KokkosKernels REQUIRED)
+if(Kokkos_DIR MATCHES "^(/usr)?/lib" AND NOT "OPENMP" IN_LIST Kokkos_DEVICES)
+  message(FATAL_ERROR "The distribution's Kokkos has no OpenMP back end.")
+endif()

@@ -1,0 +1,84 @@
+#include <potentia/core/gemm.hpp>
+
+#include <potentia/core/launch.hpp>
+#include <potentia/core/math.hpp>
+
+#include <KokkosBlas3_gemm.hpp>
+
+namespace potentia::detail {
+
+/// Kokkos Kernels reaches the vendor's BLAS only with three Views of one plain layout.
+template <class Exec, class T>
+auto as_view(Columns<T> m) {
+  if (greater(m.leading, m.columns) > INT32_MAX)
+    fail("potentia: a matrix of ", m.leading, " x ", m.columns, " is past BLAS's limit of ", INT32_MAX, " a side");
+  using Device = Kokkos::Device<Exec, typename Exec::memory_space>;
+  const Kokkos::View<T**, Kokkos::LayoutLeft, Device, Unmanaged> padded(m.data, greater(m.leading, m.rows), m.columns);
+  return Kokkos::subview(padded, Kokkos::pair<Index, Index>(0, m.rows), Kokkos::ALL);
+}
+
+template <class Exec, class T>
+void gemm([[maybe_unused]] const Exec& exec, const char* a_mode, Columns<const T> a, Columns<const T> b, T keep,
+          Columns<T> c) {
+#if POTENTIA_GEMM_TAKES_INSTANCE
+  KokkosBlas::gemm(exec, a_mode, "N", T(1), as_view<Exec>(a), as_view<Exec>(b), keep, as_view<Exec>(c));
+#else
+  KokkosBlas::gemm(a_mode, "N", T(1), as_view<Exec>(a), as_view<Exec>(b), keep, as_view<Exec>(c));
+#endif
+}
+
+/// One team per element of a^H b.
+template <class Exec, class T>
+struct ColumnDots {
+  static constexpr int threads = on_host<Exec> ? 1 : 256;
+  Columns<const T> a, b;
+  Columns<T> c;
+
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const Index row = team.league_rank() % c.rows;
+    const Index column = team.league_rank() / c.rows;
+    const T* left = a.data + row * a.leading;
+    const T* right = b.data + column * b.leading;
+    T dot{};
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, a.rows),
+        [&](Index k, T& sum) {
+          if constexpr (std::is_floating_point_v<T>)
+            sum += left[k] * right[k];
+          else
+            sum += Kokkos::conj(left[k]) * right[k];
+        },
+        dot);
+    if (team.team_rank() == 0) c.data[row + column * c.leading] = dot;
+  }
+};
+
+template <class Exec, class T>
+void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c) {
+  // Below this many outputs Kokkos Kernels sums with atomics on CUDA. And with no rows, version 3.4 leaves c as it was.
+  constexpr Index fewest_outputs = on_host<Exec> ? 1 : 1600;
+  const Index outputs = c.rows * c.columns;
+  if (outputs < fewest_outputs || a.rows == 0) {
+    using Kernel = ColumnDots<Exec, T>;
+    for_each_team<Kernel::threads>("potentia::column_dots", exec, outputs, Kernel{a, b, c});
+  } else {
+    gemm<Exec, T>(exec, std::is_floating_point_v<T> ? "T" : "C", a, b, T(0), c);
+  }
+}
+
+template <class Exec, class T>
+void multiply_add(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c) {
+  if (c.rows > 0 && c.columns > 0 && a.columns > 0) gemm<Exec, T>(exec, "N", a, b, T(1), c);
+}
+
+#define POTENTIA_GEMM_OF(Exec, T)                                                                       \
+  template void multiply_adjoint<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>); \
+  template void multiply_add<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>);
+#define POTENTIA_GEMM(Exec)                      \
+  POTENTIA_GEMM_OF(Exec, float)                  \
+  POTENTIA_GEMM_OF(Exec, double)                 \
+  POTENTIA_GEMM_OF(Exec, Kokkos::complex<float>) \
+  POTENTIA_GEMM_OF(Exec, Kokkos::complex<double>)
+POTENTIA_FOR_EACH_SPACE(POTENTIA_GEMM)
+
+}  // namespace potentia::detail

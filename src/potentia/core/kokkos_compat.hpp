@@ -1,0 +1,69 @@
+// The one place that knows how Kokkos versions and back ends differ.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <type_traits>
+
+#define POTENTIA_KOKKOS_3 (KOKKOS_VERSION < 40000)
+#define POTENTIA_GEMM_TAKES_INSTANCE (KOKKOS_VERSION >= 40100)
+
+#ifdef KOKKOS_ENABLE_SERIAL
+#define POTENTIA_IF_SERIAL(M) M(Kokkos::Serial)
+#else
+#define POTENTIA_IF_SERIAL(M)
+#endif
+#if defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS)
+#define POTENTIA_IF_THREADED(M) M(Kokkos::DefaultHostExecutionSpace)
+#else
+#define POTENTIA_IF_THREADED(M)
+#endif
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
+#define POTENTIA_IF_DEVICE(M) M(Kokkos::DefaultExecutionSpace)
+#else
+#define POTENTIA_IF_DEVICE(M)
+#endif
+
+/// Expands M(Space) for every enabled execution space: the ones for which the kernels are compiled.
+#define POTENTIA_FOR_EACH_SPACE(M) POTENTIA_IF_SERIAL(M) POTENTIA_IF_THREADED(M) POTENTIA_IF_DEVICE(M)
+
+namespace potentia::detail {
+
+template <class Exec>
+inline constexpr bool on_host = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
+
+template <class Exec>
+void wait_for(const Exec& exec) {
+#if POTENTIA_KOKKOS_3
+  exec.fence();
+#else
+  exec.fence("potentia::wait");
+#endif
+}
+
+/// A Kokkos reducer for a Value whose default state is the identity and which has merge(const Value&).
+template <class Value>
+class Merge {
+ public:
+  using reducer = Merge;
+  using value_type = Value;
+  using result_view_type = Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+  KOKKOS_FUNCTION explicit Merge(Value& result) : result_(&result) {}
+  KOKKOS_FUNCTION void init(Value& value) const { value = Value{}; }
+  KOKKOS_FUNCTION void join(Value& into, const Value& from) const { into.merge(from); }
+#if POTENTIA_KOKKOS_3
+  // Kokkos 3 calls only this overload, and silently sums without it.
+  KOKKOS_FUNCTION void join(volatile Value& into, const volatile Value& from) const {
+    const_cast<Value&>(into).merge(const_cast<const Value&>(from));
+  }
+#endif
+  KOKKOS_FUNCTION Value& reference() const { return *result_; }
+  KOKKOS_FUNCTION result_view_type view() const { return result_view_type(result_); }
+  KOKKOS_FUNCTION bool references_scalar() const { return true; }
+
+ private:
+  Value* result_;
+};
+
+}  // namespace potentia::detail

@@ -1,0 +1,91 @@
+// Labelled launches on the caller's instance.
+#pragma once
+
+#include <potentia/core/view_ref.hpp>
+
+#define POTENTIA_PRAGMA(text) _Pragma(#text)
+#ifdef __CUDA_ARCH__
+#define POTENTIA_SIMD POTENTIA_PRAGMA(unroll)
+#define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(unroll)
+#define POTENTIA_UNROLL(n) POTENTIA_PRAGMA(unroll n)
+#else
+/// Precedes a loop with independent iterations: vectorised on the host, unrolled on a device.
+#define POTENTIA_SIMD POTENTIA_PRAGMA(omp simd)
+#define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
+/// Unrolls on a device only.
+#define POTENTIA_UNROLL(n)
+#endif
+
+namespace potentia::detail {
+
+template <class Exec>
+using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
+
+/// Passes the functor as a kernel argument. Without the hint a large one goes through constant memory, and waits.
+template <class Policy>
+auto light(const Policy& policy) {
+  return Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+}
+
+template <class Exec>
+auto range_of(const Exec& exec, Index count) {
+  return light(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(exec, 0, count));
+}
+
+template <class Exec, class Functor>
+void for_each(const char* label, const Exec& exec, Index count, const Functor& functor) {
+  if (count > 0) Kokkos::parallel_for(label, range_of(exec, count), functor);
+}
+
+/// Merges what functor(i, value) adds to a Value over all i, and waits for the result.
+template <class Value, class Exec, class Functor>
+Value reduce(const char* label, const Exec& exec, Index count, const Functor& functor) {
+  Value result{};
+  if (count > 0) Kokkos::parallel_reduce(label, range_of(exec, count), functor, Merge<Value>(result));
+  wait_for(exec);
+  return result;
+}
+
+/// Launches teams of Threads x Lanes. Host teams must have one thread; they are handed out on demand.
+/// MinResident asks the compiler to leave registers for that many teams on a multiprocessor.
+template <int Threads, int Lanes = 1, int MinResident = 1, class Exec, class Functor>
+void for_each_team(const char* label, const Exec& exec, Index teams, const Functor& functor, std::size_t scratch = 0) {
+  if (teams <= 0) return;
+  if (teams > INT32_MAX) fail(label, ": the problem needs ", teams, " teams; the limit is ", INT32_MAX);
+  using Schedule = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
+  Kokkos::TeamPolicy<Exec, Schedule, Kokkos::LaunchBounds<Threads * Lanes, MinResident>> policy(
+      exec, static_cast<int>(teams), Threads, Lanes);
+  if (scratch > 0) policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch)));
+  Kokkos::parallel_for(label, light(policy), functor);
+}
+
+/// The bytes to request for team_scratch<T>.
+template <class T>
+inline constexpr std::size_t scratch_bytes = sizeof(T) + alignof(T);
+
+template <class T, class Member>
+KOKKOS_FUNCTION T& team_scratch(const Member& team) {
+  char* raw = static_cast<char*>(team.team_shmem().get_shmem(sizeof(T) + alignof(T)));
+  return *reinterpret_cast<T*>(raw + (-reinterpret_cast<std::uintptr_t>(raw) & (alignof(T) - 1)));
+}
+
+/// N sums, for reduce() and Merge.
+template <class T, int N>
+struct Sums {
+  T value[N] = {};
+  KOKKOS_FUNCTION T& operator[](int i) { return value[i]; }
+  KOKKOS_FUNCTION const T& operator[](int i) const { return value[i]; }
+  KOKKOS_FUNCTION void merge(const Sums& other) {
+    for (int i = 0; i < N; ++i) value[i] += other.value[i];
+  }
+};
+
+/// The lowest row at which something was found, for reduce().
+struct FirstRow {
+  Index row = INT64_MAX;
+  KOKKOS_FUNCTION void note(Index i) { row = i < row ? i : row; }
+  KOKKOS_FUNCTION void merge(const FirstRow& other) { note(other.row); }
+  KOKKOS_FUNCTION bool found() const { return row != INT64_MAX; }
+};
+
+}  // namespace potentia::detail

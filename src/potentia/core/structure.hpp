@@ -1,0 +1,24 @@
+#pragma once
+
+#include <potentia/core/cell.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace potentia {
+
+/// Atoms on the host, in angstrom and picoseconds. They may lie anywhere, inside the cell or not.
+struct Structure {
+  Cell cell;
+  std::vector<std::string> type_names;  ///< Empty strings where a file does not name its types.
+  std::vector<int> types;               ///< Per atom, an index into type_names.
+  std::vector<Vec3> positions;
+  std::vector<Vec3> velocities;  ///< Empty, or one per atom.
+  std::vector<Vec3> momenta;     ///< In g/mol angstrom/ps, from a file that has these in place of velocities.
+  std::int64_t step = 0;         ///< Of the run that this is a state of.
+  /// Whether the file numbers its types, as LAMMPS data does. If not, they are in order of appearance.
+  bool types_are_numbered = false;
+};
+
+}  // namespace potentia

@@ -1,0 +1,84 @@
+// Embedded-atom forces with LAMMPS's interpolation, in angstrom and eV:
+//
+//   E_i = F_i(rho_i) + 1/2 sum of phi(r),   rho_i = sum of f_{j->i}(r),   over all j within the cutoff.
+//
+// Virials are ordered xx yy zz xy xz yz, and equal pressure times volume: positive under compression.
+#pragma once
+
+#include <potentia/eam/potential.hpp>
+#include <potentia/neighbors.hpp>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace potentia {
+namespace detail {
+template <class Exec>
+struct EamState;
+}
+
+enum class EamPrecision {
+  double_precision,
+  /// Pair terms in float, from fixed-point positions that are equally fine everywhere. A host code's list must then
+  /// hold no pair that is over 100 cutoffs apart.
+  mixed
+};
+
+struct EamTotals {
+  double energy = 0;
+  std::array<double, 6> virial{};
+};
+
+struct EamStatus {
+  /// The first atom whose density was past the end of the embedding table, where energies are made up.
+  std::optional<std::int64_t> atom_past_table;
+};
+
+/// A potential's tables in Exec's memory, and the workspace of the two passes.
+/// Calls are queued on `exec`, and allocate only for more atoms than before. They do not wait unless they say so.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class Eam {
+ public:
+  /// Any choice will do. The Views are of double or float and have a row for each owned atom; further rows are left
+  /// alone.
+  struct Outputs {
+    EitherViewRef<Exec, double**, float**> forces{};   ///< [atom][3]
+    EitherViewRef<Exec, double*, float*> energies{};   ///< [atom]
+    EitherViewRef<Exec, double**, float**> virials{};  ///< [atom][6]
+    bool add = false;                                  ///< Adds to the Views, instead of overwriting them.
+    bool energy = false, virial = false;               ///< The totals to return.
+  };
+
+  /// elements[type] names the potential's element for each of the caller's types; an empty name marks a type that no
+  /// atom has, such as LAMMPS's 0. Waits.
+  Eam(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,
+      EamPrecision precision = EamPrecision::double_precision);
+
+  double cutoff() const;
+
+  /// Both passes, for a list without ghosts.
+  EamTotals compute(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
+                    const Neighbors<Exec>& neighbors, const Outputs& outputs);
+
+  /// The first pass: takes a copy of all atoms, ghosts too, and finds F' for the owned ones.
+  /// The list must stay as it is until forces() has run.
+  void densities(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
+                 const Neighbors<Exec>& neighbors);
+  /// buffer[i] = F' of atom indices[i].
+  void pack(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, double*> buffer);
+  /// F' of atom indices[i] = buffer[i]. Every ghost in the list needs its owner's value before forces().
+  void unpack(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, const double*> buffer);
+  /// The second pass. With a total to return it waits, and throws as check() does.
+  EamTotals forces(const Exec& exec, const Outputs& outputs);
+
+  /// What the passes met since the last check. Throws, naming the atom, for a type or index out of range, a position
+  /// or force that is not finite, atoms at one place, or a ghost that got no F'. Waits.
+  EamStatus check(const Exec& exec);
+
+ private:
+  detail::Owner<detail::EamState<Exec>> state_;
+};
+
+}  // namespace potentia

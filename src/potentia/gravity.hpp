@@ -1,0 +1,76 @@
+// Direct-sum gravity. With d = x_j - x_i, u = v_j - v_i and s^2 = d.d + (eps_i^2 + eps_j^2) / 2, summed over j != i:
+//
+//   potential = -G sum m_j / s     acceleration = G sum m_j d / s^3     jerk = G sum m_j (u - 3 (d.u) d / s^2) / s^3
+//
+// A pair with s = 0 adds nothing. Any units will do.
+#pragma once
+
+#include <potentia/core/owner.hpp>
+#include <potentia/core/view_ref.hpp>
+
+#include <cstdint>
+#include <functional>
+
+namespace potentia {
+namespace detail {
+template <class Exec>
+struct GravityState;
+}
+
+enum class GravityPrecision {
+  double_precision,
+  fast  ///< Floats between well-separated groups of particles, doubles within and between close ones.
+};
+
+struct GravityOptions {
+  double G = 1;
+  double softening = 0;  ///< The Plummer length of particles that are given none of their own.
+  GravityPrecision precision = GravityPrecision::double_precision;
+  /// If set, a long sum waits now and then to report the fraction that is done.
+  std::function<void(double)> progress{};
+};
+
+/// The options and the workspace of the sums. It allocates only when a problem is larger than any before.
+/// Every call first waits for a check of its input, and refuses by row what is not finite, or a negative mass.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class Gravity {
+ public:
+  struct Particles {
+    ViewRef<Exec, const double*> mass;
+    ViewRef<Exec, const double**> position;    ///< [particle][3]
+    ViewRef<Exec, const double**> velocity{};  ///< Needed for the jerk only.
+    ViewRef<Exec, const double*> softening{};  ///< Optional.
+  };
+  struct Targets {
+    ViewRef<Exec, const double**> position;
+    ViewRef<Exec, const double**> velocity{};
+    ViewRef<Exec, const double*> softening{};
+  };
+  /// Those that are given are overwritten, in the targets' order.
+  struct Field {
+    ViewRef<Exec, double*> potential{};
+    ViewRef<Exec, double**> acceleration{};
+    ViewRef<Exec, double**> jerk{};
+  };
+
+  explicit Gravity(const GravityOptions& options = {});
+
+  /// The potential energy, from each pair once. Waits for it.
+  double energy(const Exec& exec, const Particles& particles);
+
+  /// The field of the particles on each other. The sum is queued on `exec`.
+  void field(const Exec& exec, const Particles& particles, const Field& out);
+  /// The field on the particles that `indices` lists. None feels itself.
+  void field_on(const Exec& exec, const Particles& particles, ViewRef<Exec, const int*> indices, const Field& out);
+  /// The field at separate points.
+  void field_at(const Exec& exec, const Particles& sources, const Targets& targets, const Field& out);
+
+  /// How many pairs the last sum left out for having s = 0: for energy(), pairs of particles with mass; otherwise
+  /// pairs of a target and a source with mass. Waits.
+  std::int64_t coincident_pairs(const Exec& exec) const;
+
+ private:
+  detail::Owner<detail::GravityState<Exec>> state_;
+};
+
+}  // namespace potentia

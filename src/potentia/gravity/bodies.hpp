@@ -1,0 +1,119 @@
+// The caller's particles, checked and brought to order one.
+#pragma once
+
+#include <potentia/core/launch.hpp>
+#include <potentia/core/math.hpp>
+
+#include <cfloat>
+
+namespace potentia::detail {
+
+/// A particle in scaled units. `soft` is half its squared softening.
+struct alignas(16) Body {
+  double x[3], mass, v[3], soft;
+};
+
+/// The exponents of the powers of two that scale lengths, masses and speeds to at most one. Such scaling is exact,
+/// and keeps every intermediate in range whatever the caller's units.
+struct Scales {
+  int length, mass, speed;
+};
+
+struct Extremes {
+  double low[3] = {DBL_MAX, DBL_MAX, DBL_MAX};
+  double high[3] = {-DBL_MAX, -DBL_MAX, -DBL_MAX};
+
+  KOKKOS_FUNCTION void include(const double* x) {
+    for (int c = 0; c < 3; ++c) low[c] = lesser(low[c], x[c]), high[c] = greater(high[c], x[c]);
+  }
+  KOKKOS_FUNCTION void merge(const Extremes& other) {
+    for (int c = 0; c < 3; ++c) low[c] = lesser(low[c], other.low[c]), high[c] = greater(high[c], other.high[c]);
+  }
+};
+
+/// Arrays that are not given are empty.
+struct Bodies {
+  Array<const double*> mass, softening;
+  Array<const double**> position, velocity;
+  Array<const int*> indices;
+  bool listed = false;  // whether `indices` picks the rows
+  double common_softening = 0;
+  double per_length = 1, per_mass = 1, per_speed = 1;
+
+  KOKKOS_FUNCTION Index count() const { return listed ? length(indices) : length(position); }
+  KOKKOS_FUNCTION Index row(Index i) const { return listed ? indices(i) : i; }
+  KOKKOS_FUNCTION double mass_of(Index row) const { return length(mass) > 0 ? mass(row) : 0; }
+  KOKKOS_FUNCTION double softening_of(Index row) const {
+    return length(softening) > 0 ? softening(row) : common_softening;
+  }
+
+  KOKKOS_FUNCTION Body operator()(Index i) const {
+    const Index r = row(i);
+    const double soft = softening_of(r) * per_length;
+    Body body{{}, mass_of(r) * per_mass, {}, soft * soft / 2};
+    for (int c = 0; c < 3; ++c) {
+      body.x[c] = position(r, c) * per_length;
+      if (length(velocity) > 0) body.v[c] = velocity(r, c) * per_speed;
+    }
+    return body;
+  }
+
+  void scale(const Scales& scales) {
+    per_length = std::ldexp(1.0, -scales.length);
+    per_mass = std::ldexp(1.0, -scales.mass);
+    per_speed = std::ldexp(1.0, -scales.speed);
+  }
+};
+
+struct Survey {
+  enum Fault { bad_mass, bad_position, bad_velocity, bad_softening, bad_index, faults };
+
+  Extremes box;
+  double length = 0, mass = 0, speed = 0;  // the largest magnitudes
+  Index massive = 0;
+  FirstRow fault;  // faults * row + its kind
+
+  KOKKOS_FUNCTION void merge(const Survey& other) {
+    box.merge(other.box);
+    length = greater(length, other.length);
+    mass = greater(mass, other.mass);
+    speed = greater(speed, other.speed);
+    massive += other.massive;
+    fault.merge(other.fault);
+  }
+
+  Scales scales() const {
+    const auto exponent = [](double x) { return x > 0 ? lesser(greater(std::ilogb(x) + 1, -1022), 1022) : 0; };
+    return {exponent(length), exponent(mass), exponent(speed)};
+  }
+};
+
+struct SurveyBodies {
+  Bodies bodies;
+
+  KOKKOS_FUNCTION void operator()(Index i, Survey& survey) const {
+    const auto check = [&](double value, bool is_signed, Survey::Fault fault, double& largest) {
+      if (!is_finite(value) || (!is_signed && value < 0))
+        survey.fault.note(Survey::faults * i + fault);
+      else
+        largest = greater(largest, fabs(value));
+    };
+    const Index row = bodies.row(i);
+    if (row < 0 || row >= length(bodies.position)) {
+      survey.fault.note(Survey::faults * i + Survey::bad_index);
+      return;
+    }
+    check(bodies.mass_of(row), false, Survey::bad_mass, survey.mass);
+    check(bodies.softening_of(row), false, Survey::bad_softening, survey.length);
+    const double x[3] = {bodies.position(row, 0), bodies.position(row, 1), bodies.position(row, 2)};
+    for (int c = 0; c < 3; ++c) {
+      check(x[c], true, Survey::bad_position, survey.length);
+      if (length(bodies.velocity) > 0) check(bodies.velocity(row, c), true, Survey::bad_velocity, survey.speed);
+    }
+    if (survey.fault.found()) return;
+    survey.box.include(x);
+    survey.massive += bodies.mass_of(row) > 0 ? 1 : 0;
+  }
+};
+
+}  // namespace potentia::detail

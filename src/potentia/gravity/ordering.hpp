@@ -1,0 +1,208 @@
+// Orders particles along a Hilbert curve, with the massless ones last, and cuts that order into compact tiles.
+#pragma once
+
+#include <potentia/core/buffer.hpp>
+#include <potentia/gravity/bodies.hpp>
+
+#include <algorithm>
+
+namespace potentia::detail {
+
+struct alignas(16) Place {
+  std::uint64_t key;
+  Index index;
+  KOKKOS_FUNCTION bool operator<(const Place& other) const {
+    return key < other.key || (key == other.key && index < other.index);
+  }
+};
+
+/// The distance along a Hilbert curve through a cube of 2^21 cells a side (Skilling, AIP Conf. Proc. 707, 381).
+KOKKOS_INLINE_FUNCTION std::uint64_t hilbert_key(std::uint32_t (&cell)[3]) {
+  constexpr int bits = 21;
+  for (int bit = bits - 1; bit > 0; --bit) {
+    const std::uint32_t below = (1U << bit) - 1;
+    for (int c = 0; c < 3; ++c) {
+      const std::uint32_t set = -(cell[c] >> bit & 1);
+      const std::uint32_t exchange = (cell[0] ^ cell[c]) & below & ~set;
+      cell[0] ^= (below & set) | exchange;
+      cell[c] ^= exchange;
+    }
+  }
+  std::uint64_t key = 0;
+  for (int bit = bits - 1; bit >= 0; --bit)
+    key = key << 3 | (cell[0] >> bit & 1) << 2 | (cell[1] >> bit & 1) << 1 | (cell[2] >> bit & 1);
+  for (int shift = 1; shift < 64; shift *= 2) key ^= key >> shift;  // undoes the Gray code
+  return key;
+}
+
+/// Gives each particle its key. The top bit marks the massless.
+struct MakePlaces {
+  Bodies bodies;
+  double low[3], cells_per_length;
+  Span<Place> places;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Index row = bodies.row(i);
+    std::uint32_t cell[3];
+    for (int c = 0; c < 3; ++c)
+      cell[c] = static_cast<std::uint32_t>((bodies.position(row, c) * bodies.per_length - low[c]) * cells_per_length);
+    places(i) = {hilbert_key(cell) | (bodies.mass_of(row) > 0 ? 0 : std::uint64_t{1} << 63), i};
+  }
+};
+
+/// A scan that lists the particles with mass, in the caller's order.
+struct ListMassive {
+  Bodies bodies;
+  Span<Place> places;
+  KOKKOS_FUNCTION void operator()(Index i, Index& before, bool is_final) const {
+    if (!(bodies.mass_of(i) > 0)) return;
+    if (is_final) places(before) = {0, i};
+    ++before;
+  }
+};
+
+/// Device: each element finds its rank among up to `ways` neighbouring sorted runs.
+struct MergeByRank {
+  static constexpr Index ways = 4;
+  Span<const Place> from;
+  Span<Place> to;
+  Index run;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Place own = from(i);
+    const Index first = i & ~(ways * run - 1);
+    Index below[ways] = {};
+    for (Index step = run; step > 0; step /= 2)
+      for (int w = 0; w < ways; ++w) {
+        const Index probe = first + w * run + below[w] + step - 1;
+        if (below[w] + step <= run && probe < length(from) && from(probe) < own) below[w] += step;
+      }
+    Index rank = first;
+    for (const Index count : below) rank += count;
+    to(rank) = own;
+  }
+};
+
+/// Sorts without allocating, which Kokkos::sort cannot do. The result is in `places` or `spare`.
+template <class Exec>
+Span<Place> sort_places(const Exec& exec, Span<Place> places, Span<Place> spare) {
+  const char* label = "potentia::gravity::sort";
+  const Index n = length(places);
+  if constexpr (on_host<Exec>) {
+    constexpr Index first_run = 2048;
+    for_each(label, exec, ceil_div(n, first_run), [=](Index r) {
+      std::sort(places.data() + r * first_run, places.data() + lesser((r + 1) * first_run, n));
+    });
+    for (Index run = first_run; run < n; run *= 2, std::swap(places, spare))
+      for_each(label, exec, ceil_div(n, 2 * run), [=](Index r) {
+        const auto start = [&](Index k) { return places.data() + lesser((2 * r + k) * run, n); };
+        std::merge(start(0), start(1), start(1), start(2), spare.data() + 2 * r * run);
+      });
+  } else {
+    for (Index run = 1; run < n; run *= MergeByRank::ways, std::swap(places, spare))
+      for_each(label, exec, n, MergeByRank{places, spare, run});
+  }
+  return places;
+}
+
+/// A list of particles: the first `count` of `places`, or the caller's own order if that is empty.
+struct Order {
+  Span<const Place> places;
+  Index count;
+  KOKKOS_FUNCTION Index operator()(Index i) const { return length(places) > 0 ? places(i).index : i; }
+};
+
+struct Tile {
+  double centre[3], half[3];  // of the bounding box
+  double radius2;             // from the centre to the farthest particle
+  double mass, heaviest;
+};
+
+/// One team of vector lanes per tile.
+template <class Exec>
+struct MeasureTiles {
+  static constexpr int lanes = on_host<Exec> ? 1 : 32;
+  Bodies bodies;
+  Order order;
+  int size;
+  Span<Tile> tiles;
+
+  struct Contents {
+    Extremes box;
+    double mass = 0, heaviest = 0;
+    KOKKOS_FUNCTION void merge(const Contents& other) {
+      box.merge(other.box);
+      mass += other.mass;
+      heaviest = greater(heaviest, other.heaviest);
+    }
+  };
+
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const Index begin = Index{team.league_rank()} * size;
+    const auto members = Kokkos::ThreadVectorRange(team, lesser<Index>(size, order.count - begin));
+    Contents all;
+    Kokkos::parallel_reduce(
+        members,
+        [&](Index i, Contents& contents) {
+          const Body body = bodies(order(begin + i));
+          contents.box.include(body.x);
+          contents.mass += body.mass;
+          contents.heaviest = greater(contents.heaviest, body.mass);
+        },
+        Merge<Contents>(all));
+    Tile tile{{}, {}, 0, all.mass, all.heaviest};
+    for (int c = 0; c < 3; ++c) {
+      tile.centre[c] = (all.box.high[c] + all.box.low[c]) / 2;
+      // The margin covers the rounding of the centre, so that boxes which touch never seem apart.
+      tile.half[c] = (all.box.high[c] - all.box.low[c]) / 2 + 0x1p-48;
+    }
+    Kokkos::parallel_reduce(
+        members,
+        [&](Index i, double& largest) {
+          const Body body = bodies(order(begin + i));
+          double r2 = 0;
+          for (int c = 0; c < 3; ++c) r2 += (body.x[c] - tile.centre[c]) * (body.x[c] - tile.centre[c]);
+          largest = greater(largest, r2);
+        },
+        Kokkos::Max<double>(tile.radius2));
+    Kokkos::single(Kokkos::PerThread(team), [&] { tiles(team.league_rank()) = tile; });
+  }
+};
+
+struct PackSources {
+  Bodies bodies;
+  Order order;
+  Span<Body> packed;
+  KOKKOS_FUNCTION void operator()(Index i) const { packed(i) = bodies(order(i)); }
+};
+
+/// The workspace that orders one set of particles.
+template <class Exec>
+class Ordering {
+ public:
+  Order along_curve(const Exec& exec, const Bodies& bodies, const Extremes& box) {
+    const Index n = bodies.count();
+    MakePlaces make{bodies, {}, 0, places_.resize(exec, n)};
+    double edge = 0x1p-60;
+    for (int c = 0; c < 3; ++c) {
+      make.low[c] = box.low[c] * bodies.per_length;
+      edge = greater(edge, box.high[c] * bodies.per_length - make.low[c]);
+    }
+    make.cells_per_length = (0x1p21 - 1) / edge;
+    for_each("potentia::gravity::keys", exec, n, make);
+    return {sort_places(exec, *places_, spare_.resize(exec, n)), n};
+  }
+
+  Order massive_only(const Exec& exec, const Bodies& bodies, Index massive) {
+    if (massive == bodies.count()) return {{}, massive};
+    Kokkos::parallel_scan("potentia::gravity::list_massive", range_of(exec, bodies.count()),
+                          ListMassive{bodies, places_.resize(exec, bodies.count())});
+    return {*places_, massive};
+  }
+
+ private:
+  Buffer<Exec, Place> places_{"potentia::gravity::order"};
+  Buffer<Exec, Place> spare_{"potentia::gravity::sort_space"};
+};
+
+}  // namespace potentia::detail

@@ -1,0 +1,227 @@
+// A team holds one tile of targets in its threads' registers, and passes a share of the sources through scratch.
+#pragma once
+
+#include <potentia/gravity/ordering.hpp>
+#include <potentia/gravity/pair_sums.hpp>
+
+namespace potentia::detail {
+
+/// Many targets are Tiled: both sides are sorted into compact tiles of one size, whose boxes tell which loop a pair of
+/// tiles needs. A few targets do not repay a sort; they go in small groups, in double, with every pair guarded.
+template <class Exec, int Components, bool Tiled>
+struct TeamShape {
+  static constexpr int targets = on_host<Exec> ? (Tiled ? 64 : 8) : (Tiled ? 256 : 32);
+  static constexpr int per_thread = on_host<Exec> ? targets : !Tiled ? 1 : Components == with_potential ? 4 : 2;
+  static constexpr int threads = targets / per_thread;
+  static constexpr int sources = Tiled ? targets : 64;
+};
+
+struct SumArguments {
+  Bodies targets;
+  Order target_order, source_order;
+  Span<const Body> sources;
+  Span<const Tile> target_tiles, source_tiles;
+  bool targets_are_sources;
+  bool fast;
+  bool energy;   // visit each pair of tiles once, and leave one number per team
+  Index shares;  // teams per tile of targets
+  Index first_team;
+  Span<double> partial;  // [share][component][target], or [team] for the energy
+  Span<unsigned long long> coincident;
+};
+
+enum class Separation { touching, apart, far };
+
+KOKKOS_INLINE_FUNCTION Separation separation(const Tile& target, const Tile& source) {
+  double from_centre2 = 0;
+  bool apart = false;
+  for (int c = 0; c < 3; ++c) {
+    const double gap = greater(fabs(source.centre[c] - target.centre[c]) - source.half[c], 0.0);
+    from_centre2 += gap * gap;
+    apart = apart || gap > target.half[c];
+  }
+  // Beyond two radii, floats lose at most a factor of three to cancellation, and 2^-60 keeps 1 / s^3 in their range.
+  // Their errors average out over many sources, but not if one source outweighs all the rest.
+  const bool dominant = 3 * source.heaviest > source.mass && source.heaviest > target.mass;
+  if (from_centre2 >= 4 * target.radius2 && from_centre2 >= 0x1p-60 && !dominant) return Separation::far;
+  return apart ? Separation::apart : Separation::touching;
+}
+
+template <class Exec, int Components, bool Tiled>
+struct TileSum : SumArguments {
+  using Shape = TeamShape<Exec, Components, Tiled>;
+  static constexpr int n = Shape::per_thread;
+  using Exact = ExactPairs<Components, n>;
+  using Far = FarPairs<Components, n, Shape::sources>;
+  using Totals = double[Components][n];
+  /// Teams on a multiprocessor: at most 128 registers a thread, or 168 for the jerk.
+  static constexpr int resident = greater((Components == with_jerk ? 384 : 512) / Shape::threads, 1);
+
+  union Scratch {
+    typename Exact::Source exact[Shape::sources];
+    typename Far::Sources far;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION static Index slot(const Team<Exec>& team, Index tile, int t) {
+    return tile * Shape::targets + t * Shape::threads + team.team_rank();
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void accumulate(Totals& totals, double weight, const T (&sum)[Components][n]) {
+    for (int k = 0; k < Components; ++k) {
+      POTENTIA_SIMD
+      for (int t = 0; t < n; ++t) totals[k][t] += weight * sum[k][t];
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_far(const Team<Exec>& team, Scratch& scratch, const Far& far,
+                                           const double* centre, Index source_tile, Totals& totals) const {
+    // Masses relative to the tile's heaviest are in range, and exact if all are equal.
+    const double heaviest = greater(source_tiles(source_tile).heaviest, DBL_MIN);
+    const double per_heaviest = 1 / heaviest;
+    for (int j = team.team_rank(); j < Shape::sources; j += Shape::threads) {
+      const Index i = source_tile * Shape::sources + j;
+      const Body& body = sources(lesser(i, length(sources) - 1));
+      Far::stage(body, centre, i < length(sources) ? body.mass * per_heaviest : 0, j, scratch.far);
+    }
+    team.team_barrier();
+    float sum[Components][n] = {};
+    far.add(scratch.far, sum);
+    accumulate(totals, heaviest, sum);
+  }
+
+  /// Returns the number of coincident pairs.
+  KOKKOS_FORCEINLINE_FUNCTION Index add_exact(const Team<Exec>& team, Scratch& scratch, const Exact& exact, Index tile,
+                                              Index source_tile, bool guarded, Totals& totals) const {
+    const Index begin = source_tile * Shape::sources;
+    const int count = static_cast<int>(lesser<Index>(Shape::sources, length(sources) - begin));
+    for (int j = team.team_rank(); j < count; j += Shape::threads)
+      Exact::stage(sources(begin + j), source_order(begin + j), scratch.exact[j]);
+    team.team_barrier();
+    Totals sum = {};
+    Index hits[n] = {};
+    Index found = 0;
+    if (!Tiled || guarded) {
+      exact.template add<true>(scratch.exact, count, sum, hits);
+      for (int t = 0; t < n; ++t) found += slot(team, tile, t) < target_order.count ? hits[t] : 0;
+    } else {
+      exact.template add<false>(scratch.exact, count, sum, hits);
+    }
+    // For the energy, a tile meets its own pairs twice and all others once. Its pairs are counted in halves.
+    accumulate(totals, energy && source_tile == tile ? 0.5 : 1.0, sum);
+    return energy && source_tile != tile ? 2 * found : found;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Team<Exec>& team, Index rank, const Totals& totals) const {
+    const Index tile = rank / shares;
+    double own = 0;
+    POTENTIA_UNROLL(4)
+    for (int t = 0; t < n; ++t) {
+      const Index i = slot(team, tile, t);
+      if (i >= target_order.count) continue;
+      if (energy)
+        own += sources(i).mass * totals[0][t];
+      else
+        for (int k = 0; k < Components; ++k)
+          partial((rank % shares * Components + k) * target_order.count + i) = totals[k][t];
+    }
+    if (Components == with_potential && Tiled && energy) {
+      double total = 0;
+      Kokkos::parallel_reduce(
+          Kokkos::TeamThreadRange(team, Shape::threads), [&](int, double& sum) { sum += own; }, total);
+      if (team.team_rank() == 0) partial(rank) = total;
+    }
+  }
+
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const Index rank = first_team + team.league_rank();
+    const Index tile = rank / shares;
+    Scratch& scratch = team_scratch<Scratch>(team);
+
+    Exact exact;
+    Far far;
+    POTENTIA_UNROLL(4)
+    for (int t = 0; t < n; ++t) {
+      const Index i = target_order(lesser(slot(team, tile, t), target_order.count - 1));
+      const Body body = targets(i);
+      for (int c = 0; c < 3; ++c) exact.x[c][t] = body.x[c], exact.v[c][t] = body.v[c];
+      exact.soft[t] = body.soft;
+      exact.row[t] = targets_are_sources ? targets.row(i) : -1;
+      if constexpr (Tiled) far.set_target(t, body, target_tiles(tile).centre);
+    }
+
+    Totals totals = {};
+    Index found = 0;
+    for (Index other = rank % shares; other * Shape::sources < length(sources); other += shares) {
+      Separation how = Separation::touching;
+      if constexpr (Tiled) {
+        // Of two tiles the smaller is the target, since more sources are far from it.
+        const Tile& home = target_tiles(tile);
+        const double radius2 = source_tiles(other).radius2;
+        if (energy && (radius2 < home.radius2 || (radius2 == home.radius2 && other < tile))) continue;
+        how = separation(home, source_tiles(other));
+        if (fast && how == Separation::far) {
+          add_far(team, scratch, far, home.centre, other, totals);
+          team.team_barrier();
+          continue;
+        }
+      }
+      found += add_exact(team, scratch, exact, tile, other, how == Separation::touching, totals);
+      team.team_barrier();
+    }
+    if (found > 0) Kokkos::atomic_add(&coincident(0), static_cast<unsigned long long>(found));
+    store(team, rank, totals);
+  }
+};
+
+/// A factor that may lie outside the range of a double.
+struct Factor {
+  double mantissa;
+  int exponent;
+  KOKKOS_FUNCTION double times(double value) const { return ldexp(value * mantissa, exponent) + 0.0; }
+};
+
+/// Adds up each target's shares, restores the units and the caller's order.
+template <class Exec, int Components>
+struct CollectField {
+  static constexpr int lanes = on_host<Exec> ? 1 : 32;
+  static constexpr int threads = on_host<Exec> ? 1 : 4;
+  static constexpr int per_thread = on_host<Exec> ? 256 : 1;
+  Span<const double> partial;
+  Order order;
+  Index shares;
+  Factor factors[3];
+  Array<double*> potential;
+  Array<double**> acceleration, jerk;
+
+  KOKKOS_FUNCTION void write(Index row, const Sums<double, Components>& sum) const {
+    if (length(potential) > 0) potential(row) = factors[0].times(-sum[0]);
+    for (int c = 0; c < 3; ++c) {
+      if constexpr (Components >= with_acceleration)
+        if (length(acceleration) > 0) acceleration(row, c) = factors[1].times(sum[1 + c]);
+      if constexpr (Components >= with_jerk) jerk(row, c) = factors[2].times(sum[4 + c]);
+    }
+  }
+
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    using Total = Sums<double, Components>;
+    const Index begin = (Index{team.league_rank()} * threads + team.team_rank()) * per_thread;
+    for (Index i = begin; i < lesser(begin + per_thread, order.count); ++i) {
+      Total total;
+      Kokkos::parallel_reduce(
+          Kokkos::ThreadVectorRange(team, shares),
+          [&](Index share, Total& sum) {
+            for (int k = 0; k < Components; ++k) sum[k] += partial((share * Components + k) * order.count + i);
+          },
+          Merge<Total>(total));
+      Kokkos::single(Kokkos::PerThread(team), [&] { write(order(i), total); });
+    }
+  }
+};
+
+struct CollectEnergy {
+  Span<const double> partial;
+  KOKKOS_FUNCTION void operator()(Index team, Sums<double, 1>& sum) const { sum[0] += partial(team); }
+};
+
+}  // namespace potentia::detail

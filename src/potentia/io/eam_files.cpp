@@ -1,0 +1,226 @@
+// The DYNAMO potential formats, read as LAMMPS reads them.
+#include <potentia/io.hpp>
+
+#include <potentia/io/text.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace potentia {
+namespace detail {
+namespace {
+
+using Table = std::vector<double>;
+
+constexpr std::int64_t most_points = 1 << 23;
+constexpr std::size_t most_elements = 255;
+
+struct Grids {
+  std::int64_t rho_points, r_points;
+  double drho, dr, cutoff;
+  double rho_max() const { return static_cast<double>(rho_points - 1) * drho; }
+  double r_max() const { return static_cast<double>(r_points - 1) * dr; }
+};
+
+/// The units in an eV, from a UNITS: tag on the first line that is not blank.
+double energy_unit(TextFile& file) {
+  file.seek(file.text().find_first_not_of(blanks));
+  const Words words = split(file.line());
+  const auto tag = std::find(words.begin(), words.end(), "UNITS:");
+  const std::string_view units = tag == words.end() || tag + 1 == words.end() ? "metal" : tag[1];
+  if (units != "metal" && units != "real") file.fail("the units are ", quote(units), ", expected metal or real");
+  file.seek(0);
+  return units == "real" ? 23.060549 : 1;
+}
+
+Grids read_grids(TextFile& file) {
+  const Words words = file.require_words("the line 'Nrho drho Nr dr cutoff'");
+  if (words.size() < 5) file.fail("expected 'Nrho drho Nr dr cutoff', but the line has ", words.size(), " values");
+  const auto positive = [&](int i, const char* name) {
+    const double value = file.finite_number(words[i], name, Notation::c);
+    if (value <= 0) file.fail(name, " is ", value, ", expected more than zero");
+    return value;
+  };
+  return {file.integer(words[0], "Nrho", 5, most_points), file.integer(words[2], "Nr", 5, most_points),
+          positive(1, "drho"), positive(3, "dr"), positive(4, "the cutoff")};
+}
+
+/// Returns the atomic number.
+std::int64_t read_element_line(TextFile& file, double& mass) {
+  const Words words = file.require_words("the line 'atomic-number mass'");
+  const auto atomic_number = file.integer(words[0], "the atomic number", INT32_MIN, INT32_MAX);
+  if (words.size() < 2) file.fail("expected 'atomic-number mass', but the line has one value");
+  mass = file.finite_number(words[1], "the mass", Notation::c);
+  return atomic_number;
+}
+
+/// A table starts on a new line, and surplus values on its last line are dropped.
+Table read_table(TextFile& file, std::int64_t points, const std::string& name, double unit = 1) {
+  Table table;
+  for (Words words; static_cast<std::int64_t>(table.size()) < points;) {
+    if (!file.next_words(words))
+      file.fail("the file ends in ", name, ", after ", table.size(), " of ", points, " values");
+    words.resize(std::min<std::size_t>(words.size(), points - table.size()));
+    for (const std::string_view word : words) table.push_back(file.number(word, name, Notation::c) / unit);
+  }
+  return table;
+}
+
+EamPotential read_setfl(TextFile& file, bool finnis_sinclair) {
+  const double unit = energy_unit(file);
+  for (int line = 1; line < 3; ++line) file.require_line("the end of its three comment lines");
+  const Words names = file.require_words("the line of element names");
+  const auto n = static_cast<std::size_t>(file.integer(names[0], "the number of elements", 1, most_elements));
+  if (names.size() != n + 1) file.fail("the line names ", names.size() - 1, " elements, but counts ", n);
+  const Grids grids = read_grids(file);
+
+  EamPotential potential{std::vector<EamElement>(n), grids.dr, grids.drho, grids.cutoff, grids.rho_max()};
+  for (std::size_t a = 0; a < n; ++a) {
+    EamElement& element = potential.elements[a];
+    element.name = names[a + 1];
+    read_element_line(file, element.mass);
+    element.embedding = read_table(file, grids.rho_points, "the embedding table of " + element.name, unit);
+    for (std::size_t b = 0; b < n; ++b)
+      element.density.push_back(b == 0 || finnis_sinclair
+                                    ? read_table(file, grids.r_points, "a density table of " + element.name)
+                                    : element.density[0]);
+    element.pair.resize(n);
+  }
+  for (std::size_t a = 0; a < n; ++a)
+    for (std::size_t b = 0; b <= a; ++b)
+      potential.elements[a].pair[b] = potential.elements[b].pair[a] =
+          read_table(file, grids.r_points, concatenate("the pair table of ", names[a + 1], "-", names[b + 1]), unit);
+  return potential;
+}
+
+struct Funcfl {
+  std::string name;
+  double mass = 0;
+  Grids grids{};
+  Table embedding, charge, density;
+};
+
+Funcfl read_funcfl(TextFile& file) {
+  const double unit = energy_unit(file);
+  Funcfl element;
+  element.name = element_symbol(read_element_line(file, element.mass));
+  element.grids = read_grids(file);
+  element.embedding = read_table(file, element.grids.rho_points, "the embedding table", unit);
+  element.charge = read_table(file, element.grids.r_points, "the charge table", std::sqrt(unit));
+  element.density = read_table(file, element.grids.r_points, "the density table");
+  return element;
+}
+
+/// The Lagrange cubic through four old points, at each new one. A shorter table continues at its last value.
+Table resample(const Table& old, double old_step, double step, double end) {
+  const double points = std::floor(end / step + 0.5);
+  Table table(static_cast<std::size_t>(points));
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    const double u = static_cast<double>(i) * step / old_step;
+    const double k = std::clamp(std::floor(u), 1.0, static_cast<double>(old.size() - 3));
+    const double s = std::min(u - k, 2.0);
+    const double* y = &old[static_cast<std::size_t>(k) - 1];
+    table[i] = -s * (s - 1) * (s - 2) / 6 * y[0] + (s * s - 1) * (s - 2) / 2 * y[1] - s * (s + 1) * (s - 2) / 2 * y[2] +
+               s * (s * s - 1) / 6 * y[3];
+  }
+  return table;
+}
+
+EamPotential mix(const std::vector<Funcfl>& files) {
+  constexpr double hartree_bohr = 27.2 * 0.529;  // as rounded in LAMMPS
+  EamPotential potential;
+  double r_max = 0;
+  for (const Funcfl& file : files) {
+    potential.dr = std::max(potential.dr, file.grids.dr);
+    potential.drho = std::max(potential.drho, file.grids.drho);
+    potential.cutoff = std::max(potential.cutoff, file.grids.cutoff);
+    potential.rho_max = std::max(potential.rho_max, file.grids.rho_max());
+    r_max = std::max(r_max, file.grids.r_max());
+  }
+  if (!std::isfinite(r_max + potential.rho_max)) fail("potentia::read_eam: a table's step is too large");
+  const auto in_r = [&](const Funcfl& file, const Table& table) {
+    return resample(table, file.grids.dr, potential.dr, r_max);
+  };
+  for (const Funcfl& a : files) {
+    EamElement element{a.name,
+                       a.mass,
+                       resample(a.embedding, a.grids.drho, potential.drho, potential.rho_max),
+                       std::vector<Table>(files.size(), in_r(a, a.density)),
+                       {}};
+    const Table own_charge = in_r(a, a.charge);
+    for (const Funcfl& b : files) {
+      Table pair = in_r(b, b.charge);
+      for (std::size_t k = 0; k < pair.size(); ++k) pair[k] = hartree_bohr * (own_charge[k] * pair[k]);
+      element.pair.push_back(pair);
+    }
+    potential.elements.push_back(element);
+  }
+  return potential;
+}
+
+/// Whether numbers follow the last table: the sign of a file read in the wrong style.
+bool has_more_tables(TextFile& file) {
+  Words words;
+  return file.next_words(words) && to_number(words[0], Notation::c);
+}
+
+}  // namespace
+}  // namespace detail
+
+EamStyle detect_eam_style(const std::string& path) {
+  using namespace detail;
+  TextFile file(path);
+  std::vector<EamStyle> whole, with_surplus;
+  std::string failure;
+  std::int64_t failure_line = -1;
+  for (const EamStyle style : {EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair}) {
+    try {
+      std::size_t elements = 0;
+      if (style == EamStyle::funcfl)
+        read_funcfl(file);
+      else
+        elements = read_setfl(file, style == EamStyle::finnis_sinclair).elements.size();
+      (has_more_tables(file) ? with_surplus : whole).push_back(style);
+      if (elements == 1) break;  // the last two styles are then the same
+    } catch (const Error& error) {
+      // The reading that got furthest tells best what is wrong.
+      if (file.line_number() > failure_line) failure = error.what();
+      failure_line = std::max(failure_line, file.line_number());
+    }
+  }
+  const std::vector<EamStyle>& fitting = whole.empty() ? with_surplus : whole;
+  // Surplus tables are no proof of a style if another reading ran on to the end: the file may be cut short.
+  const bool cut_short = whole.empty() && failure.find("the file ends") != std::string::npos;
+  if (fitting.empty() || cut_short) fail(failure, " (the styles are eam, eam/alloy and eam/fs)");
+  if (fitting.size() > 1) file.fail_at(1, "the file fits more than one style; choose from eam, eam/alloy and eam/fs");
+  return fitting[0];
+}
+
+EamPotential read_eam(const std::vector<std::string>& paths, EamStyle style, const std::vector<std::string>& in_use) {
+  using namespace detail;
+  if (paths.empty() || paths.size() > most_elements)
+    fail("potentia::read_eam: ", paths.size(), " files, expected 1 to ", most_elements);
+  if (style != EamStyle::funcfl) {
+    if (paths.size() > 1) fail(paths[1], ": only funcfl files (style eam) can be combined");
+    TextFile file(paths[0]);
+    EamPotential potential = read_setfl(file, style == EamStyle::finnis_sinclair);
+    if (style == EamStyle::setfl && potential.elements.size() > 1 && has_more_tables(file) &&
+        detect_eam_style(paths[0]) == EamStyle::finnis_sinclair)
+      file.fail("tables remain after the last of style eam/alloy: this is an eam/fs file");
+    return potential;
+  }
+  std::vector<Funcfl> all, used;
+  for (const std::string& path : paths) {
+    TextFile file(path);
+    Funcfl element = read_funcfl(file);
+    for (const Funcfl& other : all)
+      if (other.name == element.name) file.fail_at(2, "a second file for the element ", element.name);
+    all.push_back(std::move(element));
+  }
+  std::copy_if(all.begin(), all.end(), std::back_inserter(used), [&](const Funcfl& element) {
+    return std::find(in_use.begin(), in_use.end(), element.name) != in_use.end();
+  });
+  return mix(used.empty() ? all : used);
+}
+
+}  // namespace potentia

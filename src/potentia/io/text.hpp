@@ -1,0 +1,75 @@
+// Lines, words and numbers, for every reader.
+#pragma once
+
+#include <potentia/core/error.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace potentia::detail {
+
+using Words = std::vector<std::string_view>;
+
+inline constexpr std::string_view blanks = " \t\r\f\v\n";
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+/// Replaces `words` by the non-empty pieces of the text.
+void split(std::string_view text, Words& words, std::string_view separators = blanks);
+Words split(std::string_view text, std::string_view separators = blanks);
+std::string_view before_comment(std::string_view line);
+/// A word in quotes, cut short and made printable, for a message.
+std::string quote(std::string_view word);
+
+enum class Notation { c, fortran };  ///< Fortran's also has 1.0D-3 and 1.0-100.
+
+/// The nearest double, in any locale.
+std::optional<double> to_number(std::string_view word, Notation notation);
+std::optional<std::int64_t> to_integer(std::string_view word);
+
+/// A file in memory, with a current line.
+class TextFile {
+ public:
+  explicit TextFile(std::string path);
+
+  std::string_view text() const { return text_; }
+
+  /// Moves to the next line, if there is one.
+  bool next_line();
+  /// Moves to the next line that has words before any '#', if there is one.
+  bool next_words(Words& words);
+  /// These two name what is missing if the file ends first.
+  std::string_view require_line(std::string_view what);
+  Words require_words(std::string_view what);
+
+  std::string_view line() const { return std::string_view(text_).substr(begin_, end_ - begin_); }
+  std::int64_t line_number() const { return number_; }
+  /// Makes the line that holds this byte the current one, for a message.
+  void seek(std::size_t offset);
+
+  double number(std::string_view word, std::string_view what, Notation notation = Notation::fortran) const;
+  double finite_number(std::string_view word, std::string_view what, Notation notation = Notation::fortran) const;
+  std::int64_t integer(std::string_view word, std::string_view what, std::int64_t least, std::int64_t most) const;
+
+  template <class... Parts>
+  [[noreturn]] void fail_at(std::int64_t line, const Parts&... parts) const {
+    detail::fail(path_, ":", line > 0 ? line : 1, ": ", parts...);
+  }
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... parts) const {
+    fail_at(number_, parts...);
+  }
+
+ private:
+  std::string path_, text_;
+  std::size_t begin_ = 0, end_ = 0, next_ = 0;
+  std::int64_t number_ = 0;
+};
+
+/// The chemical symbol, or the number itself if there is none.
+std::string element_symbol(std::int64_t atomic_number);
+
+}  // namespace potentia::detail

@@ -1,0 +1,183 @@
+#include <potentia/neighbors.hpp>
+
+#include <potentia/core/buffer.hpp>
+#include <potentia/neighbors/kernels.hpp>
+
+namespace potentia {
+namespace detail {
+
+template <class Exec>
+struct NeighborListState {
+  static constexpr double most_images = 1 << 18;
+
+  double cutoff, skin;
+  double range;  // with a margin for rounding
+  Mat3 frame{};
+  std::array<bool, 3> periodic{};
+  std::array<int, 3> reach{};  // in images, to each side
+  bool valid = false, images_are_current = false;
+  Index atoms = 0, owned = 0, size = 0;
+  int capacity = 0, image_shift = 0;
+
+  Buffer<Exec, Packet<double, 4>> images{"potentia::neighbors::images"};
+  Buffer<Exec, double> built_at{"potentia::neighbors::built_at"};
+  Buffer<Exec, double> sorted{"potentia::neighbors::sorted_positions"};
+  Buffer<Exec, int> wraps{"potentia::neighbors::wraps"};
+  Buffer<Exec, int> bucket_of{"potentia::neighbors::bucket_of"};
+  Buffer<Exec, int> starts{"potentia::neighbors::bucket_starts"};
+  Buffer<Exec, int> slot_of_atom{"potentia::neighbors::slot_of_atom"};
+  Buffer<Exec, int> atom_of_slot{"potentia::neighbors::atom_of_slot"};
+  Buffer<Exec, int> counts{"potentia::neighbors::counts"};
+  Buffer<Exec, int> entries{"potentia::neighbors::entries"};
+
+  NeighborListState(double cutoff_, double skin_) : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)) {
+    if (!(cutoff > 0 && skin >= 0 && range < 1e100))
+      fail("potentia::NeighborList: the cutoff is ", cutoff, " and the skin ", skin,
+           "; the first must be positive, the second not negative, and both finite");
+  }
+
+  void set_cell(const Cell& cell) {
+    const Mat3 vectors = periodic_frame(cell);
+    if (!spans_space(vectors)) fail("potentia::NeighborList: the periodic cell vectors must be finite and independent");
+    Vec3 layers{};
+    double count = 1;
+    for (int c = 0; c < 3; ++c) {
+      if (cell.periodic[c]) layers[c] = std::ceil(range * norm(dual(vectors)[c]));
+      count *= 2 * layers[c] + 1;
+    }
+    if (!(count <= most_images))
+      fail("potentia::NeighborList: the cell is too thin for a range of ", cutoff + skin, ": that spans ", count,
+           " periodic images, and the limit is ", most_images);
+    frame = vectors;
+    periodic = cell.periodic;
+    for (int c = 0; c < 3; ++c) reach[c] = static_cast<int>(layers[c]);
+    valid = images_are_current = false;
+  }
+
+  /// In the order of BinAxis::image_code, with x fastest.
+  void list_images(const Exec& exec) {
+    std::vector<Packet<double, 4>> shifts;
+    const auto image = [&](int c, int code) -> double { return code <= reach[c] ? code : code - 2 * reach[c] - 1; };
+    for (int z = 0; z <= 2 * reach[2]; ++z)
+      for (int y = 0; y <= 2 * reach[1]; ++y)
+        for (int x = 0; x <= 2 * reach[0]; ++x) {
+          const Vec3 shift = combine({image(0, x), image(1, y), image(2, z)}, frame);
+          shifts.push_back({{shift[0], shift[1], shift[2], 0}});
+        }
+    images.assign(exec, shifts);
+    image_shift = 29;
+    while ((Index{1} << (32 - image_shift)) < images.size()) --image_shift;
+    images_are_current = true;
+  }
+
+  AtomSlots slots() const { return {*slot_of_atom, *wraps, Matrix(frame), cutoff}; }
+
+  void refuse_crowding(const Tally& tally) const {
+    if (tally.crowded.found())
+      fail("potentia::NeighborList: too many atoms lie within ", cutoff + skin, " of atom ", tally.crowded.row,
+           "; the limit is ", most_neighbors, " (are the lengths in the right unit?)");
+  }
+
+  BinGrid sort_atoms(const Exec& exec, const Positions& x) {
+    const auto bounds =
+        reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(frame))});
+    if (bounds.outside.found())
+      fail("potentia::NeighborList: the position of atom ", bounds.outside.row, " is not finite, or over ",
+           Bounds::limit, " cells or length units out");
+    const BinGrid grid = make_bins(frame, periodic, reach, bounds, range, atoms);
+    // Until their turn comes, slot_of_atom holds the order of arrival and counts the members of the buckets.
+    const Span<int> arrival = slot_of_atom.resize(exec, atoms);
+    const Span<int> members = counts.resize(exec, atoms);
+    starts.resize(exec, largest_table(atoms) + 1);
+    refuse_crowding(
+        reduce<Tally>("potentia::neighbors::count_buckets", exec, atoms,
+                      CountBuckets{x, grid, built_at.resize(exec, 3 * atoms), wraps.resize(exec, 3 * atoms),
+                                   bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0)}));
+    Kokkos::parallel_scan("potentia::neighbors::start_buckets", range_of(exec, starts.size()), StartBuckets{*starts});
+    for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, members});
+    for_each("potentia::neighbors::assign_slots", exec, atoms,
+             AssignSlots{x, slots(), *bucket_of, *starts, members, *slot_of_atom, atom_of_slot.resize(exec, atoms),
+                         sorted.resize(exec, 3 * atoms)});
+    return grid;
+  }
+
+  void build(const Exec& exec, const Positions& x) {
+    if (!images_are_current) list_images(exec);
+    if (atoms > Index{1} << image_shift)
+      fail("potentia::NeighborList: there are ", atoms, " atoms; with ", images.size(),
+           " images of the cell the limit is ", Index{1} << image_shift);
+    const BinGrid grid = sort_atoms(exec, x);
+    const Index padded_atoms = ceil_div(atoms, atoms_per_warp<Exec>) * atoms_per_warp<Exec>;
+    while (true) {
+      const auto tally = reduce<Tally>(
+          "potentia::neighbors::find", exec, atoms,
+          FindNeighbors<Exec>{grid, *sorted, *starts, *atom_of_slot, *images, image_shift, capacity, owned,
+                              range * range, entries.resize(exec, padded_atoms * capacity), *counts});
+      refuse_crowding(tally);
+      size = tally.total;
+      if (tally.largest <= capacity) return;
+      capacity = static_cast<int>(ceil_div(tally.largest + tally.largest / 8, 8) * 8);
+    }
+  }
+};
+
+}  // namespace detail
+
+template <class Exec>
+NeighborList<Exec>::NeighborList(const Cell& cell, double cutoff, double skin) : state_(std::in_place, cutoff, skin) {
+  set_cell(cell);
+}
+
+template <class Exec>
+void NeighborList<Exec>::set_cell(const Cell& cell) {
+  state_->set_cell(cell);
+}
+
+template <class Exec>
+bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, std::optional<std::int64_t> owned) {
+  using namespace detail;
+  auto& s = *state_;
+  const Index atoms = length(*positions);
+  const Index rows = owned.value_or(atoms);
+  require_shape("NeighborList::update", "positions", *positions, {atoms, 3});
+  if (rows < 0 || rows > atoms) fail("potentia::NeighborList::update: owned is ", rows, ", expected 0 to ", atoms);
+  if (s.valid && atoms == s.atoms && rows == s.owned) {
+    const auto moved = reduce<Displacements>("potentia::neighbors::displacements", exec, atoms,
+                                             MeasureDisplacements{*positions, *s.built_at});
+    if (std::sqrt(moved.first) + std::sqrt(moved.second) <= s.skin) return false;
+  }
+  s.valid = false;
+  s.atoms = atoms;
+  s.owned = rows;
+  s.build(exec, *positions);
+  s.valid = true;
+  return true;
+}
+
+template <class Exec>
+Neighbors<Exec> NeighborList<Exec>::neighbors() const {
+  const auto& s = *state_;
+  if (!s.valid) detail::fail("potentia::NeighborList::neighbors: the list needs an update() first");
+  detail::NeighborRows rows;
+  rows.kind = detail::NeighborRows::sorted;
+  rows.rows = s.atoms;
+  rows.owned = s.owned;
+  rows.entries = *s.entries;
+  rows.counts = *s.counts;
+  rows.capacity = s.capacity;
+  rows.slot_mask = (1U << s.image_shift) - 1;
+  rows.image_shift = s.image_shift;
+  rows.images = *s.images;
+  rows.atom_of_slot = *s.atom_of_slot;
+  return detail::NeighborAccess::make<Exec>(rows, s.slots());
+}
+
+template <class Exec>
+std::int64_t NeighborList<Exec>::size() const {
+  return state_->size;
+}
+
+#define POTENTIA_LIST(Exec) template class NeighborList<Exec>;
+POTENTIA_FOR_EACH_SPACE(POTENTIA_LIST)
+
+}  // namespace potentia

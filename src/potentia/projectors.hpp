@@ -1,0 +1,140 @@
+// Plane-wave projectors and the non-local operator, in hartree atomic units. With q = G + k:
+//
+//   beta(q) = 4 pi / sqrt(volume) (-i)^l R_lm(q / |q|) F(|q|) exp(-i q . tau)
+//
+// Rows run over atoms, then each species' radial projectors in their own order, then m = -l ... l.
+// Real is float or double; phases are reduced in double either way.
+#pragma once
+
+#include <potentia/core/cell.hpp>
+#include <potentia/core/owner.hpp>
+#include <potentia/core/view_ref.hpp>
+#include <potentia/projectors/pseudopotential.hpp>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace potentia {
+namespace detail {
+template <class Exec>
+struct ProjectorLayoutState;
+template <class Exec>
+struct ProjectorTablesState;
+template <class Exec, class Real>
+struct ProjectorsState;
+}  // namespace detail
+
+/// The Miller indices with |G + k| <= cutoff, by increasing length. The cell's rows are lattice vectors in bohr,
+/// and k is fractional.
+std::vector<std::array<int, 3>> gk_sphere(const Mat3& cell, const Vec3& k, double cutoff);
+
+/// The bare kernel, for a code with type tables of its own: each atom's rows of the table, times its phase.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class ProjectorPhases {
+ public:
+  /// atoms[atom] = (number of rows, first row in beta, first row in the table). Further columns are ignored. Waits.
+  ProjectorPhases(const Exec& exec, detail::Ref<Exec, const int**> atoms);
+
+  /// beta[row][G] = table[row][G] exp(-2 pi i gk[G] . positions[atom]), with gk and positions fractional.
+  /// table and beta are both Kokkos::complex of float or of double. Queued on `exec`; does not wait or allocate.
+  template <class Table, class Beta>
+  void apply(const Exec& exec, const Table& table, ViewRef<Exec, const double**> gk,
+             ViewRef<Exec, const double**> positions, const Beta& beta) const {
+    using Real = std::conditional_t<std::is_same_v<typename Beta::value_type, Kokkos::complex<float>>, float, double>;
+    run<Real>(exec, table, gk, positions, beta);
+  }
+
+ private:
+  template <class Real>
+  void run(const Exec& exec, ViewRef<Exec, const Kokkos::complex<Real>**> table, ViewRef<Exec, const double**> gk,
+           ViewRef<Exec, const double**> positions, ViewRef<Exec, Kokkos::complex<Real>**> beta) const;
+
+  detail::Owner<detail::ProjectorLayoutState<Exec>> state_;
+};
+
+/// Each species' F(q) up to a cutoff on |G + k|, tabulated as SIRIUS does. It serves every cell and k-point.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class ProjectorTables {
+ public:
+  /// Waits.
+  ProjectorTables(const Exec& exec, const std::vector<Pseudopotential>& species, double cutoff);
+
+ private:
+  template <class, class>
+  friend class Projectors;
+  std::shared_ptr<const detail::ProjectorTablesState<Exec>> state_;
+};
+
+struct ProjectorAtoms {
+  Mat3 cell{};                  ///< Lattice vectors in bohr, one a row.
+  std::vector<int> species;     ///< Per atom, an index into the tables' species.
+  std::vector<Vec3> positions;  ///< Fractional.
+};
+
+struct ProjectorOptions {
+  /// The most memory that the projectors of one chunk of atoms and their products with the bands may take.
+  std::int64_t workspace_bytes = std::int64_t{1} << 30;
+  /// At k = 0, with psi(-G) = conj(psi(G)): the G-vectors hold only one of each G and -G.
+  bool gamma_half_sphere = false;
+};
+
+/// The projectors of a set of atoms at one k-point. Wave functions are [band][G], and fastest with G contiguous.
+/// Calls are queued on `exec` and allocate on first use only. They do not wait unless they say so.
+template <class Exec = Kokkos::DefaultExecutionSpace, class Real = double>
+class Projectors {
+  static_assert(std::is_same_v<Real, float> || std::is_same_v<Real, double>,
+                "potentia::Projectors: Real must be float or double");
+
+ public:
+  using Complex = Kokkos::complex<Real>;
+  /// Hermitian matrices [atom][row][row], of which each atom uses the top left corner.
+  using Matrices = EitherViewRef<Exec, const Kokkos::complex<double>***, const double***>;
+  using SpeciesMatrices =
+      Kokkos::View<const double***, Kokkos::LayoutRight, typename Exec::memory_space, detail::Unmanaged>;
+
+  /// miller[G] holds the caller's G-vectors in any order; k is fractional. Waits.
+  Projectors(const Exec& exec, const ProjectorTables<Exec>& tables, const ProjectorAtoms& atoms, const Vec3& k,
+             detail::Ref<Exec, const int**> miller, const ProjectorOptions& options = {});
+
+  /// Moves to another k-point, keeping the workspace. Waits.
+  void set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller);
+
+  std::int64_t rows() const;
+  /// Atom a has the rows from first_rows()[a] up to first_rows()[a + 1].
+  const std::vector<std::int64_t>& first_rows() const;
+  /// The species' own D and Q, which live as long as this object. They are made on first use, which waits.
+  SpeciesMatrices d_matrices(const Exec& exec);
+  SpeciesMatrices q_matrices(const Exec& exec);
+
+  /// Overwrites beta[row][G].
+  void values(const Exec& exec, ViewRef<Exec, Complex**> beta);
+  /// The derivative of beta by the atom's Cartesian position along `axis`.
+  void gradient(const Exec& exec, int axis, ViewRef<Exec, Complex**> beta);
+  /// The derivative of beta by the strain component (mu, nu), at fixed Miller indices and fractional coordinates.
+  void strain_derivative(const Exec& exec, int mu, int nu, ViewRef<Exec, Complex**> beta);
+
+  /// Overwrites beta_psi[band][row] = <beta|psi>.
+  void project(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> beta_psi);
+  /// Adds beta D beta^H psi to h_psi, which must not overlap psi. D defaults to d_matrices().
+  /// With q_matrices() and a copy of psi in h_psi, this gives an ultrasoft S psi.
+  void apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi, Matrices d = {});
+
+  /// The bands of the energy E = sum over n of occupations[n] <psi_n| beta (D - eigenvalues[n] Q) beta^H |psi_n>.
+  struct Bands {
+    ViewRef<Exec, const Complex**> psi;
+    ViewRef<Exec, const double*> occupations;    ///< With the k-point's weight.
+    ViewRef<Exec, const double*> eigenvalues{};  ///< Without them Q is left out.
+    Matrices d{};                                ///< Defaults to d_matrices().
+    Matrices q{};                                ///< Defaults to q_matrices().
+  };
+  /// Overwrites forces[atom][3] = -dE/dtau, at fixed psi, D and Q.
+  void forces(const Exec& exec, const Bands& bands, ViewRef<Exec, double**> forces);
+  /// dE/dstrain over the volume. Waits.
+  Mat3 stress(const Exec& exec, const Bands& bands);
+
+ private:
+  detail::Owner<detail::ProjectorsState<Exec, Real>> state_;
+};
+
+}  // namespace potentia

@@ -1,0 +1,73 @@
+// The commands and their arguments. This header keeps Kokkos and the argument parser out of each other's sources.
+#pragma once
+
+#include <potentia/io.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace potentia::cli {
+
+struct EamArguments {
+  std::string structure;
+  std::vector<std::string> potentials, types;
+  std::string style, precision = "double";
+  bool per_atom = false;
+};
+
+struct MdArguments : EamArguments {
+  std::int64_t steps = 0, thermo = 100, every = 100;
+  double dt = 0, skin = 1, damping = 0.1;
+  std::vector<int> replicate{1, 1, 1};
+  std::optional<double> temperature, langevin;
+  std::uint64_t seed = 1;
+  std::string trajectory, final_state;
+};
+
+struct GravityArguments {
+  std::string file, format, precision = "double";
+  std::optional<double> G;
+  double softening = 0;
+  bool per_particle = false;
+  std::string output;
+};
+
+struct ProjectorArguments {
+  std::string structure, output;
+  std::map<std::string, std::string> pseudos;
+  Vec3 k{};
+  double cutoff = 0;
+};
+
+inline const std::map<std::string, EamStyle> eam_styles = {
+    {"eam", EamStyle::funcfl}, {"eam/alloy", EamStyle::setfl}, {"eam/fs", EamStyle::finnis_sinclair}};
+
+inline const std::map<std::string, ParticleFormat> particle_formats = {
+    {"nbody6", ParticleFormat::nbody6},
+    {"mcluster-table", ParticleFormat::mcluster_table},
+    {"petar", ParticleFormat::petar},
+    {"amuse-txt", ParticleFormat::amuse_txt}};
+
+template <class Value>
+std::string name_of(Value value, const std::map<std::string, Value>& names) {
+  for (const auto& [name, candidate] : names)
+    if (candidate == value) return name;
+  return {};
+}
+
+/// Runs a command between the start and the end of Kokkos.
+void with_kokkos(const std::function<void()>& command);
+
+// These print their results, and throw for bad input.
+void run_eam(const EamArguments& arguments, bool json);
+void run_md(const MdArguments& arguments, bool json);
+void run_gravity(const GravityArguments& arguments, bool json);
+void run_projectors(const ProjectorArguments& arguments, bool json);
+void run_demo(bool json);
+void run_info(bool json);
+
+}  // namespace potentia::cli

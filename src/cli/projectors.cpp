@@ -1,0 +1,105 @@
+#include <cli/commands.hpp>
+#include <cli/output.hpp>
+
+#include <potentia/projectors.hpp>
+#include <support/transfer.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+namespace potentia::cli {
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+constexpr double angstrom_per_bohr = 0.529177210903;
+constexpr double most_output_bytes = 32e9;
+
+std::vector<Pseudopotential> read_species(const ProjectorArguments& arguments, const Structure& structure) {
+  std::vector<Pseudopotential> species(structure.type_names.size());
+  std::vector<bool> is_read(species.size());
+  for (const int type : structure.types) {
+    if (is_read[type]) continue;
+    is_read[type] = true;
+    const std::string& given = structure.type_names[type];
+    const std::string name = given.empty() ? std::to_string(type + 1) : given;
+    const auto path = arguments.pseudos.find(name);
+    if (path == arguments.pseudos.end())
+      detail::fail(arguments.structure, ": the species '", name, "' has no pseudopotential; add --pseudo ", name,
+                   "=FILE");
+    species[type] = read_upf(path->second);
+    if (!given.empty() && given.rfind(species[type].element, 0) != 0)
+      report("warning: " + path->second + " is for " + species[type].element + ", but is used for " + name);
+  }
+  return species;
+}
+
+ProjectorAtoms in_bohr(const std::string& path, const Structure& structure) {
+  const Mat3& cell = structure.cell.vectors;
+  if (!detail::spans_space(cell)) detail::fail(path, ":2: plane waves need a Lattice of three independent vectors");
+  ProjectorAtoms atoms{{}, structure.types, {}};
+  for (int c = 0; c < 3; ++c) atoms.cell[c] = detail::scaled(cell[c], 1 / angstrom_per_bohr);
+  const Mat3 inverse = detail::dual(cell);
+  for (const Vec3& position : structure.positions) atoms.positions.push_back(detail::project(inverse, position));
+  return atoms;
+}
+
+/// The atoms' D as the blocks of one matrix.
+std::vector<double> whole_d(Projectors<Exec>& projectors) {
+  const auto view = projectors.d_matrices(Exec());
+  const std::vector<double> blocks = support::download(view);
+  const auto width = static_cast<std::int64_t>(view.extent(1));
+  const auto& first = projectors.first_rows();
+  std::vector<double> d(projectors.rows() * projectors.rows());
+  for (std::int64_t atom = 0; atom + 1 < static_cast<std::int64_t>(first.size()); ++atom)
+    for (auto i = first[atom]; i < first[atom + 1]; ++i)
+      for (auto j = first[atom]; j < first[atom + 1]; ++j)
+        d[i * projectors.rows() + j] = blocks[(atom * width + i - first[atom]) * width + j - first[atom]];
+  return d;
+}
+
+}  // namespace
+
+void run_projectors(const ProjectorArguments& arguments, bool json) {
+  const Exec exec;
+  const Structure structure = read_structure(arguments.structure);
+  const ProjectorAtoms atoms = in_bohr(arguments.structure, structure);
+  const std::vector<Pseudopotential> species = read_species(arguments, structure);
+  double row_count = 0;
+  for (const int type : atoms.species)
+    for (const RadialProjector& projector : species[type].projectors) row_count += 2 * projector.l + 1;
+  const double sphere =
+      std::abs(detail::determinant(atoms.cell)) * std::pow(arguments.cutoff, 3) / (6 * detail::pi * detail::pi);
+  if (const double bytes = row_count * (16 * sphere + 8 * row_count); bytes > most_output_bytes)
+    detail::fail("the output would take about ", bytes, " bytes; the limit is ", most_output_bytes,
+                 " (--cutoff is |G + k| in 1/bohr, not an energy)");
+
+  const ProjectorTables<Exec> tables(exec, species, arguments.cutoff);
+  const auto miller = gk_sphere(atoms.cell, arguments.k, arguments.cutoff);
+  Projectors<Exec> projectors(exec, tables, atoms, arguments.k, support::upload<Exec>(miller));
+  const auto rows = static_cast<std::size_t>(projectors.rows());
+  const auto beta = support::allocate<Exec, Kokkos::complex<double>>(rows, miller.size());
+  projectors.values(exec, beta);
+
+  const std::filesystem::path folder = arguments.output;
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) detail::fail(arguments.output, ": cannot make the folder: ", error.message());
+  OutputFile miller_file(folder / "miller.npy"), beta_file(folder / "beta.npy"), d_file(folder / "d_matrix.npy");
+  write_npy(miller_file, "<i4", miller.size(), 3, bytes_of(miller));
+  write_npy(beta_file, "<c16", rows, miller.size(), bytes_of(support::download(beta)));
+  write_npy(d_file, "<f8", rows, rows, bytes_of(whole_d(projectors)));
+  for (OutputFile* file : {&miller_file, &beta_file, &d_file}) file->publish();
+
+  if (json)
+    print_json(
+        {{"n", atoms.species.size()}, {"num_gkvec", miller.size()}, {"num_beta", rows}, {"output", arguments.output}});
+  else
+    std::printf(
+        "atoms       %zu\nG-vectors   %zu\nprojectors  %zu\nwritten to  %s: miller.npy, beta.npy, d_matrix.npy "
+        "(hartree)\n",
+        atoms.species.size(), miller.size(), rows, arguments.output.c_str());
+}
+
+}  // namespace potentia::cli

@@ -4,6 +4,10 @@ add_library(Potentia::potentia ALIAS potentia)
 potentia_add_module(field SOURCES field/linear_field.cpp NEEDS Kokkos::kokkos)
 potentia_add_module(gravity SOURCES gravity/gravity.cpp NEEDS Kokkos::kokkos)
 potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp md/dynamics.cpp NEEDS Kokkos::kokkos)
+# Interleaves the long chains of the square roots, which otherwise stall an x86 core.
+target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
+# Without this, g++ does not vectorise the table look-ups. gravity must do without, for hosts that trap exceptions.
+target_compile_options(potentia_eam PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 
 if(POTENTIA_USE_KOKKOS_KERNELS)
   potentia_add_module(radial SOURCES core/gemm.cpp radial/grid.cpp radial/plan.cpp

@@ -111,7 +111,7 @@ class Projectors {
   void values(const Exec& exec, ViewRef<Exec, Complex**> beta);
   /// The derivative of beta by the atom's Cartesian position along `axis`.
   void gradient(const Exec& exec, int axis, ViewRef<Exec, Complex**> beta);
-  /// The derivative of beta by the strain component (mu, nu), at fixed Miller indices and fractional coordinates.
+  /// The derivative of beta by the strain that adds e r_nu to r_mu, at fixed Miller indices and fractional coordinates.
   void strain_derivative(const Exec& exec, int mu, int nu, ViewRef<Exec, Complex**> beta);
 
   /// Overwrites beta_psi[band][row] = <beta|psi>.

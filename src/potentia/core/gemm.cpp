@@ -33,6 +33,7 @@ struct ColumnDots {
   static constexpr int threads = on_host<Exec> ? 1 : 256;
   Columns<const T> a, b;
   Columns<T> c;
+  bool add;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     const Index row = team.league_rank() % c.rows;
@@ -49,20 +50,21 @@ struct ColumnDots {
             sum += Kokkos::conj(left[k]) * right[k];
         },
         dot);
-    if (team.team_rank() == 0) c.data[row + column * c.leading] = dot;
+    T& result = c.data[row + column * c.leading];
+    if (team.team_rank() == 0) result = add ? result + dot : dot;
   }
 };
 
 template <class Exec, class T>
-void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c) {
+void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c, bool add) {
   // Below this many outputs Kokkos Kernels sums with atomics on CUDA. And with no rows, version 3.4 leaves c as it was.
   constexpr Index fewest_outputs = on_host<Exec> ? 1 : 1600;
   const Index outputs = c.rows * c.columns;
   if (outputs < fewest_outputs || a.rows == 0) {
     using Kernel = ColumnDots<Exec, T>;
-    for_each_team<Kernel::threads>("potentia::column_dots", exec, outputs, Kernel{a, b, c});
+    for_each_team<Kernel::threads>("potentia::column_dots", exec, outputs, Kernel{a, b, c, add});
   } else {
-    gemm<Exec, T>(exec, std::is_floating_point_v<T> ? "T" : "C", a, b, T(0), c);
+    gemm<Exec, T>(exec, std::is_floating_point_v<T> ? "T" : "C", a, b, T(add ? 1 : 0), c);
   }
 }
 
@@ -71,8 +73,8 @@ void multiply_add(const Exec& exec, Columns<const T> a, Columns<const T> b, Colu
   if (c.rows > 0 && c.columns > 0 && a.columns > 0) gemm<Exec, T>(exec, "N", a, b, T(1), c);
 }
 
-#define POTENTIA_GEMM_OF(Exec, T)                                                                       \
-  template void multiply_adjoint<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>); \
+#define POTENTIA_GEMM_OF(Exec, T)                                                                             \
+  template void multiply_adjoint<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>, bool); \
   template void multiply_add<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>);
 #define POTENTIA_GEMM(Exec)                      \
   POTENTIA_GEMM_OF(Exec, float)                  \

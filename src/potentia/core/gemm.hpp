@@ -12,9 +12,9 @@ struct Columns {
   Index rows, columns, leading;
 };
 
-/// c = a^H b, with the same bits on every run.
+/// c = a^H b, or with `add` c += a^H b, with the same bits on every run.
 template <class Exec, class T>
-void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c);
+void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c, bool add = false);
 
 /// c += a b.
 template <class Exec, class T>

@@ -7,11 +7,13 @@
 #ifdef __CUDA_ARCH__
 #define POTENTIA_SIMD POTENTIA_PRAGMA(unroll)
 #define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(unroll)
+#define POTENTIA_SIMD_MAX(...)
 #define POTENTIA_UNROLL(n) POTENTIA_PRAGMA(unroll n)
 #else
 /// Precedes a loop with independent iterations: vectorised on the host, unrolled on a device.
 #define POTENTIA_SIMD POTENTIA_PRAGMA(omp simd)
 #define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
+#define POTENTIA_SIMD_MAX(...) POTENTIA_PRAGMA(omp simd reduction(max : __VA_ARGS__))
 /// Unrolls on a device only.
 #define POTENTIA_UNROLL(n)
 #endif

@@ -2,38 +2,30 @@
 #pragma once
 
 #include <potentia/core/launch.hpp>
+#include <potentia/eam/records.hpp>
 #include <potentia/neighbors/rows.hpp>
 
 namespace potentia::detail {
 
+/// x, y, z and F'. In a record of floats the first three are really 32-bit integers: coordinates modulo a period. A
+/// difference then wraps to its true value for any pair within half a period, wherever it is and whatever the cell.
 template <class Real>
-struct AtomRecord;
+using AtomRecord = Packet<Real, 4>;
+inline constexpr int slope_field = 3;
 
-template <>
-struct alignas(32) AtomRecord<double> {
-  double x[3];
-  double slope;  // F'
-};
-
-/// Coordinates are kept modulo a period, in 32 bits. A difference then wraps to its true value for any pair within half
-/// a period, wherever the pair is and whatever the cell.
-template <>
-struct alignas(16) AtomRecord<float> {
-  std::uint32_t x[3];
-  float slope;
-};
-
-template <class Real>
+template <class Exec, class Real>
 struct AtomCopy {
   using Record = AtomRecord<Real>;
   static constexpr bool fixed_point = std::is_same_v<Real, float>;
+  using Coordinate = std::conditional_t<fixed_point, std::uint32_t, double>;
 
-  Span<Record> records;
+  Records<Exec, Record> records;
   Span<std::uint8_t> elements;
+  Span<Record> images;  // the list's, encoded
   double per_period;
   Real unit;  // the period over 2^32
 
-  KOKKOS_FORCEINLINE_FUNCTION auto encode(double x) const {
+  KOKKOS_FORCEINLINE_FUNCTION Coordinate encode(double x) const {
     if constexpr (fixed_point) {
       const double periods = x * per_period;
       return static_cast<std::uint32_t>(bit_cast<std::uint64_t>((periods - rint(periods)) * 0x1p32 + 0x1.8p52));
@@ -42,21 +34,17 @@ struct AtomCopy {
     }
   }
 
-  /// The vector from `own` to the neighbour that `entry` names, whose record is `other`. Returns its square.
-  KOKKOS_FORCEINLINE_FUNCTION Real separation(const NeighborRows& rows, const Record& own, Record other,
-                                              std::uint32_t entry, Real (&d)[3]) const {
-    for (int v = 0; v < 3; ++v) other.x[v] -= own.x[v];
-    if (entry > rows.slot_mask) {
-      const auto& shift = rows.images(entry >> rows.image_shift);
-      for (int v = 0; v < 3; ++v) other.x[v] += encode(shift[v]);
-    }
-    for (int v = 0; v < 3; ++v) {
-      if constexpr (fixed_point)
-        d[v] = static_cast<float>(static_cast<std::int32_t>(other.x[v])) * unit;
-      else
-        d[v] = other.x[v];
-    }
-    return d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+  /// a + b, for a record's coordinate and an image's.
+  KOKKOS_FORCEINLINE_FUNCTION static Real shifted(Real a, Real b) {
+    return bit_cast<Real>(bit_cast<Coordinate>(a) + bit_cast<Coordinate>(b));
+  }
+
+  /// a - b in angstrom, for two records' coordinates.
+  KOKKOS_FORCEINLINE_FUNCTION Real difference(Real a, Real b) const {
+    if constexpr (fixed_point)
+      return static_cast<float>(static_cast<std::int32_t>(bit_cast<Coordinate>(a) - bit_cast<Coordinate>(b))) * unit;
+    else
+      return a - b;
   }
 };
 
@@ -70,16 +58,21 @@ struct Findings {
   }
 };
 
-template <class Real>
+/// Runs over the atoms and, side by side with them, the periodic images.
+template <class Exec, class Real>
 struct CopyAtoms {
   Positions x;
   Array<const int*> types;
   Span<const int> element_of_type;  // negative for an unused type
   AtomSlots slots;
-  AtomCopy<Real> copy;
+  Span<const Packet<double, 4>> images;
+  AtomCopy<Exec, Real> copy;
   Findings findings;
 
   KOKKOS_FUNCTION void operator()(Index atom) const {
+    if (atom < length(images))
+      for (int v = 0; v < 4; ++v) copy.images(atom)[v] = bit_cast<Real>(copy.encode(images(atom)[v]));
+    if (atom >= length(types)) return;
     const int type = types(atom);
     const int element = type >= 0 && type < length(element_of_type) ? element_of_type(type) : -1;
     if (element < 0) findings.note(Findings::bad_type, atom);
@@ -87,32 +80,32 @@ struct CopyAtoms {
     for (int v = 0; v < 3; ++v) {
       const double position = slots.wrapped(x, atom, v);
       if (!is_finite(position)) findings.note(Findings::bad_position, atom);
-      record.x[v] = copy.encode(position);
+      record[v] = bit_cast<Real>(copy.encode(position));
     }
-    record.slope = NAN;  // a ghost that is never given its F' then shows in the forces
+    record[slope_field] = NAN;  // a ghost that is never given its F' then shows in the forces
     const Index slot = slots.slot(atom);
-    copy.records(slot) = record;
+    copy.records.store(slot, record);
     if (length(copy.elements) > 0) copy.elements(slot) = static_cast<std::uint8_t>(greater(element, 0));
   }
 };
 
 /// Packs F' into a buffer or, if that is const, unpacks it.
-template <class Real, class Value>
+template <class Exec, class Real, class Value>
 struct ExchangeSlopes {
   Array<const int*> indices;
   Array<Value*> buffer;
   AtomSlots slots;
-  Span<AtomRecord<Real>> records;
+  Records<Exec, AtomRecord<Real>> records;
   Findings findings;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int atom = indices(i);
-    if (atom < 0 || atom >= length(records))
+    if (atom < 0 || atom >= records.size())
       findings.note(Findings::bad_index, i);
     else if constexpr (std::is_const_v<Value>)
-      records(slots.slot(atom)).slope = static_cast<Real>(buffer(i));
+      records.at(slots.slot(atom), slope_field) = static_cast<Real>(buffer(i));
     else
-      buffer(i) = records(slots.slot(atom)).slope;
+      buffer(i) = records.at(slots.slot(atom), slope_field);
   }
 };
 

@@ -32,29 +32,28 @@ inline void check_potential(const EamPotential& potential) {
 template <class Exec, class Real>
 struct EamArrays {
   Buffer<Exec, Packet<Real, 4>> density{"potentia::eam::density_table"};
-  Buffer<Exec, Packet<Real, 4>> force{"potentia::eam::force_table"};
+  Buffer<Exec, Packet<Real, 4>> pair{"potentia::eam::pair_table"};
   Buffer<Exec, AtomRecord<Real>> records{"potentia::eam::atoms"};
-  PairTables<Real> tables{};
+  Buffer<Exec, AtomRecord<Real>> images{"potentia::eam::images"};
+  PairTables<Exec, Real> tables{};
 
   void load(const Exec& exec, const EamPotential& potential, const std::vector<int>& used) {
-    const auto rounded = [](const Cubic& c) {
-      return Packet<Real, 4>{{Real(c[0]), Real(c[1]), Real(c[2]), Real(c[3])}};
-    };
     const std::size_t points = potential.elements[0].density[0].size();
-    if (used.size() > 255 || 8 * used.size() * used.size() * points > INT32_MAX)
+    if (used.size() > 255 || 4 * used.size() * used.size() * points > INT32_MAX)
       fail("potentia::Eam: ", used.size(), " elements with ", points, " points a table are past the limit");
-    std::vector<Packet<Real, 4>> alone, interleaved;
-    for (const int receiver : used)
-      for (const int giver : used) {
-        const auto f = hermite_cubics(potential.elements[giver].density[receiver]);
-        const auto z = hermite_cubics(potential.elements[giver].pair[receiver]);
-        for (std::size_t k = 0; k < f.size(); ++k) {
-          alone.push_back(rounded(f[k]));
-          interleaved.insert(interleaved.end(), {alone.back(), rounded(z[k])});
-        }
-      }
-    tables = {density.assign(exec, alone), force.assign(exec, interleaved), TableGrid<Real>(potential.dr, points),
-              static_cast<Real>(potential.cutoff * potential.cutoff), static_cast<int>(used.size())};
+    const auto upload = [&](auto& buffer, auto EamElement::*kind) {
+      using Table = typename PairTables<Exec, Real>::Table;
+      std::vector<Packet<Real, 4>> cubics;
+      for (const int receiver : used)
+        for (const int giver : used)
+          for (const Cubic& c : hermite_cubics((potential.elements[giver].*kind)[receiver]))
+            cubics.push_back({{Real(c[0]), Real(c[1]), Real(c[2]), Real(c[3])}});
+      const bool is_small = cubics.size() * sizeof(cubics[0]) <= 1 << 17;
+      return Table{buffer.assign(exec, Table::arranged(cubics, is_small)), is_small};
+    };
+    tables = {upload(density, &EamElement::density), upload(pair, &EamElement::pair),
+              TableGrid<Real>(potential.dr, points), static_cast<Real>(potential.cutoff * potential.cutoff),
+              static_cast<int>(used.size())};
   }
 };
 
@@ -74,7 +73,7 @@ struct EamState {
   Buffer<Exec, int> element_of_type{"potentia::eam::element_of_type"};
   Buffer<Exec, int> findings{"potentia::eam::findings"};
   Buffer<Exec, std::uint8_t> elements{"potentia::eam::elements"};
-  Buffer<Exec, std::uint64_t> masks{"potentia::eam::masks"};
+  Buffer<Exec, std::uint32_t> masks{"potentia::eam::masks"};
   Buffer<Exec, double> densities{"potentia::eam::densities"};
   Buffer<Exec, double> tallies{"potentia::eam::tallies"};
 
@@ -105,27 +104,28 @@ struct EamState {
   }
 
   template <class Real>
-  AtomCopy<Real> copy_of(const EamArrays<Exec, Real>& arrays) const {
+  AtomCopy<Exec, Real> copy_of(const EamArrays<Exec, Real>& arrays) const {
     const double period = std::ldexp(1.0, std::ilogb(101 * cutoff) + 1);
-    return {*arrays.records, *elements, 1 / period, static_cast<Real>(period * 0x1p-32)};
+    return {{*arrays.records}, *elements, *arrays.images, 1 / period, static_cast<Real>(period * 0x1p-32)};
   }
 
   template <class Kernel, class Real, class... Rest>
   void launch(const char* label, const Exec& exec, const EamArrays<Exec, Real>& arrays, const Rest&... rest) const {
     for_each_team<Kernel::threads, Kernel::lanes, Kernel::resident>(
         label, exec, ceil_div(rows.rows, Kernel::threads * Kernel::atoms_per_thread),
-        Kernel{{rows, copy_of(arrays), arrays.tables, *masks, {*findings}}, rest...});
+        Kernel{{{rows, copy_of(arrays), arrays.tables, *masks, {*findings}}}, rest...});
   }
 
   template <class Real>
   void density_pass(const Exec& exec, EamArrays<Exec, Real>& arrays, const Positions& x,
                     const Array<const int*>& types) {
     arrays.records.resize(exec, atoms);
+    arrays.images.resize(exec, length(rows.images));
     if (alloy) elements.resize(exec, atoms);
-    masks.resize(exec, rows.rows * Pass<Exec, Real, false>::mask_words / 2);
+    masks.resize(exec, rows.rows * mask_words);
     densities.resize(exec, rows.rows);
-    for_each("potentia::eam::copy_atoms", exec, atoms,
-             CopyAtoms<Real>{x, types, *element_of_type, slots, copy_of(arrays), {*findings}});
+    for_each("potentia::eam::copy_atoms", exec, greater(atoms, length(rows.images)),
+             CopyAtoms<Exec, Real>{x, types, *element_of_type, slots, rows.images, copy_of(arrays), {*findings}});
     const char* label = "potentia::eam::densities";
     if (alloy)
       launch<DensityPass<Exec, Real, true>>(label, exec, arrays, embedding, *densities);
@@ -147,7 +147,7 @@ struct EamState {
   void exchange(const char* label, const Exec& exec, const EamArrays<Exec, Real>& arrays,
                 const Array<const int*>& indices, const Array<Value*>& buffer) const {
     for_each(label, exec, length(indices),
-             ExchangeSlopes<Real, Value>{indices, buffer, slots, *arrays.records, {*findings}});
+             ExchangeSlopes<Exec, Real, Value>{indices, buffer, slots, {*arrays.records}, {*findings}});
   }
 
   template <class Value>

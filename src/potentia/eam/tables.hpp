@@ -1,7 +1,7 @@
 // LAMMPS's interpolation: a local cubic Hermite scheme, with one aligned record per interval.
 #pragma once
 
-#include <potentia/core/math.hpp>
+#include <potentia/eam/records.hpp>
 
 #include <vector>
 
@@ -49,14 +49,22 @@ struct TableGrid {
 };
 
 template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real cubic_value(Real c0, Real c1, Real c2, Real c3, Real s) {
+  return c0 + s * (c1 + s * (c2 + s * c3));
+}
+template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real cubic_value(const Packet<Real, 4>& c, Real s) {
-  return c[0] + s * (c[1] + s * (c[2] + s * c[3]));
+  return cubic_value(c[0], c[1], c[2], c[3], s);
 }
 
 /// Per step.
 template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real cubic_slope(Real c1, Real c2, Real c3, Real s) {
+  return c1 + s * (2 * c2 + 3 * s * c3);
+}
+template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real cubic_slope(const Packet<Real, 4>& c, Real s) {
-  return c[1] + s * (2 * c[2] + 3 * s * c[3]);
+  return cubic_slope(c[1], c[2], c[3], s);
 }
 
 /// F, in double at either precision: it is needed once per atom.
@@ -74,49 +82,22 @@ struct Embedding {
   }
 };
 
-/// The tables in r. A pair's `kind` is its receiving element times the number of elements, plus its giving one.
-template <class Real>
+/// The tables in r.
+template <class Exec, class Real>
 struct PairTables {
-  Span<const Packet<Real, 4>> density;  // [kind][interval]
-  Span<const Packet<Real, 4>> force;    // [kind][interval][density, r phi], so that a pair reads one line
+  using Table = Records<Exec, Packet<Real, 4>>;
+  Table density, pair;  // [receiver][giver][interval]; the second holds z = r phi
   TableGrid<Real> grid;
   Real cutoff2;
   int elements;
 
-  /// A device reads a record in 16-byte loads. The host's vectoriser wants it gathered value by value.
-  KOKKOS_FORCEINLINE_FUNCTION static Packet<Real, 4> load(const Packet<Real, 4>* table, int index) {
-#ifdef __CUDA_ARCH__
-    return table[index];
-#else
-    const auto* values = reinterpret_cast<const Real*>(table);
-    const int at = 4 * index;
-    return {{values[at], values[at + 1], values[at + 2], values[at + 3]}};
-#endif
+  KOKKOS_FORCEINLINE_FUNCTION int first_interval(int receiver, int giver) const {
+    return (receiver * elements + giver) * grid.intervals;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real density_at(Real r2, int own, int other) const {
-    Real s;
-    const int k = grid.locate(r2 * inverse_sqrt(r2), s);
-    return cubic_value(load(density.data(), (own * elements + other) * grid.intervals + k), s);
-  }
-
-  /// dE/dr over r, for atoms whose F' are own_slope and other_slope. Also sets the pair energy.
-  template <bool Alloy>
-  KOKKOS_FORCEINLINE_FUNCTION Real force_at(Real r2, int own, int other, Real own_slope, Real other_slope,
-                                            Real& phi) const {
-    const Real inverse = inverse_sqrt(r2);
-    Real s;
-    const int k = grid.locate(r2 * inverse, s);
-    const int at = 2 * ((own * elements + other) * grid.intervals + k);
-    const Real received = cubic_slope(load(force.data(), at), s);
-    const auto z = load(force.data(), at + 1);
-    Real embedding = (own_slope + other_slope) * received;
-    if constexpr (Alloy) {
-      const Real given = cubic_slope(load(force.data(), 2 * ((other * elements + own) * grid.intervals + k)), s);
-      embedding = own_slope * received + other_slope * given;
-    }
-    phi = cubic_value(z, s) * inverse;
-    return (embedding * grid.per_step + (cubic_slope(z, s) * grid.per_step - phi) * inverse) * inverse;
+  /// dE/dr over r. `embedding` is the sum of F' f' over both atoms, and it and z_slope are per step of the table.
+  KOKKOS_FORCEINLINE_FUNCTION Real pull(Real embedding, Real z_slope, Real phi, Real inverse_r) const {
+    return (embedding * grid.per_step + (z_slope * grid.per_step - phi) * inverse_r) * inverse_r;
   }
 };
 

@@ -115,7 +115,7 @@ struct FieldPoints : FieldGrid<T> {
   Index points;
 
   KOKKOS_FUNCTION void operator()(Index thread) const {
-    const Index begin = thread / warp * (warp * per_thread) + thread % warp;
+    const Index begin = thread / warp * warp * per_thread + thread % warp;
     T* to[per_thread];
     T sum[per_thread];
     POTENTIA_UNROLL(4)
@@ -187,11 +187,9 @@ void add_linear_field(const Exec& exec, const Array<T****>& out, const Array<con
   }
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define POTENTIA_FIELD_OF(Exec, T)                                                                     \
   template void add_linear_field<Exec, T>(const Exec&, const Array<T****>&, const Array<const T****>&, \
                                           const LinearField&);
-// NOLINTEND(bugprone-macro-parentheses)
 #define POTENTIA_FIELD(Exec)                      \
   POTENTIA_FIELD_OF(Exec, float)                  \
   POTENTIA_FIELD_OF(Exec, double)                 \

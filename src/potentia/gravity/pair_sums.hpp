@@ -1,6 +1,7 @@
 // The inner loops: a thread's targets against one tile of sources in scratch.
 #pragma once
 
+#include <potentia/core/host_vectors.hpp>
 #include <potentia/gravity/bodies.hpp>
 
 namespace potentia::detail {
@@ -148,11 +149,16 @@ struct FarPairs {
     const auto b = sources.place[j];
     const float mass = sources.mass[j];
     [[maybe_unused]] const auto w = sources.velocity[moving ? j : 0];
-    POTENTIA_SIMD
-    for (int t = 0; t < N; ++t) {
-      if constexpr (expanded) {
-        sum[0][t] += mass * inverse_sqrt(own[t] + b[0] * x[0][t] + b[1] * x[1][t] + b[2] * x[2][t] + b[3]);
-      } else {
+    if constexpr (expanded) {
+      float s[N];
+      POTENTIA_SIMD
+      for (int t = 0; t < N; ++t) s[t] = own[t] + b[0] * x[0][t] + b[1] * x[1][t] + b[2] * x[2][t] + b[3];
+      inverse_sqrt_all(s);
+      POTENTIA_SIMD
+      for (int t = 0; t < N; ++t) sum[0][t] += mass * s[t];
+    } else {
+      POTENTIA_SIMD
+      for (int t = 0; t < N; ++t) {
         const float dx = b[0] - x[0][t], dy = b[1] - x[1][t], dz = b[2] - x[2][t];
         const float inverse = inverse_sqrt((b[3] + own[t]) + dx * dx + dy * dy + dz * dz);
         if constexpr (moving)
@@ -164,11 +170,11 @@ struct FarPairs {
     }
   }
 
-  /// Sums in short runs, so that no term goes through many roundings.
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Sources& sources, float (&sum)[Components][N]) const {
-    constexpr int run = 16;
+  /// Sums in short runs, so that no term goes through many roundings. Massless sources must fill the last run.
+  static constexpr int run = 16;
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Sources& sources, int count, float (&sum)[Components][N]) const {
     POTENTIA_UNROLL(1)
-    for (int begin = 0; begin < Size; begin += run) {
+    for (int begin = 0; begin < count; begin += run) {
       float part[Components][N] = {};
       POTENTIA_UNROLL(16)
       for (int j = 0; j < run; ++j) add_source(sources, begin + j, part);

@@ -32,6 +32,14 @@ struct SumArguments {
 
 enum class Separation { touching, apart, far };
 
+/// Beyond two radii, floats lose at most a factor of three to cancellation, and 2^-60 keeps 1 / s^3 in their range.
+KOKKOS_INLINE_FUNCTION double far_distance2(const Tile& target) { return greater(4 * target.radius2, 0x1p-60); }
+
+/// The errors of floats average out over many sources, but not if one outweighs all the rest.
+KOKKOS_INLINE_FUNCTION bool dominates(const Tile& source, const Tile& target) {
+  return 3 * source.heaviest > source.mass && source.heaviest > target.mass;
+}
+
 KOKKOS_INLINE_FUNCTION Separation separation(const Tile& target, const Tile& source) {
   double from_centre2 = 0;
   bool apart = false;
@@ -40,12 +48,16 @@ KOKKOS_INLINE_FUNCTION Separation separation(const Tile& target, const Tile& sou
     from_centre2 += gap * gap;
     apart = apart || gap > target.half[c];
   }
-  // Beyond two radii, floats lose at most a factor of three to cancellation, and 2^-60 keeps 1 / s^3 in their range.
-  // Their errors average out over many sources, but not if one source outweighs all the rest.
-  const bool dominant = 3 * source.heaviest > source.mass && source.heaviest > target.mass;
-  if (from_centre2 >= 4 * target.radius2 && from_centre2 >= 0x1p-60 && !dominant) return Separation::far;
-  return apart ? Separation::apart : Separation::touching;
+  return from_centre2 >= far_distance2(target) ? Separation::far : apart ? Separation::apart : Separation::touching;
 }
+
+/// Some of a tile's sources: all of them, or on the host those listed.
+struct SourceSet {
+  Index tile, begin;
+  int count;
+  const std::uint8_t* listed = nullptr;
+  KOKKOS_FORCEINLINE_FUNCTION Index operator[](int j) const { return begin + (listed != nullptr ? listed[j] : j); }
+};
 
 template <class Exec, int Components, bool Tiled>
 struct TileSum : SumArguments {
@@ -75,28 +87,28 @@ struct TileSum : SumArguments {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_far(const Team<Exec>& team, Scratch& scratch, const Far& far,
-                                           const double* centre, Index source_tile, Totals& totals) const {
+                                           const double* centre, const SourceSet& set, Totals& totals) const {
     // Masses relative to the tile's heaviest are in range, and exact if all are equal.
-    const double heaviest = greater(source_tiles(source_tile).heaviest, DBL_MIN);
+    const double heaviest = greater(source_tiles(set.tile).heaviest, DBL_MIN);
     const double per_heaviest = 1 / heaviest;
-    for (int j = team.team_rank(); j < Shape::sources; j += Shape::threads) {
-      const Index i = source_tile * Shape::sources + j;
-      const Body& body = sources(lesser(i, length(sources) - 1));
-      Far::stage(body, centre, i < length(sources) ? body.mass * per_heaviest : 0, j, scratch.far);
+    const int padded = (set.count + Far::run - 1) / Far::run * Far::run;
+    for (int j = team.team_rank(); j < padded; j += Shape::threads) {
+      const Body& body = sources(set[lesser(j, set.count - 1)]);
+      Far::stage(body, centre, j < set.count ? body.mass * per_heaviest : 0, j, scratch.far);
     }
     team.team_barrier();
     float sum[Components][n] = {};
-    far.add(scratch.far, sum);
+    far.add(scratch.far, padded, sum);
     accumulate(totals, heaviest, sum);
+    team.team_barrier();
   }
 
   /// Returns the number of coincident pairs.
   KOKKOS_FORCEINLINE_FUNCTION Index add_exact(const Team<Exec>& team, Scratch& scratch, const Exact& exact, Index tile,
-                                              Index source_tile, bool guarded, Totals& totals) const {
-    const Index begin = source_tile * Shape::sources;
-    const int count = static_cast<int>(lesser<Index>(Shape::sources, length(sources) - begin));
+                                              const SourceSet& set, bool guarded, Totals& totals) const {
+    const int count = set.count;
     for (int j = team.team_rank(); j < count; j += Shape::threads)
-      Exact::stage(sources(begin + j), source_order(begin + j), scratch.exact[j]);
+      Exact::stage(sources(set[j]), source_order(set[j]), scratch.exact[j]);
     team.team_barrier();
     Totals sum = {};
     Index hits[n] = {};
@@ -108,8 +120,26 @@ struct TileSum : SumArguments {
       exact.template add<false>(scratch.exact, count, sum, hits);
     }
     // For the energy, a tile meets its own pairs twice and all others once. Its pairs are counted in halves.
-    accumulate(totals, energy && source_tile == tile ? 0.5 : 1.0, sum);
-    return energy && source_tile != tile ? 2 * found : found;
+    accumulate(totals, energy && set.tile == tile ? 0.5 : 1.0, sum);
+    team.team_barrier();
+    return energy && set.tile != tile ? 2 * found : found;
+  }
+
+  /// Moves the sources near a tile from `distant` to `near`. Most of a nearby tile's sources are still far enough for
+  /// floats, and a single thread can tell them apart at little cost.
+  template <class Lists>
+  KOKKOS_FORCEINLINE_FUNCTION void keep_near(const Tile& home, Lists& lists, SourceSet& distant,
+                                             SourceSet& near) const {
+    int counts[2] = {0, 0};
+    for (int j = 0; j < distant.count; ++j) {
+      const Body& body = sources(distant.begin + j);
+      double r2 = 0;
+      for (int c = 0; c < 3; ++c) r2 += (body.x[c] - home.centre[c]) * (body.x[c] - home.centre[c]);
+      const int side = r2 >= far_distance2(home) ? 1 : 0;
+      lists[side][counts[side]++] = static_cast<std::uint8_t>(j);
+    }
+    near = {near.tile, near.begin, counts[0], lists[0]};
+    distant = {near.tile, near.begin, counts[1], lists[1]};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const Team<Exec>& team, Index rank, const Totals& totals) const {
@@ -153,21 +183,26 @@ struct TileSum : SumArguments {
     Totals totals = {};
     Index found = 0;
     for (Index other = rank % shares; other * Shape::sources < length(sources); other += shares) {
+      SourceSet set{other, other * Shape::sources, 0};
+      set.count = static_cast<int>(lesser<Index>(Shape::sources, length(sources) - set.begin));
       Separation how = Separation::touching;
+      [[maybe_unused]] std::uint8_t lists[2][on_host<Exec> ? Shape::sources : 1];
       if constexpr (Tiled) {
         // Of two tiles the smaller is the target, since more sources are far from it.
         const Tile& home = target_tiles(tile);
         const double radius2 = source_tiles(other).radius2;
         if (energy && (radius2 < home.radius2 || (radius2 == home.radius2 && other < tile))) continue;
         how = separation(home, source_tiles(other));
-        if (fast && how == Separation::far) {
-          add_far(team, scratch, far, home.centre, other, totals);
-          team.team_barrier();
-          continue;
+        if (fast && (on_host<Exec> || how == Separation::far) && !dominates(source_tiles(other), home)) {
+          SourceSet distant = set;
+          set.count = 0;
+          if constexpr (on_host<Exec>)
+            if (how != Separation::far) keep_near(home, lists, distant, set);
+          add_far(team, scratch, far, home.centre, distant, totals);
+          if (set.count == 0) continue;
         }
       }
-      found += add_exact(team, scratch, exact, tile, other, how == Separation::touching, totals);
-      team.team_barrier();
+      found += add_exact(team, scratch, exact, tile, set, how == Separation::touching, totals);
     }
     if (found > 0) Kokkos::atomic_add(&coincident(0), static_cast<unsigned long long>(found));
     store(team, rank, totals);

@@ -35,9 +35,16 @@ void split_fields(std::string_view line, Words& fields) {
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
 }
 
+/// The line without its comment. A spreadsheet's error value looks like one, and would drop a particle.
+std::string_view data_of(const TextFile& file) {
+  for (const std::string_view error : {"#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#N/A"})
+    if (trimmed(file.line()).substr(0, error.size()) == error) file.fail(quote(error), " is not a number");
+  return before_comment(file.line());
+}
+
 /// A row's values. Fortran takes commas and blanks mixed, but "1,5 2,5" more likely has decimal commas.
 void split_row(const TextFile& file, Words& fields) {
-  const std::string_view line = before_comment(file.line());
+  const std::string_view line = data_of(file);
   split_fields(line, fields);
   const auto has_blank = [](std::string_view field) { return field.find_first_of(blanks) != npos; };
   if (line.find(';') != npos || std::none_of(fields.begin(), fields.end(), has_blank)) return;
@@ -49,7 +56,10 @@ void split_row(const TextFile& file, Words& fields) {
 }
 
 /// Joins the pieces of units such as "m * s**-1", and a name with its "[unit]".
-std::vector<std::string> split_labels(std::string_view line) {
+std::vector<std::string> split_labels(std::string_view text) {
+  std::string spaced(text);
+  for (std::size_t at = 0; (at = spaced.find("\xC2\xA0", at)) != npos;) spaced.replace(at, 2, " ");  // no-break spaces
+  const std::string_view line = spaced;
   Words fields;
   split_fields(line.substr(std::min(line.find_first_not_of("# \t"), line.size())), fields);
   std::vector<std::string> labels;
@@ -109,7 +119,8 @@ struct Header {
 
   void read_units(const TextFile& file) {
     if (names_line == 0 || has_units_line) return;
-    if (auto labels = split_labels(file.line()); labels.size() == units.size()) {
+    if (auto labels = split_labels(file.line());
+        labels.size() == units.size() && !to_number(labels[columns[0]], Notation::fortran)) {
       units = std::move(labels);
       has_units_line = true;
     }
@@ -134,7 +145,7 @@ bool next_row(TextFile& file, Words& fields) {
 Header read_header(TextFile& file, Words& fields) {
   Header header;
   while (file.next_line()) {
-    split_fields(before_comment(file.line()), fields);
+    split_fields(data_of(file), fields);
     const auto is_number = [](std::string_view field) { return to_number(field, Notation::fortran).has_value(); };
     const bool starts_with_digit = !fields.empty() && fields[0].find_first_of("+-.0123456789") == 0;
     if (starts_with_digit || std::any_of(fields.begin(), fields.end(), is_number)) {

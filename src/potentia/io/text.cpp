@@ -89,6 +89,7 @@ TextFile::TextFile(std::string path) : path_(std::move(path)) {
   }
   if (!in.eof()) detail::fail(path_, ": cannot read the file: ", std::strerror(errno));
   if (text_.compare(0, 3, "\xEF\xBB\xBF") == 0) text_.erase(0, 3);
+  if (text_.find('\n') == std::string::npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
   if (trimmed(text_).empty()) fail("the file is empty");
 }
 

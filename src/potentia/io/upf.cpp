@@ -18,10 +18,14 @@ constexpr double hartree_per_rydberg = 0.5;
 class UpfReader {
  public:
   explicit UpfReader(const std::string& path) : file_(path), text_(file_.text()) {
-    // The free text at the top need not be XML.
-    const std::size_t begin = text_.find("<PP_INFO");
-    const std::size_t end = text_.find("</PP_INFO>");
-    if (begin < end && end != std::string::npos) text_.replace(begin, end + 10 - begin, end + 10 - begin, ' ');
+    // The free text at the top need not be XML, and some version 1 files close a PP_PAW that they never opened.
+    using Tags = std::pair<std::string_view, std::string_view>;
+    for (const auto& [opening, closing] : {Tags("<PP_INFO", "</PP_INFO>"), Tags("<PP_PAW>", "</PP_PAW>"),
+                                           Tags("<PP_GIPAW_RECONSTRUCTION_DATA>", "</PP_PAW>")}) {
+      const std::size_t begin = text_.find(opening);
+      const std::size_t end = text_.rfind(closing);
+      if (begin < end && end != std::string::npos) std::fill(&text_[begin], &text_[end + closing.size()], ' ');
+    }
     // Parsing in place, without conversions, keeps every word at its offset in the file.
     const auto parsed = document_.load_buffer_inplace(text_.data(), text_.size() + 1,
                                                       pugi::parse_minimal | pugi::parse_fragment, pugi::encoding_utf8);

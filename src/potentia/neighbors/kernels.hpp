@@ -1,6 +1,7 @@
 // A counting sort of the atoms into buckets, and the search through them.
 #pragma once
 
+#include <potentia/core/host_vectors.hpp>
 #include <potentia/neighbors/bins.hpp>
 
 namespace potentia::detail {
@@ -121,8 +122,7 @@ struct AssignSlots {
 /// Writes one row. It counts on past the capacity, so that the caller learns how much room is needed.
 template <class Exec>
 struct RowWriter {
-  static constexpr int lanes = lanes_per_atom<Exec>;
-  static constexpr int width = lanes < 4 ? lanes : 4;
+  static constexpr int width = lanes_per_atom<Exec>;
   int* first;
   int capacity;
   int count = 0;
@@ -134,8 +134,7 @@ struct RowWriter {
     pending[width - 1] = entry;
     const int begin = ++count - width;
     if (count % width == 0 && count <= capacity)
-      *reinterpret_cast<Packet<int, width>*>(first + begin / lanes * lanes * atoms_per_warp<Exec> + begin % lanes) =
-          pending;
+      *reinterpret_cast<Packet<int, width>*>(first + begin * atoms_per_warp<Exec>) = pending;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int finish() {
@@ -147,6 +146,9 @@ struct RowWriter {
 
 template <class Exec>
 struct FindNeighbors {
+  static constexpr int threads = on_host<Exec> ? 1 : 128, atoms_per_thread = on_host<Exec> ? 128 : 1;
+  static constexpr int run =
+      on_host<Exec> ? vector_width : 4;  // candidates at a time; `sorted` has this many spare values
   BinGrid grid;
   Span<const double> sorted;
   Span<const int> starts, atom_of_slot;
@@ -166,26 +168,25 @@ struct FindNeighbors {
     const auto distance2 = [=](Index j) {
       return (x[j] - x0) * (x[j] - x0) + (y[j] - y0) * (y[j] - y0) + (z[j] - z0) * (z[j] - z0);
     };
-    if constexpr (on_host<Exec>) {
-      // A mask of hits, since a branch per candidate would be mispredicted.
-      for (; begin < end; begin += 64) {
-        const Index count = lesser(end - begin, 64);
-        std::uint64_t hits = 0;
-        POTENTIA_SIMD_SUM(hits)
-        for (Index k = 0; k < count; ++k) hits += static_cast<std::uint64_t>(distance2(begin + k) < range2) << k;
-        if (self >= begin && self - begin < 64) hits &= ~(std::uint64_t{1} << (self - begin));
-        for (; hits != 0; hits &= hits - 1) row.push(static_cast<int>(image | (begin + lowest_bit(hits))));
+    // A mask of hits comes first: a branch per candidate would be mispredicted, or taken by some lane every time.
+    for (; begin < end; begin += 64) {
+      const int count = lesser(end - begin, 64);
+      std::uint64_t hits = 0;
+      for (int k = 0; k < count; k += run) {
+        const Index first = begin + k;
+        double r2[run];
+        POTENTIA_SIMD
+        for (Index i = 0; i < run; ++i) r2[i] = distance2(first + i);
+        std::uint32_t bits = 0;
+        if constexpr (on_host<Exec>)
+          bits = bits_below(r2, range2);
+        else
+          for (int i = 0; i < run; ++i) bits |= r2[i] < range2 ? 1U << i : 0;
+        hits |= std::uint64_t{bits} << k;
       }
-    } else {
-      constexpr int batch = 4;
-      for (; begin < end; begin += batch) {
-        double r2[batch];
-        POTENTIA_UNROLL(4)
-        for (int k = 0; k < batch; ++k) r2[k] = distance2(lesser(begin + k, end - 1));
-        POTENTIA_UNROLL(4)
-        for (int k = 0; k < batch; ++k)
-          if (r2[k] < range2 && begin + k < end && begin + k != self) row.push(static_cast<int>(image | (begin + k)));
-      }
+      hits &= ~std::uint64_t{0} >> (64 - count);
+      if (self >= begin && self - begin < 64) hits &= ~(std::uint64_t{1} << (self - begin));
+      for (; hits != 0; hits &= hits - 1) row.push(static_cast<int>(image | (begin + lowest_bit(hits))));
     }
   }
 
@@ -206,7 +207,7 @@ struct FindNeighbors {
     }
   }
 
-  KOKKOS_FUNCTION void operator()(Index slot, Tally& tally) const {
+  KOKKOS_FORCEINLINE_FUNCTION void find(Index slot) const {
     RowWriter<Exec> row{entries.data() + NeighborRows::sorted_start<Exec>(slot, capacity), capacity};
     if (atom_of_slot(slot) < owned) {
       const double position[3] = {sorted(slot), sorted(length(counts) + slot), sorted(2 * length(counts) + slot)};
@@ -224,6 +225,17 @@ struct FindNeighbors {
         }
     }
     counts(slot) = row.finish();
+  }
+
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const Index begin = (Index{team.league_rank()} * threads + team.team_rank()) * atoms_per_thread;
+    for (int i = 0; i < atoms_per_thread && begin + i < length(counts); ++i) find(begin + i);
+  }
+};
+
+struct TallyRows {
+  Span<const int> counts, atom_of_slot;
+  KOKKOS_FUNCTION void operator()(Index slot, Tally& tally) const {
     tally.note(counts(slot), most_neighbors, atom_of_slot(slot));
   }
 };

@@ -95,9 +95,11 @@ struct NeighborListState {
                                    bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0)}));
     Kokkos::parallel_scan("potentia::neighbors::start_buckets", range_of(exec, starts.size()), StartBuckets{*starts});
     for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, members});
+    if (const Index padded = 3 * atoms + FindNeighbors<Exec>::run; sorted.size() != padded)
+      sorted.fill(exec, padded, 0);
     for_each("potentia::neighbors::assign_slots", exec, atoms,
              AssignSlots{x, slots(), *bucket_of, *starts, members, *slot_of_atom, atom_of_slot.resize(exec, atoms),
-                         sorted.resize(exec, 3 * atoms)});
+                         *sorted});
     return grid;
   }
 
@@ -109,10 +111,12 @@ struct NeighborListState {
     const BinGrid grid = sort_atoms(exec, x);
     const Index padded_atoms = ceil_div(atoms, atoms_per_warp<Exec>) * atoms_per_warp<Exec>;
     while (true) {
-      const auto tally = reduce<Tally>(
-          "potentia::neighbors::find", exec, atoms,
-          FindNeighbors<Exec>{grid, *sorted, *starts, *atom_of_slot, *images, image_shift, capacity, owned,
-                              range * range, entries.resize(exec, padded_atoms * capacity), *counts});
+      using Find = FindNeighbors<Exec>;
+      for_each_team<Find::threads, 1, 8>(
+          "potentia::neighbors::find", exec, ceil_div(atoms, Find::threads * Find::atoms_per_thread),
+          Find{grid, *sorted, *starts, *atom_of_slot, *images, image_shift, capacity, owned, range * range,
+               entries.resize(exec, padded_atoms * capacity), *counts});
+      const auto tally = reduce<Tally>("potentia::neighbors::tally", exec, atoms, TallyRows{*counts, *atom_of_slot});
       refuse_crowding(tally);
       size = tally.total;
       if (tally.largest <= capacity) return;

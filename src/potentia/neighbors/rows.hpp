@@ -7,11 +7,8 @@ namespace potentia::detail {
 
 /// Vector lanes that share one atom's neighbours. Lanes that read neighbours in a run hit the same cache lines, and
 /// small systems still fill a device.
-#ifndef POTENTIA_LANES
-#define POTENTIA_LANES 4
-#endif
 template <class Exec>
-inline constexpr int lanes_per_atom = on_host<Exec> ? 1 : POTENTIA_LANES;
+inline constexpr int lanes_per_atom = on_host<Exec> ? 1 : 4;
 
 /// Atoms whose rows are interleaved in a NeighborList, so that a warp reads one cache line at a time.
 template <class Exec>

@@ -33,12 +33,14 @@ template <class Real>
 struct CompleteSphere {
   Projections<Real> sums;
   Array<const Kokkos::complex<Real>**> beta, psi;
-  Index origin;  // the index of G = 0, or -1
+  Index origin;  // the index of G = 0 in this slab, if it lies there
+  Real factor;   // 2 after the last slab, 1 before
 
   KOKKOS_FUNCTION void operator()(Index flat) const {
-    Real sum = 2 * sums.values(flat);
-    if (origin >= 0) sum -= (Kokkos::conj(beta(flat % sums.rows, origin)) * psi(flat / sums.rows, origin)).real();
-    sums.values(flat) = sum;
+    Real sum = sums.values(flat);
+    if (origin >= 0 && origin < length(psi, 1))
+      sum -= (Kokkos::conj(beta(flat % sums.rows, origin)) * psi(flat / sums.rows, origin)).real() / 2;
+    sums.values(flat) = factor * sum;
   }
 };
 

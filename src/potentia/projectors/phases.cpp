@@ -38,7 +38,7 @@ struct StridedPhases : PhaseKernel<Real> {
 
 template <class Real>
 struct HostPhases : PhaseKernel<Real> {
-  static constexpr int block = 16384 / sizeof(Real) / 2;
+  static constexpr int block = 32768 / sizeof(Kokkos::complex<Real>);
 
   KOKKOS_FUNCTION void operator()(Index flat) const {
     const Index atom = flat % length(this->atoms);
@@ -64,48 +64,95 @@ struct HostPhases : PhaseKernel<Real> {
 
 /// Rows of an odd length start anywhere in a cache line. So each row's block is moved back to the start of a line,
 /// and the phases wait in scratch for whichever thread needs them. Every store is then 16 bytes of a whole line.
+/// Reading the table once per store would saturate the L2 cache, so a team takes several atoms row by row, and those
+/// of one type find the row in L1.
 template <class Exec, class Real>
 struct DevicePhases : PhaseKernel<Real> {
   using Complex = Kokkos::complex<Real>;
   static constexpr int threads = 256;
+  static constexpr int group = 4;
   static constexpr int width = 16 / sizeof(Complex);
   static constexpr int line = 128 / sizeof(Complex);
-  static constexpr int block = threads * width;
-  using Phases = Packet<Complex, 1>[block + line];
+  static constexpr int block = threads * width - line;
+  int run;  // blocks of G-vectors that neighbouring teams take, before the next atoms
+
+  struct alignas(16) Rows {  // of one atom, at the start of the block
+    const Complex* from;
+    Complex* to;
+  };
+  struct Scratch {
+    Packet<Real, 2> phases[group][block + line];
+    Rows rows[group];
+  };
+
+  /// Row r of each atom that has one, within [first, end). All loads come before the first store.
+  KOKKOS_FORCEINLINE_FUNCTION void store_row(const Scratch& scratch, const int (&counts)[group], int r, int thread,
+                                             int first, int end) const {
+    const Index from_offset = r * this->table.stride(0), to_offset = r * this->beta.stride(0);
+    Complex* to[group];
+    int at[group];
+    Complex values[group][width];
+    POTENTIA_UNROLL(4)
+    for (int a = 0; a < group; ++a) {
+      const Rows rows = scratch.rows[a];
+      const int past_line =
+          static_cast<int>(reinterpret_cast<std::uintptr_t>(rows.to + to_offset) / sizeof(Complex) % line);
+      at[a] = r < counts[a] ? line - past_line + width * thread : end;
+      to[a] = rows.to + to_offset + at[a];
+      for (int k = 0; k < width; ++k)
+        if (at[a] + k >= first && at[a] + k < end) values[a][k] = (rows.from + from_offset)[at[a] + k];
+    }
+    POTENTIA_UNROLL(4)
+    for (int a = 0; a < group; ++a) {
+      const auto product = [&](int k) {
+        const Packet<Real, 2> phase = scratch.phases[a][at[a] + k];
+        return values[a][k] * Complex(phase[0], phase[1]);
+      };
+      if (at[a] >= first && at[a] + width <= end) {
+        Packet<Real, 2 * width> packet;
+        for (int k = 0; k < width; ++k) packet[2 * k] = product(k).real(), packet[2 * k + 1] = product(k).imag();
+        *reinterpret_cast<Packet<Real, 2 * width>*>(to[a]) = packet;
+      } else if (width > 1) {
+        for (int k = 0; k < width; ++k)
+          if (at[a] + k >= first && at[a] + k < end) to[a][k] = product(k);
+      }
+    }
+  }
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     const int atoms = static_cast<int>(length(this->atoms));
-    const int atom = team.league_rank() % atoms;
-    const Index begin = Index{team.league_rank() / atoms} * block - line;
-    const Index size = length(this->gk);
-    const AtomRows rows = this->atoms(atom);
-    if (rows.count == 0) return;
+    const int groups = (atoms + group - 1) / group;
+    const int rank = team.league_rank();
+    const int first_atom = rank / run % groups * group;
+    const Index begin = Index{rank / run / groups * run + rank % run} * block - line;
+    if (begin >= length(this->gk)) return;
+    const int thread = team.team_rank();
 
-    auto& phases = team_scratch<Phases>(team);
-    for (int i = team.team_rank(); i < block + line; i += threads)
-      this->phase(atom, lesser(greater<Index>(begin + i, 0), size - 1), phases[i][0].real(), phases[i][0].imag());
-    team.team_barrier();
-
-    const Complex* __restrict__ from = &this->table(rows.first_table, 0);
-    Complex* __restrict__ to = &this->beta(rows.first - this->row_shift, 0);
-    POTENTIA_UNROLL(2)
-    for (int r = 0; r < rows.count; ++r, from += this->table.stride(0), to += this->beta.stride(0)) {
-      const int past_line = static_cast<int>(reinterpret_cast<std::uintptr_t>(to) / sizeof(Complex) % line);
-      const int i = line - past_line + width * team.team_rank();
-      const Index g = begin + i;
-      if (g >= 0 && g + width <= size) {
-        Packet<Real, 2 * width> product;
-        for (int k = 0; k < width; ++k) {
-          const Complex value = from[g + k] * phases[i + k][0];
-          product[2 * k] = value.real();
-          product[2 * k + 1] = value.imag();
-        }
-        *reinterpret_cast<Packet<Real, 2 * width>*>(to + g) = product;
-      } else {
-        for (int k = 0; k < width; ++k)
-          if (g + k >= 0 && g + k < size) to[g + k] = from[g + k] * phases[i + k][0];
-      }
+    Scratch& scratch = team_scratch<Scratch>(team);
+    if (thread < group) {
+      const AtomRows rows = this->atoms(lesser(first_atom + thread, atoms - 1));
+      scratch.rows[thread] = {this->table.data() + rows.first_table * this->table.stride(0) + begin,
+                              this->beta.data() + (rows.first - this->row_shift) * this->beta.stride(0) + begin};
     }
+    int counts[group], most_rows = 0;
+    Packet<Real, 2> phases[group][width];
+    POTENTIA_UNROLL(4)
+    for (int a = 0; a < group; ++a) {
+      const int atom = lesser(first_atom + a, atoms - 1);
+      counts[a] = first_atom + a < atoms ? this->atoms(atom).count : 0;
+      most_rows = greater(most_rows, counts[a]);
+      for (int k = 0; k < width; ++k)
+        this->phase(atom, lesser(greater<Index>(begin + thread + Index{k} * threads, 0), length(this->gk) - 1),
+                    phases[a][k][0], phases[a][k][1]);
+    }
+    POTENTIA_UNROLL(4)
+    for (int a = 0; a < group; ++a)
+      for (int k = 0; k < width; ++k) scratch.phases[a][thread + k * threads] = phases[a][k];
+    team.team_barrier();
+    if (width * thread >= block) return;
+
+    const int end = static_cast<int>(lesser<Index>(length(this->gk) - begin, block + line));
+    for (int r = 0; r < most_rows; ++r) store_row(scratch, counts, r, thread, begin < 0 ? line : 0, end);
   }
 };
 
@@ -121,8 +168,12 @@ void apply_phases(const Exec& exec, const PhaseArguments<Real>& arguments) {
     for_each(label, exec, atoms * ceil_div(size, HostPhases<Real>::block), HostPhases<Real>{{arguments}});
   } else {
     using Kernel = DevicePhases<Exec, Real>;
-    for_each_team<Kernel::threads, 1, 6>(label, exec, atoms * ceil_div(size + Kernel::line, Kernel::block),
-                                         Kernel{{arguments}}, scratch_bytes<typename Kernel::Phases>);
+    // With few rows an atom, the stores are faster in long stretches; with many, the table's reuse matters more.
+    const int run = length(arguments.beta) <= 8 * atoms ? 32 : 1;
+    const Index teams =
+        ceil_div(atoms, Kernel::group) * ceil_div(size + Kernel::line, Index{Kernel::block} * run) * run;
+    for_each_team<Kernel::threads, 1, sizeof(Real) == 8 ? 4 : 3>(label, exec, teams, Kernel{{arguments}, run},
+                                                                 scratch_bytes<typename Kernel::Scratch>);
   }
 }
 

@@ -57,9 +57,9 @@ struct BuildTypeTable {
                          reciprocal.combine(fractional, 2)};
     const double size = sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2]);
     const double inverse = size > 0 ? 1 / size : 0;
-    const double along_mu = q[wanted.mu] * inverse;
-    // Each component carries its derivative along the sphere, towards the axis mu.
-    const auto unit = [&](int v) { return Dual{q[v] * inverse, (v == wanted.mu ? 1 : 0) - q[v] * inverse * along_mu}; };
+    const double along_nu = q[wanted.nu] * inverse;
+    // Each component carries its derivative along the sphere, towards the axis nu.
+    const auto unit = [&](int v) { return Dual{q[v] * inverse, (v == wanted.nu ? 1 : 0) - q[v] * inverse * along_nu}; };
     const Dual harmonic = real_harmonic(row.l, row.m, unit(0), unit(1), unit(2));
     const double radial = size > 0 || row.l == 0 ? evaluate_spline(grid, splines, row.function, size).value : 0;
 
@@ -71,7 +71,7 @@ struct BuildTypeTable {
     } else if (wanted.kind == TableKind::strain) {
       const double slope = evaluate_spline(grid, splines, length(splines) / 2 + row.function, size).value;
       result = (wanted.mu == wanted.nu ? -result / 2 : 0) -
-               q[wanted.nu] * (slope * along_mu * harmonic.value + radial * inverse * harmonic.slope);
+               q[wanted.mu] * (slope * along_nu * harmonic.value + radial * inverse * harmonic.slope);
     }
     const auto magnitude = static_cast<Real>(((quarter_turns + 1) & 2 ? -1 : 1) * prefactor * row.norm * result);
     table(flat) = quarter_turns & 1 ? Kokkos::complex<Real>(0, magnitude) : Kokkos::complex<Real>(magnitude, 0);

@@ -4,8 +4,7 @@
 // (sum over q of M_{p+q} f_q) g_p. The bracket is f "folded"; the kernels hold folded rows and stream the other side.
 #pragma once
 
-#include <potentia/core/launch.hpp>
-#include <potentia/core/math.hpp>
+#include <potentia/core/host_vectors.hpp>
 
 namespace potentia::detail {
 
@@ -134,15 +133,18 @@ struct BlockProducts {
       Kokkos::parallel_reduce(
           lanes,
           [&](int lane, double& total) {
-            double sum = 0;
-            POTENTIA_SIMD_SUM(sum)
-            for (int k = 0; k < steps; ++k) {
-              const int i = k * Block::lanes + lane;
-              if (on_host<Exec> || i < count)
-                sum += (held[0][k] * g[i] + held[1][k] * g[n + i]) +
-                       (held[2][k] * g[2 * n + i] + held[3][k] * g[3 * n + i]);
+            const auto term = [&](Index k) {
+              const Index i = k * Block::lanes + lane;
+              return (held[0][k] * g[i] + held[1][k] * g[n + i]) +
+                     (held[2][k] * g[2 * n + i] + held[3][k] * g[3 * n + i]);
+            };
+            if constexpr (on_host<Exec>) {
+              total += vector_sum(count, term);
+            } else {
+              POTENTIA_UNROLL(4)
+              for (int k = 0; k < steps; ++k)
+                if (k * Block::lanes + lane < count) total += term(k);
             }
-            total += sum;
           },
           dot);
       Kokkos::single(Kokkos::PerThread(team), [&] { partial(block * length(partners) + entry) = dot; });

@@ -1,0 +1,26 @@
+# Builds an example if the modules that it NEEDS exist, and tests that it prints `output`.
+# Its arguments are FILES among the reference cases; without those the test is skipped.
+function(potentia_add_example name output)
+  cmake_parse_arguments(PARSE_ARGV 2 example "" "" "NEEDS;FILES")
+  foreach(module IN LISTS example_NEEDS)
+    if(NOT TARGET ${module})
+      return()
+    endif()
+  endforeach()
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE ${example_NEEDS})
+  if(POTENTIA_BUILD_TESTS)
+    add_test(NAME Example.${name}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-with-reference $<TARGET_FILE:example_${name}> ${example_FILES})
+    set_tests_properties(Example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${output}" SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+potentia_add_example(field "last plane 0.0375, padding 0.0000" NEEDS Potentia::field)
+potentia_add_example(radial "= 1.000000, .* = 0.000000, .* = 1.000000" NEEDS Potentia::radial)
+potentia_add_example(gravity "W = -0.1250, a = 0.1250" NEEDS Potentia::gravity)
+potentia_add_example(eam_host_code "energy -4.0000 eV, virial -48.0000 eV" NEEDS Potentia::eam)
+potentia_add_example(eam "E = -1.810000 eV" NEEDS Potentia::eam Potentia::io
+                     FILES eam/isolated_atom/structure.extxyz eam/potentials/Al_jnp.eam)
+potentia_add_example(projectors "0  0  0.  <V_nl> = 0.220019 hartree" NEEDS Potentia::projectors Potentia::io
+                     FILES projectors/pseudo/Si.pz-vbc.UPF)

@@ -1,0 +1,113 @@
+// One structure through any of the ways to call the EAM passes.
+#pragma once
+
+#include <potentia/eam.hpp>
+#include <support/host_list.hpp>
+
+#include "testing.hpp"
+
+namespace potentia::test {
+
+enum class ListKind { own, own_with_ghosts, padded, padded_transposed, compressed, compressed_int };
+
+/// The outputs that a call asks for.
+enum Wanted { want_forces = 1, want_energies = 2, want_virials = 4, want_energy = 8, want_virial = 16, want_all = 31 };
+
+struct EamResults {
+  Values forces, energies, virials, energy, virial;
+};
+
+/// What is not wanted comes back empty. Adding starts from ones, which are taken off again.
+template <class Exec, class Real = double>
+class Evaluator {
+ public:
+  Evaluator(const EamPotential& potential, const Structure& structure, EamPrecision precision,
+            ListKind kind = ListKind::own)
+      : eam(Exec(), potential, structure.type_names, precision),
+        owned_(structure.positions.size()),
+        list_(kind == ListKind::own ? structure.cell : Cell{}, potential.cutoff, 0.3),
+        kind_(kind) {
+    const HostList host = kind == ListKind::own ? HostList{structure.positions, structure.types, {}, {}, {0}, {}}
+                                                : make_host_list(structure, potential.cutoff + 0.3);
+    x_ = upload_as<Exec, Real>(flat(host.positions), host.positions.size(), 3);
+    types_ = upload<Exec>(host.types);
+    owners_ = upload<Exec>(host.owners);
+    ghosts_ = upload<Exec>(host.ghosts);
+    counts_ = upload<Exec>(host.counts());
+    offsets_ = upload<Exec>(host.offsets);
+    int_offsets_ = upload<Exec>(std::vector<int>(host.offsets.begin(), host.offsets.end()));
+    indices_ = upload<Exec>(host.indices);
+    std::size_t width = 0;
+    const std::vector<int> rows = host.padded(width);
+    std::vector<int> columns(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) columns[i % width * owned_ + i / width] = rows[i];
+    table_ = kind == ListKind::padded_transposed ? upload<Exec>(columns.data(), width, owned_)
+                                                 : upload<Exec>(rows.data(), counts_.size(), width);
+    if (kind == ListKind::own || kind == ListKind::own_with_ghosts) list_.update(Exec(), x_, owned_);
+  }
+
+  EamResults operator()(int wanted = want_all, bool add = false) {
+    const auto output = [&](auto... extents) {
+      return upload_as<Exec, Real>(Values((extents * ...), add ? 1.0 : NAN), extents...);
+    };
+    const auto forces = output(owned_, 3), virials = output(owned_, 6);
+    const auto energies = output(owned_);
+    typename Eam<Exec>::Outputs outputs{{}, {}, {}, add, (wanted & want_energy) != 0, (wanted & want_virial) != 0};
+    if (wanted & want_forces) outputs.forces = forces;
+    if (wanted & want_energies) outputs.energies = energies;
+    if (wanted & want_virials) outputs.virials = virials;
+
+    const auto buffer = poisoned<Exec>(owners_.size());
+    eam.densities(Exec(), x_, types_, neighbors());
+    eam.pack(Exec(), owners_, buffer);
+    eam.unpack(Exec(), ghosts_, buffer);
+    const EamTotals totals = eam.forces(Exec(), outputs);
+
+    const auto result = [&](int which, const auto& view) {
+      Values values = wanted & which ? reals_of(view) : Values{};
+      for (double& value : values) value -= add ? 1 : 0;
+      return values;
+    };
+    return {result(want_forces, forces), result(want_energies, energies), result(want_virials, virials),
+            outputs.energy ? Values{totals.energy} : Values{},
+            outputs.virial ? Values(totals.virial.begin(), totals.virial.end()) : Values{}};
+  }
+
+  Eam<Exec> eam;
+
+ private:
+  Neighbors<Exec> neighbors() const {
+    if (kind_ == ListKind::padded) return Neighbors<Exec>::padded(counts_, table_);
+    if (kind_ == ListKind::padded_transposed) return Neighbors<Exec>::padded(counts_, transposed(table_));
+    if (kind_ == ListKind::compressed) return Neighbors<Exec>::compressed(offsets_, indices_);
+    if (kind_ == ListKind::compressed_int) return Neighbors<Exec>::compressed(int_offsets_, indices_);
+    return list_.neighbors();
+  }
+
+  std::size_t owned_;
+  NeighborList<Exec> list_;
+  ListKind kind_;
+  RowMajor<Exec, Real, 2> x_;
+  RowMajor<Exec, int, 1> types_, owners_, ghosts_, counts_, int_offsets_, indices_;
+  RowMajor<Exec, std::int64_t, 1> offsets_;
+  RowMajor<Exec, int, 2> table_;
+};
+
+/// Each quantity within tolerance x max(1, its largest magnitude); in mixed precision the energy within 1e-5 relative.
+inline void check_results(const EamResults& found, const EamResults& expected, EamPrecision precision,
+                          int wanted = want_all) {
+  const bool mixed = precision == EamPrecision::mixed;
+  const auto check = [&](int which, Values EamResults::*part) {
+    const double size = largest(expected.*part);
+    const double tolerance = mixed && which == want_energy ? 1e-5 * size : (mixed ? 1e-4 : 1e-10) * std::max(1.0, size);
+    EXPECT_TRUE(within(found.*part, wanted & which ? expected.*part : Values{}, tolerance))
+        << "output " << which << " of " << wanted << (mixed ? ", mixed" : "");
+  };
+  check(want_forces, &EamResults::forces);
+  check(want_energies, &EamResults::energies);
+  check(want_virials, &EamResults::virials);
+  check(want_energy, &EamResults::energy);
+  check(want_virial, &EamResults::virial);
+}
+
+}  // namespace potentia::test

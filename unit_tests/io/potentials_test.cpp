@@ -1,0 +1,139 @@
+#include <support/reference.hpp>
+
+#include "reference.hpp"
+
+namespace potentia::test {
+namespace {
+
+/// Six values from `first` on, over two lines, with a surplus one.
+std::string table(int first) {
+  return detail::concatenate(first, ' ', first + 1, ' ', first + 2, " # remark\n\n", first + 3, ' ', first + 4, ' ',
+                             first + 5, " 999\n");
+}
+Values ramp(double first) { return {first, first + 1, first + 2, first + 3, first + 4, first + 5}; }
+
+const std::string grid = "6 0.5 6 0.25 1.2\n";
+const std::string head = "# one\n\nthree\n2 Ni Cu\n" + grid;
+const std::string pairs = table(70) + table(80) + table(90);
+const std::string setfl =
+    head + "28 58.7 3.5 fcc\n" + table(10) + table(20) + "29 63.5\n" + table(40) + table(50) + pairs;
+const std::string fs =
+    head + "28 58.7\n" + table(10) + table(20) + table(30) + "29 63.5\n" + table(40) + table(50) + table(60) + pairs;
+const std::string funcfl = "remark\n29 63.5 3.6 fcc\n" + grid + table(10) + table(20) + table(30);
+
+EamPotential parse_eam(const std::string& text, EamStyle style) {
+  const ScratchFile file(text);
+  EXPECT_EQ(detect_eam_style(file.path()), style);
+  return read_eam({file.path()}, style);
+}
+
+TEST(EamFiles, SetflAndFinnisSinclairTablesLandInTheirPlaces) {
+  for (const std::string& text : untidy_copies(setfl)) {
+    const EamPotential p = parse_eam(text, EamStyle::setfl);
+    EXPECT_EQ((Values{p.drho, p.dr, p.cutoff, p.rho_max, p.elements.at(1).mass}), (Values{0.5, 0.25, 1.2, 2.5, 63.5}));
+    EXPECT_EQ(p.elements[1].name, "Cu");
+    EXPECT_EQ(p.elements[1].embedding, ramp(40));
+    EXPECT_EQ(p.elements[0].density, (std::vector{ramp(20), ramp(20)}));
+    EXPECT_EQ(p.elements[0].pair, (std::vector{ramp(70), ramp(80)}));
+    EXPECT_EQ(p.elements[1].pair, (std::vector{ramp(80), ramp(90)}));
+  }
+  EXPECT_EQ(parse_eam(fs, EamStyle::finnis_sinclair).elements[1].density, (std::vector{ramp(50), ramp(60)}));
+  const EamPotential real = parse_eam(replaced(setfl, "# one", "UNITS: real"), EamStyle::setfl);
+  EXPECT_EQ(real.elements[0].embedding[0], 10 / 23.060549);
+  EXPECT_EQ(real.elements[0].density[0], ramp(20));
+  EXPECT_EQ(parse_eam(replaced(setfl, "20 21", "INF 1e-400"), EamStyle::setfl).elements[0].density[0],
+            (Values{HUGE_VAL, 0, 22, 23, 24, 25}));
+}
+
+TEST(EamFiles, FuncflLosesItsLastPointAndMixesOnlyWhatIsInUse) {
+  const EamPotential p = parse_eam(funcfl, EamStyle::funcfl);
+  EXPECT_EQ(p.elements.at(0).name, "Cu");
+  EXPECT_EQ(p.rho_max, 2.5);
+  EXPECT_TRUE(within(p.elements[0].density[0], {30, 31, 32, 33, 34}, 1e-13));
+  EXPECT_NEAR(p.elements[0].pair[0][1], 27.2 * 0.529 * 21 * 21, 1e-11);
+  const ScratchFile copper(funcfl), gold(replaced(replaced(funcfl, "29 63.5", "79 197"), "0.25 1.2", "0.5 2"));
+  const EamPotential both = read_eam({copper.path(), gold.path()}, EamStyle::funcfl);
+  EXPECT_TRUE(within(both.elements[0].density[1], {30, 32, 34, 35, 35}, 1e-13));
+  EXPECT_EQ(read_eam({copper.path(), gold.path()}, EamStyle::funcfl, {"Cu"}).cutoff, 1.2);
+}
+
+TEST(EamFiles, FaultsAreNamedWithTheirLineAndTable) {
+  const std::pair<std::string, std::string> faults[] = {
+      {setfl.substr(0, setfl.find("93")), "the file ends in the pair table of Cu-Cu, after 3 of 6 values"},
+      {replaced(setfl, "21", "1.0D+00"), ":10: a density table of Ni: '1.0D+00' is not a number"},
+      {replaced(setfl, "2 Ni Cu", "2 Ni Cu Al"), ":4: the line names 3 elements"},
+      {replaced(setfl, "6 0.5", "1000000000 0.5"), ":5: Nrho is 1000000000"},
+      {replaced(setfl, "# one", "UNITS: si"), ":1: the units are 'si'"},
+      {replaced(fs, "999", ""), "this is an eam/fs file"}};
+  for (const auto& fault : faults)
+    EXPECT_TRUE(refuses([&] { read_eam({ScratchFile(fault.first).path()}, EamStyle::setfl); }, fault.second))
+        << fault.second;
+  EXPECT_TRUE(refuses([] { detect_eam_style(ScratchFile(fs.substr(0, fs.find("93"))).path()); },
+                      "the file ends in the pair table of Cu-Cu"));
+}
+
+TEST(EamFiles, RealFilesShowTheirStyle) {
+  POTENTIA_NEEDS_REFERENCE();
+  for_each_case("eam", [](const Case& c) {
+    const std::string style = c.words("/style")[0];
+    EXPECT_EQ(detect_eam_style(c.path("../potentials/" + c.words("/potential")[0])), style == "eam" ? EamStyle::funcfl
+                                                                                     : style == "eam/fs"
+                                                                                         ? EamStyle::finnis_sinclair
+                                                                                         : EamStyle::setfl);
+  });
+}
+
+const std::string upf_1 =
+    "<PP_INFO>\nr < 2 & more\n</PP_INFO>\n<PP_HEADER>\n0 Version\nSi Element\nUS\nF\nPZ\n4\n0\n0 0\n1\n5 Mesh\n1 2 "
+    "Counts\n</PP_HEADER>\n"
+    "<PP_MESH>\n<PP_R>\n0 1 2\n3 4\n</PP_R>\n</PP_MESH>\n<PP_NONLOCAL>\n"
+    "<PP_BETA>\n1 1 Beta L\n3\n1 2 3\n2.4 2.4\n3S\n</PP_BETA>\n<PP_BETA>\n2 1\n5\n4 5 6 7 8D0\n</PP_BETA>\n"
+    "<PP_DIJ>\n2 Number\n1 1 2\n1 2 4\n</PP_DIJ>\n<PP_QIJ>\n1 nqf\n<PP_RINNER>\n1 0.5\n</PP_RINNER>\n"
+    "1 1 1\n0.1 Q_int\n0 0 0 0 0\n<PP_QFCOEF>\n9\n</PP_QFCOEF>\n1 2 1\n0.2\n0 0 0\n0 0\n2 2 1\n0.3\n0 0 0 0 "
+    "0\n</PP_QIJ>\n</PP_NONLOCAL>\n";
+
+const std::string upf_2 =
+    "<?xml version=\"1.0\"?>\n<UPF version=\"2.0.1\">\n<PP_INFO>\nr < 2 &input\n</PP_INFO>\n"
+    "<PP_HEADER element=\"Si \" has_so=\".false.\" comment=\"A & B\"\nmesh_size=\" 5\" number_of_proj=\"2\"/>\n"
+    "<PP_MESH><PP_R>0 1 2 3 4</PP_R></PP_MESH>\n<PP_NONLOCAL>\n"
+    "<PP_BETA.1 angular_momentum=\"1\" cutoff_radius_index=\"3\">\n1 2 3 9 9\n</PP_BETA.1>\n"
+    "<PP_BETA.2 angular_momentum=\"1\">\n4 5 6 7 8\n</PP_BETA.2>\n<PP_DIJ>2 4 4 0</PP_DIJ>\n"
+    "<PP_AUGMENTATION><PP_Q>0.1 0.2 0.2 0.3</PP_Q></PP_AUGMENTATION>\n</PP_NONLOCAL>\n</UPF>\n";
+
+TEST(UpfFiles, BothVersionsReadTheSameHoweverTheyWereSaved) {
+  for (const std::string& clean :
+       {upf_1, upf_1 + "<PP_GIPAW_RECONSTRUCTION_DATA>\n</PP_GIPAW_RECONSTRUCTION_DATA>\n</PP_PAW>\n", upf_2})
+    for (const std::string& text : untidy_copies(clean)) {
+      const Pseudopotential p = read_upf(ScratchFile(text).path());
+      EXPECT_EQ(p.element, "Si");
+      EXPECT_EQ(p.mesh, (Values{0, 1, 2, 3, 4}));
+      EXPECT_EQ(p.projectors.at(0).r_beta, (Values{1, 2, 3}));
+      EXPECT_EQ(p.projectors.at(1).r_beta, (Values{4, 5, 6, 7, 8}));
+      EXPECT_EQ(p.projectors[1].l, 1);
+      EXPECT_EQ(p.d, (Values{1, 2, 2, 0}));
+      EXPECT_EQ(p.q, (Values{0.1, 0.2, 0.2, 0.3}));
+    }
+}
+
+TEST(UpfFiles, FaultsAreNamedWithTheirLine) {
+  const std::pair<std::string, std::string> faults[] = {
+      {replaced(upf_2, ".false.", "T"), ":6: this pseudopotential has spin-orbit coupling"},
+      {upf_1 + "<PP_ADDINFO>\n3P 2 1 0.5 2\n1 0.5\n1 1.5\n</PP_ADDINFO>\n", "spin-orbit"},
+      {upf_2.substr(0, upf_2.find("6 7 8")), ":14: the UPF file is cut short"},
+      {replaced(upf_2, "5 6 7", "5 six 7"), ":14: PP_BETA.2: 'six' is not a number"},
+      {replaced(upf_2, "2 4 4 0", "2 4"), ":16: PP_DIJ has 2 values, expected 4"},
+      {replaced(upf_1, "1 2 4", "1 3 4"), "a projector index is 3"},
+      {replaced(upf_2, "2 3 4<", "2 2 4<"), ":8: the mesh must"},
+      {"not a pseudopotential\n", ":1: the UPF file has no PP_HEADER"}};
+  for (const auto& fault : faults)
+    EXPECT_TRUE(refuses([&] { read_upf(ScratchFile(fault.first).path()); }, fault.second)) << fault.second;
+}
+
+TEST(UpfFiles, ARealSpinOrbitFileIsRefused) {
+  POTENTIA_NEEDS_REFERENCE();
+  EXPECT_TRUE(
+      refuses([] { read_upf(support::reference_folder() + "/projectors/pseudo/Si.rel-pbe-rrkj.UPF"); }, "spin-orbit"));
+}
+
+}  // namespace
+}  // namespace potentia::test

@@ -1,0 +1,96 @@
+#include <support/problems.hpp>
+
+#include "reference.hpp"
+
+namespace potentia::test {
+namespace {
+
+Structure parse(const std::string& text) { return read_structure(ScratchFile(text).path()); }
+
+const std::string xyz =
+    "2\nLattice=\"4 0 0 1 5 0 0.5 -1 6\" Properties=species:S:1:pos:R:3:velo:R:3 pbc=\"T T T\"\n"
+    "Ni 0.5 1 1.5 1 2 3\nCu 6 2 3 -1 0 0\n";
+
+const std::string data =
+    "A title, in \xC3\x85ngstr\xC3\xB6m\n\n2 atoms\n2 atom types\n0 bonds\n-1 3 xlo xhi\n0 5 ylo yhi\n0 6 zlo zhi\n1 "
+    "0.5 -1 xy xz yz\n\n"
+    "Masses\n\n1 58.7 # Ni\n2 63.5 # Cu\n\nPair Coeffs # lj/cut\n\n1 1.0 2.0\n2 1.0 2.0\n\n"
+    "Atoms # atomic\n\n9 2 2 2 3 1 0 0\n4 1 0.5 1 1.5 0 0 0\n\nVelocities\n\n9 -1 0 0\n4 1 2 3\n";
+
+void expect_sample(const std::string& text) {
+  SCOPED_TRACE(text);
+  const Structure s = parse(text);
+  EXPECT_EQ(s.cell.vectors, (Mat3{{{4, 0, 0}, {1, 5, 0}, {0.5, -1, 6}}}));
+  EXPECT_EQ(s.cell.periodic, (std::array{true, true, true}));
+  EXPECT_EQ(s.type_names, (std::vector<std::string>{"Ni", "Cu"}));
+  EXPECT_EQ(s.types, (std::vector{0, 1}));
+  EXPECT_EQ(flat(s.positions), (Values{0.5, 1, 1.5, 6, 2, 3}));
+  EXPECT_EQ(flat(s.velocities), (Values{1, 2, 3, -1, 0, 0}));
+}
+
+TEST(StructureFiles, ReadTheSameHoweverTheyWereSaved) {
+  for (const std::string& clean : {xyz, data})
+    for (const std::string& text : untidy_copies(clean)) expect_sample(text);
+}
+
+TEST(StructureFiles, ExtendedXyzTakesOtherColumnsQuotesAndFrames) {
+  expect_sample(replaced(xyz, "\"", "'"));
+  expect_sample("1\nan earlier frame, Bob's\nH 0 0 0\n\n" + xyz);
+  expect_sample(
+      "2\nnote=\"a \\\" pbc=F\" free lattice = [[4, 0, 0], [1, 5, 0], [0.5, -1, 6]] "
+      "Properties=pos:R:3:q:R:1:Z:I:1:vel:R:3\n"
+      "5D-1 +1 1.5 9 28 1 2 3\n6 2 3 9 29 -1 0 0\n");
+  const Structure plain = parse("1\n\nCu 1 2 3\n");
+  EXPECT_EQ(plain.cell.periodic, (std::array{false, false, false}));
+  EXPECT_TRUE(within(flat(parse("1\nProperties=species:S:1:pos:R:3:momenta:R:3\nCu 0 0 0 2 0 0\n").momenta),
+                     {196.4539, 0, 0}, 1e-4));
+}
+
+TEST(StructureFiles, LammpsDataTakesLabelsStylesAndGeneralBoxes) {
+  const std::string unnamed = replaced(replaced(data, " # Ni", ""), " # Cu", "");
+  expect_sample(replaced(replaced(unnamed, "Masses", "Atom Type Labels\n\n1 Ni\n2 Cu\n\nMasses"), "9 2 2", "9 Cu 2"));
+  expect_sample(
+      replaced(data, "atomic\n\n9 2 2 2 3 1 0 0\n4 1 0.5 1 1.5 0 0 0", "full\n\n9 7 2 0.1 6 2 3\n4 7 1 0.1 0.5 1 1.5"));
+  expect_sample(replaced(data, "-1 3 xlo xhi\n0 5 ylo yhi\n0 6 zlo zhi\n1 0.5 -1 xy xz yz",
+                         "4 0 0 avec\n1 5 0 bvec\n0.5 -1 6 cvec\n0 0 0 abc origin"));
+  EXPECT_EQ(parse(unnamed).type_names, (std::vector<std::string>{"", ""}));
+}
+
+TEST(StructureFiles, WrittenFramesReadBackBitForBit) {
+  Structure s = support::fcc(2, 3.6, {"Cu", "Ni"});
+  support::rattle(s, 1e3, 1);
+  s.velocities.assign(s.positions.rbegin(), s.positions.rend());
+  s.cell.periodic[1] = false;
+  s.step = 12345678901;
+  const Structure read = parse(to_extxyz(s));
+  EXPECT_EQ(read.positions, s.positions);
+  EXPECT_EQ(to_extxyz(read), to_extxyz(s));
+  s.type_names[0] = "two words";
+  EXPECT_TRUE(refuses([&] { to_extxyz(s); }, "one word"));
+}
+
+TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
+  const std::pair<std::string, std::string> faults[] = {
+      {"", ":1: the file is empty"},
+      {std::string("2\0\n\0", 4), ":1: this is not plain text"},
+      {replaced(xyz, "2\nL", "1000000000\nL"), ":4: the file ends after 2 of 1000000000 atoms"},
+      {replaced(xyz, "2\nL", "1\nL"), ":4: the atom count that starts a frame"},
+      {replaced(xyz, "1.5", "1,5"), ":3: a position: '1,5' is not a number (use a decimal point"},
+      {replaced(xyz, "1.5", "nan"), ":3: a position: 'nan' is not finite"},
+      {replaced(xyz, " -1 0 0\n", "\n"), ":4: atom 2 of 2 has 4 columns, expected 7"},
+      {replaced(xyz, "1 5 0", "8 0 0"), ":2: the periodic axes need independent vectors"},
+      {replaced(xyz, "T T T", "T T yes"), ":2: pbc: 'yes'"},
+      {"hello\nworld\n", ":2: this is neither XYZ"},
+      {replaced(data, "2 atoms", "3 atoms"), ":26: the Atoms section ends after 2 of 3 lines"},
+      {replaced(data, "2 atoms", "1 atoms"), ":24: the Atoms section has more than"},
+      {replaced(data, "9 2 2", "4 2 2"), ":24: the atom id 4 is used twice"},
+      {replaced(data, "9 2 2", "9 3 2"), ":23: the atom type is 3, expected 1 to 2"},
+      {replaced(data, "9 -1", "8 -1"), ":28: no atom has the id 8"},
+      {replaced(data, "0 5 ylo yhi\n", ""), "without a box"},
+      {data.substr(0, data.find("Atoms #")), "without an Atoms section"}};
+  for (const auto& fault : faults) EXPECT_TRUE(refuses([&] { parse(fault.first); }, fault.second)) << fault.second;
+  EXPECT_TRUE(refuses([] { read_structure("no/such/file"); }, "no/such/file: cannot read the file"));
+}
+
+}  // namespace
+}  // namespace potentia::test

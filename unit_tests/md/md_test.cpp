@@ -1,0 +1,80 @@
+#include <potentia/md.hpp>
+
+#include "testing.hpp"
+
+namespace potentia::test {
+namespace {
+
+POTENTIA_SUITE(MolecularDynamics);
+
+constexpr auto full = EamPrecision::double_precision;
+
+TYPED_TEST(MolecularDynamics, FollowsLammpsWhateverTheSkin) {
+  POTENTIA_NEEDS_REFERENCE();
+  const Case c("eam", "md", "thermo.json");
+  for (const double skin : {0.0, 1.0}) {
+    Dynamics<TypeParam> run(TypeParam(), c.potential(), read_structure(c.path("start.data")), {c.number("/dt"), skin});
+    for (int row = 0; row <= 10; ++row) {
+      const Thermo found = run.advance(TypeParam(), row == 0 ? 0 : 10);
+      Values expected;
+      for (const char* key : {"step", "pe", "ke", "temp", "press"})
+        expected.push_back(c.number(detail::concatenate("/thermo/", row, "/", key)));
+      EXPECT_TRUE(within({static_cast<double>(found.step), found.pe, found.ke, found.temp, found.press}, expected, 1e-9,
+                         expected));
+    }
+  }
+}
+
+TYPED_TEST(MolecularDynamics, StartsAtItsTemperatureAndConservesEnergyAndMomentum) {
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  for (const EamPrecision precision : {full, EamPrecision::mixed}) {
+    Dynamics<TypeParam> run(TypeParam(), potential, fcc(3, 3.6, {"Ni", "Cu"}), {0.001, 0.4, precision, 2000});
+    const Thermo start = run.advance(TypeParam(), 0), end = run.advance(TypeParam(), 300);
+    EXPECT_NEAR(start.temp, 2000, 1e-9);
+    EXPECT_NEAR(end.pe + end.ke, start.pe + start.ke, 108 * 5e-5);
+    EXPECT_GT(run.list_builds(), 3);
+    const Structure state = run.state(TypeParam());
+    Vec3 momentum{};
+    for (std::size_t i = 0; i < state.types.size(); ++i)
+      momentum =
+          detail::combine({1, potential.elements[1 - state.types[i]].mass, 0}, {momentum, state.velocities[i], {}});
+    EXPECT_LT(detail::norm(momentum), precision == full ? 1e-9 : 1e-1);
+  }
+}
+
+TYPED_TEST(MolecularDynamics, TheThermostatHoldsItsTemperature) {
+  Dynamics<TypeParam> run(TypeParam(), TightBinding().tabulate(), fcc(3, 3.6),
+                          {0.004, 1, full, {}, Langevin{600, 0.02}});
+  run.advance(TypeParam(), 100);
+  double sum = 0;
+  for (int i = 0; i < 60; ++i) sum += run.advance(TypeParam(), 10).temp;
+  EXPECT_NEAR(sum / 60, 600 * 108.0 / 107, 25);  // four standard errors
+}
+
+TYPED_TEST(MolecularDynamics, ContinuesFromAWrittenState) {
+  const EamPotential potential = TightBinding().tabulate();
+  DynamicsOptions options{0.004, 1, full, 900, Langevin{500, 0.5}, 7};
+  Dynamics<TypeParam> whole(TypeParam(), potential, fcc(2, 3.6), options);
+  whole.advance(TypeParam(), 20);
+  const ScratchFile file(to_extxyz(whole.state(TypeParam())));
+  options.initial_temperature.reset();
+  Dynamics<TypeParam> continued(TypeParam(), potential, read_structure(file.path()), options);
+  EXPECT_EQ(continued.advance(TypeParam(), 20).step, 40);
+  whole.advance(TypeParam(), 20);
+  EXPECT_TRUE(within(flat(continued.state(TypeParam()).positions), flat(whole.state(TypeParam()).positions), 1e-12));
+}
+
+TYPED_TEST(MolecularDynamics, StopsWithTheStepAndAtomOfABlowUp) {
+  const EamPotential potential = TightBinding().tabulate();
+  // The third atom lands next to the second in step 2, and is thrown off in step 3.
+  const Structure collision{
+      {}, {"Cu"}, {0, 0, 0}, {{-50, 0, 0}, {0, 0, 0}, {6.1, 0, 0}}, {{0, 0, 0}, {0, 0, 0}, {-300, 0, 0}}, {}};
+  Dynamics<TypeParam> run(TypeParam(), potential, collision, {0.01});
+  EXPECT_TRUE(refuses([&] { run.advance(TypeParam(), 100); }, "blew up at step 3: atom 1"));
+  EXPECT_TRUE(refuses([&] { run.advance(TypeParam(), 1); }, "has blown up"));
+  EXPECT_TRUE(refuses([&] { Dynamics<TypeParam>(TypeParam(), potential, collision, {0}); }, "dt is 0"));
+  EXPECT_EQ(Dynamics<TypeParam>(TypeParam(), potential, {}, {}).advance(TypeParam(), 3).ke, 0);
+}
+
+}  // namespace
+}  // namespace potentia::test

@@ -1,0 +1,150 @@
+#include <potentia/core/buffer.hpp>
+#include <potentia/neighbors.hpp>
+
+#include <algorithm>
+
+#include "testing.hpp"
+
+namespace potentia::test {
+namespace {
+
+POTENTIA_SUITE(Lists);
+
+using Row = std::vector<std::pair<int, double>>;  // each neighbour with its distance, sorted
+
+template <class Exec>
+std::vector<Row> rows_of(const NeighborList<Exec>& list, const std::vector<Vec3>& x) {
+  const Neighbors<Exec> neighbors = list.neighbors();
+  const auto& rows = detail::NeighborAccess::rows(neighbors);
+  const auto& slots = detail::NeighborAccess::slots(neighbors);
+  const auto entries = detail::to_host(Exec(), rows.entries), counts = detail::to_host(Exec(), rows.counts);
+  const auto atoms = detail::to_host(Exec(), rows.atom_of_slot), wraps = detail::to_host(Exec(), slots.wraps);
+  const auto images = detail::to_host(Exec(), rows.images);
+  constexpr int lanes = detail::lanes_per_atom<Exec>;
+  std::vector<Row> result(x.size());
+  for (Index slot = 0; slot < rows.rows; ++slot) {
+    const Index i = atoms[slot];
+    for (Index k = 0; k < counts[slot]; ++k) {
+      const std::uint32_t entry = entries[detail::NeighborRows::sorted_start<Exec>(slot, rows.capacity) +
+                                          k / lanes * lanes * detail::atoms_per_warp<Exec> + k % lanes];
+      const Index j = atoms[entry & rows.slot_mask];
+      Vec3 d{};
+      for (int v = 0; v < 3; ++v)
+        d[v] = x[j][v] - x[i][v] - slots.cell.combine(&wraps[3 * j], v) + slots.cell.combine(&wraps[3 * i], v) +
+               images[entry >> rows.image_shift][v];
+      result[i].emplace_back(static_cast<int>(j), detail::norm(d));
+    }
+    std::sort(result[i].begin(), result[i].end());
+  }
+  return result;
+}
+
+/// Every image of every atom, about the nearest one.
+Row all_within(const Cell& cell, const std::vector<Vec3>& x, int i, double range) {
+  const Mat3 frame = detail::periodic_frame(cell), inverse = detail::dual(frame);
+  Row row;
+  for (int j = 0; j < static_cast<int>(x.size()); ++j) {
+    const Vec3 d = detail::combine({1, -1, 0}, {x[j], x[i], {}});
+    std::array<int, 3> first{}, last{};
+    for (int c = 0; c < 3; ++c) {
+      if (!cell.periodic[c]) continue;
+      first[c] = static_cast<int>(std::ceil(-detail::dot(inverse[c], d) - range * detail::norm(inverse[c])));
+      last[c] = static_cast<int>(std::floor(-detail::dot(inverse[c], d) + range * detail::norm(inverse[c])));
+    }
+    for (int a = first[0]; a <= last[0]; ++a)
+      for (int b = first[1]; b <= last[1]; ++b)
+        for (int c = first[2]; c <= last[2]; ++c) {
+          const double r =
+              detail::norm(detail::combine({1, 1, 0}, {d, detail::combine({1.0 * a, 1.0 * b, 1.0 * c}, frame), {}}));
+          if (r < range && (j != i || a != 0 || b != 0 || c != 0)) row.emplace_back(j, r);
+        }
+  }
+  std::sort(row.begin(), row.end());
+  return row;
+}
+
+/// The list's entries within `range` must be exactly the pairs within it.
+template <class Exec>
+void check_complete(const NeighborList<Exec>& list, const Cell& cell, const std::vector<Vec3>& x, double range) {
+  std::vector<Row> rows = rows_of(list, x);
+  for (int i = 0; i < static_cast<int>(x.size()); ++i) {
+    Row& found = rows[i];
+    found.erase(std::remove_if(found.begin(), found.end(), [&](const auto& entry) { return entry.second >= range; }),
+                found.end());
+    const Row expected = all_within(cell, x, i, range);
+    ASSERT_EQ(found.size(), expected.size()) << "atom " << i;
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      ASSERT_EQ(found[k].first, expected[k].first);
+      ASSERT_NEAR(found[k].second, expected[k].second, 1e-8);
+    }
+  }
+}
+
+std::vector<Vec3> random_points(std::size_t count, double reach, std::uint64_t seed) {
+  const Values values = random_values(3 * count, seed);
+  std::vector<Vec3> points(count);
+  for (std::size_t i = 0; i < values.size(); ++i) points[i / 3][i % 3] = reach * values[i];
+  return points;
+}
+
+TYPED_TEST(Lists, HoldEveryPairInRandomCells) {
+  for (int seed = 0; seed < 64; ++seed) {
+    SCOPED_TRACE(seed);
+    const double edge = seed / 8 % 2 == 0 ? 2.5 : 12;
+    const std::vector<Vec3> vectors = random_points(3, edge, seed);
+    const Cell cell{{vectors[0], vectors[1], vectors[2]}, {(seed & 1) != 0, (seed & 2) != 0, (seed & 4) != 0}};
+    if (std::abs(detail::determinant(cell.vectors)) < 0.1 * edge * edge * edge) continue;
+    const std::vector<Vec3> x = random_points(edge < 3 ? 1 + seed % 5 : 150, seed < 32 ? edge : 8 * edge, 100 + seed);
+    NeighborList<TypeParam> list(cell, 3);
+    list.update(TypeParam(), upload<TypeParam>(x));
+    check_complete(list, cell, x, 3);
+  }
+}
+
+TYPED_TEST(Lists, HoldEveryPairOfClustersInAHugeBox) {
+  std::vector<Vec3> x = random_points(900, 12, 1);
+  for (std::size_t i = 0; i < x.size(); i += 2) x[i][i % 3] += 3e5;
+  for (const bool periodic : {false, true}) {
+    const Cell cell{{{{1e6, 0, 0}, {0, 1e6, 0}, {0, 0, 1e6}}}, {periodic, periodic, periodic}};
+    NeighborList<TypeParam> list(cell, 4);
+    list.update(TypeParam(), upload<TypeParam>(x));
+    check_complete(list, cell, x, 4);
+  }
+}
+
+TYPED_TEST(Lists, AreRebuiltBeforeAPairIsMissedAndGrow) {
+  Structure crystal = fcc(3, 3.6);
+  NeighborList<TypeParam> list(crystal.cell, 4.1, 0.8);
+  int builds = 0;
+  for (int step = 0; step < 30; ++step) {
+    rattle(crystal, 0.03, step);
+    for (Vec3& position : crystal.positions) position = detail::scaled(position, 0.994);
+    builds += list.update(TypeParam(), upload<TypeParam>(crystal.positions));
+    check_complete(list, crystal.cell, crystal.positions, 4.1);
+  }
+  EXPECT_GT(builds, 2);
+  EXPECT_LT(builds, 15);
+  list.set_cell({});
+  EXPECT_TRUE(list.update(TypeParam(), upload<TypeParam>(crystal.positions)));
+  check_complete(list, {}, crystal.positions, 4.1);
+}
+
+TYPED_TEST(Lists, RefuseWhatIsPastTheirLimits) {
+  const auto build = [](const Cell& cell, double cutoff, const std::vector<Vec3>& x) {
+    NeighborList<TypeParam> list(cell, cutoff);
+    list.update(TypeParam(), upload<TypeParam>(x));
+    return list.size();
+  };
+  const auto cube = [](double edge) { return Cell{{{{edge, 0, 0}, {0, edge, 0}, {0, 0, edge}}}, {true, true, true}}; };
+  EXPECT_TRUE(refuses([&] { build(cube(5), 3, {{0, 0, 0}, {1, NAN, 0}}); }, "atom 1 is not finite"));
+  EXPECT_TRUE(refuses([&] { build(cube(1e-4), 3, {{0, 0, 0}}); }, "too thin"));
+  EXPECT_TRUE(refuses([&] { build(cube(0.15), 3, {{0, 0, 0}}); }, "too many atoms"));
+  EXPECT_TRUE(refuses([&] { build(cube(0), 3, {}); }, "independent"));
+  EXPECT_TRUE(refuses([&] { build({}, 3, random_points(20000, 0.01, 1)); }, "too many atoms"));
+  EXPECT_TRUE(refuses([&] { build({}, -1, {}); }, "cutoff"));
+  EXPECT_EQ(build(cube(5), 3, {}), 0);
+  EXPECT_EQ(build(cube(2.9), 3, {{0, 0, 0}}), 6);
+}
+
+}  // namespace
+}  // namespace potentia::test

@@ -1,0 +1,182 @@
+#include <potentia/io.hpp>
+#include <potentia/md.hpp>
+#include <support/host_list.hpp>
+#include <support/reference.hpp>
+
+#include <filesystem>
+#include <random>
+
+#include "harness.hpp"
+#include "memory_meter.hpp"
+
+namespace potentia::bench {
+namespace {
+
+constexpr auto full = EamPrecision::double_precision;
+constexpr auto mixed = EamPrecision::mixed;
+constexpr double lattice_constant = 3.615;
+
+enum class System { copper, alloy, liquid, triclinic };
+
+struct Workload {
+  EamPotential potential;
+  Structure structure;
+  DynamicsOptions options;
+};
+
+/// LAMMPS's copper benchmark or a variant of it. Without the potential file the row is skipped.
+std::optional<Workload> make_workload(benchmark::State& state, int cells, EamPrecision precision, System system) {
+  const std::string path = reference_folder() + "/eam/potentials/Cu_u3.eam";
+  if (!std::filesystem::exists(path)) {
+    state.SkipWithError(("needs " + path + "; set POTENTIA_REFERENCE").c_str());
+    return {};
+  }
+  Workload w{read_eam({path}, EamStyle::funcfl), fcc(cells, lattice_constant), {0.005, 1, precision, 1600}};
+
+  if (system == System::alloy) {
+    TightBinding model;
+    model.fade_start = 4.2, model.cutoff = w.potential.cutoff;
+    w.structure = fcc(cells, lattice_constant, {"Cu", "Ni", "Fe"});
+    w.potential = model.tabulate(w.structure.type_names, 2000);
+  } else if (system == System::triclinic) {
+    // The same crystal, in a cell that is sheared by whole lattice vectors.
+    const int shear = cells / 3;
+    Mat3& cell = w.structure.cell.vectors;
+    cell[1][0] = cell[2][0] = cell[2][1] = shear * lattice_constant;
+  } else if (system == System::liquid) {
+    w.structure = fcc(cells, 3.75);
+    Dynamics<Exec> melt(Exec(), w.potential, w.structure, {0.004, 1, mixed, 8000, Langevin{4000, 0.1}});
+    melt.advance(Exec(), 300);
+    w.structure = melt.state(Exec());
+    std::shuffle(w.structure.positions.begin(), w.structure.positions.end(), std::mt19937_64(1));
+  }
+  return w;
+}
+
+/// Within the cutoff, counted from both sides.
+double pair_count(const Workload& w, const Structure& structure) {
+  NeighborList<Exec> list(structure.cell, w.potential.cutoff);
+  list.update(Exec(), upload<Exec>(structure.positions));
+  return static_cast<double>(list.size());
+}
+
+/// One whole step, as the mean of 200 after 20, with thermo every 100.
+void steps(benchmark::State& state, int cells, EamPrecision precision, System system) {
+  const auto w = make_workload(state, cells, precision, system);
+  if (!w) return;
+  const auto atoms = static_cast<double>(w->structure.positions.size());
+  std::optional<MemoryMeter> meter(std::in_place);
+  std::optional<Dynamics<Exec>> run(std::in_place, Exec(), w->potential, w->structure, w->options);
+  const Thermo start = run->advance(Exec(), 0);
+  Thermo end = run->advance(Exec(), 20);
+  const auto builds = run->list_builds();
+  meter.reset();
+  state.counters["bytes/atom"] = MemoryMeter::peak_bytes() / atoms;
+  double seconds = 0;
+  while (state.KeepRunning()) {
+    seconds = seconds_for([&] {
+                for (int i = 0; i < 2; ++i) end = run->advance(Exec(), 100);
+              }) /
+              200;
+    state.SetIterationTime(seconds);
+  }
+  state.counters["M atom-steps/s"] = 1e-6 * atoms / seconds;
+  state.counters["builds"] = static_cast<double>(run->list_builds() - builds);
+  const Structure last = run->state(Exec());
+  run.reset();
+  state.counters["G pairs/s"] = 1e-9 * pair_count(*w, last) / seconds;
+  // Verlet's own offset at this step length is 1e-3 eV an atom; a missed pair or a wrong force shows far above it.
+  require_small(state, std::abs(end.pe + end.ke - start.pe - start.ke) / atoms, 2e-3);
+}
+
+/// The slope of a line fitted to the total energy from step 1000 to 10,000, times that span, in eV per atom.
+void drift(benchmark::State& state, EamPrecision precision) {
+  const auto w = make_workload(state, 20, precision, System::copper);
+  if (!w) return;
+  Dynamics<Exec> run(Exec(), w->potential, w->structure, w->options);
+  double moment = 0, spread = 0;
+  while (state.KeepRunning())
+    state.SetIterationTime(seconds_for([&] {
+      for (Thermo now = run.advance(Exec(), 1000); now.step <= 10000; now = run.advance(Exec(), 100)) {
+        const auto offset = static_cast<double>(now.step - 5500);
+        moment += offset * (now.pe + now.ke);
+        spread += offset * offset;
+      }
+    }));
+  require_small(state, std::abs(moment / spread) * 9000 / static_cast<double>(w->structure.positions.size()), 2e-4);
+}
+
+enum class List { own, padded, compressed };
+
+/// Forces alone on warm copper, with a list that is already built.
+void passes(benchmark::State& state, int cells, EamPrecision precision, List kind) {
+  auto w = make_workload(state, cells, precision, System::copper);
+  if (!w) return;
+  rattle(w->structure, 0.12, 1);
+  Eam<Exec> eam(Exec(), w->potential, w->structure.type_names, precision);
+  const auto x = upload<Exec>(w->structure.positions);
+  const auto types = upload<Exec>(w->structure.types);
+  const auto forces = allocate<Exec, double>(x.extent(0), 3);
+  NeighborList<Exec> list(w->structure.cell, eam.cutoff(), w->options.skin);
+  list.update(Exec(), x);
+  Eam<Exec>(Exec(), w->potential, w->structure.type_names).compute(Exec(), x, types, list.neighbors(), {forces});
+  const std::vector<double> expected = download(forces);
+  Kokkos::deep_copy(forces, 0);
+
+  double seconds = 0;
+  if (kind == List::own) {
+    seconds = time_calls(state, 11, [&] { eam.compute(Exec(), x, types, list.neighbors(), {forces}); });
+  } else {
+    const HostList host = make_host_list(w->structure, eam.cutoff() + w->options.skin);
+    std::size_t width = 0;
+    const std::vector<int> rows = host.padded(width);
+    const Kokkos::View<int**, Exec> table("table", x.extent(0),
+                                          width);  // in the back end's default layout, as LAMMPS's
+    Kokkos::deep_copy(table, upload<Exec>(rows.data(), x.extent(0), width));
+    const auto all_x = upload<Exec>(host.positions);
+    const auto all_types = upload<Exec>(host.types), owners = upload<Exec>(host.owners),
+               ghosts = upload<Exec>(host.ghosts);
+    const auto counts = upload<Exec>(host.counts()), indices = upload<Exec>(host.indices);
+    const auto offsets = upload<Exec>(host.offsets);
+    const auto buffer = allocate<Exec, double>(host.ghosts.size());
+    const auto neighbors =
+        kind == List::padded ? Neighbors<Exec>::padded(counts, table) : Neighbors<Exec>::compressed(offsets, indices);
+    seconds = time_calls(state, 11, [&] {
+      eam.densities(Exec(), all_x, all_types, neighbors);
+      eam.pack(Exec(), owners, buffer);
+      eam.unpack(Exec(), ghosts, buffer);
+      eam.forces(Exec(), {forces});
+    });
+  }
+  state.counters["G pairs/s"] = 1e-9 * pair_count(*w, w->structure) / seconds;
+  const std::vector<double> found = download(forces);
+  double error = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) error = worse(error, std::abs(found[i] - expected[i]));
+  require_small(state, error, precision == mixed ? 1e-4 : 1e-10);
+}
+
+}  // namespace
+
+void add_eam() {
+  const std::string large = "large/";
+  const std::string group = detail::on_host<Exec> ? large : "eam/";
+  const int cells = detail::on_host<Exec> ? 20 : 80;
+  const std::string size = std::to_string(4 * cells * cells * cells);
+  add("eam/md_double_32000", steps, 20, full, System::copper);
+  add("eam/md_mixed_32000", steps, 20, mixed, System::copper);
+  add("eam/md_double_256000", steps, 40, full, System::copper);
+  add(group + "md_double_2048000", steps, 80, full, System::copper);
+  add(group + "md_mixed_2048000", steps, 80, mixed, System::copper);
+  add("eam/md_alloy_" + size, steps, cells, full, System::alloy);
+  add("eam/md_liquid_" + size, steps, cells, full, System::liquid);
+  add("eam/md_triclinic_" + size, steps, cells, full, System::triclinic);
+  add("eam/passes_own_list_" + size, passes, cells, full, List::own);
+  add("eam/passes_padded_list_" + size, passes, cells, full, List::padded);
+  add("eam/passes_csr_list_" + size, passes, cells, full, List::compressed);
+  add(group + "drift_double_32000", drift, full);
+  add(group + "drift_mixed_32000", drift, mixed);
+  add(large + "md_double_20000844", steps, 171, full, System::copper);
+  add(large + "md_double_50597348", steps, 233, full, System::copper);
+}
+
+}  // namespace potentia::bench

@@ -1,0 +1,93 @@
+#include <potentia/field.hpp>
+
+#include "harness.hpp"
+
+namespace potentia::bench {
+
+/// b += s a, or b = s, in 16-byte steps: the memory's ceilings.
+template <bool Reads>
+struct Stream {
+  static constexpr Index run = detail::on_host<Exec> ? 4096 : 1;
+  using Pair = detail::Packet<double, 2>;
+  const Pair* a;
+  Pair* b;
+  KOKKOS_FUNCTION void operator()(Index block) const {
+    POTENTIA_SIMD
+    for (Index i = block * run; i < (block + 1) * run; ++i)
+      b[i] = Reads ? Pair{{b[i][0] + a[i][0] / 2, b[i][1] + a[i][1] / 2}} : Pair{{static_cast<double>(block), 0.3}};
+  }
+};
+
+namespace {
+
+template <bool Reads>
+void stream(benchmark::State& state) {
+  using Kernel = Stream<Reads>;
+  constexpr Index n = Index{1} << 28;
+  const auto a = scrambled_array<double>(n);
+  const auto b = scrambled_array<double>(n);
+  const Kernel kernel{reinterpret_cast<typename Kernel::Pair*>(a.data()),
+                      reinterpret_cast<typename Kernel::Pair*>(b.data())};
+  const double seconds =
+      time_calls(state, 11, [&] { detail::for_each("stream", Exec(), n / 2 / Kernel::run, kernel); });
+  state.counters["GB/s"] = (Reads ? 24e-9 : 8e-9) * n / seconds;
+  Kokkos::deep_copy(b, 1);
+  detail::for_each("stream", Exec(), n / 2 / Kernel::run, kernel);
+  require_small(state, std::abs(element(b, n - 1) - (Reads ? 1 + scrambled(n - 1) / 2 : 0.3)), 1e-13);
+}
+
+enum class Storage { row_major, column_major, padded };
+
+template <class T>
+void field(benchmark::State& state, int bands, std::array<int, 3> n, Storage storage) {
+  using Real = typename detail::RealOf<T>::type;
+
+  constexpr Index parts = sizeof(T) / sizeof(Real);
+  const LinearField field{{0.01, 0.02, 0.03}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, {3, 5, 7}};
+  const Index stored_z = n[2] + (storage == Storage::padded ? 3 : 0);
+  const auto psi = scrambled_array<T>(bands, n[0], n[1], stored_z);
+  const auto out = allocate<Exec, T>(bands, n[0], n[1], stored_z);
+  std::array<Index, 4> strides{stored_z * n[1] * n[0], stored_z * n[1], stored_z, 1};
+  if (storage == Storage::column_major) strides = {1, bands, Index{bands} * n[0], Index{bands} * n[0] * n[1]};
+  const Kokkos::LayoutStride layout(bands, strides[0], n[0], strides[1], n[1], strides[2], n[2], strides[3]);
+  using Strided = Kokkos::View<T****, Kokkos::LayoutStride, Exec::memory_space, detail::Unmanaged>;
+  const Strided to(out.data(), layout), from(psi.data(), layout);
+
+  const double seconds = time_calls(state, 11, [&] { add_linear_field(Exec(), to, from, field); });
+  state.counters["GB/s"] = 3e-9 * sizeof(T) * static_cast<double>(to.size()) / seconds;
+  Kokkos::deep_copy(out, T(0));
+  add_linear_field(Exec(), to, from, field);
+  double error = 0;
+  for (Index flat : sample_offsets(to.size())) {
+    double potential = 0;
+    Index offset = 0;
+    for (int c = 2; c >= 0; flat /= n[c--]) {
+      potential += field.strength[c] * static_cast<double>(flat % n[c] + field.begin[c]);
+      offset += flat % n[c] * strides[c + 1];
+    }
+    offset += flat * strides[0];
+    const double found = Kokkos::complex<Real>(element(out, offset)).real();
+    error = worse(error, std::abs(found / (potential * scrambled(parts * offset)) - 1));
+  }
+  require_small(state, error, sizeof(Real) == 8 ? 1e-14 : 1e-6);
+}
+
+}  // namespace
+
+void add_field() {
+  using Size = std::array<int, 3>;
+  add("ceiling/add_scaled", stream<true>);
+  add("ceiling/store", stream<false>);
+  add("field/real_256x96", field<double>, 256, Size{96, 96, 96}, Storage::row_major);
+  add("field/complex_128x96", field<Kokkos::complex<double>>, 128, Size{96, 96, 96}, Storage::row_major);
+  add("field/real_1024x45x47x49", field<double>, 1024, Size{45, 47, 49}, Storage::row_major);
+  add("field/real_1x192", field<double>, 1, Size{192, 192, 192}, Storage::row_major);
+  add("field/float_256x96", field<float>, 256, Size{96, 96, 96}, Storage::row_major);
+  add("field/layout_left_256x96", field<double>, 256, Size{96, 96, 96}, Storage::column_major);
+  add("field/padded_256x96", field<double>, 256, Size{96, 96, 96}, Storage::padded);
+  add("field/real_70000x8", field<double>, 70000, Size{8, 8, 8}, Storage::row_major);
+  add("large/field_530x160", field<double>, 530, Size{160, 160, 160}, Storage::row_major);
+  add("large/field_padded_float_530x160", field<float>, 530, Size{160, 160, 160}, Storage::padded);
+}
+
+}  // namespace potentia::bench

@@ -94,7 +94,7 @@ struct HostPairs {
     if (data.rows.kind == NeighborRows::sorted)
       for (int i = 0; i < count; i += vector_width) memcpy(c.entries + i, first + i, vector_width * sizeof(int));
     else
-      for (int i = 0; i < count; ++i) c.entries[i] = first[i * row.step];
+      for (int i = 0; i < count || i % vector_width != 0; ++i) c.entries[i] = i < count ? first[i * row.step] : 0;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION DensitySum<Real> density() const {

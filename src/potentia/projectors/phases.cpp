@@ -1,4 +1,4 @@
-// beta = type table x phase. A team takes one atom and one block of G-vectors. Atoms run fastest, so that the
+// beta = type table x phase. The work goes in blocks of G-vectors. Atoms run fastest, so that a
 // block's part of the table stays in the cache, and memory sees only the stores.
 #include <potentia/projectors/phases.hpp>
 

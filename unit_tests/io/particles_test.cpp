@@ -56,6 +56,7 @@ TEST(ParticleFiles, FaultsAreNamedWithTheirLine) {
       {"0 3 0\n" + rows, ":3: the file has 2 particles, but its first line says 3"},
       {"m x y z vx\n1 2 3 4 5\n", ":1: the header names only some"},
       {rows + "#VALUE! 1 2 3 4 5 6\n", ":3: '#VALUE!' is not a number"},
+      {"# x y z vx vy vz weight\n" + rows, ":1: this seems to name the columns"},
       {"# nothing\n", "no particles"}};
   for (const auto& fault : faults)
     EXPECT_TRUE(refuses([&] { read_particles(ScratchFile(fault.first).path()); }, fault.second)) << fault.second;

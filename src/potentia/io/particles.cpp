@@ -81,6 +81,9 @@ struct Header {
   std::vector<std::string> units;
   std::int64_t names_line = 0;
   bool has_units_line = false;
+  /// A line that names some columns away from their usual places, but not all that are needed.
+  std::int64_t doubtful_line = 0;
+  std::size_t doubtful_width = 0;
 
   /// Takes the line as the column names if it has a mass and a position.
   bool read_names(const TextFile& file) {
@@ -99,7 +102,11 @@ struct Header {
       if (column != npos) repeated = name;
       column = i;
     }
-    if (std::count(found.begin(), found.begin() + 4, npos) > 0) return false;
+    if (std::count(found.begin(), found.begin() + 4, npos) > 0) {
+      for (std::size_t q = 0; q < found.size(); ++q)
+        if (found[q] != npos && found[q] != q) doubtful_line = file.line_number(), doubtful_width = labels.size();
+      return false;
+    }
     if (!repeated.empty()) file.fail("two columns are named ", repeated);
     const auto missing = std::count(found.begin() + 4, found.end(), npos);
     if (missing == 1 || missing == 2) file.fail("the header names only some of vx, vy and vz");
@@ -150,6 +157,8 @@ Header read_header(TextFile& file, Words& fields) {
     const bool starts_with_digit = !fields.empty() && fields[0].find_first_of("+-.0123456789") == 0;
     if (starts_with_digit || std::any_of(fields.begin(), fields.end(), is_number)) {
       split_row(file, fields);
+      if (header.names_line == 0 && header.doubtful_width == fields.size())
+        file.fail_at(header.doubtful_line, "this seems to name the columns, but not all of mass, x, y and z");
       return header;
     }
     if (header.read_names(file)) continue;

@@ -14,6 +14,7 @@ using Table = std::vector<double>;
 
 constexpr std::int64_t most_points = 1 << 23;
 constexpr std::size_t most_elements = 255;
+constexpr std::size_t most_values = 1 << 26;  // in the tables of all pairs of elements
 
 struct Grids {
   std::int64_t rho_points, r_points;
@@ -73,6 +74,9 @@ EamPotential read_setfl(TextFile& file, bool finnis_sinclair) {
   const auto n = static_cast<std::size_t>(file.integer(names[0], "the number of elements", 1, most_elements));
   if (names.size() != n + 1) file.fail("the line names ", names.size() - 1, " elements, but counts ", n);
   const Grids grids = read_grids(file);
+
+  if (n * n * grids.r_points > most_values)
+    file.fail(n, " elements with ", grids.r_points, " points need too many table values; the limit is ", most_values);
 
   EamPotential potential{std::vector<EamElement>(n), grids.dr, grids.drho, grids.cutoff, grids.rho_max()};
   for (std::size_t a = 0; a < n; ++a) {

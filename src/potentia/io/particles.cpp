@@ -81,6 +81,7 @@ struct Header {
   std::vector<std::string> units;
   std::int64_t names_line = 0;
   bool has_units_line = false;
+  std::optional<std::int64_t> announced;  ///< The number of particles.
   /// A line that names some columns away from their usual places, but not all that are needed.
   std::int64_t doubtful_line = 0;
   std::size_t doubtful_width = 0;
@@ -182,8 +183,33 @@ ParticleFormat detect_format(TextFile& file, const Header& header, const Words& 
   const std::size_t here = file.line().data() - file.text().data();
   Words second;
   const bool differs = next_row(file, second) ? second.size() != first.size() : first.size() == 3;
+  std::int64_t rows = second.empty() ? 0 : 1;
+  while (!differs && next_row(file, second)) ++rows;
   file.seek(here);
+  if (!differs && rows > 0 && to_integer(first[1]) == rows) file.fail("the first line may be a particle or a header");
   return differs ? ParticleFormat::petar : ParticleFormat::nbody6;
+}
+
+/// Reads up to the first particle, if there is one, and settles the format.
+Header read_start(TextFile& file, Words& fields, std::optional<ParticleFormat>& format) {
+  try {
+    Header header = read_header(file, fields);
+    const ParticleFormat found = format ? *format : detect_format(file, header, fields);
+    if (found == ParticleFormat::amuse_txt && header.names_line == 0)
+      file.fail("amuse-txt needs a '#' line above the rows that names the columns mass, x, y and z");
+    if (found == ParticleFormat::petar) {
+      if (!is_petar_header(fields)) file.fail("petar starts with a line of file id, N and time");
+      header.announced = file.integer(fields[1], "N", 0, INT32_MAX);
+      if (!next_row(file, fields)) fields.clear();
+    }
+    if (!fields.empty() && fields.size() < header.needed())
+      file.fail("the row has ", fields.size(), " values, expected ", header.needed());
+    format = found;
+    return header;
+  } catch (const Error& error) {
+    if (format) throw;
+    fail(error.what(), " (the formats are nbody6, mcluster-table, petar and amuse-txt)");
+  }
 }
 
 }  // namespace
@@ -193,21 +219,12 @@ ParticleTable read_particles(const std::string& path, std::optional<ParticleForm
   using namespace detail;
   TextFile file(path);
   Words fields;
-  const Header header = read_header(file, fields);
+  const Header header = read_start(file, fields, format);
   ParticleTable table;
-  table.format = format ? *format : detect_format(file, header, fields);
+  table.format = *format;
   table.in_si_units = header.is_si();
-  if (table.format == ParticleFormat::amuse_txt && header.names_line == 0)
-    file.fail("amuse-txt needs a '#' line above the rows that names the columns mass, x, y and z");
-
-  std::optional<std::int64_t> announced;
-  bool more = true;
-  if (table.format == ParticleFormat::petar) {
-    if (!is_petar_header(fields)) file.fail("petar starts with a line of file id, N and time");
-    announced = file.integer(fields[1], "N", 0, INT32_MAX);
-    more = next_row(file, fields);
-  }
-  const std::size_t width = std::max({fields.size(), header.needed()});
+  bool more = !fields.empty();
+  const std::size_t width = fields.size();
   if (more && header.names_line > 0 && header.units.size() > width)
     file.fail("the row has ", fields.size(), " values, but line ", header.names_line, " names ", header.units.size(),
               " columns");
@@ -221,8 +238,8 @@ ParticleTable read_particles(const std::string& path, std::optional<ParticleForm
     table.positions.push_back({value(1), value(2), value(3)});
     if (header.has_velocities()) table.velocities.push_back({value(4), value(5), value(6)});
   }
-  if (announced && *announced != static_cast<std::int64_t>(table.masses.size()))
-    file.fail("the file has ", table.masses.size(), " particles, but its first line says ", *announced);
+  if (header.announced && *header.announced != static_cast<std::int64_t>(table.masses.size()))
+    file.fail("the file has ", table.masses.size(), " particles, but its first line says ", *header.announced);
   return table;
 }
 

@@ -1,0 +1,95 @@
+// libFuzzer targets for the parsers; POTENTIA_FUZZ names one. Any outcome but sound data or a potentia::Error of one
+// line is a finding.
+#include <potentia/io.hpp>
+#include <potentia/io/structure_formats.hpp>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+namespace {
+
+using namespace potentia;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+std::string file_with(std::string_view bytes) {
+  static const int descriptor = memfd_create("input", 0);
+  require(ftruncate(descriptor, 0) == 0 &&
+          pwrite(descriptor, bytes.data(), bytes.size(), 0) == static_cast<ssize_t>(bytes.size()));
+  return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+bool all_finite(const std::vector<Vec3>& vectors) {
+  return std::all_of(vectors.begin(), vectors.end(), [](const Vec3& v) { return detail::is_finite(v); });
+}
+
+void check_structure(const Structure& structure) {
+  const std::size_t n = structure.positions.size();
+  require(structure.types.size() == n && all_finite(structure.positions) && detail::is_finite(structure.cell.vectors));
+  for (const auto* vectors : {&structure.velocities, &structure.momenta})
+    require((vectors->empty() || vectors->size() == n) && all_finite(*vectors));
+  for (const int type : structure.types) require(type >= 0 && type < static_cast<int>(structure.type_names.size()));
+}
+
+void fuzz_xyz(const std::string& path) {
+  const Structure structure = read_structure(path);
+  check_structure(structure);
+  const std::string written = to_extxyz(structure);
+  try {
+    const Structure again = read_structure(file_with(written));
+    require(again.positions == structure.positions && again.velocities == structure.velocities);
+  } catch (const Error&) {
+    require(false);
+  }
+}
+
+void fuzz_lammps_data(const std::string& path) {
+  detail::TextFile file(path);
+  file.seek(0);
+  check_structure(detail::read_lammps_data(file));
+}
+
+void fuzz_eam(const std::string& path) {
+  const EamPotential potential = read_eam({path}, detect_eam_style(path));
+  for (const EamElement& element : potential.elements)
+    require(element.density.size() == potential.elements.size() && element.pair.size() == element.density.size() &&
+            element.pair[0].size() == element.density[0].size());
+}
+
+void fuzz_upf(const std::string& path) {
+  const Pseudopotential species = read_upf(path);
+  const std::size_t n = species.projectors.size();
+  require(species.d.size() == n * n && (species.q.empty() || species.q.size() == n * n));
+  for (const RadialProjector& projector : species.projectors) require(projector.r_beta.size() <= species.mesh.size());
+}
+
+void fuzz_particles(const std::string& path) {
+  const ParticleTable table = read_particles(path);
+  require(table.positions.size() == table.masses.size() && all_finite(table.positions) && all_finite(table.velocities));
+  require(read_particles(path, table.format).positions == table.positions);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const auto target = std::map<std::string, void (*)(const std::string&)>{
+      {"xyz", fuzz_xyz},
+      {"lammps_data", fuzz_lammps_data},
+      {"eam", fuzz_eam},
+      {"upf", fuzz_upf},
+      {"particles",
+       fuzz_particles}}.at(std::getenv("POTENTIA_FUZZ"));
+  try {
+    target(file_with({data, size}));
+  } catch (const Error& error) {
+    require(std::strchr(error.what(), '\n') == nullptr);
+  }
+  return 0;
+}

@@ -24,3 +24,13 @@ potentia_add_example(eam "E = -1.810000 eV" NEEDS Potentia::eam Potentia::io
                      FILES eam/isolated_atom/structure.extxyz eam/potentials/Al_jnp.eam)
 potentia_add_example(projectors "0  0  0.  <V_nl> = 0.220019 hartree" NEEDS Potentia::projectors Potentia::io
                      FILES projectors/pseudo/Si.pz-vbc.UPF)
+
+if(TARGET Potentia::mpi AND TARGET Potentia::projectors)
+  add_executable(example_mpi mpi.cpp)
+  target_link_libraries(example_mpi PRIVATE Potentia::mpi Potentia::field)
+  if(POTENTIA_BUILD_TESTS)
+    add_test(NAME Example.mpi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/../unit_tests/mpi/launch ${MPIEXEC_EXECUTABLE} -n 3
+                                      $<TARGET_FILE:example_mpi>)
+    set_tests_properties(Example.mpi PROPERTIES PASS_REGULAR_EXPRESSION "field 2208.0, <V_nl> = 1.50000")
+  endif()
+endif()

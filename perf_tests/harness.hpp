@@ -98,5 +98,6 @@ void add_radial();
 void add_projectors();
 void add_gravity();
 void add_eam();
+void add_readers();
 
 }  // namespace potentia::bench

@@ -4,37 +4,78 @@ endif()
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# The sources without Kokkos stand apart, so that a device compiler never sees them.
-add_library(potentia_host_tests OBJECT reference.cpp io/particles_test.cpp io/potentials_test.cpp io/structure_test.cpp)
-potentia_configure(potentia_host_tests)
-target_include_directories(potentia_host_tests PUBLIC .)
-target_link_libraries(potentia_host_tests PUBLIC Potentia::io potentia_support GTest::gtest
-                      PRIVATE nlohmann_json::nlohmann_json)
+# potentia_add_tests(NAME TYPE SOURCES...)
+function(potentia_add_tests name type)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE potentia_test_support Potentia::potentia)
+  else()
+    add_library(${name} ${type} ${ARGN})
+  endif()
+  potentia_configure(${name})
+  # Test code is not timed, and compiles in half the time this way. nvcc takes only one -O.
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT type STREQUAL EXECUTABLE)
+    target_compile_options(${name} PRIVATE -O0)
+  elseif(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT "CUDA" IN_LIST Kokkos_DEVICES)
+    target_compile_options(${name} PRIVATE -O1)
+  endif()
+endfunction()
 
-add_executable(potentia_tests main.cpp core/math_test.cpp eam/eam_test.cpp field/field_test.cpp
-               gravity/gravity_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
-if(TARGET Potentia::projectors)
+# The sources without Kokkos stand apart, so that a device compiler never sees them.
+potentia_add_tests(potentia_test_support STATIC reference.cpp)
+target_include_directories(potentia_test_support PUBLIC .)
+target_link_libraries(potentia_test_support PUBLIC Potentia::io potentia_support GTest::gtest
+                      PRIVATE nlohmann_json::nlohmann_json)
+potentia_add_tests(potentia_io_tests OBJECT io/particles_test.cpp io/potentials_test.cpp io/structure_test.cpp)
+target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
+
+potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp eam/eam_test.cpp
+                   field/field_test.cpp gravity/gravity_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
+target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
+if(POTENTIA_USE_KOKKOS_KERNELS)
   target_sources(potentia_tests PRIVATE projectors/projectors_test.cpp projectors/reference_test.cpp
                  radial/radial_test.cpp)
+  target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
-potentia_configure(potentia_tests)
-target_link_libraries(potentia_tests PRIVATE potentia_host_tests Potentia::potentia)
-# Test code is not timed, and compiles in half the time this way.
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  target_compile_options(potentia_host_tests PRIVATE -O0)
-  if(NOT "CUDA" IN_LIST Kokkos_DEVICES)  # nvcc takes only one -O
-    target_compile_options(potentia_tests PRIVATE -O1)
-  endif()
+if(POTENTIA_BUILD_C)
+  target_sources(potentia_tests PRIVATE c/interface_test.cpp dropin/dropin_test.cpp)
+  target_link_libraries(potentia_tests PRIVATE potentia_c_objects ${CMAKE_DL_LIBS})
+  set_source_files_properties(dropin/dropin_test.cpp PROPERTIES
+                              COMPILE_DEFINITIONS POTENTIA_LIBRARY_FOLDER="$<TARGET_FILE_DIR:potentia_sirius>")
+  add_dependencies(potentia_tests potentia_mcluster potentia_nbody6 potentia_nbody6pp potentia_sirius)
 endif()
 
 include(GoogleTest)
 gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_TYPES
                      PROPERTIES ENVIRONMENT OMP_PROC_BIND=false)
 
+if(POTENTIA_USE_MPI)
+  potentia_add_tests(potentia_mpi_tests EXECUTABLE mpi/main.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp)
+  if(POTENTIA_USE_KOKKOS_KERNELS)
+    target_sources(potentia_mpi_tests PRIVATE mpi/projectors_test.cpp)
+  endif()
+  foreach(ranks 1 2 3 4 8)
+    add_test(NAME Ranks.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n ${ranks}
+                                         $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1)
+  endforeach()
+endif()
+
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
-  foreach(group General Gravity Metal Projectors)
-    add_test(NAME CommandLine.${group} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_commands.py ${group})
-    set_tests_properties(CommandLine.${group} PROPERTIES ENVIRONMENT POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program>)
+  set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors test_limits)
+  if(POTENTIA_USE_MPI)
+    list(APPEND groups test_ranks)
+  endif()
+  foreach(group IN LISTS groups)
+    add_test(NAME CommandLine.${group} COMMAND Python3::Interpreter -B -m unittest -v ${group}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+    set_tests_properties(CommandLine.${group} PROPERTIES
+                         ENVIRONMENT "POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
   endforeach()
+endif()
+
+# unit_tests/fuzz/run builds this with libFuzzer. Here it is only kept compiling.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  potentia_add_tests(potentia_fuzz_targets OBJECT fuzz/targets.cpp)
+  target_link_libraries(potentia_fuzz_targets PRIVATE Potentia::io)
 endif()

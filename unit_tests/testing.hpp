@@ -21,6 +21,8 @@ using TypesAfter = testing::Types<Spaces...>;
 using Spaces = TypesAfter < void POTENTIA_FOR_EACH_SPACE(POTENTIA_AFTER_COMMA)
 > ;
 
+using FirstSpace = Spaces::type::Head;
+
 struct SpaceName {
   template <class Exec>
   static std::string GetName(int /*index*/) {

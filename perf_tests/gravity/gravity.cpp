@@ -1,5 +1,6 @@
 #include <potentia/gravity.hpp>
 
+#include "dropin.hpp"
 #include "gravity/plain_tiled.hpp"
 #include "memory_meter.hpp"
 
@@ -44,6 +45,21 @@ std::array<DirectVector, 2> direct_vectors(const Cluster& cluster, Index i) {
     }
   }
   return result;
+}
+
+void through_gpupot(benchmark::State& state, int n) {
+  const Cluster cluster = plummer(n);
+  std::vector<std::array<double, 4>> stars(n);
+  std::vector<double*> rows(n);
+  for (int i = 0; i < n; ++i) {
+    stars[i] = {cluster.masses[i], cluster.positions[i][0], cluster.positions[i][1], cluster.positions[i][2]};
+    rows[i] = stars[i].data();
+  }
+  double energy = 0;
+  if constexpr (has_drop_ins) time_calls(state, n > 200000 ? 3 : 11, [&] { gpupot(n, rows.data(), &energy); });
+  const double expected =
+      Gravity<Exec>().energy(Exec(), {upload<Exec>(cluster.masses), upload<Exec>(cluster.positions)});
+  require_small(state, std::abs(energy / expected - 1), tolerance_of(fast));
 }
 
 /// The whole call from host arrays: copy, sort, sum and result.
@@ -164,6 +180,9 @@ void add_gravity() {
   const std::string group = detail::on_host<Exec> ? "large/" : "gravity/";
   for (const int n : {16384, 32768, 131072, million})
     add(concatenate(n < million ? "gravity/" : group, "energy_fast_", n), from_host, n, fast, false);
+  for (const int n : {16384, 131072, million})
+    if (has_drop_ins && (n < million || !detail::on_host<Exec>))
+      add(concatenate("dropin/gpupot_", n), through_gpupot, n);
   add("gravity/energy_double_32768", from_host, 32768, full, false);
   add(group + "potential_fast_1048576", from_host, million, fast, true);
   add(group + "energy_double_1048576", from_host, million, full, false);

@@ -3,6 +3,7 @@
 #include <complex>
 #include <random>
 
+#include "dropin.hpp"
 #include "harness.hpp"
 
 namespace potentia::bench {
@@ -10,10 +11,10 @@ namespace {
 
 using Complex = Kokkos::complex<double>;
 
-template <class Real>
+template <class Real, bool DropIn = false>
 void phases(benchmark::State& state, int atoms, int per_atom, int size) {
-  std::vector<std::array<int, 3>> rows(atoms);
-  for (int a = 0; a < atoms; ++a) rows[a] = {per_atom, a * per_atom, a % 2 * per_atom};
+  std::vector<std::array<int, 4>> rows(atoms);
+  for (int a = 0; a < atoms; ++a) rows[a] = {per_atom, a * per_atom, a % 2 * per_atom, a};
   std::mt19937 random(1);
   std::vector<Vec3> gk(size);
   for (Vec3& g : gk)
@@ -22,8 +23,15 @@ void phases(benchmark::State& state, int atoms, int per_atom, int size) {
   const auto positions = scrambled_array<double>(atoms, 3);
   const auto gk_view = upload<Exec>(gk);
   const auto beta = allocate<Exec, Kokkos::complex<Real>>(atoms * per_atom, size);
-  const ProjectorPhases<Exec> kernel(Exec(), upload<Exec>(rows));
-  const double seconds = time_calls(state, 11, [&] { kernel.apply(Exec(), table, gk_view, positions, beta); });
+  const auto descriptions = upload<Exec>(rows);
+  const ProjectorPhases<Exec> kernel(Exec(), descriptions);
+  const double seconds = time_calls(state, 11, [&] {
+    if constexpr (DropIn && has_drop_ins)
+      (sizeof(Real) == 8 ? create_beta_gk_gpu_double : create_beta_gk_gpu_float)(
+          atoms, size, descriptions.data(), table.data(), gk_view.data(), positions.data(), beta.data());
+    else
+      kernel.apply(Exec(), table, gk_view, positions, beta);
+  });
   state.counters["GB/s"] = 2e-9 * sizeof(Real) * static_cast<double>(beta.size()) / seconds;
 
   double error = 0;
@@ -101,6 +109,10 @@ void add_projectors() {
   add("large/apply_70000_bands", apply, 1, 4000, 70000);
   add("large/projectors_double_512x18x296000", phases<double>, 512, 18, 296000);
   add("large/projectors_float_512x18x296001", phases<float>, 512, 18, 296001);
+  if (!has_drop_ins) return;
+  add("dropin/double_256x18", phases<double, true>, 256, 18, 60001);
+  add("dropin/float_256x18", phases<float, true>, 256, 18, 60001);
+  add("dropin/double_512x4", phases<double, true>, 512, 4, 60001);
 }
 
 }  // namespace potentia::bench

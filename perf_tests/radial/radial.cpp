@@ -1,7 +1,9 @@
 #include <potentia/radial.hpp>
 
+#include <numeric>
 #include <random>
 
+#include "dropin.hpp"
 #include "harness.hpp"
 
 namespace potentia::bench {
@@ -86,7 +88,9 @@ Pairs all_pairs(int functions) {
   return pairs;
 }
 
-void listed(benchmark::State& state, int f_count, int g_count, const Pairs& pairs, RadialMethod method, bool peer) {
+enum class Way { plan, peer, drop_in };
+
+void listed(benchmark::State& state, int f_count, int g_count, const Pairs& pairs, RadialMethod method, Way way) {
   const std::vector<double> x = radii();
   const RadialGrid<Exec> grid(Exec(), upload<Exec>(x));
   const auto f = scrambled_array<double>(f_count, 4, points);
@@ -95,11 +99,17 @@ void listed(benchmark::State& state, int f_count, int g_count, const Pairs& pair
   const auto result = allocate<Exec, double>(pairs.size());
   InnerProducts<Exec> plan(Exec(), grid, list, 2, method);
   const PairByPair plain{grid.points().data(), f.data(), g.data(), list.data(), result.data()};
+  std::vector<double> widths(points);
+  std::adjacent_difference(x.begin(), x.end(), widths.begin());
+  const auto dx = upload<Exec>(widths.data() + 1, points - 1);
   const double seconds = time_calls(state, 11, [&] {
-    if (peer)
-      detail::for_each("pair_by_pair", Exec(), detail::length(result), plain);
-    else
+    if (way == Way::plan)
       plan.listed(Exec(), f, g, result);
+    else if (way == Way::peer)
+      detail::for_each("pair_by_pair", Exec(), detail::length(result), plain);
+    else if constexpr (has_drop_ins)
+      spline_inner_product_gpu_v3(list.data(), static_cast<int>(pairs.size()), points, plain.x, dx.data(), f.data(),
+                                  g.data(), result.data());
   });
   state.counters["G pair-points/s"] = 1e-9 * points * static_cast<double>(pairs.size()) / seconds;
   double error = 0;
@@ -142,15 +152,19 @@ void fused(benchmark::State& state, int atoms, RadialMethod method) {
 void add_radial() {
   constexpr auto automatic = RadialMethod::automatic, team = RadialMethod::team_reduction,
                  product = RadialMethod::matrix_product;
-  add("radial/lapw", listed, 40, 3240, lapw_pairs(), automatic, false);
-  add("radial/all_1024", listed, 1024, 1024, all_pairs(1024), automatic, false);
-  add("radial/sparse_20000", listed, 4096, 4096, random_pairs(20000, 4096), automatic, false);
-  add("radial/lapw_team_reduction", listed, 40, 3240, lapw_pairs(), team, false);
-  add("radial/lapw_matrix_product", listed, 40, 3240, lapw_pairs(), product, false);
+  add("radial/lapw", listed, 40, 3240, lapw_pairs(), automatic, Way::plan);
+  add("radial/all_1024", listed, 1024, 1024, all_pairs(1024), automatic, Way::plan);
+  add("radial/sparse_20000", listed, 4096, 4096, random_pairs(20000, 4096), automatic, Way::plan);
+  add("radial/lapw_team_reduction", listed, 40, 3240, lapw_pairs(), team, Way::plan);
+  add("radial/lapw_matrix_product", listed, 40, 3240, lapw_pairs(), product, Way::plan);
   add("radial/fused_lapw_1_atom", fused, 1, automatic);
   add("radial/fused_lapw_16_atoms", fused, 16, automatic);
   add("radial/fused_lapw_team_reduction", fused, 16, team);
-  if (detail::on_host<Exec>) add("peer/radial_lapw_pair_by_pair", listed, 40, 3240, lapw_pairs(), automatic, true);
+  if (detail::on_host<Exec>) add("peer/radial_lapw_pair_by_pair", listed, 40, 3240, lapw_pairs(), automatic, Way::peer);
+  if (!has_drop_ins) return;
+  add("dropin/lapw", listed, 40, 3240, lapw_pairs(), automatic, Way::drop_in);
+  add("dropin/all_1024", listed, 1024, 1024, all_pairs(1024), automatic, Way::drop_in);
+  add("dropin/sparse_20000", listed, 4096, 4096, random_pairs(20000, 4096), automatic, Way::drop_in);
 }
 
 }  // namespace potentia::bench

@@ -1,14 +1,16 @@
-if(NOT TARGET Potentia::io OR NOT TARGET Potentia::projectors)
-  message(FATAL_ERROR "The program needs POTENTIA_BUILD_IO and POTENTIA_USE_KOKKOS_KERNELS; or turn it off.")
-endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # The sources without Kokkos stand apart, so that a device compiler never sees them.
-add_library(potentia_front OBJECT eam_system.cpp main.cpp output.cpp)
+add_library(potentia_front OBJECT eam_system.cpp main.cpp output.cpp ranks.cpp)
 potentia_configure(potentia_front)
 target_link_libraries(potentia_front PUBLIC Potentia::io nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 target_compile_definitions(potentia_front PUBLIC POTENTIA_VERSION="${PROJECT_VERSION}")
+
+if(POTENTIA_USE_MPI)
+  target_compile_definitions(potentia_front PUBLIC POTENTIA_HAS_MPI)
+  target_link_libraries(potentia_front PUBLIC MPI::MPI_CXX)
+endif()
 
 add_executable(potentia_program demo.cpp eam.cpp gravity.cpp info.cpp md.cpp projectors.cpp)
 potentia_configure(potentia_program)
@@ -16,3 +18,9 @@ set_target_properties(potentia_program PROPERTIES OUTPUT_NAME potentia)
 target_link_libraries(potentia_program PRIVATE potentia_front potentia_support Potentia::potentia)
 set_source_files_properties(info.cpp PROPERTIES COMPILE_DEFINITIONS
   "POTENTIA_HOST_ARCH=\"${POTENTIA_HOST_ARCH}\";POTENTIA_COMPILER=\"${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}\"")
+
+if(SKBUILD)
+  install(TARGETS potentia_program DESTINATION ${SKBUILD_SCRIPTS_DIR})
+elseif(POTENTIA_INSTALL)
+  install(TARGETS potentia_program)
+endif()

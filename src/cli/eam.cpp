@@ -1,41 +1,70 @@
 #include <cli/eam_system.hpp>
 #include <cli/output.hpp>
+#include <cli/ranks.hpp>
 
 #include <potentia/eam.hpp>
 #include <support/transfer.hpp>
 
 #include <nlohmann/json.hpp>
 
+#ifdef POTENTIA_HAS_MPI
+#include <potentia/mpi.hpp>
+#endif
+
 namespace potentia::cli {
 
-void run_eam(const EamArguments& arguments, bool json) {
-  using Exec = Kokkos::DefaultExecutionSpace;
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+/// Per-atom values are flat, and on rank 0 alone.
+struct Results {
+  EamTotals totals;
+  EamStatus status;
+  std::vector<double> forces, energies, virials;
+};
+
+Results evaluate(const EamSystem& system, EamPrecision precision) {
   using namespace support;
+  const Exec exec;
+  const Structure& structure = system.structure;
+#ifdef POTENTIA_HAS_MPI
+  if (ranks::count() > 1) {
+    const auto own = mpi::evaluate_eam(MPI_COMM_WORLD, exec, system.potential, own_share(structure), precision);
+    const auto gathered = [](const auto& rows) {
+      const auto* first = reinterpret_cast<const double*>(rows.data());
+      return ranks::gathered(std::vector(first, reinterpret_cast<const double*>(rows.data() + rows.size())));
+    };
+    return {own.totals, own.status, gathered(own.forces), gathered(own.energies), gathered(own.virials)};
+  }
+#endif
+  const std::size_t n = structure.positions.size();
+  Eam<Exec> eam(exec, system.potential, structure.type_names, precision);
+  const auto x = upload<Exec>(structure.positions);
+  const auto forces = allocate<Exec, double>(n, 3), virials = allocate<Exec, double>(n, 6);
+  const auto energies = allocate<Exec, double>(n);
+  Eam<Exec>::Outputs outputs{forces, energies, virials};
+  outputs.energy = outputs.virial = true;
+  NeighborList<Exec> list(structure.cell, eam.cutoff());
+  list.update(exec, x);
+  const EamTotals totals = eam.compute(exec, x, upload<Exec>(structure.types), list.neighbors(), outputs);
+  return {totals, eam.check(exec), download(forces), download(energies), download(virials)};
+}
+
+}  // namespace
+
+void run_eam(const EamArguments& arguments, bool json) {
   const EamSystem system = load_system(arguments);
   const Structure& structure = system.structure;
   const std::size_t n = structure.positions.size();
-
-  const Exec exec;
-  Eam<Exec> eam(exec, system.potential, structure.type_names,
-                arguments.precision == "mixed" ? EamPrecision::mixed : EamPrecision::double_precision);
-  const auto x = upload<Exec>(structure.positions);
-  const auto force_view = allocate<Exec, double>(n, 3);
-  const auto energy_view = allocate<Exec, double>(n);
-  const auto virial_view = allocate<Exec, double>(n, 6);
-  Eam<Exec>::Outputs outputs{force_view, energy_view, virial_view};
-  outputs.energy = outputs.virial = true;
-  EamTotals totals;
+  Results results;
   blame(arguments.structure, [&] {
-    NeighborList<Exec> list(structure.cell, eam.cutoff());
-    list.update(exec, x);
-    totals = eam.compute(exec, x, upload<Exec>(structure.types), list.neighbors(), outputs);
+    results = evaluate(system, arguments.precision == "mixed" ? EamPrecision::mixed : EamPrecision::double_precision);
   });
-  if (!std::isfinite(totals.energy))
-    detail::fail(arguments.potentials[0], ": the tables are not finite where this structure needs them");
-  warn_past_table(eam.check(exec).atom_past_table);
+  if (ranks::rank() > 0) return;
+  const auto& [totals, status, forces, energies, virials] = results;
+  warn_past_table(status.atom_past_table);
 
-  const std::vector<double> forces = download(force_view);
-  const std::vector<double> energies = download(energy_view);
   if (json) {
     print_json({{"n", n},
                 {"style", system.style},
@@ -44,7 +73,7 @@ void run_eam(const EamArguments& arguments, bool json) {
                 {"virial", totals.virial},
                 {"forces", json_rows(forces, 3)},
                 {"energies", energies},
-                {"virials", json_rows(download(virial_view), 6)}});
+                {"virials", json_rows(virials, 6)}});
     return;
   }
   double largest = 0;

@@ -1,6 +1,7 @@
 #include <cli/eam_system.hpp>
 
 #include <cli/output.hpp>
+#include <cli/ranks.hpp>
 
 #include <algorithm>
 
@@ -45,35 +46,41 @@ EamSystem load_system(const EamArguments& arguments) {
   return system;
 }
 
-Structure replicated(const Structure& structure, const std::vector<int>& copies) {
-  constexpr double most_atoms = 1 << 27;
-  const double cells = 1.0 * copies[0] * copies[1] * copies[2];
-  const auto atoms = cells * static_cast<double>(std::max<std::size_t>(structure.positions.size(), 1));
-  if (atoms > most_atoms) fail("--replicate gives ", atoms, " atoms; the limit is ", static_cast<int>(most_atoms));
-  Structure result = structure;
-  for (int c = 0; c < 3; ++c) {
+std::int64_t replicated_size(const Structure& structure, const std::vector<int>& copies) {
+  const double most_atoms = 0x1p27 * ranks::count();
+  const double atoms = 1.0 * copies[0] * copies[1] * copies[2] * static_cast<double>(structure.positions.size());
+  if (atoms > most_atoms)
+    fail("--replicate gives ", atoms, " atoms; the limit is ", static_cast<std::int64_t>(most_atoms));
+  for (int c = 0; c < 3; ++c)
     if (copies[c] > 1 && !structure.cell.periodic[c])
       fail("--replicate: axis ", c + 1, " of the structure is not periodic");
-    result.cell.vectors[c] = detail::scaled(structure.cell.vectors[c], copies[c]);
+  return static_cast<std::int64_t>(atoms);
+}
+
+Structure own_share(const Structure& structure, const std::vector<int>& copies) {
+  const auto [first, end] = ranks::block_of(replicated_size(structure, copies));
+  const auto n = static_cast<std::int64_t>(structure.positions.size());
+  Structure share{structure.cell, structure.type_names, {}, {}, {}, {}, structure.step};
+  for (int c = 0; c < 3; ++c) share.cell.vectors[c] = detail::scaled(structure.cell.vectors[c], copies[c]);
+  share.positions.reserve(end - first);
+  for (std::int64_t id = first; id < end; ++id) {
+    const std::int64_t atom = id % n, copy = id / n, row = copy / copies[0], layer = row / copies[1];
+    const Vec3 cells{static_cast<double>(copy % copies[0]), static_cast<double>(row % copies[1]),
+                     static_cast<double>(layer)};
+    const Vec3 shift = detail::combine(cells, structure.cell.vectors);
+    const Vec3& p = structure.positions[atom];
+    share.positions.push_back({p[0] + shift[0], p[1] + shift[1], p[2] + shift[2]});
+    share.types.push_back(structure.types[atom]);
+    if (!structure.velocities.empty()) share.velocities.push_back(structure.velocities[atom]);
+    if (!structure.momenta.empty()) share.momenta.push_back(structure.momenta[atom]);
   }
-  result.positions.reserve(static_cast<std::size_t>(atoms));
-  const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
-  for (int copy = 1; copy < static_cast<int>(cells); ++copy) {
-    const int x = copy % copies[0], y = copy / copies[0] % copies[1], z = copy / copies[0] / copies[1];
-    const Vec3 shift = detail::combine({1.0 * x, 1.0 * y, 1.0 * z}, structure.cell.vectors);
-    for (const Vec3& p : structure.positions)
-      result.positions.push_back({p[0] + shift[0], p[1] + shift[1], p[2] + shift[2]});
-    append(result.types, structure.types);
-    append(result.velocities, structure.velocities);
-    append(result.momenta, structure.momenta);
-  }
-  return result;
+  return share;
 }
 
 void warn_past_table(std::optional<std::int64_t> atom) {
   if (atom)
-    report(
-        detail::concatenate("warning: the density at atom ", *atom,
+    warn(
+        detail::concatenate("the density at atom ", *atom,
                             " (counted from 0) is past the end of the embedding table, so its energy is extrapolated"));
 }
 

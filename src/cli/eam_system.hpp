@@ -14,8 +14,10 @@ struct EamSystem {
 
 EamSystem load_system(const EamArguments& arguments);
 
-/// Copies run along the first axis fastest, each with all the atoms in their order.
-Structure replicated(const Structure& structure, const std::vector<int>& copies);
+/// The number of atoms in that many copies. Throws if they are past the limit, or cannot be copied.
+std::int64_t replicated_size(const Structure& structure, const std::vector<int>& copies);
+/// This rank's block of their atoms. Copies run along the first axis fastest, each with all the atoms in their order.
+Structure own_share(const Structure& structure, const std::vector<int>& copies = {1, 1, 1});
 
 void warn_past_table(std::optional<std::int64_t> atom);
 

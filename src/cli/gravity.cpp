@@ -1,5 +1,6 @@
 #include <cli/commands.hpp>
 #include <cli/output.hpp>
+#include <cli/ranks.hpp>
 
 #include <potentia/gravity.hpp>
 #include <support/transfer.hpp>
@@ -7,6 +8,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+
+#ifdef POTENTIA_HAS_MPI
+#include <potentia/mpi.hpp>
+#endif
 
 namespace potentia::cli {
 namespace {
@@ -19,15 +24,49 @@ struct Fields {
   std::vector<double> potential, acceleration, jerk;
 };
 
-Fields sum_fields(Gravity<Exec>& gravity, const Gravity<Exec>::Particles& particles, std::size_t n) {
+struct Sums {
+  double energy = 0;
+  std::int64_t coincident = 0;
+  Fields fields;  // on rank 0 alone
+};
+
+/// Takes the particles from rank 0's table. `exec` is there for a Summer that needs it to count coincident pairs.
+template <class Summer, class... MaybeExec>
+Sums sum_with(Summer gravity, ParticleTable table, bool wants_fields, const std::function<void(const char*)>& begin,
+              const MaybeExec&... exec) {
   using namespace support;
-  const auto potential = allocate<Exec, double>(n);
-  const auto acceleration = allocate<Exec, double>(n, 3);
-  const auto jerk = allocate<Exec, double>(particles.velocity ? n : 0, 3);
+  const bool moving = ranks::any(!table.velocities.empty() || (ranks::rank() == 0 && table.masses.empty()));
+  const auto mass = upload<Exec>(ranks::dealt(std::move(table.masses)));
+  const auto position = upload<Exec>(ranks::dealt(std::move(table.positions)));
+  const auto velocity = upload<Exec>(ranks::dealt(std::move(table.velocities)));
+  Gravity<Exec>::Particles particles{mass, position};
+  if (moving) particles.velocity = velocity;
+  begin("energy");
+  Sums sums{gravity.energy(Exec(), particles), gravity.coincident_pairs(exec...), {}};
+  if (!wants_fields) return sums;
+
+  const auto potential = allocate<Exec, double>(mass.size());
+  const auto acceleration = allocate<Exec, double>(mass.size(), 3),
+             jerk = allocate<Exec, double>(velocity.extent(0), 3);
   Gravity<Exec>::Field field{potential, acceleration};
-  if (particles.velocity) field.jerk = jerk;
+  if (moving) field.jerk = jerk;
+  begin("fields");
   gravity.field(Exec(), particles, field);
-  return {download(potential), download(acceleration), download(jerk)};
+  sums.fields = {ranks::gathered(download(potential)), ranks::gathered(download(acceleration)),
+                 ranks::gathered(download(jerk))};
+  return sums;
+}
+
+Sums sum(ParticleTable table, GravityOptions options, bool wants_fields) {
+  std::optional<Progress> progress;
+  const char* task = nullptr;
+  options.progress = [&](double fraction) { progress->show(task, fraction); };
+  const auto begin = [&](const char* next) { progress.emplace(), task = next; };
+#ifdef POTENTIA_HAS_MPI
+  if (ranks::count() > 1)
+    return sum_with(mpi::Gravity<Exec>(MPI_COMM_WORLD, options), std::move(table), wants_fields, begin);
+#endif
+  return sum_with(Gravity<Exec>(options), std::move(table), wants_fields, begin, Exec());
 }
 
 std::string table_of(const Fields& fields) {
@@ -66,47 +105,33 @@ void print_quantity(const char* name, double value, const char* unit) {
 void run_gravity(const GravityArguments& arguments, bool json) {
   std::optional<ParticleFormat> format;
   if (!arguments.format.empty()) format = particle_formats.at(arguments.format);
-  const ParticleTable table = read_particles(arguments.file, format);
-  const std::size_t n = table.masses.size();
+  ParticleTable table = ranks::rank() == 0 ? read_particles(arguments.file, format) : ParticleTable{};
   std::optional<OutputFile> output;
-  if (!arguments.output.empty()) output.emplace(arguments.output);
-
-  std::optional<Progress> progress;
-  const char* task = "energy";
-  const GravityOptions options{
-      arguments.G.value_or(table.in_si_units ? amuse_G : 1), arguments.softening,
-      arguments.precision == "fast" ? GravityPrecision::fast : GravityPrecision::double_precision,
-      [&](double fraction) { progress->show(task, fraction); }};
-  Gravity<Exec> gravity(options);
-  const auto mass = support::upload<Exec>(table.masses);
-  const auto position = support::upload<Exec>(table.positions);
-  const auto velocity = support::upload<Exec>(table.velocities);
-  Gravity<Exec>::Particles particles{mass, position};
-  if (table.velocities.size() == n) particles.velocity = velocity;
-
-  progress.emplace();
-  const double energy = gravity.energy(Exec(), particles);
-  const std::int64_t coincident = gravity.coincident_pairs(Exec());
-  progress.emplace();
-  task = "fields";
-  const Fields fields = arguments.per_particle || output ? sum_fields(gravity, particles, n) : Fields{};
-  progress.reset();
-
+  if (!arguments.output.empty() && ranks::rank() == 0) output.emplace(arguments.output);
+  const std::size_t n = table.masses.size();
+  const bool in_si_units = ranks::any(table.in_si_units);
   const double kinetic = kinetic_energy(table);
+  const std::string format_name = name_of(table.format, particle_formats);
+
+  const GravityOptions options{
+      arguments.G.value_or(in_si_units ? amuse_G : 1), arguments.softening,
+      arguments.precision == "fast" ? GravityPrecision::fast : GravityPrecision::double_precision};
+  const auto [energy, coincident, fields] =
+      sum(std::move(table), options, arguments.per_particle || !arguments.output.empty());
+  if (ranks::rank() > 0) return;
   const double ratio = energy == 0 ? NAN : kinetic / std::abs(energy);
   for (const auto& values :
        {{energy, std::isnan(kinetic) ? 0 : kinetic}, fields.potential, fields.acceleration, fields.jerk})
     if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
       detail::fail(arguments.file, ": in these units the results overflow a double");
   if (coincident > 0)
-    report(detail::concatenate("warning: ", coincident, " coincident pair", coincident > 1 ? "s" : "",
-                               " of particles left out of the sums"));
+    warn(detail::concatenate(coincident, " coincident pair", coincident > 1 ? "s" : "",
+                             " of particles left out of the sums"));
   if (output) {
     output->write(table_of(fields));
     output->publish();
   }
 
-  const std::string format_name = name_of(table.format, particle_formats);
   if (json) {
     Json result = {{"n", n},
                    {"format", format_name},
@@ -120,19 +145,16 @@ void run_gravity(const GravityArguments& arguments, bool json) {
     if (arguments.per_particle) {
       result["potential"] = fields.potential;
       result["acceleration"] = json_rows(fields.acceleration, 3);
-      result["jerk"] = particles.velocity ? json_rows(fields.jerk, 3) : Json();
+      result["jerk"] = std::isnan(kinetic) ? Json() : json_rows(fields.jerk, 3);
     }
     print_json(result);
     return;
   }
-  const char* unit = table.in_si_units ? " J" : " (in the file's units)";
+  const char* unit = in_si_units ? " J" : " (in the file's units)";
   std::printf("particles           %zu\nformat              %s, in %s precision\n", n, format_name.c_str(),
               arguments.precision.c_str());
-  print_quantity("G", options.G,
-                 table.in_si_units ? " m^3/(kg s^2)"
-                 : arguments.G     ? ""
-                                   : " (the default; --G sets it)");
-  print_quantity("softening", options.softening, table.in_si_units ? " m" : "");
+  print_quantity("G", options.G, in_si_units ? " m^3/(kg s^2)" : arguments.G ? "" : " (the default; --G sets it)");
+  print_quantity("softening", options.softening, in_si_units ? " m" : "");
   print_quantity("potential energy W", energy, unit);
   print_quantity("kinetic energy K", kinetic, unit);
   print_quantity("virial ratio K/|W|", ratio, "");

@@ -1,11 +1,18 @@
 #include <cli/commands.hpp>
 #include <cli/output.hpp>
+#include <cli/ranks.hpp>
 
 #include <Kokkos_Core.hpp>
 #include <nlohmann/json.hpp>
 
 namespace potentia::cli {
 namespace {
+
+#ifdef POTENTIA_HAS_MPI
+constexpr bool has_mpi = true;
+#else
+constexpr bool has_mpi = false;
+#endif
 
 std::string device_name() {
 #ifdef KOKKOS_ENABLE_CUDA
@@ -34,7 +41,9 @@ void run_info(bool json) {
                      {"host_arch", *POTENTIA_HOST_ARCH != '\0' ? POTENTIA_HOST_ARCH : "the compiler's default"},
                      {"backend", Kokkos::DefaultExecutionSpace::name()},
                      {"device", device_name()},
-                     {"host_threads", Kokkos::DefaultHostExecutionSpace().concurrency()}};
+                     {"host_threads", Kokkos::DefaultHostExecutionSpace().concurrency()},
+                     {"mpi", has_mpi},
+                     {"ranks", ranks::count()}};
   if (json) return print_json(info);
   for (const auto& item : info.items())
     std::printf("%-13s %s\n", item.key().c_str(),

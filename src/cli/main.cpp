@@ -1,10 +1,12 @@
 // The command line's grammar and exit status.
 #include <cli/commands.hpp>
 #include <cli/output.hpp>
+#include <cli/ranks.hpp>
 
 #include <CLI/CLI.hpp>
 
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 
 namespace potentia::cli {
@@ -121,7 +123,12 @@ void add_projector_options(CLI::App& app, ProjectorArguments& a) {
   app.add_option("--output", a.output, "Folder for miller.npy, beta.npy and d_matrix.npy")->required();
 }
 
-int run(int argc, char** argv) {
+/// A command that is not divided runs on rank 0.
+std::function<void()> alone(const std::function<void()>& command) {
+  return ranks::rank() == 0 ? command : [] {};
+}
+
+void run(int argc, char** argv) {
   CLI::App app("Kernels for the potentials of physics codes", "potentia");
   app.require_subcommand(1);
   app.set_version_flag("--version", "potentia " POTENTIA_VERSION);
@@ -145,23 +152,19 @@ int run(int argc, char** argv) {
   add_gravity_options(
       add_command("gravity", "Energies and fields of a particle table", [&] { run_gravity(gravity, json); }), gravity);
   add_projector_options(
-      add_command("projectors", "Plane-wave projectors of a crystal", [&] { run_projectors(projectors, json); }),
+      add_command("projectors", "Plane-wave projectors of a crystal", alone([&] { run_projectors(projectors, json); })),
       projectors);
-  add_command("demo", "Run all five kernels on problems with known answers", [&] { run_demo(json); });
-  add_command("info", "Versions, back end and device", [&] { run_info(json); });
+  add_command("demo", "Run all five kernels on problems with known answers", alone([&] { run_demo(json); }));
+  add_command("info", "Versions, back end and device", alone([&] { run_info(json); }));
 
   try {
     app.parse(argc, argv);
     require_three("--replicate", md.replicate.size());
+    with_kokkos(chosen);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    report(std::string(error.what()) + " (see potentia --help)");
-    return bad_usage;
+    app.exit(request);
   }
-  with_kokkos(chosen);
   flush_output();
-  return 0;
 }
 
 }  // namespace
@@ -169,12 +172,17 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace potentia::cli;
+  // A closed pipe or a file size limit then shows as a failed write, which is undone and reported.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
   try {
-    return run(argc, argv);
+    ranks::start();
+    run(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return ranks::finish(bad_usage, std::string(error.what()) + " (see potentia --help)");
   } catch (const std::bad_alloc&) {
-    report("out of memory");
+    return ranks::finish(bad_input, "out of host memory");
   } catch (const std::exception& error) {
-    report(potentia::detail::cause_of(error));
+    return ranks::finish(bad_input, potentia::detail::cause_of(error));
   }
-  return bad_input;
+  return ranks::finish(0, {});
 }

@@ -1,13 +1,22 @@
 #include <cli/eam_system.hpp>
 #include <cli/output.hpp>
+#include <cli/ranks.hpp>
 
 #include <potentia/md.hpp>
 
 #include <nlohmann/json.hpp>
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <utility>
+
+#ifdef POTENTIA_HAS_MPI
+#include <potentia/mpi.hpp>
+#endif
 
 namespace potentia::cli {
 namespace {
@@ -37,9 +46,9 @@ DynamicsOptions options_of(const MdArguments& arguments) {
 }
 
 /// Steps between looks at the terminal: well under a second's worth. It depends on no clock, since it affects rounding.
-std::int64_t slice_of(std::size_t atoms) {
+std::int64_t slice_of(std::int64_t atoms) {
   const std::int64_t atom_steps = detail::on_host<Exec> ? 1000000 : 400000000;
-  return std::clamp<std::int64_t>(atom_steps / static_cast<std::int64_t>(atoms + 1), 1, 1000);
+  return std::clamp<std::int64_t>(atom_steps / (atoms / ranks::count() + 1), 1, 1000);
 }
 
 void print_row(const Thermo& row) {
@@ -58,25 +67,57 @@ void refuse_shared_path(const MdArguments& arguments) {
       detail::fail(other, ": the trajectory would overwrite this file; give it a name of its own");
 }
 
-}  // namespace
+/// Linux grants more memory than it has, and then kills the program. So a run that cannot fit is refused beforehand.
+void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) {
+  const Cell& cell = system.structure.cell;
+  const bool is_bulk = cell.periodic == std::array{true, true, true};
+  const double density =
+      is_bulk ? static_cast<double>(system.structure.positions.size()) / std::abs(detail::determinant(cell.vectors))
+              : 0;
+  const double neighbors = density * 4 / 3 * detail::pi * std::pow(system.potential.cutoff + skin, 3);
+  if (!(neighbors <= 8192)) return;  // the list refuses this with a better reason
+  const double bytes = static_cast<double>(atoms) / ranks::count() * (detail::on_host<Exec> ? 240 + 4 * neighbors : 28);
+  rlimit cap{};
+  getrlimit(RLIMIT_AS, &cap);
+  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double room = std::min(static_cast<double>(cap.rlim_cur), physical / ranks::count_on_this_node());
+  if (bytes > room)
+    detail::fail("out of host memory: ", atoms, " atoms need at least ", 1e-9 * bytes, " GB a process, which has ",
+                 1e-9 * room);
+}
 
-void run_md(const MdArguments& arguments, bool json) {
-  refuse_shared_path(arguments);
-  EamSystem system = load_system(arguments);
-  system.structure = replicated(system.structure, arguments.replicate);
-  const std::size_t atoms = system.structure.positions.size();
+/// Rank 0 writes the ranks' shares one after the other, under one header.
+void write_frame(std::optional<OutputFile>& file, const Structure& share, std::int64_t atoms) {
+  const std::string text = to_extxyz(share);
+  const std::size_t comment = text.find('\n'), rows = text.find('\n', comment + 1) + 1;
+  std::string header = std::to_string(atoms) + text.substr(comment, rows - comment);
+  ranks::collect(std::string_view(text).substr(rows), [&](std::string_view lines) {
+    file->write(std::exchange(header, {}));
+    file->write(lines);
+  });
+  if (file) file->publish();
+}
+
+template <class Run, class... Communicator>
+void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
+  const EamSystem system = load_system(arguments);
+  const std::int64_t atoms = replicated_size(system.structure, arguments.replicate);
+  refuse_oversized(system, atoms, arguments.skin);
   const Exec exec;
-  std::optional<Dynamics<Exec>> run;
-  blame(arguments.structure, [&] { run.emplace(exec, system.potential, system.structure, options_of(arguments)); });
-  system.structure = {};
+  std::optional<Run> run;
+  blame(arguments.structure, [&] {
+    run.emplace(comm..., exec, system.potential, own_share(system.structure, arguments.replicate),
+                options_of(arguments));
+  });
+  const bool has_trajectory = !arguments.trajectory.empty(), has_final_state = !arguments.final_state.empty();
   std::optional<OutputFile> trajectory, final_state;
-  if (!arguments.trajectory.empty()) trajectory.emplace(arguments.trajectory);
-  if (!arguments.final_state.empty()) final_state.emplace(arguments.final_state);
+  if (has_trajectory && ranks::rank() == 0) trajectory.emplace(arguments.trajectory);
+  if (has_final_state && ranks::rank() == 0) final_state.emplace(arguments.final_state);
 
   catch_interrupts();
   if (!json)
-    std::printf("%zu atoms, style %s, %s precision\n%10s %18s %18s %12s %14s\n", atoms, system.style.c_str(),
-                arguments.precision.c_str(), "step", "pe/eV", "ke/eV", "temp/K", "press/bar");
+    std::printf("%lld atoms, style %s, %s precision\n%10s %18s %18s %12s %14s\n", static_cast<long long>(atoms),
+                system.style.c_str(), arguments.precision.c_str(), "step", "pe/eV", "ke/eV", "temp/K", "press/bar");
   Progress progress;
   Json rows = Json::array();
   Thermo now = run->advance(exec, 0);
@@ -87,16 +128,13 @@ void run_md(const MdArguments& arguments, bool json) {
   double seconds = 0;
   bool warned = false;
   while (true) {
-    const bool is_last = now.step == last || interrupted != 0;
+    const bool is_last = now.step == last || ranks::any(interrupted != 0);
     if (!warned && run->status().atom_past_table) {
       progress.clear();
       warn_past_table(run->status().atom_past_table);
       warned = true;
     }
-    if (trajectory && is_due(arguments.every)) {
-      trajectory->write(to_extxyz(run->state(exec)));
-      trajectory->publish();
-    }
+    if (has_trajectory && is_due(arguments.every)) write_frame(trajectory, run->state(exec), atoms);
     if (is_due(arguments.thermo) || is_last) {
       progress.clear();
       if (json)
@@ -108,26 +146,34 @@ void run_md(const MdArguments& arguments, bool json) {
     progress.show("md", static_cast<double>(now.step - first) / static_cast<double>(arguments.steps));
     const Stopwatch clock;
     now = run->advance(exec, std::min({last - now.step, slice_of(atoms), steps_to(arguments.thermo),
-                                       steps_to(trajectory ? arguments.every : 0)}));
+                                       steps_to(has_trajectory ? arguments.every : 0)}));
     seconds += clock.seconds();
   }
 
-  if (final_state) {
-    final_state->write(to_extxyz(run->state(exec)));
-    final_state->publish();
-  }
+  if (has_final_state) write_frame(final_state, run->state(exec), atoms);
   if (now.step != last)
-    detail::fail("interrupted at step ", now.step, final_state ? "; continue from " + arguments.final_state : "");
+    detail::fail("interrupted at step ", now.step, has_final_state ? "; continue from " + arguments.final_state : "");
   const double rate = seconds > 0 ? static_cast<double>(atoms) * static_cast<double>(arguments.steps) / seconds : 0;
   if (json)
     print_json({{"n", atoms},
                 {"style", system.style},
                 {"precision", arguments.precision},
+                {"ranks", ranks::count()},
                 {"thermo", rows},
                 {"list_builds", run->list_builds()},
                 {"atom_steps_per_second", rate}});
   else
     std::printf("%.4g atom-steps/s, %lld list builds\n", rate, static_cast<long long>(run->list_builds()));
+}
+
+}  // namespace
+
+void run_md(const MdArguments& arguments, bool json) {
+  refuse_shared_path(arguments);
+#ifdef POTENTIA_HAS_MPI
+  if (ranks::count() > 1) return simulate<mpi::Dynamics<Exec>>(arguments, json, MPI_COMM_WORLD);
+#endif
+  simulate<Dynamics<Exec>>(arguments, json);
 }
 
 }  // namespace potentia::cli

@@ -1,5 +1,6 @@
 #include <cli/output.hpp>
 
+#include <cli/ranks.hpp>
 #include <potentia/core/error.hpp>
 
 #include <nlohmann/json.hpp>
@@ -36,9 +37,15 @@ void report(std::string_view message) {
   std::fprintf(stderr, "potentia: %s\n", line.c_str());
 }
 
+void warn(const std::string& message) {
+  if (ranks::rank() == 0) report("warning: " + message);
+}
+
 void blame(const std::string& path, const std::function<void()>& step) {
   try {
     step();
+  } catch (const detail::OutOfMemory&) {
+    throw;
   } catch (const Error& error) {
     detail::fail(path, ": ", detail::cause_of(error));
   }
@@ -46,7 +53,7 @@ void blame(const std::string& path, const std::function<void()>& step) {
 
 void Progress::show(const char* what, double fraction) {
   const double elapsed = clock_.seconds();
-  if (isatty(STDERR_FILENO) == 0 || elapsed < 0.5 || fraction <= 0) return;
+  if (ranks::rank() > 0 || isatty(STDERR_FILENO) == 0 || elapsed < 0.5 || fraction <= 0) return;
   std::fprintf(stderr, "\r%s: %.0f%%, about %.0f s left\033[K", what, 100 * fraction,
                elapsed * (1 - fraction) / fraction);
   visible_ = true;
@@ -78,7 +85,7 @@ void OutputFile::write(std::string_view bytes) {
     const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
     if (written < 0) {
       const int error = errno;
-      [[maybe_unused]] const int undone = ftruncate(descriptor_, size_);
+      [[maybe_unused]] const int undone = ftruncate(descriptor_, published_size_);
       fail(error);
     }
     rest.remove_prefix(written);
@@ -89,6 +96,7 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::publish() {
   if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail(errno);
   draft_.clear();
+  published_size_ = size_;
 }
 
 void OutputFile::fail(int error) const { detail::fail(path_, ": cannot write the file: ", std::strerror(error)); }

@@ -22,6 +22,8 @@ void flush_output();
 
 /// One line on standard error.
 void report(std::string_view message);
+/// The same, for what all ranks know.
+void warn(const std::string& message);
 
 /// Runs a step on the data from a file, and names that file if the library refuses them.
 void blame(const std::string& path, const std::function<void()>& step);
@@ -50,7 +52,7 @@ class Progress {
   bool visible_ = false;
 };
 
-/// A file that replaces the one at its path only on publish(), and grows only by whole calls of write().
+/// A file that replaces the one at its path only on publish(), and grows only by what publish() confirms.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -67,15 +69,10 @@ class OutputFile {
 
   std::string path_, target_, draft_;
   int descriptor_ = -1;
-  std::int64_t size_ = 0;
+  std::int64_t size_ = 0, published_size_ = 0;
 };
 
 /// A two-dimensional array in NumPy's format; `type` is a NumPy code such as "<f8".
 void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes);
-
-template <class T>
-std::string_view bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
 
 }  // namespace potentia::cli

@@ -1,5 +1,6 @@
 #include <cli/commands.hpp>
 #include <cli/output.hpp>
+#include <cli/ranks.hpp>
 
 #include <potentia/projectors.hpp>
 #include <support/transfer.hpp>
@@ -12,6 +13,7 @@ namespace potentia::cli {
 namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+using ranks::bytes_of;
 
 constexpr double angstrom_per_bohr = 0.529177210903;
 constexpr double most_output_bytes = 32e9;
@@ -30,7 +32,7 @@ std::vector<Pseudopotential> read_species(const ProjectorArguments& arguments, c
                    "=FILE");
     species[type] = read_upf(path->second);
     if (!given.empty() && given.rfind(species[type].element, 0) != 0)
-      report("warning: " + path->second + " is for " + species[type].element + ", but is used for " + name);
+      warn(path->second + " is for " + species[type].element + ", but is used for " + name);
   }
   return species;
 }

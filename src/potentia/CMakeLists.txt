@@ -1,5 +1,4 @@
 add_library(potentia INTERFACE)
-add_library(Potentia::potentia ALIAS potentia)
 
 potentia_add_module(field SOURCES field/linear_field.cpp NEEDS Kokkos::kokkos)
 potentia_add_module(gravity SOURCES gravity/gravity.cpp NEEDS Kokkos::kokkos)
@@ -23,3 +22,14 @@ if(POTENTIA_BUILD_IO)
                                  io/upf.cpp io/xyz.cpp)
   target_link_libraries(potentia_io PRIVATE pugixml::pugixml)
 endif()
+
+if(POTENTIA_USE_MPI)
+  potentia_add_module(mpi SOURCES mpi/bricks.cpp mpi/communicator.cpp mpi/dynamics.cpp mpi/gravity.cpp
+                      NEEDS Potentia::eam Potentia::gravity MPI::MPI_CXX)
+  if(POTENTIA_USE_KOKKOS_KERNELS)
+    target_sources(potentia_mpi PRIVATE mpi/projectors.cpp)
+    target_link_libraries(potentia_mpi PUBLIC Potentia::projectors)
+  endif()
+endif()
+
+potentia_export(potentia potentia)

@@ -17,7 +17,9 @@ namespace potentia {
 namespace detail {
 template <class Exec>
 struct EamState;
-}
+template <class Exec>
+struct EamStages;
+}  // namespace detail
 
 enum class EamPrecision {
   double_precision,
@@ -78,6 +80,7 @@ class Eam {
   EamStatus check(const Exec& exec);
 
  private:
+  friend struct detail::EamStages<Exec>;
   detail::Owner<detail::EamState<Exec>> state_;
 };
 

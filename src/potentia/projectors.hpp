@@ -23,6 +23,8 @@ template <class Exec>
 struct ProjectorTablesState;
 template <class Exec, class Real>
 struct ProjectorsState;
+template <class Exec, class Real>
+struct SphereDivision;
 }  // namespace detail
 
 /// The Miller indices with |G + k| <= cutoff, by increasing length. The cell's rows are lattice vectors in bohr,
@@ -134,6 +136,7 @@ class Projectors {
   Mat3 stress(const Exec& exec, const Bands& bands);
 
  private:
+  friend struct detail::SphereDivision<Exec, Real>;
   detail::Owner<detail::ProjectorsState<Exec, Real>> state_;
 };
 

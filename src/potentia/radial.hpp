@@ -9,6 +9,7 @@
 #include <potentia/core/view_ref.hpp>
 
 #include <cstdint>
+#include <vector>
 
 namespace potentia {
 namespace detail {
@@ -16,6 +17,11 @@ template <class Exec>
 struct RadialGridState;
 template <class Exec>
 struct RadialPlanState;
+
+/// Where each segment starts, and its width. SIRIUS's entry point gives the two apart.
+struct Segments {
+  std::vector<double> starts, widths;
+};
 }  // namespace detail
 
 struct SplinePoint {
@@ -73,6 +79,9 @@ class InnerProducts {
   /// For pairs[pair] = (index into f, index into g), in any order and with repeats.
   InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, detail::Ref<Exec, const int**> pairs, int power = 2,
                 RadialMethod method = RadialMethod::automatic);
+  /// Not part of the interface.
+  InnerProducts(const Exec& exec, const detail::Segments& segments, detail::Ref<Exec, const int**> pairs, int power,
+                RadialMethod method);
 
   /// Overwrites result[pair], for the plan's list.
   void listed(const Exec& exec, ViewRef<Exec, const double***> f, ViewRef<Exec, const double***> g,

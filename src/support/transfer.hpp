@@ -24,7 +24,11 @@ using RowMajor = Kokkos::View<typename DataOf<T, Rank>::type, Kokkos::LayoutRigh
 /// Filled with zeros.
 template <class Exec, class T, class... Extents>
 auto allocate(Extents... extents) {
-  return RowMajor<Exec, T, sizeof...(Extents)>("potentia::support::array", static_cast<std::size_t>(extents)...);
+  try {
+    return RowMajor<Exec, T, sizeof...(Extents)>("potentia::support::array", static_cast<std::size_t>(extents)...);
+  } catch (const std::exception&) {
+    detail::fail_to_allocate(detail::on_host<Exec>, "an array", (static_cast<double>(extents) * ... * sizeof(T)));
+  }
 }
 
 template <class Exec, class T, class... Extents>

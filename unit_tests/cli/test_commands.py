@@ -1,68 +1,10 @@
-"""The command line, run as a user runs it. POTENTIA_PROGRAM names the program."""
+"""Each command's results and messages."""
 
-import array
-import ast
 import json
 import math
-import os
 import signal
-import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-PROGRAM = os.environ["POTENTIA_PROGRAM"]
-REFERENCE = Path(os.environ.get("POTENTIA_REFERENCE", Path(__file__).resolve().parents[3] / "shared" / "reference"))
-needs_reference = unittest.skipUnless(REFERENCE.is_dir(), "the reference cases are absent; set POTENTIA_REFERENCE")
-
-
-def run(*arguments, **options):
-    options.setdefault("stdout", subprocess.PIPE)
-    return subprocess.run([PROGRAM, *map(str, arguments)], stderr=subprocess.PIPE, text=True, check=False, **options)
-
-
-def flat(values):
-    return [x for value in values for x in flat(value)] if isinstance(values, list) else [values]
-
-
-def read_npy(path):
-    """The shape and the values, with a complex one as two."""
-    data = path.read_bytes()
-    end = data.index(b"\n", 10) + 1
-    header = ast.literal_eval(data[10:end].decode())
-    return header["shape"], array.array("i" if header["descr"] == "<i4" else "d", data[end:]).tolist()
-
-
-def cases(module):
-    for path in sorted((REFERENCE / module).glob("*/case.json")):
-        yield path.parent, json.loads(path.read_text())
-
-
-class CommandTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def write(self, name, text):
-        (self.folder / name).write_text(text)
-        return self.folder / name
-
-    def result(self, *arguments):
-        done = run(*arguments, "--json")
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return json.loads(done.stdout)
-
-    def assert_refused(self, arguments, message, status=1):
-        done = run(*arguments)
-        self.assertEqual((done.returncode, done.stdout, done.stderr.count("\n")), (status, "", 1), done.stderr)
-        self.assertIn(message, done.stderr)
-
-    def assert_close(self, found, expected, tolerance, floor=0.0):
-        found, expected = flat(found), flat(expected)
-        self.assertEqual(len(found), len(expected))
-        error = max(abs(a - b) for a, b in zip(found, expected))
-        self.assertLessEqual(error, tolerance * max(floor, *map(abs, expected)))
+from command import REFERENCE, CommandTest, MetalTest, cases, needs_reference, read_npy
 
 
 class General(CommandTest):
@@ -74,7 +16,7 @@ class General(CommandTest):
             self.assertGreater(row["rate"], 0)
 
     def test_info_names_the_back_end(self):
-        self.assertIn(self.result("info")["backend"], run("info").stdout)
+        self.assertIn(self.result("info")["backend"], self.call("info").stdout)
 
     def test_bad_usage_has_status_2(self):
         self.assert_refused([], "subcommand", 2)
@@ -84,7 +26,7 @@ class General(CommandTest):
 
     def test_a_full_disk_is_an_error(self):
         with open("/dev/full", "w") as full:
-            self.assertEqual(run("info", stdout=full).returncode, 1)
+            self.assertEqual(self.call("info", stdout=full).returncode, 1)
 
 
 class Gravity(CommandTest):
@@ -98,10 +40,10 @@ class Gravity(CommandTest):
         )
         first_row = (self.folder / "fields").read_text().splitlines()[1]
         self.assert_close([float(x) for x in first_row.split()], [-1.5, 0, 0.375, 0, 6 / 64, 0, 0], 1e-15)
-        self.assertRegex(run("gravity", table).stdout, r"\nG +1 ")
+        self.assertRegex(self.call("gravity", table).stdout, r"\nG +1 ")
 
     def test_coincident_particles_are_counted(self):
-        done = run("gravity", self.write("twins", "1 1 1 1 0 0 0\n" * 3), "--json")
+        done = self.call("gravity", self.write("twins", "1 1 1 1 0 0 0\n" * 3), "--json")
         self.assertIn("3 coincident pairs", done.stderr)
         self.assertIsNone(json.loads(done.stdout)["virial_ratio"])
 
@@ -130,28 +72,11 @@ class Gravity(CommandTest):
                     )
 
 
-class Metal(CommandTest):
-    """A made-up metal: F = -rho, a density of (4 - r)^3 / 20, and phi = (4 - r)^3 / 10 + (3 - r)^3 / r below 3."""
-
-    def setUp(self):
-        super().setUp()
-        radii = [0.01 * k for k in range(401)]
-        tables = [
-            [-0.1 * k for k in range(100)],
-            [(4 - r) ** 3 / 20 for r in radii],
-            [r * (4 - r) ** 3 / 10 + max(3 - r, 0) ** 3 for r in radii],
-        ]
-        body = "".join(" ".join(map(repr, table)) + "\n" for table in tables)
-        self.potential = ["--potential", self.write("metal", f"\n\n\n1 Cu\n100 0.1 401 0.01 4\n29 63.5\n{body}")]
-        self.dimer = self.write("dimer.xyz", "2\n\nCu 0 0 0\nCu 2 0 0\n")
-        atoms = "Cu 0 0 0\nCu 1.8 1.8 0\nCu 1.8 0 1.8\nCu 0 1.8 1.8\n"
-        self.crystal = self.write("crystal.xyz", f'4\nLattice="3.6 0 0 0 3.6 0 0 0 3.6"\n{atoms}')
-        self.md = ["md", *self.potential, "--dt", 0.002]
-
+class Metal(MetalTest):
     def test_a_dimer_has_its_closed_form(self):
         found = self.result("eam", *self.potential, self.dimer)
         self.assert_close([found["energy"], found["forces"][1]], [0.5, 1.75, 0, 0], 1e-8)
-        self.assertIn("0.5 eV", run("eam", *self.potential, self.dimer).stdout)
+        self.assertIn("0.5 eV", self.call("eam", *self.potential, self.dimer).stdout)
 
     def test_elements_are_matched_by_name(self):
         gold = self.write("gold.xyz", "2\n\nAu 0 0 0\nAu 2 0 0\n")
@@ -163,8 +88,8 @@ class Metal(CommandTest):
             ["eam", *self.potential, self.write("same.xyz", "2\n\nCu 1 0 0\nCu 1 0 0\n")], "same.xyz: atom 0"
         )
         dense = self.write("dense.xyz", '1\nLattice="1 0 0 0 1 0 0 0 1"\nCu 0 0 0\n')
-        self.assertIn("past the end", run("eam", *self.potential, dense).stderr)
-        self.assertIn("past the end", run(*self.md, dense, "--steps", 1).stderr)
+        self.assertIn("past the end", self.call("eam", *self.potential, dense).stderr)
+        self.assertIn("past the end", self.call(*self.md, dense, "--steps", 1).stderr)
 
     def test_a_run_continues_from_its_final_state(self):
         bath = ["--langevin", 300, "--thermo", 10]
@@ -186,12 +111,12 @@ class Metal(CommandTest):
 
     def test_an_interrupt_leaves_a_state(self):
         state = self.folder / "state.xyz"
-        command = [PROGRAM, *map(str, [*self.md, self.crystal, "--steps", 10**9, "--final", state])]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-            process.stdout.readline()
-            process.send_signal(signal.SIGINT)
-            self.assertIn("interrupted at step", process.communicate(timeout=120)[1])
-        self.assertEqual(len(state.read_text().splitlines()), 6)
+        frames = self.folder / "frames.xyz"
+        process = self.start(*self.md, self.crystal, "--steps", 10**9, "--final", state, "--trajectory", frames)
+        process.send_signal(signal.SIGINT)
+        self.assertIn("interrupted at step", process.communicate(timeout=120)[1])
+        self.assertEqual((len(state.read_text().splitlines()), len(frames.read_text().splitlines()) % 6), (6, 0))
+        self.result(*self.md, state, "--steps", 1)
 
     def test_replication_has_limits(self):
         self.assert_refused([*self.md, self.crystal, "--steps", 1, "--replicate", "9999,9999,9999"], "the limit is")
@@ -275,12 +200,8 @@ class Projectors(CommandTest):
                 )
                 (miller, beta), (expected_miller, expected_beta) = by_miller_index(self.folder), by_miller_index(folder)
                 self.assertEqual((miller, len(beta)), (expected_miller, case["num_beta"]))
-                for row, expected in zip(beta, expected_beta):
+                for row, expected in zip(beta, expected_beta, strict=False):
                     self.assert_close(row, expected, 1e-12)
                 self.assert_close(
                     read_npy(self.folder / "d_matrix.npy")[1], read_npy(folder / "d_matrix.npy")[1], 1e-12
                 )
-
-
-if __name__ == "__main__":
-    unittest.main(verbosity=2)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "projectors/crystal.hpp"
 #include "testing.hpp"
 
 namespace potentia::test {
@@ -43,18 +44,7 @@ TYPED_TEST(ProjectorCases, MatchSirius) {
   POTENTIA_NEEDS_REFERENCE();
   for_each_case("projectors", [](const Case& c) {
     const TypeParam exec;
-    const Structure structure = read_structure(c.path("structure.extxyz"));
-    std::vector<Pseudopotential> species;
-    species.reserve(structure.type_names.size());
-    for (const std::string& name : structure.type_names)
-      species.push_back(read_upf(c.path(c.words("/pseudo/" + name)[0])));
-    ProjectorAtoms atoms{c.matrix("/lattice_bohr"), structure.types, {}};
-    for (std::size_t a = 0; a < atoms.species.size(); ++a)
-      atoms.positions.push_back(c.vector("/positions_fractional/" + std::to_string(a)));
-    const Vec3 k = c.vector("/k_fractional");
-    const std::vector<int> indices = c.npy("miller").integers();
-    std::vector<std::array<int, 3>> miller;
-    for (std::size_t i = 0; i < indices.size(); i += 3) miller.push_back({indices[i], indices[i + 1], indices[i + 2]});
+    const auto [species, atoms, k, miller] = crystal_of(c);
     const auto sphere = gk_sphere(atoms.cell, k, c.number("/gk_cutoff"));
     EXPECT_TRUE(std::is_permutation(sphere.begin(), sphere.end(), miller.begin(), miller.end()));
 

@@ -3,22 +3,38 @@
 
 #include <potentia/core/launch.hpp>
 
+#include <cstring>
 #include <string>
 #include <vector>
 
 namespace potentia::detail {
 
+/// Queues a copy between two memory spaces. On the host, Kokkos would run it on the default instance.
+template <class To, class From, class Exec>
+void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if constexpr (on_host<Exec>) {
+    wait_for(exec);
+    std::memcpy(to, from, bytes);
+  } else {
+    Kokkos::deep_copy(
+        exec, Kokkos::View<char*, Kokkos::LayoutRight, To, Unmanaged>(static_cast<char*>(to), bytes),
+        Kokkos::View<const char*, Kokkos::LayoutRight, From, Unmanaged>(static_cast<const char*>(from), bytes));
+  }
+}
+
 /// An uninitialised array whose allocation only ever grows, so that a repeated call allocates nothing.
-template <class Exec, class T>
+template <class Exec, class T, class Space = typename Exec::memory_space>
 class Buffer {
  public:
   explicit Buffer(const char* label) : label_(label) {}
 
   /// Growing discards the contents.
   Span<T> resize(const Exec& exec, Index size) {
-    if (size > length(storage_)) {
+    if (size > length(storage_) / cells) {
+      size_ = 0;
       storage_ = Storage();
-      storage_ = Storage(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label_)), size);
+      storage_ = allocate(exec, size);
     }
     size_ = size;
     return **this;
@@ -33,7 +49,7 @@ class Buffer {
   /// Waits, so that `values` may go away.
   Span<T> assign(const Exec& exec, const std::vector<T>& values) {
     resize(exec, static_cast<Index>(values.size()));
-    Kokkos::deep_copy(exec, in_use(), Kokkos::View<const T*, Kokkos::HostSpace, Unmanaged>(values.data(), size_));
+    copy_bytes<Space, Kokkos::HostSpace>(exec, data(), values.data(), size_ * sizeof(T));
     wait_for(exec);
     return **this;
   }
@@ -41,24 +57,22 @@ class Buffer {
   /// Waits.
   std::vector<T> to_host(const Exec& exec) const {
     std::vector<T> values(size_);
-    Kokkos::deep_copy(exec, Kokkos::View<T*, Kokkos::HostSpace, Unmanaged>(values.data(), size_), in_use());
+    copy_bytes<Kokkos::HostSpace, Space>(exec, values.data(), data(), size_ * sizeof(T));
     wait_for(exec);
     return values;
   }
 
-  Span<T> operator*() const { return Span<T>(storage_.data(), size_); }
-  T* data() const { return storage_.data(); }
+  Span<T> operator*() const { return Span<T>(data(), size_); }
+  T* data() const { return reinterpret_cast<T*>(storage_.data()); }
   Index size() const { return size_; }
 
   /// The contents as a View that shares their ownership.
-  Kokkos::View<T*, typename Exec::memory_space> shared() const {
-    return Kokkos::subview(storage_, Kokkos::pair<Index, Index>(0, size_));
-  }
+  auto shared() const { return Kokkos::subview(storage_, Kokkos::pair<Index, Index>(0, size_)); }
 
-  /// The contents as a row-major View in Exec's memory space.
+  /// The contents as a row-major View that names its memory space.
   template <class Data, class... Extents>
   auto as(Extents... extents) const {
-    return Kokkos::View<Data, Kokkos::LayoutRight, typename Exec::memory_space, Unmanaged>(data(), extents...);
+    return Kokkos::View<Data, Kokkos::LayoutRight, Space, Unmanaged>(data(), extents...);
   }
 
   struct Fill {
@@ -68,8 +82,23 @@ class Buffer {
   };
 
  private:
-  using Storage = Kokkos::View<T*, typename Exec::memory_space>;
-  auto in_use() const { return as<T*>(size_); }
+  // Structs are stored as bytes, since Kokkos 3 launches a kernel to destroy them.
+  using Cell = std::conditional_t<std::is_arithmetic_v<T>, T, char>;
+  using Storage = Kokkos::View<Cell*, Space>;
+  static constexpr Index cells = sizeof(T) / sizeof(Cell);
+
+  Storage allocate([[maybe_unused]] const Exec& exec, Index size) const {
+    const double bytes = static_cast<double>(size) * sizeof(T);
+    try {
+      if (bytes > 0x1p62) throw std::bad_alloc();
+      if constexpr (std::is_same_v<Space, typename Exec::memory_space>)
+        return Storage(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label_)), cells * size);
+      else
+        return Storage(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label_)), cells * size);
+    } catch (const std::exception&) {
+      fail_to_allocate(on_host<Exec> || !std::is_same_v<Space, typename Exec::memory_space>, label_, bytes);
+    }
+  }
 
   const char* label_;
   Storage storage_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -27,6 +28,33 @@ template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
   throw Error(concatenate(parts...));
 }
+
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+[[noreturn]] inline void fail_to_allocate(bool on_host, const char* what, double bytes) {
+  throw OutOfMemory(
+      concatenate("out of ", on_host ? "host" : "device", " memory: ", what, " needs ", 1e-9 * bytes, " GB"));
+}
+
+/// An error about one atom, which a caller that has renumbered the atoms can restate.
+class AtomError : public Error {
+ public:
+  AtomError(const std::string& before, std::int64_t atom, const std::string& after)
+      : Error(concatenate(before, atom, after)), atom_(atom), begin_(before.size()), rest_(after.size()) {}
+
+  std::int64_t atom() const { return atom_; }
+  AtomError renumbered(std::int64_t atom) const {
+    const std::string message = what();
+    return {message.substr(0, begin_), atom, message.substr(message.size() - rest_)};
+  }
+
+ private:
+  std::int64_t atom_;
+  std::size_t begin_, rest_;
+};
 
 /// The message without the name of the function that threw it, for a caller with a better place to name.
 inline std::string cause_of(const std::exception& error) {

@@ -32,6 +32,15 @@ namespace potentia::detail {
 template <class Exec>
 inline constexpr bool on_host = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
 
+/// Host memory that a device copies to and from without a detour.
+#if !POTENTIA_KOKKOS_3
+using PinnedSpace = Kokkos::SharedHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_CUDA)
+using PinnedSpace = Kokkos::CudaHostPinnedSpace;
+#else
+using PinnedSpace = Kokkos::HostSpace;
+#endif
+
 template <class Exec>
 void wait_for(const Exec& exec) {
 #if POTENTIA_KOKKOS_3

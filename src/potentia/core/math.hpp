@@ -33,6 +33,14 @@ KOKKOS_FORCEINLINE_FUNCTION To bit_cast(From from) {
 /// Raises no floating-point exception, whatever x is.
 KOKKOS_FORCEINLINE_FUNCTION bool is_finite(double x) { return (bit_cast<std::uint64_t>(x) >> 52 & 0x7ff) != 0x7ff; }
 
+/// SplitMix64's finaliser.
+KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t x) {
+  x += 0x9e3779b97f4a7c15;
+  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+  x = (x ^ x >> 27) * 0x94d049bb133111eb;
+  return x ^ x >> 31;
+}
+
 /// The position of the lowest set bit of a word that is not zero.
 template <class Word>
 KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(Word word) {

@@ -58,7 +58,7 @@ struct Findings {
   }
 };
 
-/// Runs over the atoms and, side by side with them, the periodic images.
+/// Runs over the atoms from `first` on and, side by side with them, the periodic images.
 template <class Exec, class Real>
 struct CopyAtoms {
   Positions x;
@@ -68,11 +68,13 @@ struct CopyAtoms {
   Span<const Packet<double, 4>> images;
   AtomCopy<Exec, Real> copy;
   Findings findings;
+  Index first, end;
 
-  KOKKOS_FUNCTION void operator()(Index atom) const {
-    if (atom < length(images))
-      for (int v = 0; v < 4; ++v) copy.images(atom)[v] = bit_cast<Real>(copy.encode(images(atom)[v]));
-    if (atom >= length(types)) return;
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    if (i < length(images))
+      for (int v = 0; v < 4; ++v) copy.images(i)[v] = bit_cast<Real>(copy.encode(images(i)[v]));
+    const Index atom = first + i;
+    if (atom >= end) return;
     const int type = types(atom);
     const int element = type >= 0 && type < length(element_of_type) ? element_of_type(type) : -1;
     if (element < 0) findings.note(Findings::bad_type, atom);

@@ -2,6 +2,7 @@
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/eam/passes.hpp>
+#include <potentia/eam/stages.hpp>
 
 #include <algorithm>
 
@@ -66,6 +67,8 @@ struct EamState {
   Index atoms = 0;
   NeighborRows rows;
   AtomSlots slots;
+  Positions x;
+  Array<const int*> types;
   Embedding embedding{};
   EamArrays<Exec, double> in_double;
   EamArrays<Exec, float> in_float;
@@ -110,37 +113,51 @@ struct EamState {
   }
 
   template <class Kernel, class Real, class... Rest>
-  void launch(const char* label, const Exec& exec, const EamArrays<Exec, Real>& arrays, const Rest&... rest) const {
+  void launch(const char* label, const Exec& exec, AtomRange range, const EamArrays<Exec, Real>& arrays,
+              const Rest&... rest) const {
+    if (range.end == range.first) return;
     for_each_team<Kernel::threads, Kernel::lanes, Kernel::resident>(
         label, exec, ceil_div(rows.rows, Kernel::threads * Kernel::atoms_per_thread),
-        Kernel{{{rows, copy_of(arrays), arrays.tables, *masks, {*findings}}}, rest...});
+        Kernel{{{rows,
+                 copy_of(arrays),
+                 arrays.tables,
+                 *masks,
+                 {*findings},
+                 static_cast<int>(range.first),
+                 static_cast<int>(range.end - range.first)}},
+               rest...});
   }
 
   template <class Real>
-  void density_pass(const Exec& exec, EamArrays<Exec, Real>& arrays, const Positions& x,
-                    const Array<const int*>& types) {
+  void copy_atoms(const Exec& exec, AtomRange range, EamArrays<Exec, Real>& arrays) {
     arrays.records.resize(exec, atoms);
     arrays.images.resize(exec, length(rows.images));
-    if (alloy) elements.resize(exec, atoms);
+    // A row's padding names slot 0, whose atom may not have been copied yet.
+    if (alloy && elements.size() != atoms) elements.fill(exec, atoms, 0);
+    for_each("potentia::eam::copy_atoms", exec, greater(range.end - range.first, length(rows.images)),
+             CopyAtoms<Exec, Real>{
+                 x, types, *element_of_type, slots, rows.images, copy_of(arrays), {*findings}, range.first, range.end});
+  }
+
+  template <class Real>
+  void density_pass(const Exec& exec, AtomRange range, const EamArrays<Exec, Real>& arrays) {
     masks.resize(exec, rows.rows * mask_words);
     densities.resize(exec, rows.rows);
-    for_each("potentia::eam::copy_atoms", exec, greater(atoms, length(rows.images)),
-             CopyAtoms<Exec, Real>{x, types, *element_of_type, slots, rows.images, copy_of(arrays), {*findings}});
     const char* label = "potentia::eam::densities";
     if (alloy)
-      launch<DensityPass<Exec, Real, true>>(label, exec, arrays, embedding, *densities);
+      launch<DensityPass<Exec, Real, true>>(label, exec, range, arrays, embedding, *densities);
     else
-      launch<DensityPass<Exec, Real, false>>(label, exec, arrays, embedding, *densities);
+      launch<DensityPass<Exec, Real, false>>(label, exec, range, arrays, embedding, *densities);
   }
 
   template <int Components, class Real>
-  void force_pass(const Exec& exec, const EamArrays<Exec, Real>& arrays, const Outputs& out) {
+  void force_pass(const Exec& exec, AtomRange range, const EamArrays<Exec, Real>& arrays, const Outputs& out) {
     const char* label = "potentia::eam::forces";
     tallies.resize(exec, (Components - forces_only) * rows.rows);
     if (alloy)
-      launch<ForcePass<Exec, Real, true, Components>>(label, exec, arrays, *out.forces, out.add, *tallies);
+      launch<ForcePass<Exec, Real, true, Components>>(label, exec, range, arrays, *out.forces, out.add, *tallies);
     else
-      launch<ForcePass<Exec, Real, false, Components>>(label, exec, arrays, *out.forces, out.add, *tallies);
+      launch<ForcePass<Exec, Real, false, Components>>(label, exec, range, arrays, *out.forces, out.add, *tallies);
   }
 
   template <class Value, class Real>
@@ -176,10 +193,83 @@ struct EamState {
                                     [](int atom) { return atom != Findings::none; }) -
                        found.begin();
     if (forget || error < Findings::past_table) findings.fill(exec, Findings::kinds, int{Findings::none});
-    if (error < Findings::past_table) fail("potentia::Eam: ", causes[error][0], found[error], causes[error][1]);
+    if (error < Findings::past_table)
+      throw AtomError(concatenate("potentia::Eam: ", causes[error][0]), found[error], causes[error][1]);
     return found;
   }
 };
+
+template <class Exec>
+void EamStages<Exec>::begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
+                            const Neighbors<Exec>& neighbors) {
+  auto& s = *eam.state_;
+  const char* function = "Eam::densities";
+  s.has_densities = false;
+  s.rows = NeighborAccess::rows(neighbors);
+  s.slots = NeighborAccess::slots(neighbors);
+  s.x = *positions;
+  s.types = *types;
+  const bool built_here = s.rows.kind == NeighborRows::sorted;
+  s.atoms = built_here ? s.rows.rows : greater(s.rows.rows, length(*positions));
+  require_shape(function, "positions", *positions, {s.atoms, 3});
+  require_shape(function, "types", *types, {s.atoms});
+  if (s.atoms >= INT32_MAX)
+    fail("potentia::", function, ": there are ", s.atoms, " atoms; the limit is ", INT32_MAX - 1);
+  if (built_here && s.slots.cutoff < s.cutoff)
+    fail("potentia::", function, ": the list's cutoff is ", s.slots.cutoff, ", but the potential's is ", s.cutoff);
+}
+
+template <class Exec>
+void EamStages<Exec>::copy(const Exec& exec, AtomRange range) {
+  auto& s = *eam.state_;
+  s.with_arrays([&](auto& arrays) { s.copy_atoms(exec, range, arrays); });
+}
+
+template <class Exec>
+void EamStages<Exec>::densities(const Exec& exec, AtomRange range) {
+  auto& s = *eam.state_;
+  s.with_arrays([&](const auto& arrays) { s.density_pass(exec, range, arrays); });
+  s.has_densities = true;
+}
+
+template <class Exec>
+void EamStages<Exec>::forces(const Exec& exec, AtomRange range, const Outputs& outputs) {
+  auto& s = *eam.state_;
+  const char* function = "Eam::forces";
+  s.require_densities(function);
+  const auto rows_of = [&](const auto& view) { return greater(s.rows.owned, length(*view)); };
+  if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
+  if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
+  if (outputs.virials) require_shape(function, "virials", *outputs.virials, {rows_of(outputs.virials), 6});
+  s.with_arrays([&](const auto& arrays) {
+    if (outputs.virial || outputs.virials)
+      s.template force_pass<with_virial>(exec, range, arrays, outputs);
+    else if (outputs.energy || outputs.energies)
+      s.template force_pass<with_energy>(exec, range, arrays, outputs);
+    else
+      s.template force_pass<forces_only>(exec, range, arrays, outputs);
+  });
+}
+
+template <class Exec>
+EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
+  auto& s = *eam.state_;
+  const char* label = "potentia::eam::collect";
+  const CollectTallies collect{s.rows,     s.embedding,       *s.elements,      *s.densities,
+                               *s.tallies, *outputs.energies, *outputs.virials, outputs.add};
+  EamTotals totals;
+  if (outputs.energy || outputs.virial) {
+    const auto sums = reduce<CollectTallies::Total>(label, exec, s.rows.rows, collect);
+    s.read_findings(exec, false);
+    if (!is_finite(sums[0]))
+      fail("potentia::Eam: the potential's tables are not finite where this structure needs them");
+    if (outputs.energy) totals.energy = sums[0];
+    if (outputs.virial) std::copy_n(&sums[1], 6, totals.virial.begin());
+  } else if (outputs.energies || outputs.virials) {
+    for_each(label, exec, s.rows.rows, collect);
+  }
+  return totals;
+}
 
 }  // namespace detail
 
@@ -222,22 +312,10 @@ EamTotals Eam<Exec>::compute(const Exec& exec, PositionsRef<Exec> positions, Vie
 template <class Exec>
 void Eam<Exec>::densities(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
                           const Neighbors<Exec>& neighbors) {
-  using namespace detail;
-  auto& s = *state_;
-  const char* function = "Eam::densities";
-  s.has_densities = false;
-  s.rows = NeighborAccess::rows(neighbors);
-  s.slots = NeighborAccess::slots(neighbors);
-  const bool built_here = s.rows.kind == NeighborRows::sorted;
-  s.atoms = built_here ? s.rows.rows : greater(s.rows.rows, length(*positions));
-  require_shape(function, "positions", *positions, {s.atoms, 3});
-  require_shape(function, "types", *types, {s.atoms});
-  if (s.atoms >= INT32_MAX)
-    fail("potentia::", function, ": there are ", s.atoms, " atoms; the limit is ", INT32_MAX - 1);
-  if (built_here && s.slots.cutoff < s.cutoff)
-    fail("potentia::", function, ": the list's cutoff is ", s.slots.cutoff, ", but the potential's is ", s.cutoff);
-  s.with_arrays([&](auto& arrays) { s.density_pass(exec, arrays, *positions, *types); });
-  s.has_densities = true;
+  detail::EamStages<Exec> stages{*this};
+  stages.begin(positions, types, neighbors);
+  stages.copy(exec, {0, state_->atoms});
+  stages.densities(exec, {0, state_->rows.owned});
 }
 
 template <class Exec>
@@ -252,37 +330,9 @@ void Eam<Exec>::unpack(const Exec& exec, ViewRef<Exec, const int*> indices, View
 
 template <class Exec>
 EamTotals Eam<Exec>::forces(const Exec& exec, const Outputs& outputs) {
-  using namespace detail;
-  auto& s = *state_;
-  const char* function = "Eam::forces";
-  s.require_densities(function);
-  const auto rows_of = [&](const auto& view) { return greater(s.rows.owned, length(*view)); };
-  if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
-  if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
-  if (outputs.virials) require_shape(function, "virials", *outputs.virials, {rows_of(outputs.virials), 6});
-
-  s.with_arrays([&](const auto& arrays) {
-    if (outputs.virial || outputs.virials)
-      s.template force_pass<with_virial>(exec, arrays, outputs);
-    else if (outputs.energy || outputs.energies)
-      s.template force_pass<with_energy>(exec, arrays, outputs);
-    else
-      s.template force_pass<forces_only>(exec, arrays, outputs);
-  });
-
-  const char* label = "potentia::eam::collect";
-  const CollectTallies collect{s.rows,     s.embedding,       *s.elements,      *s.densities,
-                               *s.tallies, *outputs.energies, *outputs.virials, outputs.add};
-  EamTotals totals;
-  if (outputs.energy || outputs.virial) {
-    const auto sums = reduce<CollectTallies::Total>(label, exec, s.rows.rows, collect);
-    s.read_findings(exec, false);
-    if (outputs.energy) totals.energy = sums[0];
-    if (outputs.virial) std::copy_n(&sums[1], 6, totals.virial.begin());
-  } else if (outputs.energies || outputs.virials) {
-    for_each(label, exec, s.rows.rows, collect);
-  }
-  return totals;
+  detail::EamStages<Exec> stages{*this};
+  stages.forces(exec, {0, state_->rows.owned}, outputs);
+  return stages.collect(exec, outputs);
 }
 
 template <class Exec>
@@ -291,7 +341,9 @@ EamStatus Eam<Exec>::check(const Exec& exec) {
   return atom == detail::Findings::none ? EamStatus{} : EamStatus{atom};
 }
 
-#define POTENTIA_EAM(Exec) template class Eam<Exec>;
+#define POTENTIA_EAM(Exec)                 \
+  template struct detail::EamStages<Exec>; \
+  template class Eam<Exec>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_EAM)
 
 }  // namespace potentia

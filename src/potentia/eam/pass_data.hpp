@@ -35,6 +35,7 @@ struct PassData {
   PairTables<Exec, Real> tables;
   Span<std::uint32_t> masks;
   Findings findings;
+  int first_atom, atom_count;  // the owned atoms that this launch works on
 
   KOKKOS_FORCEINLINE_FUNCTION int element(Index slot) const { return Alloy ? atoms.elements(slot) : 0; }
 

@@ -14,14 +14,17 @@ struct Pass : PassData<Exec, Real, Alloy> {
   static constexpr int resident = sizeof(Real) == 8 || Alloy ? 8 : 10;
   using Pairs = std::conditional_t<on_host<Exec>, HostPairs<Exec, Real, Alloy>, DevicePairs<Exec, Real, Alloy>>;
 
-  /// For each owned atom, sums add(pairs, total) over its lanes, and then calls finish(slot, total) on one of them.
+  /// For each of the launch's atoms, sums add(pairs, total) over its lanes, and then calls finish(slot, total) on one
+  /// of them.
   template <class Total, class Add, class Finish>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_owned(const Team<Exec>& team, const Add& add, const Finish& finish) const {
     const NeighborRows& list = this->rows;
     const Index begin = (Index{team.league_rank()} * threads + team.team_rank()) * atoms_per_thread;
     for (int i = 0; i < atoms_per_thread && begin + i < list.rows; ++i) {
       const Index slot = begin + i;
-      if (list.owned < list.rows && list.atom(slot) >= list.owned) continue;
+      if (this->atom_count < list.rows && static_cast<std::uint32_t>(list.atom(slot) - this->first_atom) >=
+                                              static_cast<std::uint32_t>(this->atom_count))
+        continue;
       const NeighborRow row = list.row<Exec>(slot);
       Total total;
       Kokkos::parallel_reduce(

@@ -10,14 +10,6 @@ inline constexpr double boltzmann = 8.617343e-5;            // eV/K
 inline constexpr double ev_per_mass_speed2 = 1.0364269e-4;  // eV per (g/mol)(angstrom/ps)^2
 inline constexpr double bar_per_ev_density = 1.6021765e6;   // bar per eV/angstrom^3
 
-/// SplitMix64's finaliser.
-KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t x) {
-  x += 0x9e3779b97f4a7c15;
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-  x = (x ^ x >> 27) * 0x94d049bb133111eb;
-  return x ^ x >> 31;
-}
-
 /// Normal deviates that are a function of the stream and their own index, so that no launch order shows in them.
 struct Noise {
   std::uint64_t stream;
@@ -39,6 +31,9 @@ struct Atoms {
   Span<const double> f;
   Span<const int> types;
   Span<const double> per_inertia;  // per type: 1 / mass, in the units that turn a force into an acceleration
+  Span<const Index> ids;           // empty if an atom's place is its number
+
+  KOKKOS_FUNCTION Index id(Index atom) const { return length(ids) > 0 ? ids(atom) : atom; }
 
   KOKKOS_FUNCTION double response(Index atom) const { return per_inertia(types(atom)); }
 };
@@ -46,13 +41,13 @@ struct Atoms {
 /// Kicks and moves one coordinate. Between two steps, one kick serves as the end of the first and the start of the
 /// second.
 struct Move {
-  static constexpr int atom_bits = 31;
+  static constexpr int atom_bits = 48;
   Atoms atoms;
   double kick_time, dt;
   double longest_move;
   double retained, thermal_energy;  // the thermostat's; the first is 1 without one
   Noise noise;
-  Index step;
+  Index step;           // since the last look at `runaway`
   Span<Index> runaway;  // the first step << atom_bits | atom
 
   KOKKOS_FUNCTION void operator()(Index i) const {
@@ -61,13 +56,14 @@ struct Move {
     const double before = atoms.v(i) + kick_time * response * atoms.f(i);
     double after = before;
     if (retained < 1)
-      after = retained * before + sqrt((1 - retained * retained) * thermal_energy * response) * noise(i);
+      after = retained * before +
+              sqrt((1 - retained * retained) * thermal_energy * response) * noise(i + 3 * (atoms.id(atom) - atom));
     const double move = dt * (before + after) / 2;
     if (fabs(move) <= longest_move) {
       atoms.v(i) = after;
       atoms.x(i) += move;
     } else {
-      Kokkos::atomic_fetch_min(&runaway(0), step << atom_bits | atom);
+      Kokkos::atomic_fetch_min(&runaway(0), step << atom_bits | atoms.id(atom));
     }
   }
 };
@@ -91,7 +87,7 @@ struct DrawVelocities {
   KOKKOS_FUNCTION void operator()(Index atom, Total& sum) const {
     const double inertia = 1 / atoms.response(atom);
     for (int c = 0; c < 3; ++c) {
-      const double v = atoms.v(3 * atom + c) = noise(3 * atom + c) / sqrt(inertia);
+      const double v = atoms.v(3 * atom + c) = noise(3 * atoms.id(atom) + c) / sqrt(inertia);
       sum[c] += inertia * v;
       sum[4] += inertia * v * v;
     }

@@ -19,6 +19,11 @@ struct Bounds {
     for (int c = 0; c < 3; ++c) low[c] = lesser(low[c], other.low[c]), high[c] = greater(high[c], other.high[c]);
     outside.merge(other.outside);
   }
+  void refuse_outside() const {
+    if (outside.found())
+      throw AtomError("potentia::NeighborList: the position of atom ", outside.row,
+                      concatenate(" is not finite, or over ", limit, " cells or length units out"));
+  }
 };
 
 struct BinAxis {

@@ -19,6 +19,8 @@ struct Displacements {
     note(other.first);
     note(other.second);
   }
+  /// Whether no pair can have closed in by more than the skin.
+  bool fit_in(double skin) const { return std::sqrt(first) + std::sqrt(second) <= skin; }
 };
 
 struct MeasureDisplacements {

@@ -74,16 +74,15 @@ struct NeighborListState {
 
   void refuse_crowding(const Tally& tally) const {
     if (tally.crowded.found())
-      fail("potentia::NeighborList: too many atoms lie within ", cutoff + skin, " of atom ", tally.crowded.row,
-           "; the limit is ", most_neighbors, " (are the lengths in the right unit?)");
+      throw AtomError(concatenate("potentia::NeighborList: too many atoms lie within ", cutoff + skin, " of atom "),
+                      tally.crowded.row,
+                      concatenate("; the limit is ", most_neighbors, " (are the lengths in the right unit?)"));
   }
 
   BinGrid sort_atoms(const Exec& exec, const Positions& x) {
     const auto bounds =
         reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(frame))});
-    if (bounds.outside.found())
-      fail("potentia::NeighborList: the position of atom ", bounds.outside.row, " is not finite, or over ",
-           Bounds::limit, " cells or length units out");
+    bounds.refuse_outside();
     const BinGrid grid = make_bins(frame, periodic, reach, bounds, range, atoms);
     // Until their turn comes, slot_of_atom holds the order of arrival and counts the members of the buckets.
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
@@ -148,7 +147,7 @@ bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, 
   if (s.valid && atoms == s.atoms && rows == s.owned) {
     const auto moved = reduce<Displacements>("potentia::neighbors::displacements", exec, atoms,
                                              MeasureDisplacements{*positions, *s.built_at});
-    if (std::sqrt(moved.first) + std::sqrt(moved.second) <= s.skin) return false;
+    if (moved.fit_in(s.skin)) return false;
   }
   s.valid = false;
   s.atoms = atoms;

@@ -98,8 +98,8 @@ void Projectors<Exec, Real>::apply(const Exec& exec, ViewRef<Exec, const Complex
   const char* function = "Projectors::apply";
   const auto waves = s.checked(exec, function, *psi);
   detail::require_shape(function, "h_psi", *h_psi, {length(waves), s.size});
-  if (waves.size() == 0) return;
-  if ((*psi).data() == (*h_psi).data()) detail::fail("potentia::", function, ": h_psi must not be psi itself");
+  if (waves.size() > 0 && (*psi).data() == (*h_psi).data())
+    detail::fail("potentia::", function, ": h_psi must not be psi itself");
   const auto matrices = s.checked(function, "d", d ? d : d_matrices(exec));
   const auto sum = s.contiguous(exec, *h_psi, s.packed_h_psi);
   s.for_each_chunk(exec, function, length(waves), [&](const auto& work) {
@@ -134,8 +134,15 @@ Mat3 Projectors<Exec, Real>::stress(const Exec& exec, const Bands& bands) {
   return total;
 }
 
-#define POTENTIA_PROJECTORS(Exec)         \
-  template class Projectors<Exec, float>; \
+template <class Exec, class Real>
+void detail::SphereDivision<Exec, Real>::apply_to(Projectors<Exec, Real>& projectors) const {
+  projectors.state_->division = *this;
+}
+
+#define POTENTIA_PROJECTORS(Exec)                       \
+  template struct detail::SphereDivision<Exec, float>;  \
+  template struct detail::SphereDivision<Exec, double>; \
+  template class Projectors<Exec, float>;               \
   template class Projectors<Exec, double>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_PROJECTORS)
 

@@ -4,6 +4,7 @@
 #include <potentia/core/gemm.hpp>
 #include <potentia/projectors/band_kernels.hpp>
 #include <potentia/projectors/chunks.hpp>
+#include <potentia/projectors/division.hpp>
 #include <potentia/projectors/tables.hpp>
 
 namespace potentia::detail {
@@ -17,6 +18,7 @@ struct ProjectorsState {
 
   std::shared_ptr<const ProjectorTablesState<Exec>> tables;
   ProjectorOptions options;
+  SphereDivision<Exec, Real> division;
   std::vector<int> species;
   std::vector<Index> first_rows{0};
   Index widest = 0;  // the most rows of one atom
@@ -140,13 +142,14 @@ struct ProjectorsState {
   void for_each_chunk(const Exec& exec, const char* function, Index bands, const Body& body) {
     constexpr Index threads_per_multiprocessor = 2048;
     const Index processors = on_host<Exec> ? 128 : greater<Index>(exec.concurrency() / threads_per_multiprocessor, 32);
-    const ChunkShape shape =
+    ChunkShape shape =
         chunk_shape(options.workspace_bytes / Index{sizeof(Complex)}, first_rows.back(), size, bands, processors);
     if (shape.rows < widest)
       fail("potentia::", function, ": one atom needs a workspace of ",
            widest * (size + 2 * bands) * Index{sizeof(Complex)}, " bytes, but workspace_bytes is ",
            options.workspace_bytes);
     workspace.resize(exec, shape.rows * (shape.slab + 2 * bands));
+    if (division.agree) shape.rows = division.agree(shape.rows, bands);
     for (Index first_atom = 0; first_atom < atom_count();) {
       const AtomChunk chunk = next_chunk(first_rows, first_atom, shape.rows);
       const auto part = [&](Index i) {
@@ -216,6 +219,8 @@ struct ProjectorsState {
           "potentia::projectors::complete_sphere", exec, work.rows * bands,
           CompleteSphere<Real>{work.projections, beta, part, origin - first, Real(first + work.slab < size ? 1 : 2)});
     });
+    const Index parts = options.gamma_half_sphere ? 1 : 2;
+    if (division.sum) division.sum(exec, Span<Real>(work.projections.values.data(), parts * work.rows * bands));
   }
 
   void project_and_weight(const Exec& exec, const Work& work, const Waves& psi, const AtomMatrices& d,

@@ -13,11 +13,12 @@ namespace potentia {
 namespace detail {
 
 /// [k][i]: the integral of t^k (x_i + t)^power over segment i.
-inline std::vector<double> segment_moments(const std::vector<double>& x, int power) {
-  const std::size_t n = x.size();
+inline std::vector<double> segment_moments(const Segments& segments, int power) {
+  const std::vector<double>& x = segments.starts;
+  const std::size_t n = x.size() + 1;
   std::vector<double> moments(7 * n, 0.0);
   for (std::size_t i = 0; i + 1 < n; ++i) {
-    const double h = x[i + 1] - x[i];
+    const double h = segments.widths[i];
     const double weights[3][3] = {{1, 0, 0}, {x[i], h, 0}, {x[i] * x[i], 2 * x[i] * h, h * h}};
     const double* w = weights[power];
     double scale = h;
@@ -25,6 +26,15 @@ inline std::vector<double> segment_moments(const std::vector<double>& x, int pow
       moments[k * n + i] = scale * (w[0] / (k + 1) + w[1] / (k + 2) + w[2] / (k + 3));
   }
   return moments;
+}
+
+template <class Exec>
+Segments segments_of(const Exec& exec, const RadialGrid<Exec>& grid) {
+  Segments segments{to_host(exec, grid.points()), {}};
+  for (std::size_t i = 1; i < segments.starts.size(); ++i)
+    segments.widths.push_back(segments.starts[i] - segments.starts[i - 1]);
+  segments.starts.pop_back();
+  return segments;
 }
 
 /// The columns of a list of indices.
@@ -78,10 +88,10 @@ struct RadialPlanState {
   Buffer<Exec, double> packed_first{"potentia::radial::packed"};
   Buffer<Exec, double> packed_second{"potentia::radial::packed"};
 
-  RadialPlanState(const Exec& exec, const char* function, const RadialGrid<Exec>& grid, int power)
-      : points(length(grid.points())) {
+  RadialPlanState(const Exec& exec, const char* function, const Segments& segments, int power)
+      : points(static_cast<Index>(segments.starts.size()) + 1) {
     if (power < 0 || power > 2) fail("potentia::", function, ": power is ", power, ", expected 0, 1 or 2");
-    moments.assign(exec, segment_moments(to_host(exec, grid.points()), power));
+    moments.assign(exec, segment_moments(segments, power));
   }
 
   /// A matrix product does all pairs, but each many times faster than a reduction does a listed one.
@@ -161,12 +171,17 @@ struct RadialPlanState {
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, int power)
-    : state_(std::in_place, exec, "InnerProducts", grid, power) {}
+    : state_(std::in_place, exec, "InnerProducts", detail::segments_of(exec, grid), power) {}
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, detail::Ref<Exec, const int**> pairs,
                                    int power, RadialMethod method)
-    : InnerProducts(exec, grid, power) {
+    : InnerProducts(exec, detail::segments_of(exec, grid), pairs, power, method) {}
+
+template <class Exec>
+InnerProducts<Exec>::InnerProducts(const Exec& exec, const detail::Segments& segments,
+                                   detail::Ref<Exec, const int**> pairs, int power, RadialMethod method)
+    : state_(std::in_place, exec, "InnerProducts", segments, power) {
   auto& plan = *state_;
   const auto list = detail::read_list(exec, "InnerProducts", "pairs", *pairs, 2);
   for (int side = 0; side < 2; ++side) plan.needed[side] = detail::reach(list[side]);
@@ -221,7 +236,7 @@ RadialMethod InnerProducts<Exec>::method() const {
 template <class Exec>
 PotentialIntegrals<Exec>::PotentialIntegrals(const Exec& exec, const RadialGrid<Exec>& grid,
                                              detail::Ref<Exec, const int**> triples, int power, RadialMethod method)
-    : state_(std::in_place, exec, "PotentialIntegrals", grid, power) {
+    : state_(std::in_place, exec, "PotentialIntegrals", detail::segments_of(exec, grid), power) {
   using namespace detail;
   auto& plan = *state_;
   const auto list = read_list(exec, "PotentialIntegrals", "triples", *triples, 3);

@@ -1,0 +1,60 @@
+#include <c/boundary.hpp>
+
+#include <cstdio>
+
+namespace potentia::c {
+namespace {
+
+thread_local char message[1024];
+
+int keep_message(int status, const char* function, const char* cause) {
+  std::snprintf(message, sizeof(message), "%s: %s", function, cause);
+  return status;
+}
+
+}  // namespace
+
+int report(const char* function) noexcept {
+  try {
+    try {
+      throw;
+    } catch (const Error& error) {
+      const bool is_memory = dynamic_cast<const detail::OutOfMemory*>(&error) != nullptr;
+      return keep_message(is_memory ? POTENTIA_OUT_OF_MEMORY : POTENTIA_BAD_INPUT, function,
+                          detail::cause_of(error).c_str());
+    }
+  } catch (const std::bad_alloc&) {
+    return keep_message(POTENTIA_OUT_OF_MEMORY, function, "out of host memory");
+  } catch (const std::exception& error) {
+    return keep_message(POTENTIA_FAILURE, function, error.what());
+  } catch (...) {
+    return keep_message(POTENTIA_FAILURE, function, "an unknown exception");
+  }
+}
+
+std::vector<std::string> strings_of(const char* name, int count, const char* const* strings) {
+  std::vector<std::string> result(runtime::checked_size(name, strings, {count}));
+  for (int i = 0; i < count; ++i)
+    if (strings[i] != nullptr) result[i] = strings[i];
+  return result;
+}
+
+bool is_reduced(int precision) {
+  if (precision != POTENTIA_PRECISION_DOUBLE && precision != POTENTIA_PRECISION_REDUCED)
+    fail("the precision is ", precision, ", expected a POTENTIA_PRECISION_ constant");
+  return precision == POTENTIA_PRECISION_REDUCED;
+}
+
+}  // namespace potentia::c
+
+using namespace potentia::c;
+
+const char* potentia_message() { return message; }
+const char* potentia_version() { return POTENTIA_VERSION; }
+const char* potentia_backend() { return Exec::name(); }
+
+int potentia_destroy(void* handle) {
+  if (handle == nullptr || potentia::runtime::release(reinterpret_cast<potentia::runtime::Token>(handle)))
+    return POTENTIA_OK;
+  return keep_message(POTENTIA_BAD_INPUT, __func__, "this is no handle, or it is destroyed already");
+}

@@ -1,0 +1,102 @@
+#include <c/boundary.hpp>
+
+#include <runtime/calculator.hpp>
+
+#include <algorithm>
+
+using namespace potentia;
+using namespace potentia::c;
+
+namespace {
+
+struct Passes : runtime::Calculator {
+  using Calculator::Calculator;
+  Index owned = -1;
+  Staging list_staging;  // lasts from the first pass to the second
+
+  void require_densities() const {
+    if (owned < 0) fail("potentia_eam_densities must succeed first");
+  }
+};
+
+std::optional<EamStyle> style_of(int style) {
+  const std::optional<EamStyle> styles[] = {{}, EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair};
+  if (style < POTENTIA_STYLE_DETECT || style > POTENTIA_STYLE_EAM_FS)
+    fail("the style is ", style, ", expected a POTENTIA_STYLE_ constant");
+  return styles[style];
+}
+
+Cell cell_of(const double* vectors, const int* periodic) {
+  if (vectors == nullptr) return {};
+  Cell cell{matrix_of("cell", vectors), {}};
+  for (int c = 0; c < 3; ++c) cell.periodic[c] = periodic == nullptr || periodic[c] != 0;
+  return cell;
+}
+
+Neighbors<Exec> host_code_list(Passes& passes, Index owned, const std::int64_t* offsets, const int* indices) {
+  Arguments arguments(passes.list_staging);
+  const auto starts = arguments.in("offsets", offsets, owned + 1);
+  Index entries = 0;
+  Kokkos::deep_copy(queue(), entries, Kokkos::subview(starts, owned));
+  detail::wait_for(queue());
+  return Neighbors<Exec>::compressed(starts, arguments.in("indices", indices, entries));
+}
+
+}  // namespace
+
+int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, int style, int types,
+                      const char* const* elements, int precision, double skin) {
+  return create(__func__, eam, [&] {
+    const std::vector<std::string> names = strings_of("elements", types, elements);
+    return std::make_unique<Passes>(runtime::read_potential(strings_of("paths", files, paths), style_of(style), names),
+                                    names, is_reduced(precision) ? EamPrecision::mixed : EamPrecision::double_precision,
+                                    skin);
+  });
+}
+
+int potentia_eam_cutoff(potentia_eam* eam, double* cutoff) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments&) { required("cutoff", cutoff) = p.eam.cutoff(); });
+}
+
+int potentia_eam_densities(potentia_eam* eam, int64_t atoms, int64_t owned, const double* positions, const int* types,
+                           const double cell[9], const int periodic[3], const int64_t* offsets, const int* indices) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
+    p.owned = -1;  // until this pass is done
+    const auto x = a.in("positions", positions, atoms, 3);
+    if (owned < 0 || owned > atoms) fail("owned is ", owned, ", expected 0 to ", atoms);
+    if (offsets != nullptr && cell != nullptr) fail("a list of your own has ghosts for its images, and takes no cell");
+    p.eam.densities(queue(), x, a.in("types", types, atoms),
+                    offsets != nullptr ? host_code_list(p, owned, offsets, indices)
+                                       : p.neighbors(cell_of(cell, periodic), x, owned));
+    p.owned = owned;
+  });
+}
+
+int potentia_eam_pack(potentia_eam* eam, int64_t count, const int* indices, double* buffer) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
+    p.require_densities();
+    p.eam.pack(queue(), a.in("indices", indices, count), a.out("buffer", buffer, count));
+  });
+}
+
+int potentia_eam_unpack(potentia_eam* eam, int64_t count, const int* indices, const double* buffer) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
+    p.require_densities();
+    p.eam.unpack(queue(), a.in("indices", indices, count), a.in("buffer", buffer, count));
+  });
+}
+
+int potentia_eam_forces(potentia_eam* eam, int add, double* forces, double* energies, double* virials, double* energy,
+                        double virial[6], int64_t* atom_past_table) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
+    p.require_densities();
+    auto outputs = Passes::outputs(a, p.owned, add != 0, forces, energies, virials);
+    outputs.energy = energy != nullptr;
+    outputs.virial = virial != nullptr;
+    const EamTotals totals = p.eam.forces(queue(), outputs);
+    const EamStatus status = p.eam.check(queue());
+    if (energy != nullptr) *energy = totals.energy;
+    if (virial != nullptr) std::copy(totals.virial.begin(), totals.virial.end(), virial);
+    if (atom_past_table != nullptr) *atom_past_table = status.atom_past_table.value_or(-1);
+  });
+}

@@ -1,0 +1,302 @@
+!> Potentia for Fortran 2018. potentia.h describes each function, and its rules hold here: indices count from 0, and its
+!> [a][b][c] is (c, b, a). Leave out an optional argument where C passes NULL. Handles are of type(c_ptr).
+module potentia
+  use, intrinsic :: iso_c_binding
+  implicit none
+  private :: c_strings, from_c, c_message, c_version, c_backend, c_eam_read, c_species_read
+
+  integer(c_int), parameter :: potentia_ok = 0, potentia_bad_input = 1, potentia_out_of_memory = 2, potentia_failure = 3
+  integer(c_int), parameter :: potentia_float = 0, potentia_double = 1, potentia_complex_float = 2, &
+                               potentia_complex_double = 3
+  integer(c_int), parameter :: potentia_style_detect = 0, potentia_style_eam = 1, potentia_style_eam_alloy = 2, &
+                               potentia_style_eam_fs = 3
+  integer(c_int), parameter :: potentia_precision_double = 0, potentia_precision_reduced = 1
+
+  interface
+    type(c_ptr) function c_message() bind(c, name="potentia_message")
+      import
+    end function
+    type(c_ptr) function c_version() bind(c, name="potentia_version")
+      import
+    end function
+    type(c_ptr) function c_backend() bind(c, name="potentia_backend")
+      import
+    end function
+    integer(c_int) function potentia_destroy(handle) bind(c)
+      import
+      type(c_ptr), value :: handle
+    end function
+
+    !> shape, storage, begin and the columns of grid_vectors are in C's order: the slowest axis comes first.
+    integer(c_int) function potentia_add_linear_field(type, bands, shape, storage, out, psi, strength, grid_vectors, &
+                                                      begin, origin) bind(c)
+      import
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: bands
+      integer(c_int64_t), intent(in) :: shape(3)
+      integer(c_int64_t), intent(in), optional :: storage(3), begin(3)
+      type(*), intent(inout) :: out(*)
+      type(*), intent(in) :: psi(*)
+      real(c_double), intent(in) :: strength(3), grid_vectors(3, 3)
+      real(c_double), intent(in), optional :: origin(3)
+    end function
+
+    integer(c_int) function potentia_grid_create(grid, points, x) bind(c)
+      import
+      type(c_ptr), intent(out) :: grid
+      integer(c_int64_t), value :: points
+      real(c_double), intent(in) :: x(*)
+    end function
+    integer(c_int) function potentia_grid_spline(grid, functions, values, coefficients) bind(c)
+      import
+      type(c_ptr), value :: grid
+      integer(c_int64_t), value :: functions
+      real(c_double), intent(in) :: values(*)
+      real(c_double), intent(out) :: coefficients(*)
+    end function
+    integer(c_int) function potentia_grid_evaluate(grid, functions, coefficients, count, r, derivative, out) bind(c)
+      import
+      type(c_ptr), value :: grid
+      integer(c_int64_t), value :: functions, count
+      integer(c_int), value :: derivative
+      real(c_double), intent(in) :: coefficients(*), r(*)
+      real(c_double), intent(out) :: out(*)
+    end function
+    integer(c_int) function potentia_products_create(plan, grid, power, count, pairs) bind(c)
+      import
+      type(c_ptr), intent(out) :: plan
+      type(c_ptr), value :: grid
+      integer(c_int), value :: power
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(in), optional :: pairs(2, *)
+    end function
+    integer(c_int) function potentia_products_compute(plan, f_count, f, g_count, g, result) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: f_count, g_count
+      real(c_double), intent(in) :: f(*), g(*)
+      real(c_double), intent(out) :: result(*)
+    end function
+    integer(c_int) function potentia_integrals_create(plan, grid, power, count, triples) bind(c)
+      import
+      type(c_ptr), intent(out) :: plan
+      type(c_ptr), value :: grid
+      integer(c_int), value :: power
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(in) :: triples(3, *)
+    end function
+    integer(c_int) function potentia_integrals_compute(plan, atoms, u_count, u, v_count, v, result) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: atoms, u_count, v_count
+      real(c_double), intent(in) :: u(*), v(*)
+      real(c_double), intent(out) :: result(*)
+    end function
+
+    integer(c_int) function potentia_gk_sphere(cell, k, cutoff, capacity, miller, count) bind(c)
+      import
+      real(c_double), intent(in) :: cell(3, 3), k(3)
+      real(c_double), value :: cutoff
+      integer(c_int64_t), value :: capacity
+      integer(c_int), intent(out), optional :: miller(3, *)
+      integer(c_int64_t), intent(out) :: count
+    end function
+    integer(c_int) function c_species_read(species, count, paths, cutoff) bind(c, name="potentia_species_read")
+      import
+      type(c_ptr), intent(out) :: species
+      integer(c_int), value :: count
+      type(c_ptr), intent(in) :: paths(*)
+      real(c_double), value :: cutoff
+    end function
+    integer(c_int) function potentia_projectors_create(projectors, species, cell, atoms, types, positions, k, size, &
+                                                       miller) bind(c)
+      import
+      type(c_ptr), intent(out) :: projectors
+      type(c_ptr), value :: species
+      integer(c_int64_t), value :: atoms, size
+      real(c_double), intent(in) :: cell(3, 3), positions(3, *), k(3)
+      integer(c_int), intent(in) :: types(*), miller(3, *)
+    end function
+    integer(c_int) function potentia_projectors_set_k_point(projectors, k, size, miller) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      real(c_double), intent(in) :: k(3)
+      integer(c_int64_t), value :: size
+      integer(c_int), intent(in) :: miller(3, *)
+    end function
+    integer(c_int) function potentia_projectors_shape(projectors, rows, width) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), intent(out), optional :: rows, width
+    end function
+    integer(c_int) function potentia_projectors_matrices(projectors, d, q) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      real(c_double), intent(out), optional :: d(*), q(*)
+    end function
+    integer(c_int) function potentia_projectors_values(projectors, beta) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      complex(c_double_complex), intent(out) :: beta(*)
+    end function
+    integer(c_int) function potentia_projectors_project(projectors, bands, psi, beta_psi) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(in) :: psi(*)
+      complex(c_double_complex), intent(out) :: beta_psi(*)
+    end function
+    integer(c_int) function potentia_projectors_apply(projectors, bands, psi, d, h_psi) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(in) :: psi(*)
+      real(c_double), intent(in), optional :: d(*)
+      complex(c_double_complex), intent(inout) :: h_psi(*)
+    end function
+    integer(c_int) function potentia_projectors_forces(projectors, bands, psi, occupations, eigenvalues, d, q, forces, &
+                                                       stress) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(in) :: psi(*)
+      real(c_double), intent(in) :: occupations(*)
+      real(c_double), intent(in), optional :: eigenvalues(*), d(*), q(*)
+      real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
+    end function
+
+    integer(c_int) function c_eam_read(eam, files, paths, style, types, elements, precision, skin) &
+      bind(c, name="potentia_eam_read")
+      import
+      type(c_ptr), intent(out) :: eam
+      integer(c_int), value :: files, style, types, precision
+      type(c_ptr), intent(in) :: paths(*), elements(*)
+      real(c_double), value :: skin
+    end function
+    integer(c_int) function potentia_eam_cutoff(eam, cutoff) bind(c)
+      import
+      type(c_ptr), value :: eam
+      real(c_double), intent(out) :: cutoff
+    end function
+    !> offsets and indices must be whole arrays with the target attribute, since they are read until the forces are done.
+    integer(c_int) function potentia_eam_densities(eam, atoms, owned, positions, types, cell, periodic, offsets, &
+                                                   indices) bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int64_t), value :: atoms, owned
+      real(c_double), intent(in) :: positions(3, *)
+      integer(c_int), intent(in) :: types(*)
+      real(c_double), intent(in), optional :: cell(3, 3)
+      integer(c_int), intent(in), optional :: periodic(3)
+      integer(c_int64_t), intent(in), optional, target :: offsets(*)
+      integer(c_int), intent(in), optional, target :: indices(*)
+    end function
+    integer(c_int) function potentia_eam_pack(eam, count, indices, buffer) bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(in) :: indices(*)
+      real(c_double), intent(out) :: buffer(*)
+    end function
+    integer(c_int) function potentia_eam_unpack(eam, count, indices, buffer) bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(in) :: indices(*)
+      real(c_double), intent(in) :: buffer(*)
+    end function
+    integer(c_int) function potentia_eam_forces(eam, add, forces, energies, virials, energy, virial, atom_past_table) &
+      bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int), value :: add
+      real(c_double), intent(inout), optional :: forces(3, *), energies(*), virials(6, *)
+      real(c_double), intent(out), optional :: energy, virial(6)
+      integer(c_int64_t), intent(out), optional :: atom_past_table
+    end function
+
+    integer(c_int) function potentia_gravity_create(gravity, g, softening, precision) bind(c)
+      import
+      type(c_ptr), intent(out) :: gravity
+      real(c_double), value :: g, softening
+      integer(c_int), value :: precision
+    end function
+    integer(c_int) function potentia_gravity_energy(gravity, n, mass, position, energy) bind(c)
+      import
+      type(c_ptr), value :: gravity
+      integer(c_int64_t), value :: n
+      real(c_double), intent(in) :: mass(*), position(3, *)
+      real(c_double), intent(out) :: energy
+    end function
+    integer(c_int) function potentia_gravity_field(gravity, n, mass, position, velocity, count, targets, potential, &
+                                                   acceleration, jerk) bind(c)
+      import
+      type(c_ptr), value :: gravity
+      integer(c_int64_t), value :: n, count
+      real(c_double), intent(in) :: mass(*), position(3, *)
+      real(c_double), intent(in), optional :: velocity(3, *)
+      integer(c_int), intent(in), optional :: targets(*)
+      real(c_double), intent(out), optional :: potential(*), acceleration(3, *), jerk(3, *)
+    end function
+  end interface
+
+contains
+
+  function potentia_message() result(text)
+    character(:), allocatable :: text
+    text = from_c(c_message())
+  end function
+
+  function potentia_version() result(text)
+    character(:), allocatable :: text
+    text = from_c(c_version())
+  end function
+
+  function potentia_backend() result(text)
+    character(:), allocatable :: text
+    text = from_c(c_backend())
+  end function
+
+  !> Trailing blanks are dropped, here and in potentia_species_read.
+  integer(c_int) function potentia_eam_read(eam, paths, style, elements, precision, skin) result(status)
+    type(c_ptr), intent(out) :: eam
+    character(*), intent(in) :: paths(:), elements(:)
+    integer(c_int), intent(in) :: style, precision
+    real(c_double), intent(in) :: skin
+    character(kind=c_char), target :: files(len(paths) + 1, size(paths)), names(len(elements) + 1, size(elements))
+    status = c_eam_read(eam, size(paths), c_strings(paths, files), style, size(elements), c_strings(elements, names), &
+                        precision, skin)
+  end function
+
+  integer(c_int) function potentia_species_read(species, paths, cutoff) result(status)
+    type(c_ptr), intent(out) :: species
+    character(*), intent(in) :: paths(:)
+    real(c_double), intent(in) :: cutoff
+    character(kind=c_char), target :: files(len(paths) + 1, size(paths))
+    status = c_species_read(species, size(paths), c_strings(paths, files), cutoff)
+  end function
+
+  function c_strings(strings, room) result(pointers)
+    character(*), intent(in) :: strings(:)
+    character(kind=c_char), intent(out), target :: room(:, :)
+    type(c_ptr) :: pointers(size(strings))
+    integer :: i, n
+    do i = 1, size(strings)
+      n = len_trim(strings(i)) + 1
+      room(:n, i) = transfer(trim(strings(i))//c_null_char, c_null_char, n)
+      pointers(i) = c_loc(room(1, i))
+    end do
+  end function
+
+  function from_c(pointer) result(text)
+    type(c_ptr), intent(in) :: pointer
+    character(:), allocatable :: text
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(pointer, letters, [huge(0)])
+    text = ""
+    do while (letters(len(text) + 1) /= c_null_char)
+      text = text//letters(len(text) + 1)
+    end do
+  end function
+
+end module

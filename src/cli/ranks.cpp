@@ -1,0 +1,154 @@
+#include <cli/ranks.hpp>
+
+#include <cli/output.hpp>
+#include <potentia/core/error.hpp>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#ifdef POTENTIA_HAS_MPI
+#include <mpi.h>
+#endif
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+namespace potentia::cli::ranks {
+namespace {
+
+int own_rank = 0, all_ranks = 1, ranks_on_node = 1;
+
+}  // namespace
+
+int rank() { return own_rank; }
+int count() { return all_ranks; }
+int count_on_this_node() { return ranks_on_node; }
+
+Block block_of(std::int64_t n, int of_rank) {
+  const auto first = [n](std::int64_t r) { return n / count() * r + std::min(r, n % count()); };
+  return {first(of_rank), first(of_rank + 1)};
+}
+
+#ifdef POTENTIA_HAS_MPI
+namespace {
+
+MPI_Comm endings = MPI_COMM_NULL;  // apart, since a rank that fails leaves other operations open
+constexpr std::size_t longest_message = 1 << 30;
+
+void share_cores() {
+  int cores = static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node;
+#ifdef __linux__
+  if (cpu_set_t own; sched_getaffinity(0, sizeof(own), &own) == 0) cores = std::min(cores, CPU_COUNT(&own));
+#endif
+  if (std::getenv("OMP_NUM_THREADS") == nullptr)
+    setenv("KOKKOS_NUM_THREADS", std::to_string(std::max(cores, 1)).c_str(), 0);
+}
+
+void send(const char* bytes, std::size_t size, int to) {
+  for (std::size_t done = 0; done < size; done += longest_message)
+    MPI_Ssend(bytes + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE, to, 0, MPI_COMM_WORLD);
+}
+
+void receive(char* bytes, std::size_t size, int from) {
+  for (std::size_t done = 0; done < size; done += longest_message)
+    MPI_Recv(bytes + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE, from, 0, MPI_COMM_WORLD,
+             MPI_STATUS_IGNORE);
+}
+
+}  // namespace
+
+void start() {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  if (!is_set("OMPI_COMM_WORLD_SIZE") && !is_set("PMIX_RANK") && !is_set("PMI_RANK")) return;
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &all_ranks);
+  MPI_Comm_dup(MPI_COMM_WORLD, &endings);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_size(node, &ranks_on_node);
+  MPI_Comm_free(&node);
+  share_cores();
+  if (own_rank > 0 && std::freopen("/dev/null", "w", stdout) == nullptr) detail::fail("cannot open /dev/null");
+}
+
+int finish(int status, const std::string& message) {
+  if (endings == MPI_COMM_NULL) {
+    if (status != 0) report(message);
+    return status;
+  }
+  int lowest[2] = {status != 0 ? own_rank : all_ranks, -status};
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, endings, &request);
+  // Lower ranks give up sooner, so that of several with an error of their own only one speaks.
+  const double patience = own_rank == 0 ? 1 : 1.5 + 0.5 * std::min(own_rank, 8);
+  const Stopwatch clock;
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+    if (status != 0 && clock.seconds() > patience) {
+      report(own_rank == 0 ? message : detail::concatenate(message, " (on rank ", own_rank, ")"));
+      MPI_Abort(MPI_COMM_WORLD, status);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (lowest[0] == own_rank) report(message);
+  MPI_Comm_free(&endings);
+  MPI_Finalize();
+  return -lowest[1];
+}
+
+bool any(bool holds) {
+  if (all_ranks > 1) MPI_Allreduce(MPI_IN_PLACE, &holds, 1, MPI_C_BOOL, MPI_LOR, MPI_COMM_WORLD);
+  return holds;
+}
+
+std::int64_t from_first(std::int64_t value) {
+  if (all_ranks > 1) MPI_Bcast(&value, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
+  return value;
+}
+
+void collect(std::string_view own, const std::function<void(std::string_view)>& take) {
+  const std::uint64_t size = own.size();
+  std::vector<std::uint64_t> sizes(all_ranks);
+  if (all_ranks > 1) MPI_Gather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+  if (own_rank > 0) return send(own.data(), size, 0);
+  take(own);
+  std::vector<char> bytes;
+  for (int other = 1; other < all_ranks; ++other) {
+    bytes.resize(sizes[other]);
+    receive(bytes.data(), bytes.size(), other);
+    take({bytes.data(), bytes.size()});
+  }
+}
+
+void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
+  const auto bytes = [&](int other) { return (block_of(n, other).end - block_of(n, other).first) * row_bytes; };
+  if (own_rank > 0) return receive(static_cast<char*>(own), bytes(own_rank), 0);
+  std::copy_n(static_cast<const char*>(all), bytes(0), static_cast<char*>(own));
+  for (int other = 1; other < all_ranks; ++other)
+    send(static_cast<const char*>(all) + block_of(n, other).first * row_bytes, bytes(other), other);
+}
+
+#else
+
+void start() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"})
+    if (const char* size = std::getenv(name); size != nullptr && std::string_view(size) != "1")
+      detail::fail("this program was built without MPI, and would run once on each of the ", size, " ranks");
+}
+int finish(int status, const std::string& message) {
+  if (status != 0) report(message);
+  return status;
+}
+bool any(bool holds) { return holds; }
+std::int64_t from_first(std::int64_t value) { return value; }
+void collect(std::string_view own, const std::function<void(std::string_view)>& take) { take(own); }
+void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
+  std::copy_n(static_cast<const char*>(all), n * row_bytes, static_cast<char*>(own));
+}
+
+#endif
+
+}  // namespace potentia::cli::ranks

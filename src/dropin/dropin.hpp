@@ -1,0 +1,32 @@
+// What the drop-in libraries share.
+#pragma once
+
+#include <runtime/arguments.hpp>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace potentia::dropin {
+
+using runtime::Arguments;
+using runtime::Exec;
+using runtime::Index;
+using runtime::queue;
+
+/// Runs work(workspace, arguments). The originals return no status, so an error ends the program with its message.
+template <class Workspace, class Work>
+void call_or_exit(const char* function, const Work& work) {
+  try {
+    runtime::call([&] {
+      auto& workspace = runtime::workspace<Workspace>();
+      Arguments arguments(workspace.staging);
+      work(workspace, arguments);
+      arguments.finish();
+    });
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "potentia: %s: %s\n", function, detail::cause_of(error).c_str());
+    std::exit(EXIT_FAILURE);
+  }
+}
+
+}  // namespace potentia::dropin

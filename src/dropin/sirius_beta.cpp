@@ -1,0 +1,66 @@
+// SIRIUS's create_beta_gk_gpu_float and create_beta_gk_gpu_double.
+#include <dropin/dropin.hpp>
+
+#include <potentia/core/math.hpp>
+#include <potentia/projectors/phases.hpp>
+
+namespace potentia::dropin {
+
+using detail::AtomRows;
+using detail::greater;
+
+struct RowsInUse {
+  Index beta = 0, table = 0;
+  detail::FirstRow negative;
+  KOKKOS_FUNCTION void merge(const RowsInUse& other) {
+    beta = greater(beta, other.beta);
+    table = greater(table, other.table);
+    negative.merge(other.negative);
+  }
+};
+
+struct ReadDescriptions {
+  const int* descriptions;  // [atom][4]
+  detail::Span<AtomRows> atoms;
+
+  KOKKOS_FUNCTION void operator()(Index a, RowsInUse& rows) const {
+    const AtomRows atom = atoms(a) = {descriptions[4 * a], descriptions[4 * a + 1], descriptions[4 * a + 2]};
+    if (atom.count == 0) return;
+    if ((atom.count | atom.first | atom.first_table) < 0) rows.negative.note(a);
+    rows.beta = greater(rows.beta, Index{atom.first} + atom.count);
+    rows.table = greater(rows.table, Index{atom.first_table} + atom.count);
+  }
+};
+
+struct BetaWorkspace : runtime::Resource {
+  detail::Buffer<Exec, AtomRows> atoms{"potentia::projectors::atoms"};
+  runtime::Staging staging;
+};
+
+template <class Real>
+void create_beta(const char* function, int atoms, int size, const int* descriptions, const void* table,
+                 const double* gk, const double* positions, void* beta) {
+  using Complex = Kokkos::complex<Real>;
+  call_or_exit<BetaWorkspace>(function, [&](BetaWorkspace& w, Arguments& a) {
+    const int* given = a.in("beta_desc", descriptions, atoms, 4).data();
+    const auto rows = detail::reduce<RowsInUse>("potentia::projectors::read_descriptions", queue(), atoms,
+                                                ReadDescriptions{given, w.atoms.resize(queue(), atoms)});
+    if (rows.negative.found()) detail::fail("beta_desc has a negative count or offset for atom ", rows.negative.row);
+    detail::apply_phases<Exec, Real>(
+        queue(),
+        {*w.atoms, a.in("beta_gk_t", static_cast<const Complex*>(table), rows.table, size), a.in("gkvec", gk, size, 3),
+         a.in("atom_pos", positions, atoms, 3), a.update("beta_gk", static_cast<Complex*>(beta), rows.beta, size), 0});
+  });
+}
+
+}  // namespace potentia::dropin
+
+extern "C" void create_beta_gk_gpu_float(int atoms, int size, const int* descriptions, const void* table,
+                                         const double* gk, const double* positions, void* beta) {
+  potentia::dropin::create_beta<float>(__func__, atoms, size, descriptions, table, gk, positions, beta);
+}
+
+extern "C" void create_beta_gk_gpu_double(int atoms, int size, const int* descriptions, const void* table,
+                                          const double* gk, const double* positions, void* beta) {
+  potentia::dropin::create_beta<double>(__func__, atoms, size, descriptions, table, gk, positions, beta);
+}

@@ -1,0 +1,26 @@
+// The passes on a part of the atoms at a time, so that other atoms' data can be under way meanwhile.
+#pragma once
+
+#include <potentia/eam.hpp>
+
+namespace potentia::detail {
+
+struct AtomRange {
+  Index first, end;
+};
+
+/// Eam::densities() is begin(), copy() and densities() on all atoms; Eam::forces() is forces() and collect().
+/// A pass on a range needs the stage before it on those atoms and their neighbours.
+template <class Exec>
+struct EamStages {
+  using Outputs = typename Eam<Exec>::Outputs;
+  Eam<Exec>& eam;
+
+  void begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types, const Neighbors<Exec>& neighbors);
+  void copy(const Exec& exec, AtomRange range);
+  void densities(const Exec& exec, AtomRange range);
+  void forces(const Exec& exec, AtomRange range, const Outputs& outputs);
+  EamTotals collect(const Exec& exec, const Outputs& outputs);
+};
+
+}  // namespace potentia::detail

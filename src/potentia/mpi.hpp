@@ -1,0 +1,110 @@
+// EAM, molecular dynamics, gravity and projectors, divided among the ranks of a communicator.
+//
+// Every call here is collective and waits, unless it says otherwise. An error on one rank is thrown on all of them.
+// Objects work on a duplicate of the communicator, and must be destroyed before MPI ends.
+#pragma once
+
+#include <potentia/gravity.hpp>
+#include <potentia/md.hpp>
+#include <potentia/projectors.hpp>
+
+#include <mpi.h>
+
+#include <array>
+#include <vector>
+
+namespace potentia {
+namespace detail {
+template <class Exec>
+struct DividedDynamicsState;
+template <class Exec>
+struct RingState;
+template <class Exec, class Real>
+struct DividedProjectorsState;
+}  // namespace detail
+
+namespace mpi {
+
+// A share is a Structure with the whole system's cell, type names and step, and any number of its atoms, from anywhere
+// in the cell. The atoms are numbered through the shares in the order of the ranks. Results come back by shares.
+
+struct EamResults {
+  EamTotals totals;  ///< Of the whole system, like the status.
+  EamStatus status;
+  std::vector<Vec3> forces;
+  std::vector<double> energies;
+  std::vector<std::array<double, 6>> virials;
+};
+
+/// All that Eam gives, for one structure.
+template <class Exec>
+EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
+                        EamPrecision precision = EamPrecision::double_precision);
+
+/// potentia::Dynamics, with a brick of space for each rank. The rank count changes the results only by rounding.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class Dynamics {
+ public:
+  Dynamics(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
+           const DynamicsOptions& options);
+
+  /// Reports on the whole system.
+  Thermo advance(const Exec& exec, std::int64_t steps);
+  /// The atoms of this rank's share, in their first order, wherever they are now.
+  Structure state(const Exec& exec);
+
+  /// These two are the same on all ranks, and not collective.
+  EamStatus status() const;
+  std::int64_t list_builds() const;
+
+ private:
+  detail::Owner<detail::DividedDynamicsState<Exec>> state_;
+};
+
+/// potentia::Gravity, for particles of which each rank holds some. The sources travel round a ring.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class Gravity {
+ public:
+  using Particles = typename potentia::Gravity<Exec>::Particles;
+  using Field = typename potentia::Gravity<Exec>::Field;
+
+  explicit Gravity(MPI_Comm comm, const GravityOptions& options = {});
+
+  /// Of all ranks' particles.
+  double energy(const Exec& exec, const Particles& own);
+  /// The field of all ranks' particles on this rank's.
+  void field(const Exec& exec, const Particles& own, const Field& out);
+  /// Of the last sum, over all ranks. Not collective.
+  std::int64_t coincident_pairs() const;
+
+ private:
+  detail::Owner<detail::RingState<Exec>> state_;
+};
+
+/// potentia::Projectors, for G-vectors of which each rank holds some. All ranks give the same atoms, bands and
+/// matrices; wave functions have this rank's G-vectors. Projections, forces and stress are whole on every rank.
+template <class Exec = Kokkos::DefaultExecutionSpace, class Real = double>
+class Projectors {
+ public:
+  using Local = potentia::Projectors<Exec, Real>;
+  using Complex = typename Local::Complex;
+
+  Projectors(MPI_Comm comm, const Exec& exec, const ProjectorTables<Exec>& tables, const ProjectorAtoms& atoms,
+             const Vec3& k, detail::Ref<Exec, const int**> miller, const ProjectorOptions& options = {});
+
+  void set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller);
+  void project(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> beta_psi);
+  void apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
+             typename Local::Matrices d = {});
+  void forces(const Exec& exec, const typename Local::Bands& bands, ViewRef<Exec, double**> forces);
+  Mat3 stress(const Exec& exec, const typename Local::Bands& bands);
+
+  /// For what needs no other rank: rows, matrices, and beta and its derivatives on this rank's G-vectors.
+  Local& local();
+
+ private:
+  detail::Owner<detail::DividedProjectorsState<Exec, Real>> state_;
+};
+
+}  // namespace mpi
+}  // namespace potentia

@@ -1,0 +1,114 @@
+#include <potentia/mpi/bricks.hpp>
+
+#include <algorithm>
+
+namespace potentia::detail {
+namespace {
+
+std::array<int, 3> best_grid(const Vec3& thickness, double range, int ranks) {
+  std::array<int, 3> best{};
+  double least = INFINITY;
+  for (int x = 1; x <= ranks; ++x)
+    for (int y = 1; ranks % x == 0 && x * y <= ranks; ++y) {
+      if (ranks / x % y != 0) continue;
+      const std::array<int, 3> parts{x, y, ranks / x / y};
+      double volume = 1;
+      for (int c = 0; c < 3; ++c) volume *= 1 + (parts[c] > 1 ? 2 * range * parts[c] / (thickness[c] + range) : 0);
+      if (volume < least * (1 - 1e-9)) least = volume, best = parts;
+    }
+  return best;
+}
+
+/// Parts are numbered on through the periodic images.
+int image_of(const BrickAxis& axis, int part) {
+  return axis.wraps ? static_cast<int>(std::floor(1.0 * part / axis.parts)) : 0;
+}
+
+double lower_face(const BrickAxis& axis, int part) {
+  const int image = image_of(axis, part), inside = part - image * axis.parts;
+  if (inside > 0 && inside < axis.parts) return image + axis.low + inside * axis.width;
+  return axis.wraps ? image : inside == 0 ? -DBL_MAX : DBL_MAX;
+}
+
+/// The parts along one axis that come within `reach` of part `own`, which is among them.
+std::vector<int> parts_in_reach(const BrickAxis& axis, int own, double reach) {
+  std::vector<int> parts{own};
+  for (int part = own + 1;
+       (axis.wraps || part < axis.parts) && lower_face(axis, part) - reach <= lower_face(axis, own + 1); ++part)
+    parts.push_back(part);
+  for (int part = own - 1; (axis.wraps || part >= 0) && lower_face(axis, part + 1) + reach >= lower_face(axis, own);
+       --part)
+    parts.push_back(part);
+  return parts;
+}
+
+Region grown_brick(const Bricks& bricks, const std::array<int, 3>& part, const Vec3& margin) {
+  Region region;
+  for (int c = 0; c < 3; ++c) {
+    region.low[c] = lower_face(bricks.axis[c], part[c]) - margin[c];
+    region.high[c] = lower_face(bricks.axis[c], part[c] + 1) + margin[c];
+  }
+  return region;
+}
+
+Link link_to(const Bricks& bricks, const std::array<int, 3>& part, const Vec3& reach) {
+  Link link{grown_brick(bricks, part, reach), {}, 0};
+  int image[3], inside[3];
+  for (int c = 0; c < 3; ++c) {
+    image[c] = image_of(bricks.axis[c], part[c]);
+    inside[c] = part[c] - image[c] * bricks.axis[c].parts;
+  }
+  for (int v = 0; v < 3; ++v) link.shift[v] = -bricks.cell.combine(image, v);
+  link.rank = bricks.rank(inside);
+  return link;
+}
+
+}  // namespace
+
+Bounds wrapped_bounds(const Cell& cell, const std::vector<Vec3>& positions, Index first_id) {
+  const Mat3 inverse = dual(periodic_frame(cell));
+  Bounds bounds;
+  for (std::size_t atom = 0; atom < positions.size(); ++atom)
+    for (int c = 0; c < 3; ++c) {
+      double fractional = dot(inverse[c], positions[atom]);
+      if (!(std::abs(fractional) < Bounds::limit)) bounds.outside.note(first_id + static_cast<Index>(atom));
+      if (cell.periodic[c]) fractional -= std::floor(fractional);
+      bounds.low[c] = lesser(fractional, bounds.low[c]);
+      bounds.high[c] = greater(fractional, bounds.high[c]);
+    }
+  return bounds;
+}
+
+Decomposition decompose(const Cell& cell, const Bounds& occupied, double range, int rank, int ranks) {
+  const Mat3 frame = periodic_frame(cell), inverse = dual(frame);
+  Vec3 reach{}, low{}, extent{}, thickness{};
+  for (int c = 0; c < 3; ++c) {
+    reach[c] = range * (1 + 1e-6) * norm(inverse[c]);  // with a margin for rounding
+    extent[c] = greater(occupied.high[c] - occupied.low[c], reach[c]);
+    low[c] = occupied.low[c];
+    if (cell.periodic[c] && extent[c] + reach[c] >= 1) extent[c] = 1;
+    if (cell.periodic[c]) low[c] = lesser(low[c], 1 - extent[c]);
+    thickness[c] = extent[c] / norm(inverse[c]);
+  }
+
+  const std::array<int, 3> parts = best_grid(thickness, range, ranks);
+  const std::array<int, 3> own{rank % parts[0], rank / parts[0] % parts[1], rank / parts[0] / parts[1]};
+  Decomposition result{{Matrix(frame), Matrix(inverse), {}}, {}, {}, cell};
+  std::vector<int> near[3];
+  for (int c = 0; c < 3; ++c) {
+    result.bricks.axis[c] = {parts[c], cell.periodic[c] && parts[c] > 1, low[c], extent[c] / parts[c]};
+    result.local_cell.periodic[c] = cell.periodic[c] && parts[c] == 1;
+    near[c] = parts_in_reach(result.bricks.axis[c], own[c], reach[c]);
+  }
+  result.interior = grown_brick(result.bricks, own, scaled(reach, -1));
+  for (const int z : near[2])
+    for (const int y : near[1])
+      for (const int x : near[0])
+        if (const std::array<int, 3> part{x, y, z}; part != own)
+          result.links.push_back(link_to(result.bricks, part, reach));
+  std::stable_sort(result.links.begin(), result.links.end(),
+                   [](const Link& a, const Link& b) { return a.rank < b.rank; });
+  return result;
+}
+
+}  // namespace potentia::detail

@@ -1,0 +1,165 @@
+#include <potentia/mpi/communicator.hpp>
+
+#include <cstdlib>
+#include <type_traits>
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+namespace potentia::detail {
+namespace {
+
+/// Marks an error that all ranks are throwing.
+struct Agreed {};
+template <class Kind>
+struct AgreedError : Kind, Agreed {
+  using Kind::Kind;
+};
+
+class BytesType {
+ public:
+  explicit BytesType(std::size_t bytes) {
+    MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &type_);
+    MPI_Type_commit(&type_);
+  }
+  BytesType(const BytesType&) = delete;
+  BytesType& operator=(const BytesType&) = delete;
+  ~BytesType() { MPI_Type_free(&type_); }
+  operator MPI_Datatype() const { return type_; }
+
+ private:
+  MPI_Datatype type_ = MPI_DATATYPE_NULL;
+};
+
+constexpr std::int64_t most_in_a_message = 1 << 30;
+
+bool mpi_is_running() {
+  int started = 0, ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started != 0 && ended == 0;
+}
+
+}  // namespace
+
+Communicator::Communicator(MPI_Comm comm) {
+  if (!mpi_is_running()) fail("potentia::mpi: MPI is not initialised");
+  if (comm == MPI_COMM_NULL) fail("potentia::mpi: the communicator is MPI_COMM_NULL");
+  MPI_Comm_dup(comm, &comm_);
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+Communicator::~Communicator() {
+  if (mpi_is_running()) MPI_Comm_free(&comm_);
+}
+
+void Communicator::agree() {
+  int lowest[2] = {failure_ ? rank_ : size_, failure_ ? size_ : rank_};  // that failed, and that did not
+  MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, comm_);
+  if (lowest[0] == size_) return;
+  Failure failure = failure_.value_or(Failure{});
+  failure_.reset();
+  int header[2] = {static_cast<int>(failure.message.size()), failure.out_of_memory ? 1 : 0};
+  MPI_Bcast(header, 2, MPI_INT, lowest[0], comm_);
+  failure.message.resize(header[0]);
+  MPI_Bcast(failure.message.data(), header[0], MPI_CHAR, lowest[0], comm_);
+  if (lowest[1] < size_) failure.message += concatenate(" (on rank ", lowest[0], ")");
+  if (header[1] != 0) throw AgreedError<OutOfMemory>(failure.message);
+  throw AgreedError<Error>(failure.message);
+}
+
+void Communicator::together(const std::function<void()>& work) {
+  attempt(work);
+  agree();
+}
+
+void Communicator::attempt(const std::function<void()>& work) {
+  if (failure_) return;
+  try {
+    work();
+  } catch (const Agreed&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    failure_ = {"out of host memory", true};
+  } catch (const std::exception& error) {
+    failure_ = {error.what(), dynamic_cast<const OutOfMemory*>(&error) != nullptr};
+  }
+}
+
+void Communicator::require_same(const char* function, const char* what, const std::string& description) {
+  agree();
+  const std::uint64_t hash = std::hash<std::string>()(description);
+  std::uint64_t common[2] = {hash, ~hash};
+  MPI_Allreduce(MPI_IN_PLACE, common, 2, MPI_UINT64_T, MPI_BAND, comm_);
+  if (common[0] != ~common[1])
+    throw AgreedError<Error>(concatenate("potentia::mpi::", function, ": the ranks differ in ", what));
+}
+
+std::vector<std::int64_t> Communicator::from_each_rank(std::int64_t value) {
+  std::vector<std::int64_t> values(size_);
+  agree();
+  MPI_Allgather(&value, 1, MPI_INT64_T, values.data(), 1, MPI_INT64_T, comm_);
+  return values;
+}
+
+Route Communicator::route(const std::vector<std::int64_t>& counts) {
+  std::vector<std::int64_t> incoming(size_);
+  agree();
+  MPI_Alltoall(counts.data(), 1, MPI_INT64_T, incoming.data(), 1, MPI_INT64_T, comm_);
+  Route way;
+  for (int other = 0; other < size_; ++other) {
+    if (counts[other] > 0) way.out.push_back({other, way.sent(), counts[other]});
+    if (incoming[other] > 0) way.in.push_back({other, way.received(), incoming[other]});
+  }
+  return way;
+}
+
+template <class T>
+void Communicator::sum(T* values, std::int64_t count) {
+  agree();
+  for (std::int64_t done = 0; done < count; done += most_in_a_message)
+    MPI_Allreduce(MPI_IN_PLACE, values + done, static_cast<int>(std::min(count - done, most_in_a_message)),
+                  std::is_same_v<T, float> ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, comm_);
+}
+template void Communicator::sum(float*, std::int64_t);
+template void Communicator::sum(double*, std::int64_t);
+
+void Communicator::merge(void* value, int bytes, MPI_User_function* combine) {
+  MPI_Op operation = MPI_OP_NULL;
+  MPI_Op_create(combine, 0, &operation);
+  MPI_Allreduce(MPI_IN_PLACE, value, 1, BytesType(bytes), operation, comm_);
+  MPI_Op_free(&operation);
+}
+
+void Communicator::start(const Route& route, const void* from, void* to, std::size_t element_bytes) {
+  const BytesType type(element_bytes);
+  const auto post = [&](const std::vector<Route::Leg>& legs, auto* buffer, auto function) {
+    for (const Route::Leg& leg : legs)
+      for (std::int64_t done = 0; done < leg.count; done += most_in_a_message)
+        function(buffer + (leg.first + done) * element_bytes,
+                 static_cast<int>(std::min(leg.count - done, most_in_a_message)), type, leg.rank, 0, comm_,
+                 &requests_.emplace_back());
+  };
+  post(route.in, static_cast<char*>(to), MPI_Irecv);
+  post(route.out, static_cast<const char*>(from), MPI_Isend);
+}
+
+void Communicator::finish() {
+  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  requests_.clear();
+}
+
+bool mpi_is_gpu_aware() {
+  for (const char* name : {"POTENTIA_GPU_AWARE_MPI", "MPICH_GPU_SUPPORT_ENABLED"})
+    if (const char* value = std::getenv(name)) return std::strcmp(value, "1") == 0;
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+  return MPIX_Query_cuda_support() == 1;
+#else
+  return false;
+#endif
+}
+
+}  // namespace potentia::detail

@@ -1,0 +1,114 @@
+// Collective operations that cannot hang on an error: whatever one rank throws, all ranks throw.
+//
+// Each operation here starts with agree(). A rank that fails inside together() goes straight to an agree() of its own,
+// which meets the others' next one, wherever that is.
+#pragma once
+
+#include <potentia/core/error.hpp>
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace potentia::detail {
+
+/// Which runs of elements go to which ranks, and come from which.
+struct Route {
+  struct Leg {
+    int rank;
+    std::int64_t first, count;
+  };
+  std::vector<Leg> out, in;
+
+  static std::int64_t total(const std::vector<Leg>& legs) {
+    return legs.empty() ? 0 : legs.back().first + legs.back().count;
+  }
+  std::int64_t sent() const { return total(out); }
+  std::int64_t received() const { return total(in); }
+};
+
+class Communicator {
+ public:
+  explicit Communicator(MPI_Comm comm);
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  /// Throws on all ranks if one has failed.
+  void agree();
+  void together(const std::function<void()>& work);
+  /// For local work between transfers, which must go on: keeps any error for the next agree(), and skips later work.
+  void attempt(const std::function<void()>& work);
+  bool has_failed() const { return failure_.has_value(); }
+
+  /// Throws unless all ranks describe an argument in the same words.
+  void require_same(const char* function, const char* what, const std::string& description);
+  std::vector<std::int64_t> from_each_rank(std::int64_t value);
+  /// Given how many elements go to each rank.
+  Route route(const std::vector<std::int64_t>& counts);
+  /// In place. T is float or double.
+  template <class T>
+  void sum(T* values, std::int64_t count);
+
+  /// Combines the ranks' values, in their order, with Value::merge.
+  template <class Value>
+  Value merged(const Value& value) {
+    agree();
+    return merged_unchecked(value);
+  }
+  /// Without the agree(), for a Value that tells of failures itself.
+  template <class Value>
+  Value merged_unchecked(Value value) {
+    merge(&value, sizeof(Value), [](void* earlier, void* later, int*, MPI_Datatype*) {
+      Value first, second;
+      std::memcpy(&first, earlier, sizeof(Value));
+      std::memcpy(&second, later, sizeof(Value));
+      first.merge(second);
+      std::memcpy(later, &first, sizeof(Value));
+    });
+    return value;
+  }
+
+  /// Starts a transfer. Nothing may throw between the last agree() and finish().
+  void start(const Route& route, const void* from, void* to, std::size_t element_bytes);
+  void finish();
+
+  /// Takes each host record to the rank that its member `rank` names.
+  template <class Record>
+  std::vector<Record> deliver(std::vector<Record> records) {
+    std::stable_sort(records.begin(), records.end(), [](const Record& a, const Record& b) { return a.rank < b.rank; });
+    std::vector<std::int64_t> counts(size_);
+    for (const Record& record : records) ++counts[record.rank];
+    const Route way = route(counts);
+    std::vector<Record> arrivals(way.received());
+    agree();
+    start(way, records.data(), arrivals.data(), sizeof(Record));
+    finish();
+    return arrivals;
+  }
+
+ private:
+  struct Failure {
+    std::string message;
+    bool out_of_memory;
+  };
+  void merge(void* value, int bytes, MPI_User_function* combine);
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = 0, size_ = 1;
+  std::optional<Failure> failure_;
+  std::vector<MPI_Request> requests_;
+};
+
+/// Whether MPI takes pointers to device memory. POTENTIA_GPU_AWARE_MPI=1 or 0 overrides what the library says.
+bool mpi_is_gpu_aware();
+
+}  // namespace potentia::detail

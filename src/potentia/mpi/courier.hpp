@@ -1,0 +1,62 @@
+// Transfers of Exec's memory: straight if MPI can read it, and otherwise through pinned host memory.
+#pragma once
+
+#include <potentia/core/buffer.hpp>
+#include <potentia/mpi/communicator.hpp>
+
+namespace potentia::detail {
+
+template <class Exec>
+class Courier {
+ public:
+  explicit Courier(Communicator& comm) : comm_(comm) {}
+
+  /// Makes room for transfers of up to that many bytes, so that start() cannot fail.
+  void reserve(const Exec& exec, std::size_t sent, std::size_t received) {
+    if (direct_) return;
+    wait_for(exec);  // the last arrivals may still be on their way to the device
+    outbox_.resize(exec, static_cast<Index>(sent));
+    inbox_.resize(exec, static_cast<Index>(received));
+  }
+
+  /// Waits for the work that is queued. Work that is queued afterwards overlaps the transfer.
+  template <class T>
+  void start(const Exec& exec, const Route& route, const T* from, T* to) {
+    to_ = to;
+    received_ = route.received() * sizeof(T);
+    if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), from, route.sent() * sizeof(T));
+    wait_for(exec);
+    if (direct_)
+      comm_.start(route, from, to, sizeof(T));
+    else
+      comm_.start(route, outbox_.data(), inbox_.data(), sizeof(T));
+  }
+
+  /// Work that is queued afterwards sees the arrivals.
+  void finish(const Exec& exec) {
+    comm_.finish();
+    if (!direct_) copy_bytes<Own, PinnedSpace>(exec, to_, inbox_.data(), received_);
+  }
+
+  /// In place, over all ranks.
+  template <class T>
+  void sum(const Exec& exec, Span<T> values) {
+    const std::size_t bytes = values.size() * sizeof(T);
+    reserve(exec, bytes, 0);
+    if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), values.data(), bytes);
+    wait_for(exec);
+    comm_.sum(direct_ ? values.data() : reinterpret_cast<T*>(outbox_.data()), length(values));
+    if (!direct_) copy_bytes<Own, PinnedSpace>(exec, values.data(), outbox_.data(), bytes);
+  }
+
+ private:
+  using Own = typename Exec::memory_space;
+
+  Communicator& comm_;
+  bool direct_ = on_host<Exec> || mpi_is_gpu_aware();
+  Buffer<Exec, char, PinnedSpace> outbox_{"potentia::mpi::outbox"}, inbox_{"potentia::mpi::inbox"};
+  void* to_ = nullptr;
+  std::size_t received_ = 0;
+};
+
+}  // namespace potentia::detail

@@ -1,0 +1,158 @@
+// The kernels that move atoms between ranks and make ghosts of them.
+#pragma once
+
+#include <potentia/mpi/bricks.hpp>
+
+namespace potentia::detail {
+
+/// All that moves with an atom. Its true position is x plus `image` lattice vectors.
+struct Traveller {
+  double x[3], v[3];
+  Index id;
+  int image[3], type, rank;
+};
+
+/// What a ghost has beside its position.
+struct GhostLabel {
+  Index id;
+  int type;
+};
+
+/// A rank's atoms, as flat arrays, and after them those that have just arrived.
+struct Residents {
+  Span<double> x, v;
+  Span<Index> ids;
+  Span<int> images, types, ranks;
+  Span<const Traveller> arrivals;
+
+  KOKKOS_FUNCTION Traveller operator()(Index i) const {
+    if (i >= length(ranks)) return arrivals(i - length(ranks));
+    Traveller atom{{}, {}, ids(i), {}, types(i), ranks(i)};
+    for (int c = 0; c < 3; ++c) atom.x[c] = x(3 * i + c), atom.v[c] = v(3 * i + c), atom.image[c] = images(3 * i + c);
+    return atom;
+  }
+};
+
+struct NumberAtoms {
+  Span<Index> ids;
+  Index first;
+  KOKKOS_FUNCTION void operator()(Index i) const { ids(i) = first + i; }
+};
+
+/// Wraps each atom into the cell along the divided axes, and finds the rank that it belongs to.
+struct FindOwners {
+  Bricks bricks;
+  Residents atoms;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    double* x = &atoms.x(3 * i);
+    int cells[3], part[3];
+    for (int c = 0; c < 3; ++c) {
+      const double fractional = bricks.to_fractional.dot(c, x);
+      cells[c] = bricks.axis[c].wraps ? static_cast<int>(floor(fractional)) : 0;
+      part[c] = bricks.axis[c].part(fractional - cells[c]);
+      atoms.images(3 * i + c) += cells[c];
+    }
+    for (int v = 0; v < 3; ++v) x[v] -= bricks.cell.combine(cells, v);
+    atoms.ranks(i) = bricks.rank(part);
+  }
+};
+
+struct IsLeaving {
+  Span<const int> ranks;
+  int rank;
+  KOKKOS_FUNCTION bool operator()(Index /*group*/, Index i) const { return ranks(i) != rank; }
+};
+
+/// Group 0 has the atoms of the brick's interior, and group 1 its others.
+struct IsStaying {
+  Residents atoms;
+  Matrix to_fractional;
+  Region interior;
+  int rank;
+
+  KOKKOS_FUNCTION bool operator()(Index group, Index i) const {
+    const Index arrival = i - length(atoms.ranks);
+    if (arrival < 0 && atoms.ranks(i) != rank) return false;
+    const double* x = arrival < 0 ? &atoms.x(3 * i) : atoms.arrivals(arrival).x;
+    const double f[3] = {to_fractional.dot(0, x), to_fractional.dot(1, x), to_fractional.dot(2, x)};
+    return interior.holds(f) == (group == 0);
+  }
+};
+
+/// `fractions` may be empty.
+struct GatherTravellers {
+  Residents atoms;
+  Span<const int> chosen;
+  Matrix to_fractional;
+  Span<Traveller> gathered;
+  Span<double> fractions;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    const Traveller atom = gathered(k) = atoms(chosen(k));
+    for (int c = 0; c < 3 && length(fractions) > 0; ++c) fractions(3 * k + c) = to_fractional.dot(c, atom.x);
+  }
+};
+
+struct ScatterTravellers {
+  Span<const Traveller> gathered;
+  Residents atoms;
+  Span<double> built_at;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Traveller atom = gathered(i);
+    atoms.ids(i) = atom.id;
+    atoms.types(i) = atom.type;
+    for (int c = 0; c < 3; ++c) {
+      built_at(3 * i + c) = atoms.x(3 * i + c) = atom.x[c];
+      atoms.v(3 * i + c) = atom.v[c];
+      atoms.images(3 * i + c) = atom.image[c];
+    }
+  }
+};
+
+/// The items are the atoms past the interior ones.
+struct IsNeeded {
+  Span<const Link> links;
+  const double* fractions;
+  KOKKOS_FUNCTION bool operator()(Index link, Index i) const { return links(link).needed.holds(fractions + 3 * i); }
+};
+
+/// Also makes `senders` count from the first atom, not from the first that is past the interior.
+struct PackLabels {
+  Span<int> senders;
+  int interior;
+  Residents atoms;
+  Span<GhostLabel> labels;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    const int atom = senders(k) += interior;
+    labels(k) = {atoms.ids(atom), atoms.types(atom)};
+  }
+};
+
+struct UnpackLabels {
+  Span<const GhostLabel> labels;
+  Residents atoms;
+  Span<int> ghosts;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    const Index atom = length(atoms.ranks) + k;
+    atoms.ids(atom) = labels(k).id;
+    atoms.types(atom) = labels(k).type;
+    ghosts(k) = static_cast<int>(atom);
+  }
+};
+
+struct PackPositions {
+  Span<const int> senders, link_of;
+  Span<const Link> links;
+  Span<const double> x;
+  Span<double> packed;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    for (int v = 0; v < 3; ++v) packed(3 * k + v) = x(3 * Index{senders(k)} + v) + links(link_of(k)).shift[v];
+  }
+};
+
+}  // namespace potentia::detail

@@ -1,0 +1,95 @@
+// Each rank has its own G-vectors, so only <beta|psi> crosses ranks: once for each chunk of atoms.
+#include <potentia/mpi.hpp>
+
+#include <potentia/mpi/courier.hpp>
+#include <potentia/projectors/division.hpp>
+
+namespace potentia {
+namespace detail {
+
+template <class Exec, class Real>
+struct DividedProjectorsState {
+  Communicator comm;
+  Courier<Exec> courier{comm};
+  std::optional<Projectors<Exec, Real>> local;
+
+  explicit DividedProjectorsState(MPI_Comm given) : comm(given) {}
+
+  void divide() {
+    const auto agree = [this](Index rows, Index bands) {
+      comm.require_same("Projectors", "the number of bands", std::to_string(bands));
+      return comm.merged(FirstRow{rows}).row;
+    };
+    const auto sum = [this](const Exec& exec, Span<Real> values) { courier.sum(exec, values); };
+    SphereDivision<Exec, Real>{agree, sum}.apply_to(*local);
+  }
+
+  template <class Work>
+  void together(const Exec& exec, const Work& work) {
+    comm.together([&] {
+      work(*local);
+      wait_for(exec);
+    });
+  }
+};
+
+}  // namespace detail
+
+namespace mpi {
+
+template <class Exec, class Real>
+Projectors<Exec, Real>::Projectors(MPI_Comm comm, const Exec& exec, const ProjectorTables<Exec>& tables,
+                                   const ProjectorAtoms& atoms, const Vec3& k, detail::Ref<Exec, const int**> miller,
+                                   const ProjectorOptions& options)
+    : state_(std::in_place, comm) {
+  auto& s = *state_;
+  s.comm.together([&] {
+    s.local.emplace(exec, tables, atoms, k, miller, options);
+    s.divide();
+    s.comm.require_same("Projectors", "the atoms' rows or gamma_half_sphere",
+                        detail::concatenate(options.gamma_half_sphere, detail::joined(s.local->first_rows())));
+  });
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller) {
+  state_->together(exec, [&](Local& part) { part.set_k_point(exec, k, miller); });
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::project(const Exec& exec, ViewRef<Exec, const Complex**> psi,
+                                     ViewRef<Exec, Complex**> beta_psi) {
+  state_->together(exec, [&](Local& part) { part.project(exec, psi, beta_psi); });
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
+                                   typename Local::Matrices d) {
+  state_->together(exec, [&](Local& part) { part.apply(exec, psi, h_psi, d); });
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::forces(const Exec& exec, const typename Local::Bands& bands,
+                                    ViewRef<Exec, double**> forces) {
+  state_->together(exec, [&](Local& part) { part.forces(exec, bands, forces); });
+}
+
+template <class Exec, class Real>
+Mat3 Projectors<Exec, Real>::stress(const Exec& exec, const typename Local::Bands& bands) {
+  Mat3 result{};
+  state_->together(exec, [&](Local& part) { result = part.stress(exec, bands); });
+  return result;
+}
+
+template <class Exec, class Real>
+auto Projectors<Exec, Real>::local() -> Local& {
+  return *state_->local;
+}
+
+#define POTENTIA_DIVIDED_PROJECTORS(Exec) \
+  template class Projectors<Exec, float>; \
+  template class Projectors<Exec, double>;
+POTENTIA_FOR_EACH_SPACE(POTENTIA_DIVIDED_PROJECTORS)
+
+}  // namespace mpi
+}  // namespace potentia

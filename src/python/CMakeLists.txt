@@ -1,0 +1,19 @@
+potentia_check_shareable(shareable)
+if(NOT shareable)
+  message(FATAL_ERROR "The Python extension needs a Kokkos built with CMAKE_POSITION_INDEPENDENT_CODE=ON.")
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE eam.cpp module.cpp projectors.cpp)
+potentia_configure(_native)
+target_link_libraries(_native PRIVATE potentia_runtime Potentia::eam Potentia::field Potentia::gravity Potentia::io
+                                      Potentia::projectors)
+if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+  potentia_export_only(_native PyInit__native)
+endif()
+if(SKBUILD)
+  install(TARGETS _native LIBRARY DESTINATION potentia)
+endif()

@@ -1,0 +1,102 @@
+// What the parts of the extension share. The Python package has already placed, typed and ordered each array.
+#pragma once
+
+#include <runtime/runtime.hpp>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <complex>
+
+namespace potentia::python {
+
+namespace nb = nanobind;
+using runtime::Index;
+using Input = nb::ndarray<nb::ro>;
+using Output = nb::ndarray<>;
+using Complex = Kokkos::complex<double>;
+
+template <class T>
+struct Standard {
+  using type = T;
+};
+template <class T>
+struct Standard<Kokkos::complex<T>> {
+  using type = std::complex<T>;
+};
+
+template <class T, class Ndarray>
+bool holds(const Ndarray& array) {
+  return array.dtype() == nb::dtype<typename Standard<T>::type>();
+}
+
+/// The array's own memory, with its strides.
+template <class Data, class Ndarray>
+detail::Array<Data> view(const char* name, const Ndarray& array) {
+  using View = detail::Array<Data>;
+  if (int(array.ndim()) != int(View::rank))
+    detail::fail(name, " has ", array.ndim(), " axes, expected ", int(View::rank));
+  if (!holds<typename View::non_const_value_type>(array)) detail::fail(name, " has the wrong dtype");
+  Kokkos::LayoutStride layout;
+  for (int d = 0; d < int(View::rank); ++d) {
+    layout.dimension[d] = array.shape(d);
+    layout.stride[d] = array.size() > 0 && array.shape(d) > 1 ? array.stride(d) : 1;
+  }
+  return View(static_cast<typename View::value_type*>(array.data()), layout);
+}
+
+/// Runs the work without the GIL.
+inline void call(const std::function<void()>& work) {
+  const nb::gil_scoped_release released;
+  runtime::call(work);
+}
+
+/// Runs work(exec) where the array lives, and waits for it.
+template <class Ndarray, class Work>
+void call_beside(const Ndarray& array, const Work& work) {
+  const auto run = [&](const auto& exec) {
+    work(exec);
+    detail::wait_for(exec);
+  };
+  call([&] {
+    if (array.device_type() == nb::device::cpu::value) return run(Kokkos::DefaultHostExecutionSpace());
+    if (detail::on_host<runtime::Exec>) detail::fail("this build of Potentia has no GPU back end");
+    if (array.size() > 0 && !runtime::is_within_reach(array.data())) detail::fail("the GPU cannot reach this array");
+    run(runtime::queue());
+  });
+}
+
+/// A Python object's hold on something with Views, which may have to go first when the process ends.
+template <class T>
+class Held {
+ public:
+  /// make() returns a std::unique_ptr<T>.
+  template <class Make>
+  explicit Held(const Make& make) {
+    call([&] { token_ = runtime::keep(make()); });
+  }
+  Held(const Held&) = delete;
+  Held& operator=(const Held&) = delete;
+  ~Held() {
+    const nb::gil_scoped_release released;  // a call that holds the lock may be waiting for the GIL
+    runtime::release(token_);
+  }
+
+  /// Only within a call.
+  T& operator*() const { return static_cast<T&>(*runtime::find(token_)); }
+  T* operator->() const { return &**this; }
+
+ private:
+  runtime::Token token_ = 0;
+};
+
+void bind_kernels(nb::module_& m);
+void bind_projectors(nb::module_& m);
+void bind_eam(nb::module_& m);
+
+}  // namespace potentia::python

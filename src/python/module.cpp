@@ -1,0 +1,143 @@
+// The extension, and its calls that keep no state.
+#include <python/binding.hpp>
+
+#include <potentia/field.hpp>
+#include <potentia/gravity.hpp>
+#include <potentia/radial.hpp>
+
+namespace potentia::python {
+namespace {
+
+using namespace nb::literals;
+
+/// Whether the arrays' ranges of memory meet, other than by being the same array.
+bool overlap(const Input& a, const Input& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const auto end = [](const Input& array) {
+    Index last = 0;
+    for (std::size_t d = 0; d < array.ndim(); ++d) last += static_cast<Index>(array.shape(d) - 1) * array.stride(d);
+    return static_cast<const char*>(array.data()) + (last + 1) * array.itemsize();
+  };
+  const bool same = a.data() == b.data() && a.ndim() == b.ndim() &&
+                    std::equal(a.stride_ptr(), a.stride_ptr() + a.ndim(), b.stride_ptr());
+  return !same && a.data() < end(b) && b.data() < end(a);
+}
+
+template <class T, class Exec>
+bool add_field_as(const Exec& exec, const Output& out, const Input& psi, const LinearField& field) {
+  if (!holds<T>(out)) return false;
+  if (out.ndim() == 3)
+    add_linear_field(exec, view<T***>("out", out), view<const T***>("psi", psi), field);
+  else
+    add_linear_field(exec, view<T****>("out", out), view<const T****>("psi", psi), field);
+  return true;
+}
+
+void add_field(const Output& out, const Input& psi, const Vec3& strength, const Mat3& grid_vectors,
+               const std::array<Index, 3>& begin, const Vec3& origin) {
+  const LinearField field{strength, grid_vectors, begin, origin};
+  call_beside(out, [&](const auto& exec) {
+    if (!add_field_as<double>(exec, out, psi, field) && !add_field_as<Complex>(exec, out, psi, field) &&
+        !add_field_as<float>(exec, out, psi, field) && !add_field_as<Kokkos::complex<float>>(exec, out, psi, field))
+      detail::fail("out must be float32, float64, complex64 or complex128");
+  });
+}
+
+/// Runs work(exec, grid) where x lives.
+template <class Work>
+void call_on_grid(const Input& x, const Work& work) {
+  call_beside(x, [&](const auto& exec) { work(exec, RadialGrid(exec, view<const double*>("x", x))); });
+}
+
+// Plans are destroyed only once their work is done.
+void spline(const Input& x, const Input& values, const Output& coefficients) {
+  call_on_grid(x, [&](const auto& exec, const auto& grid) {
+    grid.spline(exec, view<const double**>("values", values), view<double***>("coefficients", coefficients));
+    detail::wait_for(exec);
+  });
+}
+
+void inner_products(const Input& x, const Input& f, const Input& g, const std::optional<Input>& pairs, int power,
+                    const Output& result) {
+  call_on_grid(x, [&](const auto& exec, const auto& grid) {
+    const auto first = view<const double***>("f", f), second = view<const double***>("g", g);
+    auto plan =
+        pairs ? InnerProducts(exec, grid, view<const int**>("pairs", *pairs), power) : InnerProducts(exec, grid, power);
+    if (pairs)
+      plan.listed(exec, first, second, view<double*>("result", result));
+    else
+      plan.all(exec, first, second, view<double**>("result", result));
+    detail::wait_for(exec);
+  });
+}
+
+void potential_integrals(const Input& x, const Input& u, const Input& v, const Input& triples, int power,
+                         const Output& result) {
+  call_on_grid(x, [&](const auto& exec, const auto& grid) {
+    PotentialIntegrals plan(exec, grid, view<const int**>("triples", triples), power);
+    plan.compute(exec, view<const double****>("u", u), view<const double****>("v", v),
+                 view<double**>("result", result));
+    detail::wait_for(exec);
+  });
+}
+
+/// Lets Ctrl-C end a long sum.
+void look_for_signals(double /*fraction*/) {
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+std::tuple<double, Index> gravity(const Input& mass, const Input& position, const std::optional<Input>& velocity,
+                                  double G, double softening, bool fast, const std::optional<Output>& potential,
+                                  const std::optional<Output>& acceleration, const std::optional<Output>& jerk) {
+  std::tuple<double, Index> result;
+  call_beside(mass, [&](const auto& exec) {
+    using Sums = Gravity<std::decay_t<decltype(exec)>>;
+    Sums sums({G, softening, fast ? GravityPrecision::fast : GravityPrecision::double_precision, look_for_signals});
+    typename Sums::Particles particles{view<const double*>("mass", mass), view<const double**>("position", position)};
+    if (velocity) particles.velocity = view<const double**>("velocity", *velocity);
+    result = {sums.energy(exec, particles), sums.coincident_pairs(exec)};
+    if (!potential || !acceleration) return;
+    typename Sums::Field field{view<double*>("potential", *potential), view<double**>("acceleration", *acceleration)};
+    if (jerk) field.jerk = view<double**>("jerk", *jerk);
+    sums.field(exec, particles, field);
+    detail::wait_for(exec);
+  });
+  return result;
+}
+
+void translate(const std::exception_ptr& thrown, void* error_type) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const bool is_memory = dynamic_cast<const detail::OutOfMemory*>(&error) != nullptr;
+    const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(detail::cause_of(error).c_str()));
+    PyErr_SetObject(is_memory ? PyExc_MemoryError : static_cast<PyObject*>(error_type), message.ptr());
+  }
+}
+
+}  // namespace
+
+void bind_kernels(nb::module_& m) {
+  PyObject* const error =
+      PyErr_NewExceptionWithDoc("potentia.Error", "A bad argument or file.", PyExc_ValueError, nullptr);
+  m.attr("Error") = nb::handle(error);
+  nb::register_exception_translator(translate, error);
+  m.attr("version") = POTENTIA_VERSION;
+  m.attr("backend") = runtime::Exec::name();
+  m.def("overlap", overlap);
+  m.def("add_linear_field", add_field);
+  m.def("spline", spline);
+  m.def("inner_products", inner_products, "x"_a, "f"_a, "g"_a, "pairs"_a.none(), "power"_a, "result"_a);
+  m.def("potential_integrals", potential_integrals);
+  m.def("gravity", gravity, "mass"_a, "position"_a, "velocity"_a.none(), "G"_a, "softening"_a, "fast"_a,
+        "potential"_a.none(), "acceleration"_a.none(), "jerk"_a.none());
+}
+
+}  // namespace potentia::python
+
+NB_MODULE(_native, m) {
+  potentia::python::bind_kernels(m);
+  potentia::python::bind_projectors(m);
+  potentia::python::bind_eam(m);
+}

@@ -1,0 +1,37 @@
+"""Kernels for the potentials of physics codes.
+
+A call runs where its arrays live, and uses them in place: NumPy's on the host, CuPy's and PyTorch's on the GPU.
+It is complete when it returns. Bad arguments and files raise potentia.Error, which is a ValueError.
+"""
+
+import importlib
+from types import ModuleType
+
+from ._field import add_linear_field
+from ._gravity import GravityResult, gravity
+from ._md import Dynamics, Thermo
+from ._native import Error, backend
+from ._native import version as __version__
+from ._projectors import Projectors
+from ._radial import potential_integrals, spline, spline_inner_products
+
+__all__ = [
+    "Dynamics",
+    "Error",
+    "GravityResult",
+    "Projectors",
+    "Thermo",
+    "__version__",
+    "add_linear_field",
+    "backend",
+    "gravity",
+    "potential_integrals",
+    "spline",
+    "spline_inner_products",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name != "ase":  # imported on demand, since ASE is optional
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(".ase", __name__)

@@ -1,0 +1,70 @@
+from . import _native
+from ._arrays import Array, Place
+from ._native import Error
+
+
+def _batch(name: str, array: Array, axes: int) -> Array:
+    """The array with that many axes, of which the first may have been left out."""
+    if array.ndim not in (axes - 1, axes):
+        raise Error(f"{name} has {array.ndim} axes, expected {axes}")
+    return array if array.ndim == axes else array[None]
+
+
+def _indices(place: Place, name: str, value: Array, width: int) -> Array:
+    indices = place.take(name, value, "int32")
+    return indices.reshape(0, width) if tuple(indices.shape) == (0,) else _batch(name, indices, 2)
+
+
+def spline(x: Array, values: Array) -> Array:
+    """The not-a-knot cubic splines through values[function][point], on at least four increasing points x.
+
+    Returns:
+        [function][4][point]: a, b, c and d of a + b t + c t^2 + d t^3, with t = r - x[point].
+    """
+    place = Place(x, values)
+    values = _batch("values", place.take("values", values), 2)
+    coefficients = place.zeros([values.shape[0], 4, values.shape[1]])
+    _native.spline(place.read("x", x), place.export(values), place.export(coefficients))
+    return coefficients
+
+
+def spline_inner_products(x: Array, f: Array, g: Array, *, pairs: Array | None = None, power: int = 2) -> Array:
+    """The integrals of f g r^power over the grid, for power 0, 1 or 2.
+
+    Args:
+        f, g: Coefficients, as spline() returns them.
+        pairs: [pair][2], an index into f and one into g.
+
+    Returns:
+        [pair], or [f][g] without pairs.
+    """
+    place = Place(x, f, g, pairs)
+    f, g = _batch("f", place.take("f", f), 3), _batch("g", place.take("g", g), 3)
+    if pairs is not None:
+        pairs = _indices(place, "pairs", pairs, 2)
+    result = place.zeros([len(f), len(g)] if pairs is None else [len(pairs)])
+    _native.inner_products(
+        place.read("x", x), place.export(f), place.export(g), place.export(pairs), power, place.export(result)
+    )
+    return result
+
+
+def potential_integrals(x: Array, u: Array, v: Array, triples: Array, *, power: int = 2) -> Array:
+    """<u_i|V_k|u_j> with the weight r^power. As in SIRIUS, the product u_j V_k is cut after t^3 in each segment.
+
+    Args:
+        u, v: Coefficients, as spline() returns them, or [atom] of those for atoms that share the grid.
+        triples: [entry][3], each (i, k, j).
+
+    Returns:
+        [entry], or [atom][entry].
+    """
+    place = Place(x, u, v, triples)
+    given = place.take("u", u)
+    u, v = _batch("u", given, 4), _batch("v", place.take("v", v), 4)
+    triples = _indices(place, "triples", triples, 3)
+    result = place.zeros([len(u), len(triples)])
+    _native.potential_integrals(
+        place.read("x", x), place.export(u), place.export(v), place.export(triples), power, place.export(result)
+    )
+    return result if given.ndim == 4 else result[0]

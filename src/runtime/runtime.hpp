@@ -1,0 +1,45 @@
+// Kokkos for callers that know nothing of it: C, Fortran, Python and the programs that relink to a drop-in.
+#pragma once
+
+#include <potentia/core/view_ref.hpp>
+
+#include <functional>
+#include <memory>
+
+namespace potentia::runtime {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using detail::Index;
+
+/// Runs the work with Kokkos started, one call at a time, from any thread. If the host has not started Kokkos, the
+/// first call does, on the current device, and it ends when the process does. The rest of this header is for such work.
+void call(const std::function<void()>& work);
+
+/// On a GPU this is the default stream, so that the work is ordered with the caller's.
+const Exec& queue();
+
+/// Whether queue() can use the memory in place. Throws for another GPU's.
+bool is_within_reach(const void* pointer);
+
+/// Something that holds Views. It goes before Kokkos ends, even if its owner never lets go of it.
+struct Resource {
+  virtual ~Resource() = default;
+};
+
+/// Never zero and never used again, so that a stale one is recognised.
+using Token = std::uintptr_t;
+
+Token keep(std::unique_ptr<Resource> resource);
+/// Null if there is none.
+Resource* find(Token token);
+/// May be called outside call(). Returns false if there is no such resource, unless all went with the end of Kokkos.
+bool release(Token token);
+
+/// The one T of the process.
+template <class T>
+T& workspace() {
+  static const Token token = keep(std::make_unique<T>());
+  return static_cast<T&>(*find(token));
+}
+
+}  // namespace potentia::runtime

@@ -1,0 +1,95 @@
+"""Runs the command as a user does. POTENTIA_PROGRAM names the program."""
+
+import array
+import ast
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = os.environ["POTENTIA_PROGRAM"]
+REFERENCE = Path(os.environ.get("POTENTIA_REFERENCE", Path(__file__).resolve().parents[3] / "shared" / "reference"))
+needs_reference = unittest.skipUnless(REFERENCE.is_dir(), "the reference cases are absent; set POTENTIA_REFERENCE")
+
+
+def flat(values):
+    return [x for value in values for x in flat(value)] if isinstance(values, list) else [values]
+
+
+def read_npy(path):
+    """The shape and the values, with a complex one as two."""
+    data = path.read_bytes()
+    end = data.index(b"\n", 10) + 1
+    header = ast.literal_eval(data[10:end].decode())
+    return header["shape"], array.array("i" if header["descr"] == "<i4" else "d", data[end:]).tolist()
+
+
+def cases(module):
+    for path in sorted((REFERENCE / module).glob("*/case.json")):
+        yield path.parent, json.loads(path.read_text())
+
+
+class CommandTest(unittest.TestCase):
+    launcher = ()
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def command(self, *arguments):
+        return [*map(str, [*self.launcher, PROGRAM, *arguments])]
+
+    def call(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 600, **options}
+        return subprocess.run(self.command(*arguments), text=True, check=False, **options)
+
+    def start(self, *arguments):
+        """A run that has printed its first line."""
+        process = subprocess.Popen(self.command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(process.terminate)
+        process.stdout.readline()
+        return process
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def result(self, *arguments):
+        done = self.call(*arguments, "--json")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def assert_refused(self, arguments, message, status=1, **options):
+        done = self.call(*arguments, **options)
+        # A launcher adds lines of its own.
+        lines = [line for line in done.stderr.splitlines() if not self.launcher or line.startswith("potentia:")]
+        self.assertEqual((done.returncode, done.stdout or "", len(lines)), (status, "", 1), done.stderr)
+        self.assertIn(message, lines[0])
+
+    def assert_close(self, found, expected, tolerance, floor=0.0):
+        found, expected = flat(found), flat(expected)
+        self.assertEqual(len(found), len(expected))
+        error = max(abs(a - b) for a, b in zip(found, expected, strict=False))
+        self.assertLessEqual(error, tolerance * max(floor, *map(abs, expected)))
+
+
+class MetalTest(CommandTest):
+    """A made-up metal: F = -rho, a density of (4 - r)^3 / 20, and phi = (4 - r)^3 / 10 + (3 - r)^3 / r below 3."""
+
+    def setUp(self):
+        super().setUp()
+        radii = [0.01 * k for k in range(401)]
+        tables = [
+            [-0.1 * k for k in range(100)],
+            [(4 - r) ** 3 / 20 for r in radii],
+            [r * (4 - r) ** 3 / 10 + max(3 - r, 0) ** 3 for r in radii],
+        ]
+        body = "".join(" ".join(map(repr, table)) + "\n" for table in tables)
+        self.potential = ["--potential", self.write("metal", f"\n\n\n1 Cu\n100 0.1 401 0.01 4\n29 63.5\n{body}")]
+        self.dimer = self.write("dimer.xyz", "2\n\nCu 0 0 0\nCu 2 0 0\n")
+        atoms = "Cu 0 0 0\nCu 1.8 1.8 0\nCu 1.8 0 1.8\nCu 0 1.8 1.8\n"
+        self.crystal = self.write("crystal.xyz", f'4\nLattice="3.6 0 0 0 3.6 0 0 0 3.6"\n{atoms}')
+        self.md = ["md", *self.potential, "--dt", 0.002]

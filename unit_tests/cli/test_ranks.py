@@ -1,0 +1,70 @@
+"""The command under mpirun, which MPIEXEC names."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import test_commands as alone
+from command import MetalTest, flat
+
+LAUNCH = Path(__file__).resolve().parents[1] / "mpi" / "launch"
+
+
+def on(ranks):
+    return (LAUNCH, os.environ["MPIEXEC"], "-n", ranks)
+
+
+class GravityOnThreeRanks(alone.Gravity):
+    launcher = on(3)
+
+
+class MetalOnFourRanks(alone.Metal):
+    launcher = on(4)
+
+
+class Jobs(MetalTest):
+    launcher = on(3)
+
+    def test_the_rank_count_changes_only_the_rounding(self):
+        def run(launcher):
+            self.launcher = launcher
+            frames = self.folder / "frames.xyz"
+            options = ["--replicate", "5,4,3", "--temperature", 900, "--langevin", 600, "--trajectory", frames]
+            found = self.result(*self.md, self.crystal, *options, "--steps", 40, "--every", 20, "--thermo", 10)
+            lines = frames.read_text().splitlines()
+            atoms = [[float(word) for word in line.split()[1:]] for line in lines if line.startswith("Cu")]
+            headers = [line for line in lines if not line.startswith("Cu")]
+            return [list(row.values()) for row in found["thermo"]], atoms, headers
+
+        thermo, atoms, headers = run(())
+        self.assertEqual(len(flat(atoms)), 3 * 240 * 6)
+        for ranks in (1, 2, 8):
+            found = run(on(ranks))
+            self.assert_close(found[0], thermo, 1e-10)
+            self.assert_close(found[1], atoms, 1e-10)
+            self.assertEqual(found[2], headers)
+
+    def test_other_commands_print_once(self):
+        self.assertEqual(self.result("info")["ranks"], 3)
+        self.assertEqual(self.call("--version").stdout.count("potentia"), 1)
+        self.assert_refused(["md"], "is required", 2)
+
+    def test_an_error_on_rank_0_alone_ends_the_job(self):
+        arguments = [*self.md, self.crystal, "--steps", 10**9, "--json", "--trajectory"]
+        self.assert_refused([*arguments, self.folder / "absent" / "frames"], "cannot write the file", timeout=60)
+        self.assert_refused([*arguments, "/dev/full"], "No space left", timeout=60)
+
+    def test_a_killed_rank_ends_the_job(self):
+        process = self.start(*self.md, self.crystal, "--steps", 10**9)
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        if not children.exists():
+            self.skipTest("this kernel does not list a process's children")
+        ranks = [int(word) for word in children.read_text().split()]
+        os.kill(ranks[-1], signal.SIGKILL)
+        self.assertIn("signal 9", "".join(process.communicate(timeout=60)))
+        self.assertNotEqual(process.returncode, 0)
+        time.sleep(0.5)
+        for rank in ranks:
+            status = Path(f"/proc/{rank}/status")
+            self.assertTrue(not status.exists() or "zombie" in status.read_text())

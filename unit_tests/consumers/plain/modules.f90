@@ -1,0 +1,106 @@
+! Every function of the Fortran module that the example leaves out, on closed forms.
+program modules
+  use potentia
+  implicit none
+  integer, parameter :: long = c_int64_t, dp = c_double
+  real(dp), parameter :: unit(3, 3) = reshape([1, 0, 0, 0, 1, 0, 0, 0, 1], [3, 3]), zero(3) = 0
+
+  call field
+  call radial
+  call projectors
+  call eam
+  call gravity
+  if (len(potentia_version()) < 5 .or. len(potentia_backend()) < 3) error stop "no version or back end"
+  print '(a)', "passed"
+
+contains
+
+  subroutine check(status)
+    integer(c_int), intent(in) :: status
+    if (status /= potentia_ok) error stop potentia_message()
+  end subroutine
+
+  subroutine expect(what, found, expected)
+    character(*), intent(in) :: what
+    real(dp), intent(in) :: found(:), expected(:)
+    if (.not. all(abs(found - expected) < 1d-6)) error stop what
+  end subroutine
+
+  subroutine field
+    complex(dp) :: psi(2, 1, 1) = (0, 1), out(2, 1, 1) = 0
+    call check(potentia_add_linear_field(potentia_complex_double, 1_long, [1_long, 1_long, 2_long], out=out, psi=psi, &
+                                         strength=[0d0, 0d0, 2d0], grid_vectors=unit, begin=[0_long, 0_long, 4_long]))
+    call expect("field", aimag(out(:, 1, 1)), [8d0, 10d0])
+  end subroutine
+
+  subroutine radial
+    real(dp) :: x(4) = [0d0, 0.5d0, 1.5d0, 2d0], r(4, 4), result(1)
+    type(c_ptr) :: grid, plan
+    call check(potentia_grid_create(grid, 4_long, x))
+    call check(potentia_grid_spline(grid, 1_long, x, r))
+    call check(potentia_grid_evaluate(grid, 1_long, r, 1_long, [1.25d0], 0, result))
+    call expect("evaluate", result, [1.25d0])
+    call check(potentia_integrals_create(plan, grid, 0, 1_long, [0, 0, 0]))
+    call check(potentia_integrals_compute(plan, 1_long, 1_long, r, 1_long, r, result))
+    call expect("integrals", result, [4d0])
+  end subroutine
+
+  subroutine projectors
+    real(dp) :: r(500), d(1), forces(3), stress(3, 3)
+    complex(dp), allocatable :: beta(:), h_psi(:)
+    complex(dp) :: overlap(1)
+    integer(c_int), allocatable :: miller(:, :)
+    integer(long) :: size, rows
+    type(c_ptr) :: species, p
+    integer :: i, file
+    r = [(0.02d0*i, i=0, 499)]
+    open (newunit=file, file="gaussian.upf")
+    write (file, *) '<UPF><PP_HEADER mesh_size="500" number_of_proj="1"/><PP_MESH><PP_R>', r, '</PP_R></PP_MESH>', &
+      '<PP_NONLOCAL><PP_BETA.1 angular_momentum="0">', 2*acos(-1d0)**(-0.25d0)*r*exp(-r*r/2), &
+      '</PP_BETA.1><PP_DIJ>3</PP_DIJ></PP_NONLOCAL></UPF>'
+    close (file)
+    call check(potentia_species_read(species, ["gaussian.upf  "], 5d0))
+    call check(potentia_gk_sphere(12*unit, zero, 5d0, 0_long, count=size))
+    allocate (miller(3, size), beta(size))
+    allocate (h_psi(size), source=(0d0, 0d0))
+    call check(potentia_gk_sphere(12*unit, zero, 5d0, size + 0, miller, size))
+    call check(potentia_projectors_create(p, species, 12*unit, 1_long, [0], zero, zero, 1_long, miller))
+    call check(potentia_projectors_set_k_point(p, zero, size, miller))
+    call check(potentia_projectors_shape(p, rows))
+    call check(potentia_projectors_matrices(p, d))
+    call check(potentia_projectors_values(p, beta))
+    call check(potentia_projectors_apply(p, 1_long, beta, h_psi=h_psi))
+    call check(potentia_projectors_project(p, 1_long, h_psi, overlap))
+    call check(potentia_projectors_forces(p, 1_long, beta, [1d0], forces=forces, stress=stress))
+    call expect("projectors", [real(rows, dp), d, real(overlap), forces, stress(1, 1)], [1d0, 1.5d0, 1.5d0, zero, 0d0])
+  end subroutine
+
+  ! F = -rho and a density of 4 - r, for an atom and its ghost at a distance of 3.
+  subroutine eam
+    real(dp) :: x(3, 2) = reshape([0, 0, 0, 3, 0, 0], [3, 2]), slope(1), forces(3, 1), energy, cutoff
+    type(c_ptr) :: handle
+    integer :: file
+    if (potentia_eam_read(handle, ["absent"], 0, ["Cu"], 0, 0d0) /= potentia_bad_input) error stop "no error"
+    if (index(potentia_message(), "absent: cannot read") == 0) error stop potentia_message()
+    open (newunit=file, file="linear.eam")
+    write (file, '(a)') "", "", "", "1 Cu", "5 2 5 1 4", "29 63.5", "0 -2 -4 -6 -8", "4 3 2 1 0", "0 0 0 0 0"
+    close (file)
+    call check(potentia_eam_read(handle, ["linear.eam"], potentia_style_detect, ["  ", "Cu"], 0, 0.5d0))
+    call check(potentia_eam_cutoff(handle, cutoff))
+    call check(potentia_eam_densities(handle, 2_long, 1_long, x, [1, 1]))
+    call check(potentia_eam_pack(handle, 1_long, [0], slope))
+    call check(potentia_eam_unpack(handle, 1_long, [1], slope))
+    call check(potentia_eam_forces(handle, 0, forces, energy=energy))
+    call expect("eam", [cutoff, energy, forces], [4d0, -1d0, 2d0, 0d0, 0d0])
+  end subroutine
+
+  subroutine gravity
+    real(dp) :: mass(2) = [2, 3], x(3, 2) = reshape([0, 0, 0, 0, 4, 0], [3, 2]), energy, potential(1)
+    type(c_ptr) :: handle
+    call check(potentia_gravity_create(handle, 2d0, 0d0, potentia_precision_double))
+    call check(potentia_gravity_energy(handle, 2_long, mass, x, energy))
+    call check(potentia_gravity_field(handle, 2_long, mass, x, count=1_long, targets=[1], potential=potential))
+    call expect("gravity", [energy, potential], [-3d0, -1d0])
+  end subroutine
+
+end program

@@ -1,0 +1,248 @@
+// What a host program may count on, as Kokkos Tools sees it: its instance runs every kernel, under a potentia:: label;
+// nothing fences globally; and a repeated call allocates nothing.
+#include <potentia/field.hpp>
+#include <potentia/gravity.hpp>
+#include <potentia/md.hpp>
+#include <potentia/projectors.hpp>
+#include <potentia/radial.hpp>
+#include <support/host_list.hpp>
+
+#include "testing.hpp"
+
+namespace potentia::test {
+
+struct DoNothing {
+  KOKKOS_FUNCTION void operator()(int /*index*/) const {}
+};
+
+namespace {
+
+namespace tools = Kokkos::Tools::Experimental;
+using Names = std::vector<std::string>;
+
+struct Findings {
+  int kernels = 0;
+  Names elsewhere, unlabelled, fences, allocations;
+};
+
+/// Records while it lives.
+class Recorder {
+ public:
+  template <class Exec>
+  explicit Recorder(const Exec& exec) {
+    found = {};
+    instance = tools::device_id(exec);
+    listen(on_kernel, on_allocation, on_fence);
+  }
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() { listen(nullptr, nullptr, nullptr); }
+
+  static inline Findings found;
+
+ private:
+  static void listen(Kokkos::Tools::beginFunction kernel, Kokkos::Tools::allocateDataFunction allocation,
+                     Kokkos::Tools::beginFenceFunction fence) {
+    tools::set_begin_parallel_for_callback(kernel);
+    tools::set_begin_parallel_reduce_callback(kernel);
+    tools::set_begin_parallel_scan_callback(kernel);
+    tools::set_allocate_data_callback(allocation);
+    tools::set_begin_fence_callback(fence);
+  }
+  static void on_kernel(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {
+    const std::string name = label;
+    ++found.kernels;
+    if (device != instance) found.elsewhere.push_back(name);
+    // Without a vendor's BLAS, Kokkos Kernels launches the products under its own labels.
+    if (name.rfind("potentia::", 0) != 0 && name.rfind("KokkosBlas::", 0) != 0) found.unlabelled.push_back(name);
+  }
+  static void on_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
+    found.allocations.emplace_back(label);
+  }
+  static void on_fence(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {
+    const std::string name = label;
+    const bool frees_a_view = name.find("deallocate") != std::string::npos;
+    if (device != instance && !frees_a_view) found.fences.push_back(name);
+  }
+
+  static inline std::uint32_t instance = 0;
+};
+
+/// A stream of its own, where there are streams.
+template <class Exec>
+Exec own_instance() {
+#if !POTENTIA_KOKKOS_3
+  if constexpr (!detail::on_host<Exec>) return Kokkos::Experimental::partition_space(Exec(), std::vector<int>{1})[0];
+#endif
+  return Exec();
+}
+
+/// make() builds the objects, and returns the calls to repeat on them.
+template <class Exec, class Make>
+void check_conduct(const Exec& exec, const Make& make) {
+  Kokkos::fence();
+  const Recorder recorder(exec);
+  Findings& found = Recorder::found;
+  auto calls = make();
+  calls();
+  found.allocations.clear();
+  found.kernels = 0;
+  calls();
+  detail::wait_for(exec);
+  EXPECT_GT(found.kernels, 0);
+  EXPECT_EQ(found.elsewhere, Names{});
+  EXPECT_EQ(found.unlabelled, Names{});
+  EXPECT_EQ(found.fences, Names{});
+  EXPECT_EQ(found.allocations, Names{});
+}
+
+POTENTIA_SUITE(Conduct);
+
+TYPED_TEST(Conduct, TheRecorderSeesAnotherInstanceAForeignLabelAndAnAllocation) {
+  using Other =
+      std::conditional_t<std::is_same_v<TypeParam, Kokkos::DefaultHostExecutionSpace>, FirstSpace,
+                         std::conditional_t<detail::on_host<TypeParam>, Kokkos::DefaultHostExecutionSpace, TypeParam>>;
+  const auto exec = own_instance<TypeParam>();
+  const Recorder recorder(exec);
+  Kokkos::parallel_for("stray", Kokkos::RangePolicy<Other>(Other(), 0, 1), DoNothing());
+  const Kokkos::View<int*, TypeParam> view(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("extra")), 1);
+  const bool has_another = !std::is_same_v<Other, TypeParam> || !detail::on_host<TypeParam>;
+  EXPECT_EQ(Recorder::found.elsewhere, has_another ? Names{"stray"} : Names{});
+  EXPECT_EQ(Recorder::found.unlabelled, Names{"stray"});
+  EXPECT_EQ(Recorder::found.allocations.back(), "extra");
+}
+
+TYPED_TEST(Conduct, TheRecorderSeesAGlobalFence) {
+  if (KOKKOS_VERSION < 40700) GTEST_SKIP() << "this Kokkos does not report its fences; that needs 4.7";
+  const Recorder recorder(own_instance<TypeParam>());
+  Kokkos::fence();
+  EXPECT_FALSE(Recorder::found.fences.empty());
+}
+
+TYPED_TEST(Conduct, Field) {
+  const auto exec = own_instance<TypeParam>();
+  const auto out = allocate<TypeParam, double>(2, 4, 5, 6), psi = allocate<TypeParam, double>(2, 4, 5, 6);
+  const auto part = [](const auto& view) { return Kokkos::subview(view, 1, ALL, ALL, between(0, 3)); };
+  check_conduct(exec, [&] {
+    return [&] {
+      add_linear_field(exec, out, psi, {});
+      add_linear_field(exec, part(out), part(psi), {});
+    };
+  });
+}
+
+TYPED_TEST(Conduct, Gravity) {
+  const auto exec = own_instance<TypeParam>();
+  const Cluster cluster = plummer(detail::on_host<TypeParam> ? 600 : 5000);
+  const auto mass = upload<TypeParam>(cluster.masses), potential = upload<TypeParam>(cluster.masses);
+  const auto x = upload<TypeParam>(cluster.positions), v = upload<TypeParam>(cluster.velocities);
+  const auto jerk = allocate<TypeParam, double>(mass.size(), 3), few = allocate<TypeParam, double>(2, 3);
+  const auto indices = upload<TypeParam>(std::vector<int>{3, 1});
+  for (const auto precision : {GravityPrecision::double_precision, GravityPrecision::fast})
+    check_conduct(exec, [&] {
+      return [&, gravity = Gravity<TypeParam>({1, 0, precision})]() mutable {
+        gravity.energy(exec, {mass, x});
+        gravity.field(exec, {mass, x, v}, {potential, {}, jerk});
+        gravity.field_on(exec, {mass, x}, indices, {{}, few});
+        gravity.field_at(exec, {mass, x}, {v}, {potential});
+        gravity.coincident_pairs(exec);
+      };
+    });
+}
+
+TYPED_TEST(Conduct, ListsEamAndDynamics) {
+  using Exec = TypeParam;
+  const auto exec = own_instance<Exec>();
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  const Structure crystal = fcc(3, 3.6, {"Cu", "Ni"});
+  const HostList host = make_host_list(crystal, potential.cutoff);
+  const auto x = upload<Exec>(crystal.positions), all_x = upload<Exec>(host.positions);
+  const auto types = upload<Exec>(crystal.types), all_types = upload<Exec>(host.types);
+  const auto owners = upload<Exec>(host.owners), ghosts = upload<Exec>(host.ghosts),
+             indices = upload<Exec>(host.indices);
+  const auto offsets = upload<Exec>(host.offsets);
+  const auto forces = allocate<Exec, double>(x.extent(0), 3), virials = allocate<Exec, double>(x.extent(0), 6);
+  const auto buffer = allocate<Exec, double>(owners.size());
+  for (const auto precision : {EamPrecision::double_precision, EamPrecision::mixed}) {
+    check_conduct(exec, [&] {
+      return [&, eam = Eam<Exec>(exec, potential, crystal.type_names, precision),
+              list = NeighborList<Exec>(crystal.cell, potential.cutoff, 1)]() mutable {
+        list.set_cell(crystal.cell);
+        for (int i = 0; i < 2; ++i) list.update(exec, x);
+        eam.compute(exec, x, types, list.neighbors(), {forces, {}, virials, false, true, true});
+        eam.densities(exec, all_x, all_types, Neighbors<Exec>::compressed(offsets, indices));
+        eam.pack(exec, owners, buffer);
+        eam.unpack(exec, ghosts, buffer);
+        eam.forces(exec, {forces});
+        eam.check(exec);
+      };
+    });
+    check_conduct(exec, [&] {
+      return [&, run = Dynamics<Exec>(exec, potential, crystal,
+                                      {0.002, 0.01, precision, 300, Langevin{300, 1}})]() mutable {
+        run.advance(exec, 3);
+        run.state(exec);
+      };
+    });
+  }
+}
+
+#ifdef POTENTIA_HAS_KERNELS
+TYPED_TEST(Conduct, Radial) {
+  using Exec = TypeParam;
+  const auto exec = own_instance<Exec>();
+  const auto x = upload<Exec>(exponential_grid(0.01, 2, 30)), listed = allocate<Exec, double>(2);
+  const auto values = allocate<Exec, double>(50, 30), all = allocate<Exec, double>(50, 50),
+             fused = allocate<Exec, double>(1, 1);
+  const auto u = allocate<Exec, double>(1, 50, 4, 30);
+  const auto f = Kokkos::subview(u, 0, ALL, ALL, ALL);
+  const auto pairs = upload<Exec>(std::vector<std::array<int, 2>>{{0, 1}, {49, 49}});
+  const auto triples = upload<Exec>(std::vector<std::array<int, 3>>{{0, 1, 2}});
+  for (const auto method : {RadialMethod::team_reduction, RadialMethod::matrix_product})
+    check_conduct(exec, [&] {
+      RadialGrid<Exec> grid(exec, x);
+      InnerProducts<Exec> products(exec, grid, pairs, 2, method);
+      PotentialIntegrals<Exec> integrals(exec, grid, triples, 2, method);
+      return [&, grid = std::move(grid), products = std::move(products), integrals = std::move(integrals)]() mutable {
+        grid.spline(exec, values, f);
+        grid.evaluate(exec, f, x, values);
+        products.listed(exec, f, f, listed);
+        products.all(exec, f, f, all);
+        integrals.compute(exec, u, u, fused);
+      };
+    });
+}
+
+TYPED_TEST(Conduct, Projectors) {
+  using Exec = TypeParam;
+  using Complex = Kokkos::complex<double>;
+  const auto exec = own_instance<Exec>();
+  const ProjectorAtoms atoms{{{{6, 0, 0}, {0, 6, 0}, {0, 0, 6}}}, {0, 0}, {{0, 0, 0}, {0.2, 0.3, 0.4}}};
+  const auto miller = upload<Exec>(gk_sphere(atoms.cell, {}, 3));
+  const std::size_t size = miller.extent(0), bands = 210;
+  const auto psi = allocate<Exec, Complex>(bands, size), h_psi = allocate<Exec, Complex>(size, bands);
+  const auto beta = allocate<Exec, Complex>(8, size), table = allocate<Exec, Complex>(4, size);
+  const auto beta_psi = allocate<Exec, Complex>(bands, 8);
+  const auto occupations = allocate<Exec, double>(bands);
+  const auto forces = allocate<Exec, double>(2, 3), gk = allocate<Exec, double>(size, 3);
+  const auto rows = upload<Exec>(std::vector<std::array<int, 3>>{{4, 0, 0}, {4, 4, 0}});
+  check_conduct(exec, [&] {
+    const ProjectorTables<Exec> tables(exec, {gaussian_projectors({0, 1}, 0.6)}, 3);
+    return [&, p = Projectors<Exec>(exec, tables, atoms, {}, miller),
+            phases = ProjectorPhases<Exec>(exec, rows)]() mutable {
+      p.set_k_point(exec, {}, miller);
+      p.values(exec, beta);
+      p.gradient(exec, 0, beta);
+      p.strain_derivative(exec, 0, 1, beta);
+      p.project(exec, psi, beta_psi);
+      p.apply(exec, psi, transposed(h_psi));
+      p.forces(exec, {psi, occupations, occupations}, forces);
+      p.stress(exec, {psi, occupations});
+      phases.apply(exec, table, gk, forces, beta);
+    };
+  });
+}
+#endif
+
+}  // namespace
+}  // namespace potentia::test

@@ -1,0 +1,41 @@
+// Every rank knows the whole problem, gives the library its share, and checks its share of the results.
+#pragma once
+
+#include <potentia/mpi.hpp>
+
+#include "testing.hpp"
+
+namespace potentia::test {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+inline int rank() {
+  int value = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &value);
+  return value;
+}
+
+inline int ranks() {
+  int value = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &value);
+  return value;
+}
+
+/// The shares are of different lengths, and that of rank 1 is empty.
+inline std::size_t first_of(std::size_t n, int r) {
+  const auto weight = [](std::size_t before) { return before < 2 ? before : before * (before - 1) / 2; };
+  return n * weight(r) / weight(ranks());
+}
+
+template <class T>
+std::vector<T> share_of(const std::vector<T>& all, std::size_t width = 1) {
+  const auto at = [&](int r) { return all.begin() + first_of(all.size() / width, r) * width; };
+  return {at(rank()), at(rank() + 1)};
+}
+
+inline Structure share_of(const Structure& s) {
+  return {s.cell, s.type_names, share_of(s.types), share_of(s.positions), share_of(s.velocities), share_of(s.momenta),
+          s.step};
+}
+
+}  // namespace potentia::test

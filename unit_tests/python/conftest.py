@@ -1,0 +1,62 @@
+"""Tests of the installed package. Those that take `place` also run on the GPU, with CuPy and PyTorch."""
+
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import potentia
+
+ROOT = Path(__file__).resolve().parents[2]
+REFERENCE = Path(os.environ.get("POTENTIA_REFERENCE", ROOT.parent / "shared" / "reference"))
+
+
+def on_gpu(library):
+    if potentia.backend != "Cuda":
+        pytest.skip("this build has no GPU back end")
+    return pytest.importorskip(library)
+
+
+@pytest.fixture(params=["numpy", "cupy", "torch"])
+def place(request):
+    """put() copies a NumPy array to the library, and get() back."""
+    if request.param == "numpy":
+        return SimpleNamespace(put=np.array, get=np.asarray)
+    library = on_gpu(request.param)
+    if request.param == "cupy":
+        return SimpleNamespace(put=library.array, get=lambda array: array.get())
+    return SimpleNamespace(put=lambda a: library.tensor(np.array(a), device="cuda"), get=lambda a: a.cpu().numpy())
+
+
+@pytest.fixture
+def reference():
+    if not REFERENCE.is_dir():
+        pytest.skip("the reference cases are absent; set POTENTIA_REFERENCE to their folder")
+    return REFERENCE
+
+
+@pytest.fixture
+def cases(reference):
+    """Yields each case of a module as its description, a loader of its arrays, and its folder."""
+
+    def of(module):
+        for path in sorted((reference / module).glob("*/case.json")):
+            yield json.loads(path.read_text()), lambda name, p=path: np.load(p.parent / f"{name}.npy"), path.parent
+
+    return of
+
+
+@pytest.fixture
+def metal(tmp_path):
+    """A made-up setfl file for Cu and Ni."""
+    r, rho = 0.01 * np.arange(501), 0.05 * np.arange(2000)
+    rows = ["", "", "", "2 Cu Ni", "2000 0.05 501 0.01 5"]
+    for number, scale in ((29, 1.0), (28, 1.2)):
+        rows += [f"{number} 60", 0.002 * rho**2 - 0.2 * scale * rho, scale * (5 - r) ** 3 / 12]
+    rows += [r * scale * (5 - r) ** 8 / 6000 for scale in (1.0, 1.1, 1.3)]
+    path = tmp_path / "metal.eam.alloy"
+    path.write_text("\n".join(row if isinstance(row, str) else " ".join(map(str, row.tolist())) for row in rows))
+    return path

@@ -1,0 +1,136 @@
+import copy
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from ase import Atoms
+from ase.build import bulk
+from ase.calculators.calculator import PropertyNotImplementedError
+from ase.calculators.fd import calculate_numerical_forces, calculate_numerical_stress
+from ase.io import read
+from conftest import ROOT
+from numpy.testing import assert_allclose
+
+import potentia
+
+
+def alloy():
+    atoms = bulk("Cu", a=3.6).repeat((2, 2, 3))
+    atoms.symbols[::3] = "Ni"
+    atoms.rattle(0.1, seed=1)
+    return atoms
+
+
+def test_forces_and_stress_are_derivatives_and_sums_of_their_parts(metal):
+    atoms = alloy()
+    atoms.calc = potentia.ase.EAM(metal)
+    assert_allclose(atoms.get_forces(), calculate_numerical_forces(atoms, 1e-5), atol=1e-6)
+    assert_allclose(atoms.get_stress(), calculate_numerical_stress(atoms, 1e-6), atol=1e-7)
+    assert_allclose(atoms.get_potential_energies().sum(), atoms.get_potential_energy())
+    assert_allclose(atoms.get_stresses().sum(0), atoms.get_stress())
+
+
+def test_the_list_is_kept_and_follows_every_change(metal):
+    atoms = alloy()
+    atoms.calc = calculator = potentia.ase.EAM(str(metal))
+    for _ in range(3):
+        atoms.positions[0] += 0.01
+        atoms.get_forces()
+    assert calculator.list_builds == 1
+    for change in (
+        lambda: atoms.rattle(0.4),
+        lambda: atoms.set_cell(atoms.cell * 1.1),
+        lambda: atoms.set_pbc([True, False, True]),
+        lambda: atoms.set_chemical_symbols(["Ni", "Cu"] * 6),
+        lambda: atoms.set_chemical_symbols(["Ni"] * 12),
+        atoms.pop,
+    ):
+        change()
+        assert_allclose(atoms.get_forces(), potentia.ase.EAM([metal], "eam/alloy").get_forces(atoms), atol=1e-11)
+    assert_allclose(copy.deepcopy(calculator).get_forces(alloy()), calculator.get_forces(alloy()), atol=1e-11)
+
+
+def test_bad_and_empty_input(metal):
+    calculator = potentia.ase.EAM(metal)
+    assert calculator.get_potential_energy(Atoms()) == 0
+    for atoms, message in [
+        (Atoms("Au"), "no element 'Au'"),
+        (Atoms("Cu2"), "same place"),
+        (Atoms("Cu", [[np.nan, 0, 0]]), "not finite"),
+        (Atoms("Cu", pbc=True), "independent"),
+    ]:
+        for _ in range(2):
+            with pytest.raises(potentia.Error, match=message):
+                calculator.get_potential_energy(atoms)
+    with pytest.raises(PropertyNotImplementedError):
+        calculator.get_stress(Atoms("Cu"))
+    with pytest.warns(RuntimeWarning, match="past the end"):
+        calculator.get_potential_energy(bulk("Cu", a=2))
+    for arguments, message in [(["absent"], "cannot read"), ([[]], "no potential"), ([metal, "fs"], "eam/fs")]:
+        with pytest.raises(potentia.Error, match=message):
+            potentia.ase.EAM(*arguments)
+
+
+def test_reference_cases(cases):
+    for case, _, folder in cases("eam"):
+        atoms = read(folder / "structure.extxyz")
+        files = [folder.parent / "potentials" / name for name in case["potential"]]
+        for precision, tolerance in (("double", 1e-10), ("mixed", 1e-4)):
+            atoms.calc = potentia.ase.EAM(files, precision=precision)
+            found = {"forces": atoms.get_forces(), "energies": atoms.get_potential_energies()}
+            if atoms.cell.volume > 0:
+                found["virial"] = -atoms.get_stress()[[0, 1, 2, 5, 4, 3]] * atoms.get_volume()
+            for key, values in found.items():
+                assert_allclose(values, case[key], rtol=0, atol=tolerance * max(1, np.abs(case[key]).max()))
+
+
+def test_the_example_finds_the_published_values_for_copper(reference, tmp_path):
+    command = [sys.executable, ROOT / "examples/vacancy.py", reference / "eam/potentials/Cu_u3.eam", "Cu", "plot.png"]
+    output = subprocess.check_output(command, cwd=tmp_path, text=True, env={**os.environ, "MPLBACKEND": "agg"})
+    assert "a = 3.615 angstrom, E = -3.540 eV" in output
+    assert float(output.split()[-2]) == pytest.approx(1.28, abs=0.011)
+    assert (tmp_path / "plot.png").stat().st_size > 1000
+
+
+def test_dynamics_conserves_the_energy(metal):
+    atoms = alloy()
+    run = potentia.Dynamics(metal, atoms.symbols, atoms.positions, atoms.cell, dt=0.0005, temperature=500)
+    first, last = run.advance(0), run.advance(1200)
+    assert (first.temp, last.step) == (pytest.approx(500), 1200)
+    assert last.pe + last.ke == pytest.approx(first.pe + first.ke, abs=1e-3)
+    atoms.positions, velocities = run.state()
+    assert potentia.ase.EAM(metal).get_potential_energy(atoms) == pytest.approx(last.pe, abs=1e-10)
+    assert_allclose(velocities.sum(0), 0, atol=1e-9)
+    with pytest.raises(potentia.Error, match="steps is -1"):
+        run.advance(-1)
+
+
+def test_dynamics_follows_lammps(reference):
+    atoms = read(reference / "eam/md/start.data", format="lammps-data", units="metal")
+    speed = 98.22694788464063  # ASE's unit, in angstrom/ps
+    potential, velocities = reference / "eam/potentials/Cu_u3.eam", atoms.get_velocities() * speed
+    run = potentia.Dynamics(
+        potential, ["Cu"] * len(atoms), atoms.positions, atoms.cell, dt=0.005, velocities=velocities
+    )
+    expected = json.loads((reference / "eam/md/thermo.json").read_text())["thermo"][-1]
+    assert_allclose(run.advance(100), [expected[key] for key in potentia.Thermo._fields], rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"dt": 0}, "dt is 0"),
+        ({"langevin": np.nan}, "temperature is nan"),
+        ({"symbols": ["Cu"]}, "1 types for 2 positions"),
+        ({"symbols": ["Cu", ""]}, "empty symbol"),
+        ({"velocities": [[0, 0, 0], [0, np.inf, 0]]}, "velocity of atom 1"),
+        ({"positions": np.zeros((2, 2))}, "positions has the shape"),
+        ({"pbc": [True, False]}, "pbc"),
+    ],
+)
+def test_dynamics_refuses_bad_arguments(metal, change, message):
+    with pytest.raises(potentia.Error, match=message):
+        potentia.Dynamics(metal, **{"symbols": ["Cu", "Ni"], "positions": np.eye(3)[:2], "dt": 0.001, **change})

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from ase.io import read
+from numpy.testing import assert_allclose
+
+import potentia
+
+
+@pytest.fixture
+def crystal(tmp_path):
+    """The arguments for two atoms with one normalised Gaussian projector each, and D = 1.5."""
+    r = 0.02 * np.arange(500)
+    mesh, beta = (" ".join(map(str, a.tolist())) for a in (r, 2 * np.pi**-0.25 * r * np.exp(-r * r / 2)))
+    path = tmp_path / "gaussian.upf"
+    path.write_text(
+        f'<UPF><PP_HEADER mesh_size="500" number_of_proj="1"/><PP_MESH><PP_R>{mesh}</PP_R></PP_MESH><PP_NONLOCAL>'
+        f'<PP_BETA.1 angular_momentum="0">{beta}</PP_BETA.1><PP_DIJ>3</PP_DIJ></PP_NONLOCAL></UPF>'
+    )
+    positions = [[0, 0, 0], [0.1, 0, 0]]
+    return {"pseudopotentials": path, "cell": 12 * np.eye(3), "species": [0, 0], "positions": positions, "cutoff": 5}
+
+
+def test_gaussians_have_their_overlap_and_its_force(place, crystal):
+    projectors = potentia.Projectors(**crystal, k=(0.1, 0, 0))
+    beta = projectors.values(like=place.put([0.0]))
+    overlap = np.exp(-(1.2**2) / 4)
+    assert_allclose(place.get(projectors.project(beta)), [[1, overlap], [overlap, 1]], atol=1e-7)
+    assert_allclose(projectors.d_matrices, [[[1.5]], [[1.5]]])
+    host = place.get(beta).copy()
+    applied = host[0] + overlap * host[1]
+    assert_allclose(place.get(projectors.apply(beta[:1]))[0], 1.5 * applied, atol=1e-7)
+    assert_allclose(place.get(projectors.forces(beta[:1], [2.0]))[1], [3 * 1.2 * overlap**2, 0, 0], atol=1e-6)
+    assert_allclose(projectors.stress(beta[:1], [1.0], d=np.zeros((2, 1, 1))), np.zeros((3, 3)))
+    assert projectors.apply(beta, beta, d=np.ones((2, 1, 1), complex)) is beta
+    assert_allclose(place.get(beta)[0], host[0] + applied, atol=1e-7)
+
+
+def test_reference_cases(place, cases):
+    for case, load, folder in cases("projectors"):
+        names = list(case["pseudo"])
+        projectors = potentia.Projectors(
+            [folder / path for path in case["pseudo"].values()],
+            case["lattice_bohr"],
+            [names.index(symbol) for symbol in read(folder / "structure.extxyz").symbols],
+            case["positions_fractional"],
+            cutoff=case["gk_cutoff"],
+            k=case["k_fractional"],
+            miller=load("miller"),
+        )
+        psi = place.put(load("psi"))
+        for found, name in ((projectors.project(psi), "beta_psi"), (projectors.apply(psi), "vnl_psi")):
+            assert_allclose(place.get(found), load(name), rtol=0, atol=1e-12 * abs(load(name)).max(initial=0))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"pseudopotentials": "absent.upf"}, "absent.upf: cannot read"),
+        ({"species": [0, 1]}, "species 1"),
+        ({"species": [0]}, "1 species for 2 positions"),
+        ({"cell": np.zeros((3, 3))}, "independent"),
+        ({"positions": [[0, 0, 0], [np.nan, 0, 0]]}, "finite"),
+        ({"cutoff": 1e9}, "the limit"),
+        ({"k": (np.inf, 0, 0)}, "finite"),
+        ({"miller": [[999, 0, 0]]}, "past the tables"),
+    ],
+)
+def test_bad_arguments(crystal, change, message):
+    with pytest.raises(potentia.Error, match=message):
+        potentia.Projectors(**{**crystal, **change})
+
+
+def test_bad_and_empty_bands(crystal):
+    projectors = potentia.Projectors(**crystal, miller=[[0, 0, 0], [1, 0, 0]])
+    assert projectors.apply(np.zeros((0, 2))).shape == (0, 2)
+    with pytest.raises(potentia.Error, match="psi has extents"):
+        projectors.project(np.ones((1, 3)))
+    with pytest.raises(potentia.Error, match="occupations has extents"):
+        projectors.forces(np.ones((1, 2)), [1, 1])

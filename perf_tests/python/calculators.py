@@ -59,7 +59,5 @@ for cells in map(int, sys.argv[2:] or ["5", "20"]):
             start = time.perf_counter()
             forces = atoms.get_forces()
             times.append(time.perf_counter() - start)
-        error_of_forces = np.abs(forces - EAM(path).get_forces(atoms)).max()
-        print(
-            f"{len(atoms):7} atoms  {name:16} {1e3 * statistics.median(times):10.2f} ms  forces within {error_of_forces:.0e}"
-        )
+        apart = np.abs(forces - EAM(path).get_forces(atoms)).max()
+        print(f"{len(atoms):7} atoms  {name:16} {1e3 * statistics.median(times):10.2f} ms  forces within {apart:.0e}")

@@ -51,8 +51,7 @@ int potentia_grid_evaluate(potentia_grid* grid, int64_t functions, const double*
                            const double* r, int derivative, double* out);
 
 /* A plan for integrals of f g r^power over pairs[count][2]; with NULL and a count of -1, over all pairs. */
-int potentia_products_create(potentia_products** plan, potentia_grid* grid, int power, int64_t count,
-                             const int* pairs);
+int potentia_products_create(potentia_products** plan, potentia_grid* grid, int power, int64_t count, const int* pairs);
 /* Overwrites result[pair], or result[f][g] for all pairs. */
 int potentia_products_compute(potentia_products* plan, int64_t f_count, const double* f, int64_t g_count,
                               const double* g, double* result);
@@ -106,24 +105,24 @@ enum { POTENTIA_STYLE_DETECT = 0, POTENTIA_STYLE_EAM = 1, POTENTIA_STYLE_EAM_ALL
 /* The second is "mixed" for EAM and "fast" for gravity. */
 enum { POTENTIA_PRECISION_DOUBLE = 0, POTENTIA_PRECISION_REDUCED = 1 };
 
-/* elements[type] names each type's element, or is NULL or "" for a type that no atom has. The skin is for Potentia's own
- * neighbour list, which is kept from call to call. */
+/* elements[type] names each type's element, or is NULL or "" for a type that no atom has. The skin is for Potentia's
+ * own neighbour list, which is kept from call to call. */
 int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, int style, int types,
                       const char* const* elements, int precision, double skin);
 int potentia_eam_cutoff(potentia_eam* eam, double* cutoff);
 
 /* The first pass, which finds F' for the first `owned` of the atoms; the rest are ghosts.
- * With offsets[owned + 1], atom i has the full list indices[offsets[i]] ... indices[offsets[i + 1] - 1]; both arrays must
- * stay as they are until the forces are done. With NULL, Potentia makes the list, in the cell whose rows are lattice
- * vectors; a NULL cell is open, and a NULL periodic makes all three axes periodic. */
+ * With offsets[owned + 1], atom i has the full list indices[offsets[i]] ... indices[offsets[i + 1] - 1]; both arrays
+ * must stay as they are until the forces are done. With NULL, Potentia makes the list, in the cell whose rows are
+ * lattice vectors; a NULL cell is open, and a NULL periodic makes all three axes periodic. */
 int potentia_eam_densities(potentia_eam* eam, int64_t atoms, int64_t owned, const double* positions, const int* types,
                            const double cell[9], const int periodic[3], const int64_t* offsets, const int* indices);
 /* These two carry F' from the owners to their ghosts, which all need it before the forces. */
 int potentia_eam_pack(potentia_eam* eam, int64_t count, const int* indices, double* buffer);
 int potentia_eam_unpack(potentia_eam* eam, int64_t count, const int* indices, const double* buffer);
-/* The second pass. Outputs may be NULL. forces[owned][3], energies[owned] and virials[owned][6] are overwritten, or with
- * `add` added to. The totals are always overwritten. atom_past_table gets the first atom whose density was past the
- * embedding table, or -1. */
+/* The second pass. Outputs may be NULL. forces[owned][3], energies[owned] and virials[owned][6] are overwritten, or
+ * with `add` added to. The totals are always overwritten. atom_past_table gets the first atom whose density was past
+ * the embedding table, or -1. */
 int potentia_eam_forces(potentia_eam* eam, int add, double* forces, double* energies, double* virials, double* energy,
                         double virial[6], int64_t* atom_past_table);
 
@@ -134,8 +133,8 @@ typedef struct potentia_gravity potentia_gravity;
 int potentia_gravity_create(potentia_gravity** gravity, double G, double softening, int precision);
 int potentia_gravity_energy(potentia_gravity* gravity, int64_t n, const double* mass, const double* position,
                             double* energy);
-/* The field on the particles that targets[count] lists; with NULL and a count of n, on all. Outputs may be NULL. Only the
- * jerk needs the velocity. */
+/* The field on the particles that targets[count] lists; with NULL and a count of n, on all. Outputs may be NULL. Only
+ * the jerk needs the velocity. */
 int potentia_gravity_field(potentia_gravity* gravity, int64_t n, const double* mass, const double* position,
                            const double* velocity, int64_t count, const int* targets, double* potential,
                            double* acceleration, double* jerk);

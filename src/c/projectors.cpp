@@ -109,6 +109,7 @@ int potentia_projectors_project(potentia_projectors* projectors, int64_t bands, 
 int potentia_projectors_apply(potentia_projectors* projectors, int64_t bands, const void* psi, const double* d,
                               void* h_psi) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
+    if (psi == h_psi && psi != nullptr) fail("h_psi must not be psi itself");  // which a copy would hide
     p.inner->apply(queue(), p.waves(a, psi, bands), a.update("h_psi", static_cast<Complex*>(h_psi), bands, p.size),
                    p.matrices(a, "d", d));
   });

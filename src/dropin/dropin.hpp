@@ -13,7 +13,15 @@ using runtime::Exec;
 using runtime::Index;
 using runtime::queue;
 
-/// Runs work(workspace, arguments). The originals return no status, so an error ends the program with its message.
+/// Whether this is a GPU that can use all the arrays in place. A small call then only queues one kernel, as the
+/// originals do.
+template <class... T>
+bool are_on_the_gpu(const T*... arrays) {
+  return !detail::on_host<Exec> && (runtime::is_usable(arrays) && ...);
+}
+
+/// Runs work(workspace, arguments), and waits if that took any. The originals return no status, so an error ends the
+/// program with its message.
 template <class Workspace, class Work>
 void call_or_exit(const char* function, const Work& work) {
   try {
@@ -21,7 +29,7 @@ void call_or_exit(const char* function, const Work& work) {
       auto& workspace = runtime::workspace<Workspace>();
       Arguments arguments(workspace.staging);
       work(workspace, arguments);
-      arguments.finish();
+      if (!arguments.is_empty()) arguments.finish();
     });
   } catch (const std::exception& error) {
     std::fprintf(stderr, "potentia: %s: %s\n", function, detail::cause_of(error).c_str());

@@ -1,7 +1,7 @@
 // SIRIUS's create_beta_gk_gpu_float and create_beta_gk_gpu_double.
 #include <dropin/dropin.hpp>
 
-#include <potentia/core/math.hpp>
+#include <potentia/projectors/direct.hpp>
 #include <potentia/projectors/phases.hpp>
 
 namespace potentia::dropin {
@@ -42,14 +42,18 @@ void create_beta(const char* function, int atoms, int size, const int* descripti
                  const double* gk, const double* positions, void* beta) {
   using Complex = Kokkos::complex<Real>;
   call_or_exit<BetaWorkspace>(function, [&](BetaWorkspace& w, Arguments& a) {
+    const detail::DirectPhases<Real> direct{descriptions, static_cast<const Complex*>(table), gk,
+                                            positions,    static_cast<Complex*>(beta),        size};
+    if (atoms > 0 && size > 0 && Index{atoms} * size < 4000000 &&
+        are_on_the_gpu(descriptions, direct.table, gk, positions, direct.beta))
+      return detail::for_each("potentia::projectors::direct", queue(), Index{atoms} * size, direct);
     const int* given = a.in("beta_desc", descriptions, atoms, 4).data();
     const auto rows = detail::reduce<RowsInUse>("potentia::projectors::read_descriptions", queue(), atoms,
                                                 ReadDescriptions{given, w.atoms.resize(queue(), atoms)});
     if (rows.negative.found()) detail::fail("beta_desc has a negative count or offset for atom ", rows.negative.row);
     detail::apply_phases<Exec, Real>(
-        queue(),
-        {*w.atoms, a.in("beta_gk_t", static_cast<const Complex*>(table), rows.table, size), a.in("gkvec", gk, size, 3),
-         a.in("atom_pos", positions, atoms, 3), a.update("beta_gk", static_cast<Complex*>(beta), rows.beta, size), 0});
+        queue(), {*w.atoms, a.in("beta_gk_t", direct.table, rows.table, size), a.in("gkvec", gk, size, 3),
+                  a.in("atom_pos", positions, atoms, 3), a.update("beta_gk", direct.beta, rows.beta, size), 0});
   });
 }
 

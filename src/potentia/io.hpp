@@ -15,7 +15,7 @@ namespace potentia {
 /// Extended or plain XYZ, of which it reads the last frame, or a LAMMPS data file, whose atoms it orders by id.
 Structure read_structure(const std::string& path);
 
-/// One frame of extended XYZ, from which read_structure() gets back the same bits.
+/// One frame of extended XYZ, from which read_structure() gets back the same bits; momenta, to rounding.
 std::string to_extxyz(const Structure& structure);
 
 enum class EamStyle { funcfl, setfl, finnis_sinclair };  ///< LAMMPS's eam, eam/alloy and eam/fs.

@@ -24,6 +24,12 @@ inline Index checked_size(const char* name, const void* data, std::initializer_l
   return static_cast<Index>(size);
 }
 
+/// Kokkos::complex is aligned more strictly than the complex numbers of C and Fortran.
+template <class T>
+bool is_usable(const T* data) {
+  return reinterpret_cast<std::uintptr_t>(data) % alignof(T) == 0 && is_within_reach(data);
+}
+
 /// The arrays of one call. They are used in place if they can be, and otherwise copied.
 class Arguments {
  public:
@@ -42,6 +48,8 @@ class Arguments {
   auto update(const char* name, T* data, Extents... extents) {
     return view(place(name, data, {extents...}, true, data), extents...);
   }
+
+  bool is_empty() const { return is_empty_; }
 
   /// Copies the outputs back, and waits.
   void finish() {
@@ -66,11 +74,11 @@ class Arguments {
       detail::copy_bytes<Own, Own>(queue(), to, from, bytes);
   }
 
-  /// Kokkos::complex is aligned more strictly than the complex numbers of C and Fortran.
   template <class T>
   T* place(const char* name, T* data, std::initializer_list<Index> extents, bool is_read, void* written) {
     const std::size_t bytes = checked_size(name, data, extents) * sizeof(T);
-    if (bytes == 0 || (reinterpret_cast<std::uintptr_t>(data) % alignof(T) == 0 && is_within_reach(data))) return data;
+    is_empty_ = false;
+    if (bytes == 0 || is_usable(data)) return data;
     if (used_ == staging_.size()) staging_.emplace_back("potentia::staging");
     void* const room = staging_[used_++].resize(queue(), static_cast<Index>(bytes)).data();
     if (is_read) copy(room, data, bytes);
@@ -86,6 +94,7 @@ class Arguments {
 
   Staging& staging_;
   std::size_t used_ = 0;
+  bool is_empty_ = true;
   std::vector<Output> outputs_;
 };
 

@@ -56,13 +56,14 @@ class Recorder {
     // Without a vendor's BLAS, Kokkos Kernels launches the products under its own labels.
     if (name.rfind("potentia::", 0) != 0 && name.rfind("KokkosBlas::", 0) != 0) found.unlabelled.push_back(name);
   }
-  static void on_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
-    found.allocations.emplace_back(label);
+  static void on_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+    if (bytes > 0) found.allocations.emplace_back(label);  // on CUDA, each team launch reports one of no bytes
   }
   static void on_fence(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {
     const std::string name = label;
     const bool frees_a_view = name.find("deallocate") != std::string::npos;
-    if (device != instance && !frees_a_view) found.fences.push_back(name);
+    const bool is_for_this_tool = name.rfind("Kokkos::Tools::", 0) == 0;
+    if (device != instance && !frees_a_view && !is_for_this_tool) found.fences.push_back(name);
   }
 
   static inline std::uint32_t instance = 0;

@@ -62,23 +62,28 @@ TEST(GpupotDropIn, KeepsEachHostsArgumentsAndSigns) {
 
 TYPED_TEST(SiriusDropIn, SplineProductsFollowAListAndGridThatChangeInPlace) {
   auto* const integrate = entry_point<Splines>("sirius", "spline_inner_product_gpu_v3");
-  // Two segments, which need not meet. The functions are 1 and t.
-  const auto f = upload<TypeParam>(Values{1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0, 0});
-  const auto x = upload<TypeParam>(Values{0, 2, 3}), dx = upload<TypeParam>(Values{1, 1}),
-             result = poisoned<TypeParam>(2);
-  const auto pairs = upload<TypeParam>(std::vector<int>{0, 0, 0, 1});
-  const auto check = [&](const Values& expected) {
-    integrate(pairs.data(), 2, 3, x.data(), dx.data(), f.data(), f.data(), result.data());
-    EXPECT_TRUE(within(download(result), expected, 1e-13));
-  };
-  for (int round = 0; round < 2; ++round) {
-    Kokkos::deep_copy(Kokkos::subview(x, 1), 2.0);
-    Kokkos::deep_copy(Kokkos::subview(pairs, 3), 1);
-    check({20.0 / 3, 23.0 / 6});
-    Kokkos::deep_copy(Kokkos::subview(x, 1), 1.0);
-    check({8.0 / 3, 5.0 / 3});
-    Kokkos::deep_copy(Kokkos::subview(pairs, 3), 0);
-    check({8.0 / 3, 8.0 / 3});
+  // Two segments, which need not meet, and the functions 1 and t. Segments of no width make the problem large enough
+  // for a plan on a GPU.
+  for (const int points : {3, detail::on_host<Kokkos::DefaultExecutionSpace> ? 50 : 4000}) {
+    const int count = points;
+    Values cubics(Index{8} * points), starts(points), widths(points - 1);
+    for (const int i : {0, 1}) cubics[i] = cubics[5 * points + i] = widths[i] = 1;
+    const auto f = upload<TypeParam>(cubics), x = upload<TypeParam>(starts), dx = upload<TypeParam>(widths);
+    const auto result = poisoned<TypeParam>(count);
+    const auto pairs = allocate<TypeParam, int>(2 * count);
+    const auto check = [&](double second_start, int last_index, double others, double last) {
+      Kokkos::deep_copy(Kokkos::subview(x, 1), second_start);
+      Kokkos::deep_copy(Kokkos::subview(pairs, 2 * count - 1), last_index);
+      integrate(pairs.data(), count, points, x.data(), dx.data(), f.data(), f.data(), result.data());
+      Values expected(count, others);
+      expected.back() = last;
+      EXPECT_TRUE(within(download(result), expected, 1e-13));
+    };
+    for (int round = 0; round < 2; ++round) {
+      check(2, 1, 20.0 / 3, 23.0 / 6);
+      check(1, 1, 8.0 / 3, 5.0 / 3);
+      check(1, 0, 8.0 / 3, 8.0 / 3);
+    }
   }
 }
 
@@ -100,14 +105,19 @@ TYPED_TEST(SiriusDropIn, SplineProductsMatchSirius) {
 template <class Exec, class Real>
 void check_beta(const char* name, double tolerance) {
   using Complex = Kokkos::complex<Real>;
-  // An atom without rows, and two that leave row 1 of the output alone.
-  const auto descriptions = upload<Exec>(std::vector<int>{1, 2, 0, 7, 0, 9, 9, 8, 1, 0, 1, 9});
-  const auto gk = upload<Exec>(Values{1, 0, 0, 0, 2, 0});
-  const auto positions = upload<Exec>(Values{0.25, 0.25, 0, 0, 0, 0, 0.5, 0.125, 0});
-  const auto table = upload_as<Exec, Complex>({1, 0, 2, 0, 3, 0, 0, 4}, 4),
-             beta = upload_as<Exec, Complex>(Values(12, 9), 6);
-  entry_point<Beta>("sirius", name)(3, 2, descriptions.data(), table.data(), gk.data(), positions.data(), beta.data());
-  EXPECT_TRUE(within(reals_of(beta), {-3, 0, 4, 0, 9, 9, 9, 9, 0, -1, -2, 0}, tolerance));
+  // Two atoms that leave row 1 of the output alone. Atoms without rows make the problem large enough for a GPU's tiles.
+  for (const int atoms : {3, detail::on_host<Kokkos::DefaultExecutionSpace> ? 9 : 2000000}) {
+    std::vector<int> rows{1, 2, 0, 7, 0, 9, 9, 8, 1, 0, 1, 9};
+    Values places{0.25, 0.25, 0, 0, 0, 0, 0.5, 0.125, 0};
+    rows.resize(Index{4} * atoms), places.resize(Index{3} * atoms);
+    const auto descriptions = upload<Exec>(rows);
+    const auto gk = upload<Exec>(Values{1, 0, 0, 0, 2, 0}), positions = upload<Exec>(places);
+    const auto table = upload_as<Exec, Complex>({1, 0, 2, 0, 3, 0, 0, 4}, 4),
+               beta = upload_as<Exec, Complex>(Values(12, 9), 6);
+    entry_point<Beta>("sirius", name)(atoms, 2, descriptions.data(), table.data(), gk.data(), positions.data(),
+                                      beta.data());
+    EXPECT_TRUE(within(reals_of(beta), {-3, 0, 4, 0, 9, 9, 9, 9, 0, -1, -2, 0}, tolerance));
+  }
 }
 
 TYPED_TEST(SiriusDropIn, BetaIsTheTypeTableTimesThePhase) {

@@ -57,6 +57,8 @@ TEST(ParticleFiles, FaultsAreNamedWithTheirLine) {
       {"m x y z vx\n1 2 3 4 5\n", ":1: the header names only some"},
       {rows + "#VALUE! 1 2 3 4 5 6\n", ":3: '#VALUE!' is not a number"},
       {"# x y z vx vy vz weight\n" + rows, ":1: this seems to name the columns"},
+      {"1 2 3 4\n", "expected 7 (the formats are nbody6, mcluster-table, petar and amuse-txt)"},
+      {"0 1 0 0 0 0 0 0 0\n1 2 3 4 5 6 7 8 9\n", ":1: the first line may be a particle or a header (the formats are"},
       {"# nothing\n", "no particles"}};
   for (const auto& fault : faults)
     EXPECT_TRUE(refuses([&] { read_particles(ScratchFile(fault.first).path()); }, fault.second)) << fault.second;

@@ -63,6 +63,8 @@ TEST(EamFiles, FaultsAreNamedWithTheirLineAndTable) {
       {replaced(setfl, "21", "1.0D+00"), ":10: a density table of Ni: '1.0D+00' is not a number"},
       {replaced(setfl, "2 Ni Cu", "2 Ni Cu Al"), ":4: the line names 3 elements"},
       {replaced(setfl, "6 0.5", "1000000000 0.5"), ":5: Nrho is 1000000000"},
+      {"\n\n\n3 A B C\n5 1 8000000 1 4\n", ":5: 3 elements with 8000000 points need too many"},
+      {"\n\n\n1 He\n5 1 5 1 4 2\n", ":5: the sixth value makes the densities start below zero"},
       {replaced(setfl, "# one", "UNITS: si"), ":1: the units are 'si'"},
       {replaced(fs, "999", ""), "this is an eam/fs file"}};
   for (const auto& fault : faults)
@@ -70,6 +72,7 @@ TEST(EamFiles, FaultsAreNamedWithTheirLineAndTable) {
         << fault.second;
   EXPECT_TRUE(refuses([] { detect_eam_style(ScratchFile(fs.substr(0, fs.find("93"))).path()); },
                       "the file ends in the pair table of Cu-Cu"));
+  EXPECT_TRUE(refuses([] { detect_eam_style(ScratchFile(setfl + "# h(x)\n2 1.0 -1.5 0.5\n").path()); }, "eam/cd"));
 }
 
 TEST(EamFiles, RealFilesShowTheirStyle) {

@@ -1,5 +1,7 @@
 #include <support/problems.hpp>
 
+#include <random>
+
 #include "reference.hpp"
 
 namespace potentia::test {
@@ -65,8 +67,48 @@ TEST(StructureFiles, WrittenFramesReadBackBitForBit) {
   const Structure read = parse(to_extxyz(s));
   EXPECT_EQ(read.positions, s.positions);
   EXPECT_EQ(to_extxyz(read), to_extxyz(s));
+  std::swap(s.momenta, s.velocities);
+  EXPECT_TRUE(within(flat(parse(to_extxyz(s)).momenta), flat(s.momenta), 1e-11));
+  s.momenta[3][1] = NAN;
+  EXPECT_TRUE(refuses([&] { to_extxyz(s); }, "atom 3 is not finite"));
+  s.momenta.clear();
   s.type_names[0] = "two words";
   EXPECT_TRUE(refuses([&] { to_extxyz(s); }, "one word"));
+}
+
+TEST(StructureFiles, RandomFramesReadBackInAnyLocale) {
+  struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale before = std::locale::global(std::locale(std::locale::classic(), new DecimalComma));
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < 20; ++trial) {
+    Structure s = support::fcc(1 + trial % 7, 3.6, {"Cu", "Ni", "Fe"});
+    for (Vec3& position : s.positions)
+      for (double& x : position)
+        x = std::ldexp(static_cast<double>(random()) - 0x1p63, static_cast<int>(random() % 2000) - 1120);
+    for (bool& periodic : s.cell.periodic) periodic = random() % 2 == 0;
+    s.cell.vectors[2][0] = support::random_values(1, trial)[0];
+    const Structure read = parse(to_extxyz(s));
+    EXPECT_EQ(std::tie(read.positions, read.cell.vectors, read.cell.periodic),
+              std::tie(s.positions, s.cell.vectors, s.cell.periodic));
+    for (std::size_t i = 0; i < s.types.size(); ++i)
+      EXPECT_EQ(read.type_names[read.types[i]], s.type_names[s.types[i]]);
+  }
+  std::locale::global(before);
+}
+
+TEST(StructureFiles, TakeNoBreakSpacesAndSectionsInAnyLetterCase) {
+  const std::string typed = replaced(replaced(data, "xy xz", "xy\xC2\xA0xz"), "Velocities", "velocities");
+  EXPECT_EQ(to_extxyz(parse(typed)), to_extxyz(parse(data)));
+}
+
+TEST(StructureFiles, OnlyACommentThatStartsWithAnElementNamesAType) {
+  for (const std::string remark : {"# \u94dc", "# Copper", "# in g/mol"})
+    EXPECT_EQ(parse(replaced(data, "# Cu", remark)).type_names, (std::vector<std::string>{"Ni", ""}));
+  EXPECT_EQ(parse(replaced(data, "# Cu", "# Cu_2 \u94dc")).type_names[1], "Cu_2");
 }
 
 TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
@@ -87,6 +129,8 @@ TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
       {replaced(data, "9 2 2", "9 3 2"), ":23: the atom type is 3, expected 1 to 2"},
       {replaced(data, "9 -1", "8 -1"), ":28: no atom has the id 8"},
       {replaced(data, "0 5 ylo yhi\n", ""), "without a box"},
+      {replaced(data, "xy xz yz", "xy zx yz"), "neither a count nor a whole line of the box"},
+      {replaced(data, "-1 xy", "\u22121 xy"), "not ASCII"},
       {data.substr(0, data.find("Atoms #")), "without an Atoms section"}};
   for (const auto& fault : faults) EXPECT_TRUE(refuses([&] { parse(fault.first); }, fault.second)) << fault.second;
   EXPECT_TRUE(refuses([] { read_structure("no/such/file"); }, "no/such/file: cannot read the file"));

@@ -60,3 +60,16 @@ def metal(tmp_path):
     path = tmp_path / "metal.eam.alloy"
     path.write_text("\n".join(row if isinstance(row, str) else " ".join(map(str, row.tolist())) for row in rows))
     return path
+
+
+@pytest.fixture
+def gaussian_upf(tmp_path):
+    """One normalised Gaussian projector, with D = 1.5."""
+    r = 0.02 * np.arange(500)
+    mesh, beta = (" ".join(map(str, a.tolist())) for a in (r, 2 * np.pi**-0.25 * r * np.exp(-r * r / 2)))
+    path = tmp_path / "gaussian.upf"
+    path.write_text(
+        f'<UPF><PP_HEADER mesh_size="500" number_of_proj="1"/><PP_MESH><PP_R>{mesh}</PP_R></PP_MESH><PP_NONLOCAL>'
+        f'<PP_BETA.1 angular_momentum="0">{beta}</PP_BETA.1><PP_DIJ>3</PP_DIJ></PP_NONLOCAL></UPF>'
+    )
+    return path

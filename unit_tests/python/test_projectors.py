@@ -7,17 +7,10 @@ import potentia
 
 
 @pytest.fixture
-def crystal(tmp_path):
-    """The arguments for two atoms with one normalised Gaussian projector each, and D = 1.5."""
-    r = 0.02 * np.arange(500)
-    mesh, beta = (" ".join(map(str, a.tolist())) for a in (r, 2 * np.pi**-0.25 * r * np.exp(-r * r / 2)))
-    path = tmp_path / "gaussian.upf"
-    path.write_text(
-        f'<UPF><PP_HEADER mesh_size="500" number_of_proj="1"/><PP_MESH><PP_R>{mesh}</PP_R></PP_MESH><PP_NONLOCAL>'
-        f'<PP_BETA.1 angular_momentum="0">{beta}</PP_BETA.1><PP_DIJ>3</PP_DIJ></PP_NONLOCAL></UPF>'
-    )
+def crystal(gaussian_upf):
+    """The arguments for two atoms."""
     positions = [[0, 0, 0], [0.1, 0, 0]]
-    return {"pseudopotentials": path, "cell": 12 * np.eye(3), "species": [0, 0], "positions": positions, "cutoff": 5}
+    return {"pseudopotentials": gaussian_upf, "cell": 12 * np.eye(3), "species": [0, 0], "positions": positions, "cutoff": 5}
 
 
 def test_gaussians_have_their_overlap_and_its_force(place, crystal):

@@ -42,8 +42,12 @@ Grids read_grids(TextFile& file) {
     if (value <= 0) file.fail(name, " is ", value, ", expected more than zero");
     return value;
   };
-  return {file.integer(words[0], "Nrho", 5, most_points), file.integer(words[2], "Nr", 5, most_points),
-          positive(1, "drho"), positive(3, "dr"), positive(4, "the cutoff")};
+  const Grids grids{file.integer(words[0], "Nrho", 5, most_points), file.integer(words[2], "Nr", 5, most_points),
+                    positive(1, "drho"), positive(3, "dr"), positive(4, "the cutoff")};
+  const auto rho_max = words.size() > 5 ? to_number(words[5], Notation::c) : std::nullopt;
+  if (rho_max && *rho_max > 0 && *rho_max < grids.rho_max() - grids.drho)
+    file.fail("the sixth value makes the densities start below zero, as in LAMMPS's eam/he, which is not supported");
+  return grids;
 }
 
 /// Returns the atomic number.
@@ -168,6 +172,13 @@ bool has_more_tables(TextFile& file) {
   return file.next_words(words) && to_number(words[0], Notation::c);
 }
 
+/// Whether the current line is a degree and that polynomial's coefficients, and ends the file.
+bool ends_with_polynomial(TextFile& file) {
+  Words words = split(before_comment(file.line()));
+  const auto degree = to_integer(words[0]);
+  return degree > 0 && *degree == static_cast<std::int64_t>(words.size()) - 2 && !file.next_words(words);
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -177,6 +188,7 @@ EamStyle detect_eam_style(const std::string& path) {
   std::vector<EamStyle> whole, with_surplus;
   std::string failure;
   std::int64_t failure_line = -1;
+  bool is_cd = false;
   for (const EamStyle style : {EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair}) {
     try {
       std::size_t elements = 0;
@@ -184,7 +196,9 @@ EamStyle detect_eam_style(const std::string& path) {
         read_funcfl(file);
       else
         elements = read_setfl(file, style == EamStyle::finnis_sinclair).elements.size();
-      (has_more_tables(file) ? with_surplus : whole).push_back(style);
+      const bool has_surplus = has_more_tables(file);
+      (has_surplus ? with_surplus : whole).push_back(style);
+      is_cd |= style == EamStyle::setfl && elements > 1 && has_surplus && ends_with_polynomial(file);
       if (elements == 1) break;  // the last two styles are then the same
     } catch (const Error& error) {
       // The reading that got furthest tells best what is wrong.
@@ -192,6 +206,8 @@ EamStyle detect_eam_style(const std::string& path) {
       failure_line = std::max(failure_line, file.line_number());
     }
   }
+  if (is_cd && whole.empty())
+    file.fail("a polynomial follows the tables, as in LAMMPS's eam/cd, which is not supported");
   const std::vector<EamStyle>& fitting = whole.empty() ? with_surplus : whole;
   // Surplus tables are no proof of a style if another reading ran on to the end: the file may be cut short.
   const bool cut_short = whole.empty() && failure.find("the file ends") != std::string::npos;
@@ -209,7 +225,7 @@ EamPotential read_eam(const std::vector<std::string>& paths, EamStyle style, con
     TextFile file(paths[0]);
     EamPotential potential = read_setfl(file, style == EamStyle::finnis_sinclair);
     if (style == EamStyle::setfl && potential.elements.size() > 1 && has_more_tables(file) &&
-        detect_eam_style(paths[0]) == EamStyle::finnis_sinclair)
+        !ends_with_polynomial(file) && detect_eam_style(paths[0]) == EamStyle::finnis_sinclair)
       file.fail("tables remain after the last of style eam/alloy: this is an eam/fs file");
     return potential;
   }

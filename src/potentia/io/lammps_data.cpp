@@ -15,6 +15,13 @@ struct AtomLine {
   Vec3 position;
 };
 
+bool starts_with_element(std::string_view word) {
+  const std::string_view symbol = word.substr(0, word.find_first_not_of("abcdefghijklmnopqrstuvwxyz", 1));
+  for (int atomic_number = 1; atomic_number <= 118; ++atomic_number)
+    if (element_symbol(atomic_number) == symbol) return true;
+  return false;
+}
+
 class DataReader {
  public:
   explicit DataReader(TextFile& file) : file_(file) {}
@@ -23,13 +30,13 @@ class DataReader {
     result_.types_are_numbered = true;
     read_header();
     while (more_) {
-      const std::string section = phrase(0);
-      if (section == "Atoms")
+      const std::string section = lower_case(phrase(0));
+      if (section == "atoms")
         read_atoms();
-      else if (section == "Velocities")
+      else if (section == "velocities")
         read_velocities();
-      else if (section == "Masses" || section == "Atom Type Labels")
-        read_names(section);
+      else if (section == "masses" || section == "atom type labels")
+        read_names(section == "masses" ? "Masses" : "Atom Type Labels");
       else
         skip_section();
     }
@@ -46,6 +53,10 @@ class DataReader {
   bool starts_with_number() const {
     return std::string_view("+-.0123456789").find(words_[0][0]) != std::string_view::npos;
   }
+  bool has_number(std::ptrdiff_t from) const {
+    return std::any_of(words_.begin() + from, words_.end(),
+                       [](std::string_view word) { return to_number(word, Notation::fortran).has_value(); });
+  }
   Words comment() const { return split(file_.line().substr(before_comment(file_.line()).size()), " \t\r#"); }
 
   std::string phrase(std::size_t first) const {
@@ -54,30 +65,45 @@ class DataReader {
     return text;
   }
 
-  void read_header() {
+  /// Returns whether the line is one of those that a header may have.
+  bool read_header_line() {
     Mat3& cell = result_.cell.vectors;
-    result_.cell.periodic = {true, true, true};
-    for (advance(); more_ && starts_with_number(); advance()) {
-      if (phrase(1) == "atoms") count_ = file_.integer(words_[0], "the number of atoms", 0, INT32_MAX);
-      if (phrase(1) == "atom types")
-        result_.type_names.resize(file_.integer(words_[0], "the number of types", 0, most_types));
-      for (int c = 0; c < 3; ++c) {
-        if (phrase(2) == concatenate("xyz"[c], "lo ", "xyz"[c], "hi")) {
-          cell[c][c] = file_.finite_number(words_[1], "the box") - file_.finite_number(words_[0], "the box");
-          if (cell[c][c] <= 0) file_.fail("the box's upper bound is not above its lower one");
-        }
-        if (phrase(3) == concatenate("abc"[c], "vec")) cell[c] = read_vector(file_, words_, 0, "a box vector");
+    for (int c = 0; c < 3; ++c) {
+      if (phrase(2) == concatenate("xyz"[c], "lo ", "xyz"[c], "hi")) {
+        cell[c][c] = file_.finite_number(words_[1], "the box") - file_.finite_number(words_[0], "the box");
+        if (cell[c][c] <= 0) file_.fail("the box's upper bound is not above its lower one");
+        return true;
       }
-      if (phrase(3) == "xy xz yz") {
-        const Vec3 tilt = read_vector(file_, words_, 0, "a tilt");
-        cell[1][0] = tilt[0], cell[2][0] = tilt[1], cell[2][1] = tilt[2];
-      } else if (words_.back() == "yz" ||
-                 (words_.back().size() == 3 && words_.back().substr(1) == "hi" && words_.size() != 4)) {
-        file_.fail("this line of the box has ", words_.size(), " words");
+      if (phrase(3) == concatenate("abc"[c], "vec")) {
+        cell[c] = read_vector(file_, words_, 0, "a box vector");
+        return true;
       }
     }
+    if (phrase(3) == "xy xz yz") {
+      const Vec3 tilt = read_vector(file_, words_, 0, "a tilt");
+      cell[1][0] = tilt[0], cell[2][0] = tilt[1], cell[2][1] = tilt[2];
+    } else if (phrase(1) == "atoms") {
+      count_ = file_.integer(words_[0], "the number of atoms", 0, INT32_MAX);
+    } else if (phrase(1) == "atom types") {
+      result_.type_names.resize(file_.integer(words_[0], "the number of types", 0, most_types));
+    } else {
+      const bool counts_something =
+          to_integer(words_[0]) && words_.size() > 1 && !has_number(1) && words_.back() != "yz";
+      return counts_something || phrase(3) == "abc origin";
+    }
+    return true;
+  }
+
+  void read_header() {
+    const Mat3& cell = result_.cell.vectors;
+    result_.cell.periodic = {true, true, true};
+    std::int64_t unknown_line = 0;
+    for (advance(); more_ && has_number(0); advance())
+      if (!read_header_line() && unknown_line == 0) unknown_line = file_.line_number();
     if (count_ < 0)
       file_.fail("this is neither XYZ, which starts with an atom count, nor LAMMPS data, whose header has 'N atoms'");
+    if (unknown_line > 0)
+      file_.fail_at(unknown_line, "this line of the header is neither a count nor a whole line of the box");
     if (!spans_space(cell)) file_.fail("the header ends without a box: it needs xlo xhi, ylo yhi and zlo zhi");
     if (count_ > 0 && result_.type_names.empty()) file_.fail("the header ends without 'N atom types'");
   }
@@ -108,14 +134,15 @@ class DataReader {
     return static_cast<int>(file_.integer(word, "the atom type", 1, static_cast<int>(result_.type_names.size())) - 1);
   }
 
-  /// A type is named by its label, or else by the comment on its mass.
+  /// A type is named by its label, or else by a comment on its mass that starts with an element.
   void read_names(const std::string& section) {
     read_section(section, static_cast<std::int64_t>(result_.type_names.size()), 2, [&] {
       const int index = type(words_[0]);
       std::string& name = result_.type_names[index];
       if (section == "Masses") {
         file_.finite_number(words_[1], "a mass");
-        if (const Words remark = comment(); name.empty() && !remark.empty()) name = remark[0];
+        if (const Words remark = comment(); name.empty() && !remark.empty() && starts_with_element(remark[0]))
+          name = remark[0];
       } else {
         name = words_[1];
         labels_[words_[1]] = index;
@@ -144,6 +171,7 @@ class DataReader {
         const auto cells = static_cast<double>(file_.integer(words_[x + 3 + c], "an image flag", INT32_MIN, INT32_MAX));
         for (int v = 0; v < 3; ++v) position[v] += cells * result_.cell.vectors[c][v];
       }
+      if (!is_finite(position)) file_.fail("the image flags take the position past the range of a double");
       atoms_.push_back({file_.integer(words_[0], "the atom id", 1, INT64_MAX), file_.line_number(),
                         type(words_[style->second.first]), position});
     });

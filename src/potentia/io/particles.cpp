@@ -56,10 +56,7 @@ void split_row(const TextFile& file, Words& fields) {
 }
 
 /// Joins the pieces of units such as "m * s**-1", and a name with its "[unit]".
-std::vector<std::string> split_labels(std::string_view text) {
-  std::string spaced(text);
-  for (std::size_t at = 0; (at = spaced.find("\xC2\xA0", at)) != npos;) spaced.replace(at, 2, " ");  // no-break spaces
-  const std::string_view line = spaced;
+std::vector<std::string> split_labels(std::string_view line) {
   Words fields;
   split_fields(line.substr(std::min(line.find_first_not_of("# \t"), line.size())), fields);
   std::vector<std::string> labels;

@@ -89,6 +89,8 @@ TextFile::TextFile(std::string path) : path_(std::move(path)) {
   }
   if (!in.eof()) detail::fail(path_, ": cannot read the file: ", std::strerror(errno));
   if (text_.compare(0, 3, "\xEF\xBB\xBF") == 0) text_.erase(0, 3);
+  for (std::size_t at = 0; (at = text_.find("\xC2\xA0", at)) != std::string::npos;)
+    text_[at] = text_[at + 1] = ' ';  // a no-break space, as text from a web page has
   if (text_.find('\n') == std::string::npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
   if (trimmed(text_).empty()) fail("the file is empty");
 }
@@ -130,8 +132,11 @@ void TextFile::seek(std::size_t offset) {
 double TextFile::number(std::string_view word, std::string_view what, Notation notation) const {
   if (const auto value = to_number(word, notation)) return *value;
   const bool has_comma = word.find(',') != std::string_view::npos;
+  const bool is_ascii = std::all_of(word.begin(), word.end(), [](unsigned char c) { return c < 128; });
   fail(what, ": ", quote(word), " is not a number",
-       has_comma ? " (use a decimal point, and blanks between values)" : "");
+       has_comma  ? " (use a decimal point, and blanks between values)"
+       : is_ascii ? ""
+                  : " (it has a character that is not ASCII)");
 }
 
 double TextFile::finite_number(std::string_view word, std::string_view what, Notation notation) const {

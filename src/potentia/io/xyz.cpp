@@ -126,6 +126,8 @@ Structure read_frame(TextFile& file) {
       frame.velocities.push_back(read_vector(file, words, columns.velocity, "a velocity"));
     else if (columns.momentum != npos)
       frame.momenta.push_back(scaled(read_vector(file, words, columns.momentum, "a momentum"), ase_speed));
+    if (!frame.momenta.empty() && !is_finite(frame.momenta.back()))
+      file.fail("the momentum is past the range of a double");
   }
   return frame;
 }
@@ -151,10 +153,14 @@ Structure read_xyz(TextFile& file) {
 std::string to_extxyz(const Structure& structure) {
   using namespace detail;
   const std::size_t n = structure.positions.size();
-  const bool moving = !structure.velocities.empty();
-  if (structure.types.size() != n || (moving && structure.velocities.size() != n))
-    fail("potentia::to_extxyz: ", structure.types.size(), " types and ", structure.velocities.size(),
-         " velocities for ", n, " positions");
+  const bool has_momenta = structure.velocities.empty() && !structure.momenta.empty();
+  const std::vector<Vec3>& motion = has_momenta ? structure.momenta : structure.velocities;
+  const bool moving = !motion.empty();
+  if (structure.types.size() != n || (moving && motion.size() != n))
+    fail("potentia::to_extxyz: ", structure.types.size(), " types and ", motion.size(), " velocities or momenta for ",
+         n, " positions");
+  if (!is_finite(structure.cell.vectors) || !spans_space(periodic_frame(structure.cell)))
+    fail("potentia::to_extxyz: the cell must be finite, and its periodic vectors independent");
   std::vector<bool> is_word;
   for (const std::string& name : structure.type_names)
     is_word.push_back(!name.empty() && name.find_first_of(concatenate(blanks, '#')) == std::string::npos);
@@ -166,15 +172,20 @@ std::string to_extxyz(const Structure& structure) {
     text += "Lattice=\"" + lattice.substr(1) + "\" ";
   }
   const auto flag = [&](int c) { return structure.cell.periodic[c] ? 'T' : 'F'; };
-  text += concatenate("Properties=species:S:1:pos:R:3", moving ? ":velo:R:3" : "", " pbc=\"", flag(0), ' ', flag(1),
-                      ' ', flag(2), "\" step=", structure.step, '\n');
+  text += concatenate("Properties=species:S:1:pos:R:3",
+                      has_momenta ? ":momenta:R:3"
+                      : moving    ? ":velo:R:3"
+                                  : "",
+                      " pbc=\"", flag(0), ' ', flag(1), ' ', flag(2), "\" step=", structure.step, '\n');
   for (std::size_t i = 0; i < n; ++i) {
     const auto type = static_cast<std::size_t>(structure.types[i]);
     if (type >= is_word.size() || !is_word[type])
       fail("potentia::to_extxyz: the type of atom ", i, " needs a name of one word");
+    if (!is_finite(structure.positions[i]) || (moving && !is_finite(motion[i])))
+      fail("potentia::to_extxyz: the position or velocity of atom ", i, " is not finite");
     text += structure.type_names[type];
     append(text, structure.positions[i]);
-    if (moving) append(text, structure.velocities[i]);
+    if (moving) append(text, scaled(motion[i], has_momenta ? 1 / ase_speed : 1));
     text += '\n';
   }
   return text;

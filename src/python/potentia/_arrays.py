@@ -57,12 +57,7 @@ def host_array(name: str, value: object, dtype: str, shape: Sequence[int | None]
         array = array.reshape([extent or 0 for extent in shape])
     if array.ndim != len(shape) or any(a != b and b is not None for a, b in zip(array.shape, shape, strict=True)):
         raise Error(f"{name} has the shape {array.shape}, expected {tuple(shape)}".replace("None", "any"))
-    return np.require(array, dtype, ["C", "A"]).ravel().reshape(array.shape)
-
-
-def host_output(*shape: int) -> Any:
-    """Reshaped like host_array(), since NumPy otherwise gives an empty array strides that do not look contiguous."""
-    return np.empty(shape).ravel().reshape(shape)
+    return np.require(array, dtype, ["C", "A"])
 
 
 def choice(name: str, value: str, choices: Sequence[str]) -> int:
@@ -102,7 +97,7 @@ class Place:
         return self._library.asarray(array, dtype=getattr(self._library, dtype), **self._options)
 
     def export(self, array: Array) -> object:
-        """For the extension, which works on the default stream: the array's library orders its own stream before that."""
+        """For the extension. The array's library orders its own stream before the default one, where the work is."""
         return array if array is None or self._library is np else array.__dlpack__(stream=_DEFAULT_STREAM)
 
     def read(self, name: str, value: Array, dtype: str = "float64") -> object:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import host_array, host_output
+from ._arrays import host_array
 from ._files import Paths, is_mixed, read_potential, warn_past_table
 from ._native import Error
 
@@ -83,6 +83,6 @@ class Dynamics:
 
     def state(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Copies of the positions, which are never wrapped into the cell, and of the velocities."""
-        both = host_output(2, self._count, 3)
+        both = np.empty((2, self._count, 3))
         self._inner.state(both)
         return both[0], both[1]

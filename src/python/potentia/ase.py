@@ -9,7 +9,7 @@ from ase.calculators.calculator import Calculator, PropertyNotImplementedError, 
 from ase.data import chemical_symbols
 
 from . import _native
-from ._arrays import host_array, host_output
+from ._arrays import host_array
 from ._files import Paths, is_mixed, path_list, read_potential, warn_past_table
 
 __all__ = ["EAM"]
@@ -67,16 +67,16 @@ class EAM(Calculator):  # type: ignore[misc]
         """Finds the energy and forces, and whatever else has been asked for since this calculator was made."""
         super().calculate(atoms, properties, system_changes)
         now: Any = self.atoms
-        n, volume = len(now), now.cell.volume
+        n, volume = len(now), float(now.cell.volume)
         self.results: dict[str, Any] = {}
         self._asked.update(properties)
         if volume == 0 and {"stress", "stresses"} & set(properties):
             raise PropertyNotImplementedError("the stress needs a cell with a volume")
         with_stress = volume > 0 and "stress" in self._asked
-        forces = host_output(n, 3)
+        forces = np.empty((n, 3))
         positions = host_array("positions", now.positions, "float64", [None, 3])
-        energies = host_output(n) if "energies" in self._asked else None
-        virials = host_output(n, 6) if volume > 0 and "stresses" in self._asked else None
+        energies = np.empty(n) if "energies" in self._asked else None
+        virials = np.empty((n, 6)) if volume > 0 and "stresses" in self._asked else None
         energy, virial, past_table, self.list_builds = self._prepared_for(now.numbers).compute(
             now.cell.array.tolist(), now.pbc.tolist(), positions, self._types, with_stress, forces, energies, virials
         )

@@ -3,6 +3,9 @@ cmake_minimum_required(VERSION 3.21)
 project(InstalledConsumer CXX)
 
 find_package(Potentia 0.1 REQUIRED)
+add_executable(first ../../../examples/readme.cpp)
+target_link_libraries(first PRIVATE Potentia::gravity)
+
 enable_testing()
 set(POTENTIA_BUILD_TESTS ON)
 add_subdirectory(../../../examples examples)

@@ -1,0 +1,20 @@
+# What a CPU build, its tests and the Python package need; docs/building.md says how to use it.
+name: potentia
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake >=3.21
+  - ninja
+  - kokkos >=4
+  - kokkos-kernels
+  - openmpi
+  - cli11
+  - nlohmann_json
+  - pugixml
+  - gtest
+  - python >=3.10
+  - pip
+  - numpy
+  - ase

@@ -18,7 +18,9 @@ section = page[page.index("## Speed-ups on a GPU") : page.index("## More on the 
 rows = re.findall(r"^\| `((\w+)/\w+)` \|.*\| ([\d.]+) \|$", section, re.MULTILINE)
 bottom = TOP + ROW * len(rows)
 
-print(f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 {bottom + 30}" font-family="sans-serif" font-size="13">')
+print(
+    f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 {bottom + 30}" font-family="sans-serif" font-size="13">'
+)
 print('<rect width="100%" height="100%" fill="white"/>')
 print(f'<text x="{LEFT}" y="24" font-weight="bold">Speed-up over the original CUDA code, on one H100</text>')
 for doublings in range(6):

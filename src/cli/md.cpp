@@ -76,14 +76,22 @@ void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) 
               : 0;
   const double neighbors = density * 4 / 3 * detail::pi * std::pow(system.potential.cutoff + skin, 3);
   if (!(neighbors <= 8192)) return;  // the list refuses this with a better reason
-  const double bytes = static_cast<double>(atoms) / ranks::count() * (detail::on_host<Exec> ? 240 + 4 * neighbors : 28);
+  const auto require = [&](const char* memory, double bytes_per_atom, double room) {
+    const double bytes = bytes_per_atom * static_cast<double>(atoms) / ranks::count();
+    if (bytes > room)
+      detail::fail("out of ", memory, " memory: ", atoms, " atoms need at least ", 1e-9 * bytes,
+                   " GB a process, which has ", 1e-9 * room);
+  };
+  const double in_the_run = 240 + 4 * neighbors, in_the_structure = 28;
   rlimit cap{};
   getrlimit(RLIMIT_AS, &cap);
   const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  const double room = std::min(static_cast<double>(cap.rlim_cur), physical / ranks::count_on_this_node());
-  if (bytes > room)
-    detail::fail("out of host memory: ", atoms, " atoms need at least ", 1e-9 * bytes, " GB a process, which has ",
-                 1e-9 * room);
+  require("host", detail::on_host<Exec> ? in_the_run : in_the_structure,
+          std::min(static_cast<double>(cap.rlim_cur), physical / ranks::count_on_this_node()));
+#ifdef KOKKOS_ENABLE_CUDA
+  if (std::size_t unused = 0, all = 0; cudaMemGetInfo(&unused, &all) == cudaSuccess)
+    require("device", in_the_run, static_cast<double>(unused));
+#endif
 }
 
 /// Rank 0 writes the ranks' shares one after the other, under one header.

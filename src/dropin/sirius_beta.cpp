@@ -4,6 +4,8 @@
 #include <potentia/projectors/direct.hpp>
 #include <potentia/projectors/phases.hpp>
 
+#include <algorithm>
+
 namespace potentia::dropin {
 
 using detail::AtomRows;
@@ -35,6 +37,7 @@ struct ReadDescriptions {
 struct BetaWorkspace : runtime::Resource {
   detail::Buffer<Exec, AtomRows> atoms{"potentia::projectors::atoms"};
   runtime::Staging staging;
+  double rows_per_atom = 24;  // of the last large call; a guess that only picks the kernel
 };
 
 template <class Real>
@@ -44,13 +47,14 @@ void create_beta(const char* function, int atoms, int size, const int* descripti
   call_or_exit<BetaWorkspace>(function, [&](BetaWorkspace& w, Arguments& a) {
     const detail::DirectPhases<Real> direct{descriptions, static_cast<const Complex*>(table), gk,
                                             positions,    static_cast<Complex*>(beta),        size};
-    if (atoms > 0 && size > 0 && Index{atoms} * size < 4000000 &&
-        are_on_the_gpu(descriptions, direct.table, gk, positions, direct.beta))
+    const double bytes = std::max(w.rows_per_atom, 2.0) * atoms * size * sizeof(Complex);
+    if (atoms > 0 && size > 0 && bytes < 4e8 && are_on_the_gpu(descriptions, direct.table, gk, positions, direct.beta))
       return detail::for_each("potentia::projectors::direct", queue(), Index{atoms} * size, direct);
     const int* given = a.in("beta_desc", descriptions, atoms, 4).data();
     const auto rows = detail::reduce<RowsInUse>("potentia::projectors::read_descriptions", queue(), atoms,
                                                 ReadDescriptions{given, w.atoms.resize(queue(), atoms)});
     if (rows.negative.found()) detail::fail("beta_desc has a negative count or offset for atom ", rows.negative.row);
+    w.rows_per_atom = static_cast<double>(rows.beta) / std::max(atoms, 1);
     detail::apply_phases<Exec, Real>(
         queue(), {*w.atoms, a.in("beta_gk_t", direct.table, rows.table, size), a.in("gkvec", gk, size, 3),
                   a.in("atom_pos", positions, atoms, 3), a.update("beta_gk", direct.beta, rows.beta, size), 0});

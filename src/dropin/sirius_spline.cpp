@@ -76,11 +76,8 @@ extern "C" void spline_inner_product_gpu_v3(const int* pairs, int count, int poi
   call_or_exit<SplinePlans>(__func__, [&](SplinePlans& plans, Arguments& a) {
     if (count == 0) return;
     if (points < 2) detail::fail("there are ", points, " points, expected two or more");
-    if (count > 0 && Index{count} * points < 7000000 && are_on_the_gpu(pairs, x, dx, f, g, result)) {
-      using Kernel = detail::DirectProducts<Exec>;
-      return detail::for_each_team<Kernel::threads>("potentia::radial::direct", queue(), count,
-                                                    Kernel{pairs, x, dx, f, g, result, points});
-    }
+    if (count > 0 && Index{count} * points < 7000000 && are_on_the_gpu(pairs, x, dx, f, g, result))
+      return detail::integrate_directly(queue(), count, {pairs, x, dx, f, g, result, points});
     const auto list = a.in("the pair list", pairs, count, 2);
     const auto starts = a.in("x", x, points - 1), widths = a.in("dx", dx, points - 1);
     const auto print =

@@ -106,7 +106,7 @@ template <class Exec, class Real>
 void check_beta(const char* name, double tolerance) {
   using Complex = Kokkos::complex<Real>;
   // Two atoms that leave row 1 of the output alone. Atoms without rows make the problem large enough for a GPU's tiles.
-  for (const int atoms : {3, detail::on_host<Kokkos::DefaultExecutionSpace> ? 9 : 2000000}) {
+  for (const int atoms : {3, detail::on_host<Kokkos::DefaultExecutionSpace> ? 9 : 13000000}) {
     std::vector<int> rows{1, 2, 0, 7, 0, 9, 9, 8, 1, 0, 1, 9};
     Values places{0.25, 0.25, 0, 0, 0, 0, 0.5, 0.125, 0};
     rows.resize(Index{4} * atoms), places.resize(Index{3} * atoms);

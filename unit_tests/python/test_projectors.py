@@ -10,7 +10,13 @@ import potentia
 def crystal(gaussian_upf):
     """The arguments for two atoms."""
     positions = [[0, 0, 0], [0.1, 0, 0]]
-    return {"pseudopotentials": gaussian_upf, "cell": 12 * np.eye(3), "species": [0, 0], "positions": positions, "cutoff": 5}
+    return {
+        "pseudopotentials": gaussian_upf,
+        "cell": 12 * np.eye(3),
+        "species": [0, 0],
+        "positions": positions,
+        "cutoff": 5,
+    }
 
 
 def test_gaussians_have_their_overlap_and_its_force(place, crystal):

@@ -29,9 +29,15 @@ class Buffer {
  public:
   explicit Buffer(const char* label) : label_(label) {}
 
-  /// Growing discards the contents.
+  /// Growing discards the contents. It leaves some room, since counts of atoms and ghosts waver from build to build.
+  /// On the host that room is free until it is touched; a device gets it from the second allocation on.
   Span<T> resize(const Exec& exec, Index size) {
-    if (size > length(storage_) / cells) {
+    if (size > capacity()) resize_exactly(exec, on_host<Exec> || capacity() > 0 ? size + size / 16 : size);
+    return resize_exactly(exec, size);
+  }
+
+  Span<T> resize_exactly(const Exec& exec, Index size) {
+    if (size > capacity()) {
       size_ = 0;
       storage_ = Storage();
       storage_ = allocate(exec, size);
@@ -86,6 +92,8 @@ class Buffer {
   using Cell = std::conditional_t<std::is_arithmetic_v<T>, T, char>;
   using Storage = Kokkos::View<Cell*, Space>;
   static constexpr Index cells = sizeof(T) / sizeof(Cell);
+
+  Index capacity() const { return length(storage_) / cells; }
 
   Storage allocate([[maybe_unused]] const Exec& exec, Index size) const {
     const double bytes = static_cast<double>(size) * sizeof(T);

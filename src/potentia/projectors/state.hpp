@@ -148,7 +148,7 @@ struct ProjectorsState {
       fail("potentia::", function, ": one atom needs a workspace of ",
            widest * (size + 2 * bands) * Index{sizeof(Complex)}, " bytes, but workspace_bytes is ",
            options.workspace_bytes);
-    workspace.resize(exec, shape.rows * (shape.slab + 2 * bands));
+    workspace.resize_exactly(exec, shape.rows * (shape.slab + 2 * bands));
     if (division.agree) shape.rows = division.agree(shape.rows, bands);
     for (Index first_atom = 0; first_atom < atom_count();) {
       const AtomChunk chunk = next_chunk(first_rows, first_atom, shape.rows);

@@ -7,7 +7,6 @@ namespace potentia::detail {
 
 template <class Exec>
 struct DirectProducts {
-  static constexpr int threads = on_host<Exec> ? 1 : 256;
   const int* pairs;
   const double *x, *dx, *f, *g;
   double* result;
@@ -39,5 +38,15 @@ struct DirectProducts {
     if (team.team_rank() == 0) result[team.league_rank()] = total;
   }
 };
+
+/// A few pairs get wide teams, to shorten the wait; many get narrow ones, whose sums cost less.
+template <class Exec>
+void integrate_directly(const Exec& exec, Index count, const DirectProducts<Exec>& kernel) {
+  const char* label = "potentia::radial::direct";
+  if (count < 800)
+    for_each_team<on_host<Exec> ? 1 : 256>(label, exec, count, kernel);
+  else
+    for_each_team<on_host<Exec> ? 1 : 64>(label, exec, count, kernel);
+}
 
 }  // namespace potentia::detail

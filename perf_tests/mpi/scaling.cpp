@@ -1,0 +1,112 @@
+// Weak scaling of MD on copper, beside an independent run on each rank. They take turns, since a machine's speed
+// drifts. usage: mpirun -n P potentia_scaling Cu_u3.eam [CELLS]      with 4 CELLS^3 atoms a rank; the default is 20
+#include <potentia/io.hpp>
+#include <potentia/mpi.hpp>
+#include <support/problems.hpp>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace {
+
+using namespace potentia;
+using Exec = Kokkos::DefaultExecutionSpace;
+
+constexpr int rounds = 10, steps = 20;
+int rank = 0, ranks = 1;
+
+/// This rank's block of a crystal that is as near to a cube as the rank count allows.
+Structure share_of(Structure block) {
+  std::array<int, 3> grid{1, 1, 1};
+  for (int left = ranks, factor = 2; left > 1; left /= factor) {
+    while (left % factor != 0) ++factor;
+    *std::min_element(grid.begin(), grid.end()) *= factor;
+  }
+  for (int c = 0, place = rank; c < 3; place /= grid[c++]) {
+    for (Vec3& position : block.positions) position[c] += place % grid[c] * block.cell.vectors[c][c];
+    block.cell.vectors[c][c] *= grid[c];
+  }
+  return block;
+}
+
+template <class Work>
+double seconds_for(const Work& work) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
+  work();
+  return MPI_Wtime() - start;
+}
+
+/// The time that gives the ranks' mean rate.
+double over_ranks(double seconds) {
+  double rate = 1 / seconds;
+  MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  return ranks / rate;
+}
+
+/// For all ranks at once to pass that many bytes round a ring.
+double message_seconds(int bytes) {
+  const std::vector<char> out(bytes);
+  std::vector<char> in(bytes);
+  return over_ranks(seconds_for([&] {
+           for (int i = 0; i < 200; ++i)
+             MPI_Sendrecv(out.data(), bytes, MPI_CHAR, (rank + 1) % ranks, 0, in.data(), bytes, MPI_CHAR,
+                          (rank + ranks - 1) % ranks, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+         })) /
+         200;
+}
+
+void measure(const EamPotential& potential, int cells) {
+  const Structure block = support::fcc(cells, 3.615);
+  const DynamicsOptions options{0.005, 1, EamPrecision::double_precision, 1600, {}, 1};
+  DynamicsOptions own = options;
+  own.seed += rank;
+  mpi::Dynamics divided(MPI_COMM_WORLD, Exec(), potential, share_of(block), options);
+  Dynamics alone(Exec(), potential, block, own);
+  // With the same work on all ranks, a barrier after each step shows what their uneven speeds alone cost.
+  Dynamics unbound(Exec(), potential, block, options), in_step(Exec(), potential, block, options);
+  const Thermo start = divided.advance(Exec(), 0);
+  Thermo end = divided.advance(Exec(), steps);
+  alone.advance(Exec(), steps);
+  const std::int64_t builds[2] = {divided.list_builds(), alone.list_builds()};
+
+  double seconds[4] = {};
+  for (int round = 0; round < rounds; ++round) {
+    seconds[0] += seconds_for([&] { end = divided.advance(Exec(), steps); });
+    seconds[1] += seconds_for([&] { alone.advance(Exec(), steps); });
+    seconds[2] += seconds_for([&] {
+      for (int i = 0; i < steps / 2; ++i) unbound.advance(Exec(), 1);
+    });
+    seconds[3] += seconds_for([&] {
+      for (int i = 0; i < steps / 2; ++i) in_step.advance(Exec(), 1), MPI_Barrier(MPI_COMM_WORLD);
+    });
+  }
+  for (double& time : seconds) time = over_ranks(time);
+  const double latency = message_seconds(8), bandwidth = (1 << 17) / message_seconds(1 << 17);
+  const double drift = (end.pe + end.ke - start.pe - start.ke) / ranks / static_cast<double>(block.types.size());
+  if (!(std::abs(drift) < 2e-3)) detail::fail("wrong result: the energy changed by ", drift, " eV an atom");
+  if (rank > 0) return;
+  std::printf("ranks %d  ms a step %.3f (%d builds)  independent %.3f (%d builds)  share of their rate %.1f%%  ", ranks,
+              1e3 * seconds[0] / (rounds * steps), static_cast<int>(divided.list_builds() - builds[0]),
+              1e3 * seconds[1] / (rounds * steps), static_cast<int>(alone.list_builds() - builds[1]),
+              100 * seconds[1] / seconds[0]);
+  std::printf("with only a barrier %.1f%%  latency %.2f us  bandwidth %.2f GB/s\n", 100 * seconds[2] / seconds[3],
+              1e6 * latency, 1e-9 * bandwidth);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  try {
+    const Kokkos::ScopeGuard guard(argc, argv);
+    if (argc < 2) detail::fail("usage: potentia_scaling Cu_u3.eam [CELLS]");
+    measure(read_eam({argv[1]}, EamStyle::funcfl), argc > 2 ? std::stoi(argv[2]) : 20);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  MPI_Finalize();
+}

@@ -1,13 +1,11 @@
 #include <cli/eam_system.hpp>
+#include <cli/memory.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
 
 #include <potentia/md.hpp>
 
 #include <nlohmann/json.hpp>
-
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -67,7 +65,6 @@ void refuse_shared_path(const MdArguments& arguments) {
       detail::fail(other, ": the trajectory would overwrite this file; give it a name of its own");
 }
 
-/// Linux grants more memory than it has, and then kills the program. So a run that cannot fit is refused beforehand.
 void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) {
   const Cell& cell = system.structure.cell;
   const bool is_bulk = cell.periodic == std::array{true, true, true};
@@ -76,22 +73,9 @@ void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) 
               : 0;
   const double neighbors = density * 4 / 3 * detail::pi * std::pow(system.potential.cutoff + skin, 3);
   if (!(neighbors <= 8192)) return;  // the list refuses this with a better reason
-  const auto require = [&](const char* memory, double bytes_per_atom, double room) {
-    const double bytes = bytes_per_atom * static_cast<double>(atoms) / ranks::count();
-    if (bytes > room)
-      detail::fail("out of ", memory, " memory: ", atoms, " atoms need at least ", 1e-9 * bytes,
-                   " GB a process, which has ", 1e-9 * room);
-  };
-  const double in_the_run = 240 + 4 * neighbors, in_the_structure = 28;
-  rlimit cap{};
-  getrlimit(RLIMIT_AS, &cap);
-  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  require("host", detail::on_host<Exec> ? in_the_run : in_the_structure,
-          std::min(static_cast<double>(cap.rlim_cur), physical / ranks::count_on_this_node()));
-#ifdef KOKKOS_ENABLE_CUDA
-  if (std::size_t unused = 0, all = 0; cudaMemGetInfo(&unused, &all) == cudaSuccess)
-    require("device", in_the_run, static_cast<double>(unused));
-#endif
+  const double own = static_cast<double>(atoms) / ranks::count();
+  require_memory(detail::concatenate(atoms, " atoms"), own * (270 + 4 * neighbors), own * 28,
+                 ranks::count_on_this_node());
 }
 
 /// Rank 0 writes the ranks' shares one after the other, under one header.

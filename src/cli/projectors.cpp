@@ -1,4 +1,5 @@
 #include <cli/commands.hpp>
+#include <cli/memory.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
 
@@ -47,6 +48,12 @@ ProjectorAtoms in_bohr(const std::string& path, const Structure& structure) {
   return atoms;
 }
 
+int rows_of(const Pseudopotential& species) {
+  int rows = 0;
+  for (const RadialProjector& projector : species.projectors) rows += 2 * projector.l + 1;
+  return rows;
+}
+
 /// The atoms' D as the blocks of one matrix.
 std::vector<double> whole_d(Projectors<Exec>& projectors) {
   const auto view = projectors.d_matrices(Exec());
@@ -69,13 +76,17 @@ void run_projectors(const ProjectorArguments& arguments, bool json) {
   const ProjectorAtoms atoms = in_bohr(arguments.structure, structure);
   const std::vector<Pseudopotential> species = read_species(arguments, structure);
   double row_count = 0;
-  for (const int type : atoms.species)
-    for (const RadialProjector& projector : species[type].projectors) row_count += 2 * projector.l + 1;
+  for (const int type : atoms.species) row_count += rows_of(species[type]);
   const double sphere =
       std::abs(detail::determinant(atoms.cell)) * std::pow(arguments.cutoff, 3) / (6 * detail::pi * detail::pi);
-  if (const double bytes = row_count * (16 * sphere + 8 * row_count); bytes > most_output_bytes)
+  const double bytes = row_count * (16 * sphere + 8 * row_count);
+  if (bytes > most_output_bytes)
     detail::fail("the output would take about ", bytes, " bytes; the limit is ", most_output_bytes,
                  " (--cutoff is |G + k| in 1/bohr, not an energy)");
+
+  double type_rows = 0;
+  for (const Pseudopotential& one : species) type_rows += rows_of(one);
+  require_memory("the projectors", sphere * (16 * (row_count + type_rows) + 24), bytes + 12 * sphere);
 
   const ProjectorTables<Exec> tables(exec, species, arguments.cutoff);
   const auto miller = gk_sphere(atoms.cell, arguments.k, arguments.cutoff);

@@ -47,7 +47,14 @@ class Limits(MetalTest):
 
     def test_running_out_of_memory(self):
         self.assert_refused_within_2_gb([*self.md, self.crystal, "--steps=1", "--replicate=300,300,300"], "host memory")
-        self.assert_refused_within_2_gb([*self.md, self.crystal, "--steps=1", "--replicate=107,107,107"], "host memory")
+        self.assert_refused_within_2_gb([*self.md, self.crystal, "--steps=1", "--replicate=95,95,95"], "host memory")
+        upf = self.write(
+            "upf",
+            '<UPF><PP_HEADER mesh_size="4" number_of_proj="1"/><PP_MESH><PP_R>0 1 2 3</PP_R></PP_MESH><PP_NONLOCAL>'
+            '<PP_BETA.1 angular_momentum="3">0 1 1 0</PP_BETA.1><PP_DIJ>1</PP_DIJ></PP_NONLOCAL></UPF>',
+        )
+        arguments = ["projectors", self.crystal, f"--pseudo=Cu={upf}", "--cutoff=120", "--output", self.folder]
+        self.assert_refused_within_2_gb(arguments, "host memory: the projectors")
 
     def test_a_closed_pipe_is_an_error(self):
         reader, writer = os.pipe()

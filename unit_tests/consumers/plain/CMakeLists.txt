@@ -5,6 +5,7 @@ project(PlainConsumers C Fortran)
 find_package(Potentia REQUIRED)
 enable_testing()
 set(CMAKE_C_STANDARD 99)
+add_compile_definitions(_GNU_SOURCE)  # for feenableexcept
 add_compile_options(-pedantic-errors $<$<COMPILE_LANGUAGE:Fortran>:-std=f2018>)
 
 # The exit status counts as well as the output.

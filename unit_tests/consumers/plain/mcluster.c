@@ -1,5 +1,4 @@
 /* Calls gpupot as McLuster does, with floating-point traps on. Two of the stars are at one place. */
-#define _GNU_SOURCE
 #include <fenv.h>
 #include <math.h>
 #include <stdio.h>

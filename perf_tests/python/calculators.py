@@ -1,6 +1,6 @@
 """Times a force call after a small move through ASE, for Potentia and for those of its peers that are installed.
 
-usage: calculators.py Cu_mishin1.eam.alloy [CELLS...]
+usage: calculators.py CuNi.eam.alloy [CELLS...]
 """
 
 import statistics

@@ -37,7 +37,9 @@ struct ReadDescriptions {
 struct BetaWorkspace : runtime::Resource {
   detail::Buffer<Exec, AtomRows> atoms{"potentia::projectors::atoms"};
   runtime::Staging staging;
-  double rows_per_atom = 24;  // of the last large call; a guess that only picks the kernel
+  // Of the last large call. They only pick the kernel, so a guess does for other G-vectors.
+  int size = 0;
+  double rows_per_atom = 0;
 };
 
 template <class Real>
@@ -47,13 +49,14 @@ void create_beta(const char* function, int atoms, int size, const int* descripti
   call_or_exit<BetaWorkspace>(function, [&](BetaWorkspace& w, Arguments& a) {
     const detail::DirectPhases<Real> direct{descriptions, static_cast<const Complex*>(table), gk,
                                             positions,    static_cast<Complex*>(beta),        size};
-    const double bytes = std::max(w.rows_per_atom, 2.0) * atoms * size * sizeof(Complex);
+    const double bytes = (size == w.size ? std::max(w.rows_per_atom, 2.0) : 24) * atoms * size * sizeof(Complex);
     if (atoms > 0 && size > 0 && bytes < 4e8 && are_on_the_gpu(descriptions, direct.table, gk, positions, direct.beta))
       return detail::for_each("potentia::projectors::direct", queue(), Index{atoms} * size, direct);
     const int* given = a.in("beta_desc", descriptions, atoms, 4).data();
     const auto rows = detail::reduce<RowsInUse>("potentia::projectors::read_descriptions", queue(), atoms,
                                                 ReadDescriptions{given, w.atoms.resize(queue(), atoms)});
     if (rows.negative.found()) detail::fail("beta_desc has a negative count or offset for atom ", rows.negative.row);
+    w.size = size;
     w.rows_per_atom = static_cast<double>(rows.beta) / std::max(atoms, 1);
     detail::apply_phases<Exec, Real>(
         queue(), {*w.atoms, a.in("beta_gk_t", direct.table, rows.table, size), a.in("gkvec", gk, size, 3),

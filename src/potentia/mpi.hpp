@@ -100,6 +100,7 @@ class Projectors {
   Mat3 stress(const Exec& exec, const typename Local::Bands& bands);
 
   /// For what needs no other rank: rows, matrices, and beta and its derivatives on this rank's G-vectors.
+  /// For the calls above use this class, which shares their errors.
   Local& local();
 
  private:

@@ -62,7 +62,8 @@ endif()
 
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
-  set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors test_limits)
+  set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
+             test_interrupts test_limits)
   if(POTENTIA_USE_MPI)
     list(APPEND groups test_ranks)
   endif()

@@ -1,4 +1,5 @@
 #include <cli/eam_system.hpp>
+#include <cli/interrupt.hpp>
 #include <cli/memory.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
@@ -8,7 +9,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <utility>
 
@@ -21,17 +21,6 @@ namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 
-volatile std::sig_atomic_t interrupted = 0;
-
-/// The first signal lets the run stop in good order; a second one kills it.
-void catch_interrupts() {
-  for (const int number : {SIGINT, SIGTERM})
-    std::signal(number, [](int caught) {
-      interrupted = 1;
-      std::signal(caught, SIG_DFL);
-    });
-}
-
 DynamicsOptions options_of(const MdArguments& arguments) {
   DynamicsOptions options;
   options.dt = arguments.dt;
@@ -43,9 +32,10 @@ DynamicsOptions options_of(const MdArguments& arguments) {
   return options;
 }
 
-/// Steps between looks at the terminal: well under a second's worth. It depends on no clock, since it affects rounding.
+/// Steps between looks for a signal: under a second's worth, and half that where a launcher will not wait for long.
+/// It depends on no clock, since it affects rounding.
 std::int64_t slice_of(std::int64_t atoms) {
-  const std::int64_t atom_steps = detail::on_host<Exec> ? 1000000 : 400000000;
+  const std::int64_t atom_steps = (detail::on_host<Exec> ? 1000000 : 400000000) / std::min(ranks::count(), 2);
   return std::clamp<std::int64_t>(atom_steps / (atoms / ranks::count() + 1), 1, 1000);
 }
 
@@ -120,12 +110,13 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   double seconds = 0;
   bool warned = false;
   while (true) {
-    const bool is_last = now.step == last || ranks::any(interrupted != 0);
+    const bool is_stopped = ranks::any(interrupted()), is_last = is_stopped || now.step == last;
     if (!warned && run->status().atom_past_table) {
       progress.clear();
       warn_past_table(run->status().atom_past_table);
       warned = true;
     }
+    if (is_stopped && has_final_state) break;  // there may be time for only one file
     if (has_trajectory && is_due(arguments.every)) write_frame(trajectory, run->state(exec), atoms);
     if (is_due(arguments.thermo) || is_last) {
       progress.clear();
@@ -143,7 +134,7 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   }
 
   if (has_final_state) write_frame(final_state, run->state(exec), atoms);
-  if (now.step != last)
+  if (ranks::any(stop_catching_interrupts()))
     detail::fail("interrupted at step ", now.step, has_final_state ? "; continue from " + arguments.final_state : "");
   const double rate = seconds > 0 ? static_cast<double>(atoms) * static_cast<double>(arguments.steps) / seconds : 0;
   if (json)

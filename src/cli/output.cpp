@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 namespace potentia::cli {
 
@@ -71,16 +72,28 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   const bool is_special = fs::exists(path_, ignored) && !fs::is_regular_file(path_, ignored);
   target_ = fs::is_symlink(path_, ignored) ? fs::weakly_canonical(path_, ignored).string() : path_;
   if (!is_special) draft_ = detail::concatenate(target_, '.', getpid(), ".part");
-  descriptor_ = is_special ? open(path_.c_str(), O_WRONLY) : open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
-  if (descriptor_ < 0) fail(errno);
+  open_once();
+  if (is_special) return;
+  // That was a trial, to refuse a bad path early. A run that is killed before it writes leaves no draft.
+  close(std::exchange(descriptor_, -1));
+  unlink(draft_.c_str());
 }
 
 OutputFile::~OutputFile() {
+  if (descriptor_ < 0) return;
   close(descriptor_);
   if (!draft_.empty()) unlink(draft_.c_str());
 }
 
+void OutputFile::open_once() {
+  if (descriptor_ >= 0) return;
+  descriptor_ =
+      draft_.empty() ? open(path_.c_str(), O_WRONLY) : open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
+  if (descriptor_ < 0) fail(errno);
+}
+
 void OutputFile::write(std::string_view bytes) {
+  open_once();
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
     if (written < 0) {
@@ -94,6 +107,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::publish() {
+  open_once();
   if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail(errno);
   draft_.clear();
   published_size_ = size_;

@@ -65,6 +65,7 @@ class OutputFile {
   void publish();
 
  private:
+  void open_once();
   [[noreturn]] void fail(int error) const;
 
   std::string path_, target_, draft_;

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -16,6 +17,15 @@ needs_reference = unittest.skipUnless(REFERENCE.is_dir(), "the reference cases a
 
 def flat(values):
     return [x for value in values for x in flat(value)] if isinstance(values, list) else [values]
+
+
+def wait_until(holds, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def read_npy(path):
@@ -46,11 +56,14 @@ class CommandTest(unittest.TestCase):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 600, **options}
         return subprocess.run(self.command(*arguments), text=True, check=False, **options)
 
-    def start(self, *arguments):
-        """A run that has printed its first line."""
-        process = subprocess.Popen(self.command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    def start(self, *arguments, lines=1, **options):
+        """A run that has printed so many lines."""
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        process = subprocess.Popen(self.command(*arguments), text=True, **options)
+        self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.terminate)
-        process.stdout.readline()
+        for _ in range(lines):
+            process.stdout.readline()
         return process
 
     def write(self, name, text):

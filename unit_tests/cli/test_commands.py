@@ -2,7 +2,6 @@
 
 import json
 import math
-import signal
 
 from command import REFERENCE, CommandTest, MetalTest, cases, needs_reference, read_npy
 
@@ -108,15 +107,6 @@ class Metal(MetalTest):
         arguments = ["md", *self.potential, self.dimer, "--dt", 5, "--steps", 9, "--trajectory", frames, "--json"]
         self.assert_refused(arguments, "blew up at step 1: atom 0")
         self.assertEqual(len(frames.read_text().splitlines()), 4)
-
-    def test_an_interrupt_leaves_a_state(self):
-        state = self.folder / "state.xyz"
-        frames = self.folder / "frames.xyz"
-        process = self.start(*self.md, self.crystal, "--steps", 10**9, "--final", state, "--trajectory", frames)
-        process.send_signal(signal.SIGINT)
-        self.assertIn("interrupted at step", process.communicate(timeout=120)[1])
-        self.assertEqual((len(state.read_text().splitlines()), len(frames.read_text().splitlines()) % 6), (6, 0))
-        self.result(*self.md, state, "--steps", 1)
 
     def test_replication_has_limits(self):
         self.assert_refused([*self.md, self.crystal, "--steps", 1, "--replicate", "9999,9999,9999"], "the limit is")

@@ -2,11 +2,11 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import test_commands as alone
-from command import MetalTest, flat
+from command import MetalTest, flat, wait_until
+from test_interrupts import InterruptTest
 
 LAUNCH = Path(__file__).resolve().parents[1] / "mpi" / "launch"
 
@@ -15,12 +15,29 @@ def on(ranks):
     return (LAUNCH, os.environ["MPIEXEC"], "-n", ranks)
 
 
+def has_ended(pid):
+    try:
+        return "zombie" in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 class GravityOnThreeRanks(alone.Gravity):
     launcher = on(3)
 
 
 class MetalOnFourRanks(alone.Metal):
     launcher = on(4)
+
+
+class InterruptsOnFourRanks(InterruptTest):
+    launcher = on(4)
+
+    def test_ctrl_c_leaves_a_state(self):
+        # Open MPI waits this long before its SIGTERM and again before its SIGKILL, and meanwhile reads no output.
+        process = self.start_with_state(env={**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "3"})
+        process.send_signal(signal.SIGINT)
+        self.assert_continues(process.communicate(timeout=120)[1], self.state)
 
 
 class Jobs(MetalTest):
@@ -64,7 +81,4 @@ class Jobs(MetalTest):
         os.kill(ranks[-1], signal.SIGKILL)
         self.assertIn("signal 9", "".join(process.communicate(timeout=60)))
         self.assertNotEqual(process.returncode, 0)
-        time.sleep(0.5)
-        for rank in ranks:
-            status = Path(f"/proc/{rank}/status")
-            self.assertTrue(not status.exists() or "zombie" in status.read_text())
+        self.assertTrue(wait_until(lambda: all(map(has_ended, ranks))))

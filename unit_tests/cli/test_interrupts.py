@@ -1,0 +1,96 @@
+"""Ctrl-C and a batch system's SIGTERM."""
+
+import os
+import signal
+import time
+
+from command import MetalTest, wait_until
+
+
+class InterruptTest(MetalTest):
+    def setUp(self):
+        super().setUp()
+        self.state, self.frames = self.folder / "state.xyz", self.folder / "frames.xyz"
+        # A row and a frame each step: the output soon fills any buffer, and the run looks for a signal often.
+        self.endless = [*self.md, self.crystal, "--steps", 10**9, "--thermo=1", "--every=1", "--trajectory"]
+
+    def start_with_state(self, **options):
+        return self.start(*self.endless, self.frames, "--final", self.state, **options)
+
+    def assert_continues(self, messages, source):
+        """The files are whole, and a run from `source` starts at the step that the message names."""
+        self.assertEqual(len(self.frames.read_text().splitlines()) % 6, 0)
+        self.assertEqual(list(self.folder.glob("*.part")), [])
+        step = self.result(*self.md, source, "--steps", 1)["thermo"][0]["step"]
+        self.assertRegex(messages, rf"interrupted at step {step}\b")
+
+
+class Interrupts(InterruptTest):
+    def assert_stops(self, process, source):
+        """Reads none of the standard output."""
+        self.assertEqual(process.wait(timeout=60), 1)
+        self.assert_continues(process.stderr.read(), source)
+
+    def wait_until_stuck(self):
+        def is_stuck():
+            size = self.frames.stat().st_size
+            time.sleep(0.3)
+            return size == self.frames.stat().st_size
+
+        self.assertTrue(wait_until(is_stuck))
+
+    def test_either_signal_leaves_a_state(self):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            process = self.start_with_state()
+            process.send_signal(number)
+            self.assert_stops(process, self.state)
+
+    def test_without_a_final_state_the_last_frame_continues(self):
+        process = self.start(*self.endless, self.frames)
+        process.send_signal(signal.SIGINT)
+        self.assert_stops(process, self.frames)
+
+    def test_a_reader_that_has_stopped_reading(self):
+        process = self.start_with_state()
+        self.wait_until_stuck()
+        process.send_signal(signal.SIGINT)
+        self.assert_stops(process, self.state)
+
+    def test_a_reader_that_ends_too_as_tee_does(self):
+        process = self.start_with_state()
+        process.send_signal(signal.SIGINT)
+        process.stdout.close()
+        self.assert_stops(process, self.state)
+
+    def start_with_state_in_a_pipe(self):
+        """A run that cannot end until its state is read."""
+        os.mkfifo(self.state)
+        self.addCleanup(os.close, os.open(self.state, os.O_RDONLY | os.O_NONBLOCK))
+        return self.start(*self.md, self.crystal, "--replicate=12,12,12", "--steps", 10**9, "--final", self.state)
+
+    def test_a_signal_that_is_repeated_at_once_as_by_timeout(self):
+        process = self.start_with_state_in_a_pipe()
+        with self.state.open() as state:
+            process.terminate()
+            time.sleep(0.05)  # or the kernel would merge the two
+            process.terminate()
+            self.assertEqual(len(state.readlines()), 2 + 4 * 12**3)
+        self.assertEqual(process.wait(timeout=60), 1)
+
+    def test_a_later_signal_kills_a_run_that_cannot_stop(self):
+        process = self.start_with_state_in_a_pipe()
+        self.assertTrue(wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None))
+        self.assertEqual(process.returncode, -signal.SIGINT)
+
+    def test_a_signal_never_cuts_the_output_of_a_run_that_succeeds(self):
+        process = self.start(*self.md, self.crystal, "--steps=2000", "--thermo=1", "--json", lines=0)
+        process.stdout.read(1)  # the rest is more than a pipe holds
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(timeout=60), -signal.SIGINT)
+
+    def test_a_killed_run_leaves_the_older_state_and_no_draft(self):
+        self.state.write_text("older")
+        process = self.start_with_state()
+        process.kill()
+        process.wait()
+        self.assertEqual((self.state.read_text(), list(self.folder.glob("*.part"))), ("older", []))

@@ -5,6 +5,7 @@
 #include <cli/ranks.hpp>
 
 #include <potentia/md.hpp>
+#include <potentia/neighbors/kernels.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -56,13 +57,10 @@ void refuse_shared_path(const MdArguments& arguments) {
 }
 
 void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) {
-  const Cell& cell = system.structure.cell;
-  const bool is_bulk = cell.periodic == std::array{true, true, true};
-  const double density =
-      is_bulk ? static_cast<double>(system.structure.positions.size()) / std::abs(detail::determinant(cell.vectors))
-              : 0;
-  const double neighbors = density * 4 / 3 * detail::pi * std::pow(system.potential.cutoff + skin, 3);
-  if (!(neighbors <= 8192)) return;  // the list refuses this with a better reason
+  const Structure& start = system.structure;
+  const double neighbors = detail::mean_neighbors(start.cell, static_cast<std::int64_t>(start.positions.size()),
+                                                  system.potential.cutoff + skin);
+  if (!(neighbors <= detail::most_neighbors)) return;  // the list refuses this with a better reason
   const double own = static_cast<double>(atoms) / ranks::count();
   require_memory(detail::concatenate(atoms, " atoms"), own * (270 + 4 * neighbors), own * 28,
                  ranks::count_on_this_node());

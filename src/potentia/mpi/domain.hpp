@@ -103,9 +103,7 @@ class Domain {
  private:
   /// Before the ghosts of such a system fill the memory.
   void refuse_crowding(const Cell& cell, double range) const {
-    if (cell.periodic != std::array{true, true, true}) return;
-    const double density = static_cast<double>(total()) / std::abs(determinant(cell.vectors));
-    if (const double neighbors = density * 4 / 3 * pi * range * range * range; neighbors > 2 * most_neighbors)
+    if (const double neighbors = mean_neighbors(cell, total(), range); neighbors > 2 * most_neighbors)
       fail("potentia::NeighborList: too many atoms lie within ", range, " of each other, about ", neighbors,
            "; the limit is ", most_neighbors, " (are the lengths in the right unit?)");
   }

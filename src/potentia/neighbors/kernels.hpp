@@ -8,6 +8,12 @@ namespace potentia::detail {
 
 inline constexpr int most_neighbors = 8192;
 
+/// The neighbours of each of so many atoms if they filled the cell evenly; 0 unless it is periodic all round.
+inline double mean_neighbors(const Cell& cell, Index atoms, double range) {
+  if (cell.periodic != std::array{true, true, true}) return 0;
+  return static_cast<double>(atoms) / std::abs(determinant(cell.vectors)) * 4 / 3 * pi * range * range * range;
+}
+
 /// The two largest squared distances from where the atoms were at the last build.
 struct Displacements {
   double first = 0, second = 0;

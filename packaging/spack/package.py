@@ -25,6 +25,7 @@ class Potentia(CMakePackage):  # type: ignore[misc]
 
     def cmake_args(self) -> list[str]:
         return [
+            self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx),  # nvcc_wrapper, for CUDA
             self.define_from_variant("POTENTIA_USE_KOKKOS_KERNELS", "kernels"),
             self.define_from_variant("POTENTIA_BUILD_PROGRAM", "kernels"),
             self.define_from_variant("POTENTIA_BUILD_C", "kernels"),

@@ -80,7 +80,7 @@ void write_frame(std::optional<OutputFile>& file, const Structure& share, std::i
 
 template <class Run, class... Communicator>
 void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
-  const EamSystem system = load_system(arguments);
+  EamSystem system = load_system(arguments);
   const std::int64_t atoms = replicated_size(system.structure, arguments.replicate);
   refuse_oversized(system, atoms, arguments.skin);
   const Exec exec;
@@ -89,6 +89,7 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
     run.emplace(comm..., exec, system.potential, own_share(system.structure, arguments.replicate),
                 options_of(arguments));
   });
+  system.structure = {};  // the run has its own copy
   const bool has_trajectory = !arguments.trajectory.empty(), has_final_state = !arguments.final_state.empty();
   std::optional<OutputFile> trajectory, final_state;
   if (has_trajectory && ranks::rank() == 0) trajectory.emplace(arguments.trajectory);

@@ -12,10 +12,11 @@ class InterruptTest(MetalTest):
         super().setUp()
         self.state, self.frames = self.folder / "state.xyz", self.folder / "frames.xyz"
         # A row and a frame each step: the output soon fills any buffer, and the run looks for a signal often.
-        self.endless = [*self.md, self.crystal, "--steps", 10**9, "--thermo=1", "--every=1", "--trajectory"]
+        each_step = ["--thermo=1", "--every=1", "--trajectory", self.frames]
+        self.endless = [*self.md, self.crystal, "--steps", 10**9, *each_step]
 
     def start_with_state(self, **options):
-        return self.start(*self.endless, self.frames, "--final", self.state, **options)
+        return self.start(*self.endless, "--final", self.state, **options)
 
     def assert_continues(self, messages, source):
         """The files are whole, and a run from `source` starts at the step that the message names."""
@@ -46,7 +47,7 @@ class Interrupts(InterruptTest):
             self.assert_stops(process, self.state)
 
     def test_without_a_final_state_the_last_frame_continues(self):
-        process = self.start(*self.endless, self.frames)
+        process = self.start(*self.endless)
         process.send_signal(signal.SIGINT)
         self.assert_stops(process, self.frames)
 

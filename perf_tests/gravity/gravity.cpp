@@ -8,7 +8,7 @@ namespace potentia::bench {
 namespace {
 
 constexpr auto fast = GravityPrecision::fast;
-constexpr auto full = GravityPrecision::double_precision;
+constexpr auto precise = GravityPrecision::double_precision;
 
 double tolerance_of(GravityPrecision precision) { return precision == fast ? 5e-7 : 1e-13; }
 
@@ -102,7 +102,7 @@ void hermite(benchmark::State& state, int n, int count, bool peer) {
   const PlainTiled<Real> plain{upload<Exec>(cluster.masses),     upload<Exec>(cluster.positions),
                                upload<Exec>(cluster.velocities), allocate<Exec, double>(count, 3),
                                allocate<Exec, double>(count, 3), upload<Exec>(picked)};
-  Gravity<Exec> gravity({1, 0, sizeof(Real) == 4 ? fast : full});
+  Gravity<Exec> gravity({1, 0, sizeof(Real) == 4 ? fast : precise});
   const Gravity<Exec>::Particles particles{plain.mass, plain.x, plain.v};
   Gravity<Exec>::Field out;
   out.acceleration = plain.acceleration, out.jerk = plain.jerk;
@@ -183,9 +183,9 @@ void add_gravity() {
   for (const int n : {16384, 131072, million})
     if (has_drop_ins && (n < million || !detail::on_host<Exec>))
       add(concatenate("dropin/gpupot_", n), through_gpupot, n);
-  add("gravity/energy_double_32768", from_host, 32768, full, false);
+  add("gravity/energy_double_32768", from_host, 32768, precise, false);
   add(group + "potential_fast_1048576", from_host, million, fast, true);
-  add(group + "energy_double_1048576", from_host, million, full, false);
+  add(group + "energy_double_1048576", from_host, million, precise, false);
   add(group + "hard_clusters_fast_1048576", accuracy, million);
   add("large/gravity_memory_10000000", memory, 10000000);
 

@@ -7,8 +7,6 @@ namespace {
 
 POTENTIA_SUITE(EmbeddedAtoms);
 
-constexpr auto full = EamPrecision::double_precision;
-constexpr auto mixed = EamPrecision::mixed;
 constexpr ListKind list_kinds[] = {ListKind::own,        ListKind::own_with_ghosts,
                                    ListKind::padded,     ListKind::padded_transposed,
                                    ListKind::compressed, ListKind::compressed_int};

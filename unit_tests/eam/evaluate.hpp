@@ -8,6 +8,9 @@
 
 namespace potentia::test {
 
+inline constexpr auto full = EamPrecision::double_precision;
+inline constexpr auto mixed = EamPrecision::mixed;
+
 enum class ListKind { own, own_with_ghosts, padded, padded_transposed, compressed, compressed_int };
 
 /// The outputs that a call asks for.

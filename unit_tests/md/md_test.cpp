@@ -1,13 +1,11 @@
 #include <potentia/md.hpp>
 
-#include "testing.hpp"
+#include "eam/evaluate.hpp"
 
 namespace potentia::test {
 namespace {
 
 POTENTIA_SUITE(MolecularDynamics);
-
-constexpr auto full = EamPrecision::double_precision;
 
 TYPED_TEST(MolecularDynamics, FollowsLammpsWhateverTheSkin) {
   POTENTIA_NEEDS_REFERENCE();
@@ -27,7 +25,7 @@ TYPED_TEST(MolecularDynamics, FollowsLammpsWhateverTheSkin) {
 
 TYPED_TEST(MolecularDynamics, StartsAtItsTemperatureAndConservesEnergyAndMomentum) {
   const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
-  for (const EamPrecision precision : {full, EamPrecision::mixed}) {
+  for (const EamPrecision precision : {full, mixed}) {
     Dynamics<TypeParam> run(TypeParam(), potential, fcc(3, 3.6, {"Ni", "Cu"}), {0.001, 0.4, precision, 2000});
     const Thermo start = run.advance(TypeParam(), 0), end = run.advance(TypeParam(), 300);
     EXPECT_NEAR(start.temp, 2000, 1e-9);

@@ -20,22 +20,18 @@ Sums sums_of(Summer& gravity, const Cluster& cluster, const Values& softening = 
   return {gravity.energy(Exec(), particles), download(potential), download(acceleration), download(jerk)};
 }
 
-Cluster share_of(const Cluster& c) {
-  return {test::share_of(c.masses), test::share_of(c.positions), test::share_of(c.velocities)};
-}
-
 /// The accuracy of fast accelerations is relative to their terms, and is tested on one process.
 void check_divided(const Cluster& cluster, GravityOptions options, const Sums& expected, const Values& softening = {}) {
   for (const auto precision : {GravityPrecision::double_precision, GravityPrecision::fast}) {
     options.precision = precision;
     mpi::Gravity gravity(MPI_COMM_WORLD, options);
-    const Sums found = sums_of(gravity, share_of(cluster), test::share_of(softening));
+    const Sums found = sums_of(gravity, share_of(cluster), share_of(softening));
     const double tolerance = precision == GravityPrecision::fast ? 5e-7 : 1e-13;
     EXPECT_NEAR(found.energy, expected.energy, tolerance * std::abs(expected.energy));
-    const Values potential = test::share_of(expected.potential);
+    const Values potential = share_of(expected.potential);
     EXPECT_TRUE(within(found.potential, potential, tolerance, row_maxima(potential, 1)));
     if (precision == GravityPrecision::fast) continue;
-    const Values acceleration = test::share_of(expected.acceleration, 3), jerk = test::share_of(expected.jerk, 3);
+    const Values acceleration = share_of(expected.acceleration, 3), jerk = share_of(expected.jerk, 3);
     EXPECT_TRUE(within(found.acceleration, acceleration, 1e-11, row_norms(acceleration, 3)));
     EXPECT_TRUE(within(found.jerk, jerk, 1e-11, row_norms(jerk, 3)));
   }

@@ -38,4 +38,8 @@ inline Structure share_of(const Structure& s) {
           s.step};
 }
 
+inline Cluster share_of(const Cluster& c) {
+  return {share_of(c.masses), share_of(c.positions), share_of(c.velocities)};
+}
+
 }  // namespace potentia::test

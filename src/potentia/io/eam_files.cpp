@@ -210,7 +210,7 @@ EamStyle detect_eam_style(const std::string& path) {
     file.fail("a polynomial follows the tables, as in LAMMPS's eam/cd, which is not supported");
   const std::vector<EamStyle>& fitting = whole.empty() ? with_surplus : whole;
   // Surplus tables are no proof of a style if another reading ran on to the end: the file may be cut short.
-  const bool cut_short = whole.empty() && failure.find("the file ends") != std::string::npos;
+  const bool cut_short = whole.empty() && failure.find("the file ends") != npos;
   if (fitting.empty() || cut_short) fail(failure, " (the styles are eam, eam/alloy and eam/fs)");
   if (fitting.size() > 1) file.fail_at(1, "the file fits more than one style; choose from eam, eam/alloy and eam/fs");
   return fitting[0];

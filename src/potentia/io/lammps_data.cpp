@@ -50,9 +50,7 @@ class DataReader {
 
  private:
   void advance() { more_ = file_.next_words(words_); }
-  bool starts_with_number() const {
-    return std::string_view("+-.0123456789").find(words_[0][0]) != std::string_view::npos;
-  }
+  bool starts_with_number() const { return std::string_view("+-.0123456789").find(words_[0][0]) != npos; }
   bool has_number(std::ptrdiff_t from) const {
     return std::any_of(words_.begin() + from, words_.end(),
                        [](std::string_view word) { return to_number(word, Notation::fortran).has_value(); });

@@ -10,7 +10,6 @@ namespace potentia {
 namespace detail {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::array<std::string_view, 7> quantities = {"mass", "x", "y", "z", "vx", "vy", "vz"};
 
 std::string_view unquoted(std::string_view field) {

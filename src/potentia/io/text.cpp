@@ -34,7 +34,7 @@ std::string lower_case(std::string_view text) {
 
 void split(std::string_view text, Words& words, std::string_view separators) {
   words.clear();
-  for (std::size_t begin = text.find_first_not_of(separators); begin != std::string_view::npos;) {
+  for (std::size_t begin = text.find_first_not_of(separators); begin != npos;) {
     const std::size_t end = text.find_first_of(separators, begin);
     words.push_back(text.substr(begin, end - begin));
     begin = text.find_first_not_of(separators, end);
@@ -64,7 +64,7 @@ std::optional<double> to_number(std::string_view word, Notation notation) {
   if (long double wide = 0; error == std::errc::result_out_of_range && parse_whole(word, wide) == std::errc{})
     return static_cast<double>(wide);
   const std::size_t mark = word.find_first_of("dD+-", 1);
-  if (notation == Notation::c || mark == std::string_view::npos) return {};
+  if (notation == Notation::c || mark == npos) return {};
   const bool has_letter = word[mark] == 'd' || word[mark] == 'D';
   // Fortran drops the letter only to make room for a third digit.
   if (!has_letter && word.size() - mark != 4) return {};
@@ -83,15 +83,15 @@ TextFile::TextFile(std::string path) : path_(std::move(path)) {
   while (in.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
     const std::string_view part(block.data(), in.gcount());
     text_ += part;
-    if (part.find('\0') == std::string_view::npos) continue;
+    if (part.find('\0') == npos) continue;
     seek(text_.find('\0'));
     fail("this is not plain text (it is binary, compressed or UTF-16)");
   }
   if (!in.eof()) detail::fail(path_, ": cannot read the file: ", std::strerror(errno));
   if (text_.compare(0, 3, "\xEF\xBB\xBF") == 0) text_.erase(0, 3);
-  for (std::size_t at = 0; (at = text_.find("\xC2\xA0", at)) != std::string::npos;)
+  for (std::size_t at = 0; (at = text_.find("\xC2\xA0", at)) != npos;)
     text_[at] = text_[at + 1] = ' ';  // a no-break space, as text from a web page has
-  if (text_.find('\n') == std::string::npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
+  if (text_.find('\n') == npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
   if (trimmed(text_).empty()) fail("the file is empty");
 }
 
@@ -131,7 +131,7 @@ void TextFile::seek(std::size_t offset) {
 
 double TextFile::number(std::string_view word, std::string_view what, Notation notation) const {
   if (const auto value = to_number(word, notation)) return *value;
-  const bool has_comma = word.find(',') != std::string_view::npos;
+  const bool has_comma = word.find(',') != npos;
   const bool is_ascii = std::all_of(word.begin(), word.end(), [](unsigned char c) { return c < 128; });
   fail(what, ": ", quote(word), " is not a number",
        has_comma  ? " (use a decimal point, and blanks between values)"

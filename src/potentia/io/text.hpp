@@ -14,6 +14,7 @@ namespace potentia::detail {
 using Words = std::vector<std::string_view>;
 
 inline constexpr std::string_view blanks = " \t\r\f\v\n";
+inline constexpr auto npos = std::string_view::npos;
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);

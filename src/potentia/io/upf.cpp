@@ -24,7 +24,7 @@ class UpfReader {
                                            Tags("<PP_GIPAW_RECONSTRUCTION_DATA>", "</PP_PAW>")}) {
       const std::size_t begin = text_.find(opening);
       const std::size_t end = text_.rfind(closing);
-      if (begin < end && end != std::string::npos) std::fill(&text_[begin], &text_[end + closing.size()], ' ');
+      if (begin < end && end != npos) std::fill(&text_[begin], &text_[end + closing.size()], ' ');
     }
     // Parsing in place, without conversions, keeps every word at its offset in the file.
     const auto parsed = document_.load_buffer_inplace(text_.data(), text_.size() + 1,
@@ -83,9 +83,7 @@ class UpfReader {
     return value;
   }
 
-  static bool is_true(pugi::xml_attribute flag) {
-    return std::string_view(flag.value()).find_first_of("Tt") != std::string_view::npos;
-  }
+  static bool is_true(pugi::xml_attribute flag) { return std::string_view(flag.value()).find_first_of("Tt") != npos; }
 
   void refuse_spin_orbit(pugi::xml_node node) {
     at(node).fail("this pseudopotential has spin-orbit coupling, which needs spinors; use a scalar-relativistic one");

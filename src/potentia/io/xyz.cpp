@@ -11,7 +11,6 @@ namespace potentia {
 namespace detail {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr double ase_speed = 98.22694788464063;  // sqrt(eV/amu), in angstrom/ps
 
 /// Takes a word, or whatever stands in quotes or brackets, off the front.

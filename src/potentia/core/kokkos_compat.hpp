@@ -8,7 +8,8 @@
 #define POTENTIA_KOKKOS_3 (KOKKOS_VERSION < 40000)
 #define POTENTIA_GEMM_TAKES_INSTANCE (KOKKOS_VERSION >= 40100)
 
-#ifdef KOKKOS_ENABLE_SERIAL
+// The sanitizers and clang-tidy save time with POTENTIA_ONE_HOST_SPACE, since Serial has the same kernels as OpenMP.
+#if defined(KOKKOS_ENABLE_SERIAL) && !(defined(POTENTIA_ONE_HOST_SPACE) && defined(KOKKOS_ENABLE_OPENMP))
 #define POTENTIA_IF_SERIAL(M) M(Kokkos::Serial)
 #else
 #define POTENTIA_IF_SERIAL(M)

@@ -26,14 +26,15 @@ potentia_add_tests(potentia_test_support STATIC reference.cpp)
 target_include_directories(potentia_test_support PUBLIC .)
 target_link_libraries(potentia_test_support PUBLIC Potentia::io potentia_support GTest::gtest
                       PRIVATE nlohmann_json::nlohmann_json)
-potentia_add_tests(potentia_io_tests OBJECT io/particles_test.cpp io/potentials_test.cpp io/structure_test.cpp)
+potentia_add_tests(potentia_io_tests OBJECT io/particles_test.cpp io/potentials_test.cpp io/structure_test.cpp
+                   io/trajectories_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp eam/eam_test.cpp
                    field/field_test.cpp gravity/gravity_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_USE_KOKKOS_KERNELS)
-  target_sources(potentia_tests PRIVATE projectors/projectors_test.cpp projectors/reference_test.cpp
+  target_sources(potentia_tests PRIVATE core/gemm_test.cpp projectors/projectors_test.cpp projectors/reference_test.cpp
                  radial/radial_test.cpp)
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
@@ -63,9 +64,9 @@ endif()
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
-             test_interrupts test_limits)
+             test_gravity_units test_interrupts test_limits test_outputs test_structures)
   if(POTENTIA_USE_MPI)
-    list(APPEND groups test_ranks)
+    list(APPEND groups test_launchers test_ranks)
   endif()
   foreach(group IN LISTS groups)
     add_test(NAME CommandLine.${group} COMMAND Python3::Interpreter -B -m unittest -v ${group}

@@ -96,7 +96,9 @@ EamPotential Case::potential() const {
                                              : EamStyle::setfl);
 }
 
-bool has_reference() { return fs::is_directory(support::reference_folder()); }
+bool has_reference() {
+  return std::getenv("POTENTIA_REQUIRE_REFERENCE") != nullptr || fs::is_directory(support::reference_folder());
+}
 
 void for_each_case(const std::string& module, const std::function<void(const Case&)>& check) {
   std::set<std::string> names;
@@ -142,6 +144,12 @@ testing::AssertionResult refuses(const std::function<void()>& call, const std::s
     return testing::AssertionFailure() << "the message is: " << error.what();
   }
   return testing::AssertionFailure() << "nothing was thrown";
+}
+
+testing::AssertionResult WarningLog::has_only(const std::string& part) const {
+  if (part.empty() ? lines.empty() : lines.size() == 1 && lines[0].find(part) != std::string::npos)
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "the warnings are: " << detail::joined(lines);
 }
 
 ScratchFile::ScratchFile(const std::string& text) : path_(fs::temp_directory_path() / "potentia-XXXXXX") {

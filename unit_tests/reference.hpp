@@ -45,6 +45,7 @@ class Case {
   std::string folder_, json_;
 };
 
+/// With POTENTIA_REQUIRE_REFERENCE set this is always true, so a test that cannot find the cases fails.
 bool has_reference();
 /// Runs a check on each of a module's cases, with its name in any failure.
 void for_each_case(const std::string& module, const std::function<void(const Case&)>& check);
@@ -71,6 +72,16 @@ Values flat(const std::vector<std::array<double, N>>& rows) {
 
 /// Whether the call throws a potentia::Error that says `part`.
 testing::AssertionResult refuses(const std::function<void()>& call, const std::string& part);
+
+/// Keeps a reader's warnings.
+struct WarningLog {
+  std::vector<std::string> lines;
+  WarningHandler handler() {
+    return [this](const std::string& line) { lines.push_back(line); };
+  }
+  /// Whether there is one, which says `part`; or none, if that is empty.
+  testing::AssertionResult has_only(const std::string& part) const;
+};
 
 /// A file that lasts as long as this object.
 class ScratchFile {

@@ -48,9 +48,8 @@ int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, i
                       const char* const* elements, int precision, double skin) {
   return create(__func__, eam, [&] {
     const std::vector<std::string> names = strings_of("elements", types, elements);
-    return std::make_unique<Passes>(runtime::read_potential(strings_of("paths", files, paths), style_of(style), names),
-                                    names, is_reduced(precision) ? EamPrecision::mixed : EamPrecision::double_precision,
-                                    skin);
+    return std::make_unique<Passes>(read_eam(strings_of("paths", files, paths), style_of(style), names), names,
+                                    is_reduced(precision) ? EamPrecision::mixed : EamPrecision::double_precision, skin);
   });
 }
 

@@ -12,8 +12,13 @@
 
 namespace potentia::cli {
 
-struct EamArguments {
+struct StructureArguments {
   std::string structure;
+  StructureOptions reading;
+};
+
+struct EamArguments : StructureArguments {
+  std::optional<std::array<bool, 3>> pbc;
   std::vector<std::string> potentials, types;
   std::string style, precision = "double";
   bool per_atom = false;
@@ -24,20 +29,21 @@ struct MdArguments : EamArguments {
   double dt = 0, skin = 1, damping = 0.1;
   std::vector<int> replicate{1, 1, 1};
   std::optional<double> temperature, langevin;
+  std::map<std::string, double> masses;
   std::uint64_t seed = 1;
   std::string trajectory, final_state;
 };
 
 struct GravityArguments {
-  std::string file, format, precision = "double";
+  std::string file, format, units, precision = "double";
   std::optional<double> G;
   double softening = 0;
   bool per_particle = false;
   std::string output;
 };
 
-struct ProjectorArguments {
-  std::string structure, output;
+struct ProjectorArguments : StructureArguments {
+  std::string output;
   std::map<std::string, std::string> pseudos;
   Vec3 k{};
   double cutoff = 0;

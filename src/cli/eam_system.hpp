@@ -2,17 +2,21 @@
 #pragma once
 
 #include <cli/commands.hpp>
+#include <potentia/io/structure_file.hpp>
 
 namespace potentia::cli {
 
 /// A structure whose type names are all elements of the potential, or empty for types without atoms.
-struct EamSystem {
-  Structure structure;
+struct EamSystem : detail::StructureFile {
   EamPotential potential;
   std::string style;
 };
 
+/// Reports the warnings that matter to both commands.
 EamSystem load_system(const EamArguments& arguments);
+
+/// Which of the structure's types have atoms.
+std::vector<bool> types_with_atoms(const Structure& structure);
 
 /// The number of atoms in that many copies. Throws if they are past the limit, or cannot be copied.
 std::int64_t replicated_size(const Structure& structure, const std::vector<int>& copies);

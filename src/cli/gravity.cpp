@@ -1,5 +1,8 @@
 #include <cli/commands.hpp>
+#include <cli/gravity_units.hpp>
+#include <cli/inputs.hpp>
 #include <cli/output.hpp>
+#include <cli/output_file.hpp>
 #include <cli/ranks.hpp>
 
 #include <potentia/gravity.hpp>
@@ -17,8 +20,6 @@ namespace potentia::cli {
 namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
-
-constexpr double amuse_G = 6.67428e-11;  // AMUSE is what labels files in SI, and this is its value
 
 struct Fields {
   std::vector<double> potential, acceleration, jerk;
@@ -105,16 +106,25 @@ void print_quantity(const char* name, double value, const char* unit) {
 void run_gravity(const GravityArguments& arguments, bool json) {
   std::optional<ParticleFormat> format;
   if (!arguments.format.empty()) format = particle_formats.at(arguments.format);
-  ParticleTable table = ranks::rank() == 0 ? read_particles(arguments.file, format) : ParticleTable{};
+  require_same_file(arguments.file);
+  ParticleTable table;
+  GravityUnits units;
   std::optional<OutputFile> output;
-  if (!arguments.output.empty() && ranks::rank() == 0) output.emplace(arguments.output);
+  if (ranks::rank() == 0) {
+    refuse_overwriting("--output", arguments.output, "particle table", arguments.file);
+    detail::TextFile text(arguments.file);
+    detail::particles::TableFile file = detail::particles::read_table_file(text, format);
+    warn_of(file.warnings);
+    units = settle_units(file, arguments);
+    table = std::move(file.table);
+    if (!arguments.output.empty()) output.emplace(arguments.output);
+  }
   const std::size_t n = table.masses.size();
-  const bool in_si_units = ranks::any(table.in_si_units);
   const double kinetic = kinetic_energy(table);
   const std::string format_name = name_of(table.format, particle_formats);
 
   const GravityOptions options{
-      arguments.G.value_or(in_si_units ? amuse_G : 1), arguments.softening,
+      ranks::from_first(units.G), arguments.softening,
       arguments.precision == "fast" ? GravityPrecision::fast : GravityPrecision::double_precision};
   const auto [energy, coincident, fields] =
       sum(std::move(table), options, arguments.per_particle || !arguments.output.empty());
@@ -150,13 +160,12 @@ void run_gravity(const GravityArguments& arguments, bool json) {
     print_json(result);
     return;
   }
-  const char* unit = in_si_units ? " J" : " (in the file's units)";
   std::printf("particles           %zu\nformat              %s, in %s precision\n", n, format_name.c_str(),
               arguments.precision.c_str());
-  print_quantity("G", options.G, in_si_units ? " m^3/(kg s^2)" : arguments.G ? "" : " (the default; --G sets it)");
-  print_quantity("softening", options.softening, in_si_units ? " m" : "");
-  print_quantity("potential energy W", energy, unit);
-  print_quantity("kinetic energy K", kinetic, unit);
+  print_quantity("G", options.G, units.of_G.c_str());
+  print_quantity("softening", options.softening, units.of_length.c_str());
+  print_quantity("potential energy W", energy, units.of_energy.c_str());
+  print_quantity("kinetic energy K", kinetic, units.of_energy.c_str());
   print_quantity("virial ratio K/|W|", ratio, "");
   if (arguments.per_particle) std::printf("\n%s", table_of(fields).c_str());
 }

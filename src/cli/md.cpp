@@ -1,5 +1,7 @@
 #include <cli/eam_system.hpp>
 #include <cli/interrupt.hpp>
+#include <cli/md_files.hpp>
+#include <cli/md_start.hpp>
 #include <cli/memory.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
@@ -10,8 +12,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <filesystem>
-#include <utility>
 
 #ifdef POTENTIA_HAS_MPI
 #include <potentia/mpi.hpp>
@@ -46,16 +46,6 @@ void print_row(const Thermo& row) {
   flush_output();
 }
 
-void refuse_shared_path(const MdArguments& arguments) {
-  if (arguments.trajectory.empty()) return;
-  const auto resolved = [](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  };
-  for (const std::string& other : {arguments.structure, arguments.final_state})
-    if (!other.empty() && resolved(other) == resolved(arguments.trajectory))
-      detail::fail(other, ": the trajectory would overwrite this file; give it a name of its own");
-}
-
 void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) {
   const Structure& start = system.structure;
   const double neighbors = detail::mean_neighbors(start.cell, static_cast<std::int64_t>(start.positions.size()),
@@ -66,23 +56,13 @@ void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) 
                  ranks::count_on_this_node());
 }
 
-/// Rank 0 writes the ranks' shares one after the other, under one header.
-void write_frame(std::optional<OutputFile>& file, const Structure& share, std::int64_t atoms) {
-  const std::string text = to_extxyz(share);
-  const std::size_t comment = text.find('\n'), rows = text.find('\n', comment + 1) + 1;
-  std::string header = std::to_string(atoms) + text.substr(comment, rows - comment);
-  ranks::collect(std::string_view(text).substr(rows), [&](std::string_view lines) {
-    file->write(std::exchange(header, {}));
-    file->write(lines);
-  });
-  if (file) file->publish();
-}
-
 template <class Run, class... Communicator>
 void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   EamSystem system = load_system(arguments);
   const std::int64_t atoms = replicated_size(system.structure, arguments.replicate);
   refuse_oversized(system, atoms, arguments.skin);
+  MdFiles files(arguments, system, atoms);
+  settle_masses_and_motion(system, arguments);
   const Exec exec;
   std::optional<Run> run;
   blame(arguments.structure, [&] {
@@ -91,9 +71,7 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   });
   system.structure = {};  // the run has its own copy
   const bool has_trajectory = !arguments.trajectory.empty(), has_final_state = !arguments.final_state.empty();
-  std::optional<OutputFile> trajectory, final_state;
-  if (has_trajectory && ranks::rank() == 0) trajectory.emplace(arguments.trajectory);
-  if (has_final_state && ranks::rank() == 0) final_state.emplace(arguments.final_state);
+  files.open();
 
   catch_interrupts();
   if (!json)
@@ -104,7 +82,6 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   Thermo now = run->advance(exec, 0);
   const std::int64_t first = now.step;
   const std::int64_t last = first + arguments.steps;
-  const auto is_due = [&](std::int64_t every) { return now.step == first || (every > 0 && now.step % every == 0); };
   const auto steps_to = [&](std::int64_t every) { return every > 0 ? every - now.step % every : INT64_MAX; };
   double seconds = 0;
   bool warned = false;
@@ -116,8 +93,8 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
       warned = true;
     }
     if (is_stopped && has_final_state) break;  // there may be time for only one file
-    if (has_trajectory && is_due(arguments.every)) write_frame(trajectory, run->state(exec), atoms);
-    if (is_due(arguments.thermo) || is_last) {
+    if (files.wants_frame(now.step)) files.write_frame(run->state(exec));
+    if (now.step == first || is_last || (arguments.thermo > 0 && now.step % arguments.thermo == 0)) {
       progress.clear();
       if (json)
         rows.push_back({{"step", now.step}, {"pe", now.pe}, {"ke", now.ke}, {"temp", now.temp}, {"press", now.press}});
@@ -132,7 +109,7 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
     seconds += clock.seconds();
   }
 
-  if (has_final_state) write_frame(final_state, run->state(exec), atoms);
+  if (has_final_state) files.write_final_state(run->state(exec));
   if (ranks::any(stop_catching_interrupts()))
     detail::fail("interrupted at step ", now.step, has_final_state ? "; continue from " + arguments.final_state : "");
   const double rate = seconds > 0 ? static_cast<double>(atoms) * static_cast<double>(arguments.steps) / seconds : 0;
@@ -151,7 +128,6 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
 }  // namespace
 
 void run_md(const MdArguments& arguments, bool json) {
-  refuse_shared_path(arguments);
 #ifdef POTENTIA_HAS_MPI
   if (ranks::count() > 1) return simulate<mpi::Dynamics<Exec>>(arguments, json, MPI_COMM_WORLD);
 #endif

@@ -1,10 +1,9 @@
-// What the commands print and write.
+// What the commands print.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
 
 #include <chrono>
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -24,6 +23,7 @@ void flush_output();
 void report(std::string_view message);
 /// The same, for what all ranks know.
 void warn(const std::string& message);
+void warn_of(const std::vector<std::string>& messages);
 
 /// Runs a step on the data from a file, and names that file if the library refuses them.
 void blame(const std::string& path, const std::function<void()>& step);
@@ -51,29 +51,5 @@ class Progress {
   Stopwatch clock_;
   bool visible_ = false;
 };
-
-/// A file that replaces the one at its path only on publish(), and grows only by what publish() confirms.
-class OutputFile {
- public:
-  explicit OutputFile(std::string path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
-
-  void write(std::string_view bytes);
-  /// Writing may go on afterwards.
-  void publish();
-
- private:
-  void open_once();
-  [[noreturn]] void fail(int error) const;
-
-  std::string path_, target_, draft_;
-  int descriptor_ = -1;
-  std::int64_t size_ = 0, published_size_ = 0;
-};
-
-/// A two-dimensional array in NumPy's format; `type` is a NumPy code such as "<f8".
-void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes);
 
 }  // namespace potentia::cli

@@ -1,6 +1,8 @@
 #include <cli/commands.hpp>
+#include <cli/inputs.hpp>
 #include <cli/memory.hpp>
 #include <cli/output.hpp>
+#include <cli/output_file.hpp>
 #include <cli/ranks.hpp>
 
 #include <potentia/projectors.hpp>
@@ -8,6 +10,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace potentia::cli {
@@ -19,9 +22,23 @@ using ranks::bytes_of;
 constexpr double angstrom_per_bohr = 0.529177210903;
 constexpr double most_output_bytes = 32e9;
 
+constexpr std::array<const char*, 3> output_names = {"miller.npy", "beta.npy", "d_matrix.npy"};
+
+/// Numeric species are type numbers, unless --pseudo names them all as elements.
+Structure read_crystal(const ProjectorArguments& arguments) {
+  detail::StructureFile file = read_structure_input(arguments, [](const auto& path) { return detail::TextFile(path); });
+  const std::vector<std::string>& names = file.structure.type_names;
+  const auto has_pseudo = [&](const std::string& name) { return arguments.pseudos.count(name) > 0; };
+  if (!file.species_numbers.empty() && !std::all_of(names.begin(), names.end(), has_pseudo)) file.number_types();
+  if (file.structure.cell.periodic != std::array{true, true, true} && detail::spans_space(file.structure.cell.vectors))
+    warn(arguments.structure + ": the file has an open axis, but plane waves are periodic along all three");
+  return std::move(file.structure);
+}
+
 std::vector<Pseudopotential> read_species(const ProjectorArguments& arguments, const Structure& structure) {
   std::vector<Pseudopotential> species(structure.type_names.size());
   std::vector<bool> is_read(species.size());
+  std::map<std::string, Pseudopotential> by_path;
   for (const int type : structure.types) {
     if (is_read[type]) continue;
     is_read[type] = true;
@@ -31,7 +48,8 @@ std::vector<Pseudopotential> read_species(const ProjectorArguments& arguments, c
     if (path == arguments.pseudos.end())
       detail::fail(arguments.structure, ": the species '", name, "' has no pseudopotential; add --pseudo ", name,
                    "=FILE");
-    species[type] = read_upf(path->second);
+    if (by_path.count(path->second) == 0) by_path[path->second] = read_upf(path->second);
+    species[type] = by_path[path->second];
     if (!given.empty() && given.rfind(species[type].element, 0) != 0)
       warn(path->second + " is for " + species[type].element + ", but is used for " + name);
   }
@@ -72,7 +90,13 @@ std::vector<double> whole_d(Projectors<Exec>& projectors) {
 
 void run_projectors(const ProjectorArguments& arguments, bool json) {
   const Exec exec;
-  const Structure structure = read_structure(arguments.structure);
+  const std::filesystem::path folder = arguments.output;
+  for (const char* name : output_names) {
+    refuse_overwriting("--output", folder / name, "structure", arguments.structure);
+    for (const auto& pseudo : arguments.pseudos)
+      refuse_overwriting("--output", folder / name, "pseudopotential", pseudo.second);
+  }
+  const Structure structure = read_crystal(arguments);
   const ProjectorAtoms atoms = in_bohr(arguments.structure, structure);
   const std::vector<Pseudopotential> species = read_species(arguments, structure);
   double row_count = 0;
@@ -95,11 +119,11 @@ void run_projectors(const ProjectorArguments& arguments, bool json) {
   const auto beta = support::allocate<Exec, Kokkos::complex<double>>(rows, miller.size());
   projectors.values(exec, beta);
 
-  const std::filesystem::path folder = arguments.output;
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) detail::fail(arguments.output, ": cannot make the folder: ", error.message());
-  OutputFile miller_file(folder / "miller.npy"), beta_file(folder / "beta.npy"), d_file(folder / "d_matrix.npy");
+  OutputFile miller_file(folder / output_names[0]), beta_file(folder / output_names[1]),
+      d_file(folder / output_names[2]);
   write_npy(miller_file, "<i4", miller.size(), 3, bytes_of(miller));
   write_npy(beta_file, "<c16", rows, miller.size(), bytes_of(support::download(beta)));
   write_npy(d_file, "<f8", rows, rows, bytes_of(whole_d(projectors)));

@@ -1,5 +1,6 @@
 #include <cli/ranks.hpp>
 
+#include <cli/launcher.hpp>
 #include <cli/output.hpp>
 #include <potentia/core/error.hpp>
 
@@ -37,13 +38,20 @@ namespace {
 MPI_Comm endings = MPI_COMM_NULL;  // apart, since a rank that fails leaves other operations open
 constexpr std::size_t longest_message = 1 << 30;
 
-void share_cores() {
-  int cores = static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node;
+/// A core that several of the node's ranks may use counts for each by its share.
+void share_cores([[maybe_unused]] MPI_Comm node) {
+  double cores = 1.0 * std::thread::hardware_concurrency() / ranks_on_node;
 #ifdef __linux__
-  if (cpu_set_t own; sched_getaffinity(0, sizeof(own), &own) == 0) cores = std::min(cores, CPU_COUNT(&own));
+  cpu_set_t own;
+  const bool is_known = sched_getaffinity(0, sizeof(own), &own) == 0;
+  std::vector<int> users(CPU_SETSIZE);
+  for (int core = 0; is_known && core < CPU_SETSIZE; ++core) users[core] = CPU_ISSET(core, &own) ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, users.data(), CPU_SETSIZE, MPI_INT, MPI_SUM, node);
+  if (is_known) cores = 0;
+  for (int core = 0; is_known && core < CPU_SETSIZE; ++core) cores += CPU_ISSET(core, &own) ? 1.0 / users[core] : 0;
 #endif
   if (std::getenv("OMP_NUM_THREADS") == nullptr)
-    setenv("KOKKOS_NUM_THREADS", std::to_string(std::max(cores, 1)).c_str(), 0);
+    setenv("KOKKOS_NUM_THREADS", std::to_string(std::max(static_cast<int>(cores + 1e-6), 1)).c_str(), 0);
 }
 
 void send(const char* bytes, std::size_t size, int to) {
@@ -59,9 +67,8 @@ void receive(char* bytes, std::size_t size, int from) {
 
 }  // namespace
 
-void start() {
-  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
-  if (!is_set("OMPI_COMM_WORLD_SIZE") && !is_set("PMIX_RANK") && !is_set("PMI_RANK")) return;
+void start(const std::vector<std::string>& arguments) {
+  if (!launcher_offers_mpi()) return require_one_job(1, "it offers them no MPI (with srun, try --mpi=pmix)");
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
@@ -70,9 +77,13 @@ void start() {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_size(node, &ranks_on_node);
+  share_cores(node);
   MPI_Comm_free(&node);
-  share_cores();
   if (own_rank > 0 && std::freopen("/dev/null", "w", stdout) == nullptr) detail::fail("cannot open /dev/null");
+  require_one_job(all_ranks, "it belongs to another MPI than the one that this program was built with");
+  std::string line;
+  for (const std::string& argument : arguments) line += argument + '\0';
+  if (any(line != from_first(line))) detail::fail("the ranks were given different arguments", task_farm_advice);
 }
 
 int finish(int status, const std::string& message) {
@@ -104,9 +115,10 @@ bool any(bool holds) {
   return holds;
 }
 
-std::int64_t from_first(std::int64_t value) {
-  if (all_ranks > 1) MPI_Bcast(&value, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
-  return value;
+void broadcast(void* bytes, std::size_t size) {
+  for (std::size_t done = 0; all_ranks > 1 && done < size; done += longest_message)
+    MPI_Bcast(static_cast<char*>(bytes) + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE, 0,
+              MPI_COMM_WORLD);
 }
 
 void collect(std::string_view own, const std::function<void(std::string_view)>& take) {
@@ -133,17 +145,13 @@ void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
 
 #else
 
-void start() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"})
-    if (const char* size = std::getenv(name); size != nullptr && std::string_view(size) != "1")
-      detail::fail("this program was built without MPI, and would run once on each of the ", size, " ranks");
-}
+void start(const std::vector<std::string>& /*arguments*/) { require_one_job(1, "this program was built without MPI"); }
 int finish(int status, const std::string& message) {
   if (status != 0) report(message);
   return status;
 }
 bool any(bool holds) { return holds; }
-std::int64_t from_first(std::int64_t value) { return value; }
+void broadcast(void* /*bytes*/, std::size_t /*size*/) {}
 void collect(std::string_view own, const std::function<void(std::string_view)>& take) { take(own); }
 void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
   std::copy_n(static_cast<const char*>(all), n * row_bytes, static_cast<char*>(own));

@@ -9,8 +9,9 @@
 
 namespace potentia::cli::ranks {
 
-/// Leaves standard output to rank 0, and shares out the cores of a node unless the user has set the threads.
-void start();
+/// Leaves standard output to rank 0, and shares out the job's cores unless the user has set the threads. Throws if the
+/// launcher's processes are not the ranks of one MPI job, or differ in their arguments.
+void start(const std::vector<std::string>& arguments);
 /// Ends MPI, and returns the exit status. Of all the ranks' messages one is reported. If other ranks are still waiting
 /// for this one, it ends the job.
 int finish(int status, const std::string& message);
@@ -26,12 +27,24 @@ struct Block {
 Block block_of(std::int64_t n, int of_rank = rank());
 
 bool any(bool holds);
-/// Rank 0's value.
-std::int64_t from_first(std::int64_t value);
+/// Gives every rank rank 0's bytes.
+void broadcast(void* bytes, std::size_t size);
 /// Calls take() on rank 0 with each rank's bytes in turn.
 void collect(std::string_view own, const std::function<void(std::string_view)>& take);
 /// Gives each rank its block of rank 0's n rows.
 void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes);
+
+/// Rank 0's value.
+template <class Number>
+Number from_first(Number value) {
+  broadcast(&value, sizeof(value));
+  return value;
+}
+inline std::string from_first(std::string text) {
+  text.resize(from_first(text.size()));
+  broadcast(text.data(), text.size());
+  return text;
+}
 
 template <class T>
 std::string_view bytes_of(const std::vector<T>& values) {

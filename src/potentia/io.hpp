@@ -1,4 +1,5 @@
 // Readers and writers. They deal in plain host data, and throw a potentia::Error that names the file, line and cause.
+// A reader opens each file once, so a path may name a pipe.
 #pragma once
 
 #include <potentia/core/error.hpp>
@@ -6,16 +7,29 @@
 #include <potentia/eam/potential.hpp>
 #include <potentia/projectors/pseudopotential.hpp>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace potentia {
 
-/// Extended or plain XYZ, of which it reads the last frame, or a LAMMPS data file, whose atoms it orders by id.
-Structure read_structure(const std::string& path);
+/// Is given one line for each thing that a reader leaves out or has to assume. Without one, they go to standard error.
+using WarningHandler = std::function<void(const std::string&)>;
+
+enum class VelocityUnit { angstrom_per_ps, angstrom_per_fs };
+
+struct StructureOptions {
+  std::int64_t frame = -1;                      ///< Counts from 0, or if negative back from the end.
+  std::optional<VelocityUnit> velocity_unit{};  ///< For a file that does not state its own.
+};
+
+/// Extended or plain XYZ, or a LAMMPS data file or text dump, whose atoms it orders by id.
+Structure read_structure(const std::string& path, const StructureOptions& options = {},
+                         const WarningHandler& warn = {});
 
 /// One frame of extended XYZ, from which read_structure() gets back the same bits; momenta, to rounding.
+/// With velocities and masses it also writes momenta, which are what ASE reads.
 std::string to_extxyz(const Structure& structure);
 
 enum class EamStyle { funcfl, setfl, finnis_sinclair };  ///< LAMMPS's eam, eam/alloy and eam/fs.
@@ -25,23 +39,31 @@ EamStyle detect_eam_style(const std::string& path);
 
 /// One setfl or Finnis-Sinclair file, or funcfl files, which are mixed on a common grid and named by atomic number.
 /// That grid depends on the files in use, so `in_use`, if not empty, leaves out funcfl files for other elements.
-EamPotential read_eam(const std::vector<std::string>& paths, EamStyle style,
-                      const std::vector<std::string>& in_use = {});
+/// Without a style, the first file's contents tell it.
+EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
+                      const std::vector<std::string>& in_use = {}, const WarningHandler& warn = {});
 
 /// UPF version 1 or 2, without spin-orbit coupling. D is converted to hartree.
 Pseudopotential read_upf(const std::string& path);
 
 enum class ParticleFormat { nbody6, mcluster_table, petar, amuse_txt };
 
+/// Each is absent unless the file labels that quantity with a physical unit.
+struct ParticleUnits {
+  std::optional<double> mass{}, length{}, speed{};  ///< In kg, m and m/s.
+};
+
 struct ParticleTable {
   ParticleFormat format = ParticleFormat::nbody6;
   std::vector<double> masses;
   std::vector<Vec3> positions;
   std::vector<Vec3> velocities;  ///< Empty if a header names no such columns.
-  bool in_si_units = false;      ///< By the file's own labels.
+  bool in_si_units = false;      ///< By the file's own labels: with kg and m, the velocities are converted to m/s.
+  ParticleUnits units{};         ///< Of the values above.
 };
 
 /// Without a format, the file's first lines tell which it is.
-ParticleTable read_particles(const std::string& path, std::optional<ParticleFormat> format = {});
+ParticleTable read_particles(const std::string& path, std::optional<ParticleFormat> format = {},
+                             const WarningHandler& warn = {});
 
 }  // namespace potentia

@@ -22,7 +22,8 @@ struct DynamicsOptions {
   double dt = 0.001;  ///< In ps.
   double skin = 1;    ///< In angstrom. It changes the speed, and the results only by rounding.
   EamPrecision precision = EamPrecision::double_precision;
-  /// Replaces the structure's velocities by random ones of exactly this temperature, with no total momentum.
+  /// Replaces the structure's velocities by random ones of exactly this temperature, with no total momentum
+  /// along the axes on which no atom is fixed.
   std::optional<double> initial_temperature{};
   std::optional<Langevin> thermostat{};  ///< Without one the energy is conserved.
   std::uint64_t seed = 1;                ///< A random number depends only on this, the step and the atom.
@@ -31,7 +32,7 @@ struct DynamicsOptions {
 struct Thermo {
   std::int64_t step;
   double pe, ke;  ///< Totals, in eV.
-  double temp;    ///< In K, over 3N - 3 degrees of freedom.
+  double temp;    ///< In K, over 3N - 3 degrees of freedom; along an axis with fixed atoms, over the free ones.
   double press;   ///< In bar; NaN if the cell has no volume.
 };
 
@@ -40,14 +41,15 @@ struct Thermo {
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Dynamics {
  public:
-  /// The structure's type names are the potential's elements, which also give the masses.
+  /// The structure's type names are the potential's elements, which give any masses that the structure does not.
+  /// Fixed coordinates start and stay at rest.
   Dynamics(const Exec& exec, const EamPotential& potential, const Structure& start, const DynamicsOptions& options);
 
   /// Takes `steps` steps, which may be none, and reports on the last. If the run blows up it throws, naming the step
   /// and the atom, and cannot go on.
   Thermo advance(const Exec& exec, std::int64_t steps);
 
-  /// A state from which another run continues.
+  /// A state from which another run continues, with the masses in use and the start's ids, origin and fixed atoms.
   Structure state(const Exec& exec) const;
 
   /// Over the whole run so far.

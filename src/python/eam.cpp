@@ -1,6 +1,7 @@
 // EAM and molecular dynamics. They take host arrays, and run on the GPU if the build has one.
 #include <python/binding.hpp>
 
+#include <potentia/io/eam_files.hpp>
 #include <potentia/md.hpp>
 #include <runtime/calculator.hpp>
 
@@ -8,6 +9,7 @@ namespace potentia::python {
 namespace {
 
 using namespace nb::literals;
+using detail::EamFiles;
 using runtime::Exec;
 using runtime::queue;
 using Names = std::vector<std::string>;
@@ -17,9 +19,9 @@ using Plain = nb::ndarray<T, nb::shape<Shape...>, nb::c_contig, nb::device::cpu>
 
 EamPrecision precision_of(bool mixed) { return mixed ? EamPrecision::mixed : EamPrecision::double_precision; }
 
-EamPotential read_potential(const Names& paths, std::optional<int> style, const Names& elements) {
+EamFiles read_potential(const Names& paths, std::optional<int> style) {
   const nb::gil_scoped_release released;
-  return runtime::read_potential(paths, style ? std::optional(static_cast<EamStyle>(*style)) : std::nullopt, elements);
+  return {paths, style ? std::optional(static_cast<EamStyle>(*style)) : std::nullopt};
 }
 
 template <class T, nb::ssize_t... Shape>
@@ -30,8 +32,10 @@ T* data_of(const std::optional<Plain<T, Shape...>>& array, std::size_t atoms) {
 
 class Forces {
  public:
-  Forces(const EamPotential& potential, const Names& elements, bool mixed, double skin)
-      : held_([&] { return std::make_unique<runtime::Calculator>(potential, elements, precision_of(mixed), skin); }) {}
+  Forces(const EamFiles& files, const Names& elements, bool mixed, double skin)
+      : held_([&] {
+          return std::make_unique<runtime::Calculator>(files.potential(elements), elements, precision_of(mixed), skin);
+        }) {}
 
   /// Returns the energy, the virial, the first atom past the embedding table, and the number of list builds.
   auto compute(const Mat3& cell, const Periodic& periodic, const Plain<const double, -1, 3>& positions,
@@ -70,14 +74,14 @@ std::vector<Vec3> rows_of(const Plain<const double, -1, 3>& array) {
 
 class Md {
  public:
-  Md(const EamPotential& potential, const Names& elements, const Plain<const int, -1>& types, const Mat3& cell,
+  Md(const EamFiles& files, const Names& elements, const Plain<const int, -1>& types, const Mat3& cell,
      const Periodic& periodic, const Plain<const double, -1, 3>& positions,
      const Plain<const double, -1, 3>& velocities, const DynamicsOptions& options)
       : held_([&] {
           const Structure start{
               {cell, periodic},    elements, {types.data(), types.data() + types.size()}, rows_of(positions),
               rows_of(velocities), {}};
-          return std::make_unique<Run>(queue(), potential, start, options);
+          return std::make_unique<Run>(queue(), files.potential(elements), start, options);
         }) {}
 
   auto advance(Index steps) const {
@@ -112,17 +116,18 @@ void make_options(DynamicsOptions* self, double dt, double skin, bool mixed, std
 }  // namespace
 
 void bind_eam(nb::module_& m) {
-  nb::class_<EamPotential>(m, "Potential")
-      .def_static("read", read_potential, "paths"_a, "style"_a.none(), "elements"_a);
+  nb::class_<EamFiles>(m, "Potential")
+      .def_static("read", read_potential, "paths"_a, "style"_a.none())
+      .def("warnings", &EamFiles::warnings);
   nb::class_<Forces>(m, "Eam")
-      .def(nb::init<const EamPotential&, const Names&, bool, double>())
+      .def(nb::init<const EamFiles&, const Names&, bool, double>())
       .def("compute", &Forces::compute, "cell"_a, "periodic"_a, "positions"_a, "types"_a, "with_virial"_a,
            "forces"_a.none(), "energies"_a.none(), "virials"_a.none());
   nb::class_<DynamicsOptions>(m, "DynamicsOptions")
       .def("__init__", make_options, "dt"_a, "skin"_a, "mixed"_a, "temperature"_a.none(), "langevin"_a.none(),
            "damping"_a, "seed"_a);
   nb::class_<Md>(m, "Dynamics")
-      .def(nb::init<const EamPotential&, const Names&, const Plain<const int, -1>&, const Mat3&, const Periodic&,
+      .def(nb::init<const EamFiles&, const Names&, const Plain<const int, -1>&, const Mat3&, const Periodic&,
                     const Plain<const double, -1, 3>&, const Plain<const double, -1, 3>&, const DynamicsOptions&>())
       .def("advance", &Md::advance)
       .def("state", &Md::state);

@@ -7,13 +7,6 @@
 
 namespace potentia::runtime {
 
-/// Without a style, the first file's contents tell it.
-inline EamPotential read_potential(const std::vector<std::string>& paths, std::optional<EamStyle> style,
-                                   const std::vector<std::string>& elements) {
-  if (paths.empty()) detail::fail("there is no potential file");
-  return read_eam(paths, style ? *style : detect_eam_style(paths[0]), elements);
-}
-
 struct Calculator : Resource {
   Eam<Exec> eam;
   NeighborList<Exec> list;

@@ -12,7 +12,8 @@ using Exec = Kokkos::DefaultExecutionSpace;
 using detail::Index;
 
 /// Runs the work with Kokkos started, one call at a time, from any thread. If the host has not started Kokkos, the
-/// first call does, on the current device, and it ends when the process does. The rest of this header is for such work.
+/// first call does, on the calling thread's current GPU, and it ends when the process does. No call changes the current
+/// GPU. After a fork, a call in the child throws. The rest of this header is for such work.
 void call(const std::function<void()>& work);
 
 /// On a GPU this is the default stream, so that the work is ordered with the caller's.

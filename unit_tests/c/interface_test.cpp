@@ -1,6 +1,9 @@
 // The C interface in a program that has started Kokkos itself, with host and device pointers.
 #include <c/potentia.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <thread>
 
 #include "testing.hpp"
@@ -233,6 +236,25 @@ TEST(CHandles, WorkFromOtherThreadsAndFromAParallelRegion) {
   for (int i = 3; i < 5; ++i) sum(i);
   EXPECT_EQ(energies, Values(5, energies[0]));
   EXPECT_LT(energies[0], -0.1);
+}
+
+TEST(CInterfaceAfterFork, RefusesCallsInTheChildAndGoesOnInTheParent) {
+  const double mass[2] = {1, 1}, position[6] = {0, 0, 0, 4, 0, 0};
+  double energy = 0;
+  potentia_gravity* gravity = nullptr;
+  EXPECT_OK(potentia_gravity_create(&gravity, 1, 0, POTENTIA_PRECISION_DOUBLE));
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    const bool refused = is_refused(potentia_gravity_energy(gravity, 2, mass, position, &energy), "forked");
+    _exit(refused && potentia_destroy(gravity) == POTENTIA_OK ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_OK(potentia_gravity_energy(gravity, 2, mass, position, &energy));
+  EXPECT_EQ(energy, -0.25);
+  EXPECT_OK(potentia_destroy(gravity));
 }
 
 }  // namespace

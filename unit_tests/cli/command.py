@@ -4,6 +4,7 @@ import array
 import ast
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 import time
@@ -12,7 +13,15 @@ from pathlib import Path
 
 PROGRAM = os.environ["POTENTIA_PROGRAM"]
 REFERENCE = Path(os.environ.get("POTENTIA_REFERENCE", Path(__file__).resolve().parents[3] / "shared" / "reference"))
-needs_reference = unittest.skipUnless(REFERENCE.is_dir(), "the reference cases are absent; set POTENTIA_REFERENCE")
+needs_reference = unittest.skipUnless(
+    REFERENCE.is_dir() or "POTENTIA_REQUIRE_REFERENCE" in os.environ,
+    "the reference cases are absent; set POTENTIA_REFERENCE",
+)
+
+
+def on(ranks):
+    """The launcher for so many ranks."""
+    return (Path(__file__).resolve().parents[1] / "mpi" / "launch", os.environ["MPIEXEC"], "-n", ranks)
 
 
 def flat(values):
@@ -36,8 +45,27 @@ def read_npy(path):
     return header["shape"], array.array("i" if header["descr"] == "<i4" else "d", data[end:]).tolist()
 
 
+def read_frames(path):
+    """Each frame of an extended XYZ file as its keys, with each column's rows under that column's name."""
+    lines, frames = path.read_text().splitlines(), []
+    while lines:
+        count = int(lines[0])
+        frame = dict(pair.split("=") for pair in shlex.split(lines[1]))
+        rows, parts = [line.split() for line in lines[2 : 2 + count]], frame["Properties"].split(":")
+        for name, kind, width in zip(parts[::3], parts[1::3], map(int, parts[2::3]), strict=True):
+            convert = {"R": float, "I": int}.get(kind, str)
+            frame[name] = [convert(row[0]) if width == 1 else [*map(convert, row[:width])] for row in rows]
+            rows = [row[width:] for row in rows]
+        assert rows == [[]] * count
+        frames.append(frame)
+        lines = lines[2 + count :]
+    return frames
+
+
 def cases(module):
-    for path in sorted((REFERENCE / module).glob("*/case.json")):
+    paths = sorted((REFERENCE / module).glob("*/case.json"))
+    assert paths, f"there are no cases in {REFERENCE / module}"
+    for path in paths:
         yield path.parent, json.loads(path.read_text())
 
 
@@ -70,9 +98,13 @@ class CommandTest(unittest.TestCase):
         (self.folder / name).write_text(text)
         return self.folder / name
 
-    def result(self, *arguments):
-        done = self.call(*arguments, "--json")
+    def result(self, *arguments, warning=None, **options):
+        """`warning` is a part of the one warning that is expected, or "" for none. By default any may come."""
+        done = self.call(*arguments, "--json", **options)
         self.assertEqual(done.returncode, 0, done.stderr)
+        if warning is not None:
+            lines = [line for line in done.stderr.splitlines() if line.startswith("potentia:")]
+            self.assertEqual([warning in line for line in lines], [True] if warning else [], done.stderr)
         return json.loads(done.stdout)
 
     def assert_refused(self, arguments, message, status=1, **options):
@@ -102,6 +134,11 @@ class MetalTest(CommandTest):
         ]
         body = "".join(" ".join(map(repr, table)) + "\n" for table in tables)
         self.potential = ["--potential", self.write("metal", f"\n\n\n1 Cu\n100 0.1 401 0.01 4\n29 63.5\n{body}")]
+        # In the alloy, nickel's F is twice copper's.
+        lines = body.splitlines(keepends=True)
+        nickel = " ".join(repr(2 * value) for value in tables[0]) + "\n" + lines[1]
+        text = f"\n\n\n2 Cu Ni\n100 0.1 401 0.01 4\n29 63.5\n{lines[0]}{lines[1]}28 58.7\n{nickel}{lines[2] * 3}"
+        self.alloy = ["--potential", self.write("alloy", text)]
         self.dimer = self.write("dimer.xyz", "2\n\nCu 0 0 0\nCu 2 0 0\n")
         atoms = "Cu 0 0 0\nCu 1.8 1.8 0\nCu 1.8 0 1.8\nCu 0 1.8 1.8\n"
         self.crystal = self.write("crystal.xyz", f'4\nLattice="3.6 0 0 0 3.6 0 0 0 3.6"\n{atoms}')

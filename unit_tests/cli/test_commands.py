@@ -23,6 +23,9 @@ class General(CommandTest):
         self.assert_refused(["gravity", "a", "--softening", "nan"], "--softening", 2)
         self.assert_refused(["projectors", "a", "--pseudo", "Si=b", "--k=0,0", "--cutoff=1", "--output=c"], "--k", 2)
 
+    def test_a_mistyped_subcommand_is_named(self):
+        self.assert_refused(["gravty", "file"], "'gravty' is not a subcommand; they are eam, md, gravity", 2)
+
     def test_a_full_disk_is_an_error(self):
         with open("/dev/full", "w") as full:
             self.assertEqual(self.call("info", stdout=full).returncode, 1)

@@ -5,14 +5,10 @@ import signal
 from pathlib import Path
 
 import test_commands as alone
-from command import MetalTest, flat, wait_until
+import test_outputs
+import test_structures
+from command import MetalTest, flat, on, wait_until
 from test_interrupts import InterruptTest
-
-LAUNCH = Path(__file__).resolve().parents[1] / "mpi" / "launch"
-
-
-def on(ranks):
-    return (LAUNCH, os.environ["MPIEXEC"], "-n", ranks)
 
 
 def has_ended(pid):
@@ -28,6 +24,14 @@ class GravityOnThreeRanks(alone.Gravity):
 
 class MetalOnFourRanks(alone.Metal):
     launcher = on(4)
+
+
+class ConstraintsOnThreeRanks(test_structures.Constraints):
+    launcher = on(3)
+
+
+class TrajectoriesOnTwoRanks(test_outputs.Appending):
+    launcher = on(2)
 
 
 class InterruptsOnFourRanks(InterruptTest):
@@ -55,12 +59,21 @@ class Jobs(MetalTest):
             return [list(row.values()) for row in found["thermo"]], atoms, headers
 
         thermo, atoms, headers = run(())
-        self.assertEqual(len(flat(atoms)), 3 * 240 * 6)
+        self.assertEqual(len(flat(atoms)), 3 * 240 * 10)
         for ranks in (1, 2, 8):
             found = run(on(ranks))
             self.assert_close(found[0], thermo, 1e-10)
             self.assert_close(found[1], atoms, 1e-10)
             self.assertEqual(found[2], headers)
+
+    def test_a_warning_names_the_atom_that_one_process_names(self):
+        # Atoms 1 and 2 pass close by each other, while all fly on into the other rank's brick.
+        flat_metal = "\n\n\n1 Cu\n5 0.25 5 1 4\n29 63.5\n0 0 0 0 0\n4 3 2 1 0\n0 0 0 0 0\n"
+        atoms = "Cu 0 40 0 250 0 0\nCu 0 -4 0 250 25 0\nCu 1 4 0 250 -25 0\nCu 0 -40 0 250 0 0\nCu 150 0 0 250 0 0\n"
+        start = self.write("fly.xyz", f"5\nProperties=species:S:1:pos:R:3:velo:R:3\n{atoms}")
+        arguments = ["md", start, "--potential", self.write("flat", flat_metal), "--velocity-unit=A/ps", "--dt=0.001"]
+        for self.launcher in ((), on(2), on(3)):
+            self.result(*arguments, "--steps=500", "--thermo=500", warning="density at atom 1 ")
 
     def test_other_commands_print_once(self):
         self.assertEqual(self.result("info")["ranks"], 3)

@@ -15,6 +15,10 @@ namespace {
 
 using namespace potentia;
 
+void ignore(const std::string& warning) {
+  if (warning.find('\n') != std::string::npos) std::abort();
+}
+
 void require(bool holds) {
   if (!holds) std::abort();
 }
@@ -35,16 +39,27 @@ void check_structure(const Structure& structure) {
   require(structure.types.size() == n && all_finite(structure.positions) && detail::is_finite(structure.cell.vectors));
   for (const auto* vectors : {&structure.velocities, &structure.momenta})
     require((vectors->empty() || vectors->size() == n) && all_finite(*vectors));
+  for (const std::size_t size : {structure.masses.size(), structure.fixed.size(), structure.ids.size()})
+    require(size == 0 || size == n);
   for (const int type : structure.types) require(type >= 0 && type < static_cast<int>(structure.type_names.size()));
 }
 
 void fuzz_xyz(const std::string& path) {
-  const Structure structure = read_structure(path);
+  const Structure structure = read_structure(path, {}, ignore);
   check_structure(structure);
+  // Numbered types have no names to write, and a velocity times a mass may overflow.
+  if (structure.types_are_numbered) return;
+  for (const Vec3& velocity : structure.velocities)
+    if (detail::norm(velocity) > 1e10) return;
+  for (const double mass : structure.masses)
+    if (mass > 1e10) return;
+  for (const auto& element : structure.element_masses)
+    if (element.second > 1e10) return;
   const std::string written = to_extxyz(structure);
   try {
-    const Structure again = read_structure(file_with(written));
-    require(again.positions == structure.positions && again.velocities == structure.velocities);
+    const Structure again = read_structure(file_with(written), {}, ignore);
+    require(again.positions == structure.positions && again.velocities == structure.velocities &&
+            again.fixed == structure.fixed && again.ids == structure.ids && again.origin == structure.origin);
   } catch (const Error&) {
     require(false);
   }
@@ -53,11 +68,15 @@ void fuzz_xyz(const std::string& path) {
 void fuzz_lammps_data(const std::string& path) {
   detail::TextFile file(path);
   file.seek(0);
-  check_structure(detail::read_lammps_data(file));
+  check_structure(detail::read_lammps_data(file).structure);
+}
+
+void fuzz_lammps_dump(const std::string& path) {
+  for (const std::int64_t frame : {-1, 0}) check_structure(read_structure(path, {frame}, ignore));
 }
 
 void fuzz_eam(const std::string& path) {
-  const EamPotential potential = read_eam({path}, detect_eam_style(path));
+  const EamPotential potential = read_eam({path}, std::nullopt, {}, ignore);
   for (const EamElement& element : potential.elements)
     require(element.density.size() == potential.elements.size() && element.pair.size() == element.density.size() &&
             element.pair[0].size() == element.density[0].size());
@@ -71,21 +90,19 @@ void fuzz_upf(const std::string& path) {
 }
 
 void fuzz_particles(const std::string& path) {
-  const ParticleTable table = read_particles(path);
+  const ParticleTable table = read_particles(path, {}, ignore);
   require(table.positions.size() == table.masses.size() && all_finite(table.positions) && all_finite(table.velocities));
-  require(read_particles(path, table.format).positions == table.positions);
+  require(read_particles(path, table.format, ignore).positions == table.positions);
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  static const auto target = std::map<std::string, void (*)(const std::string&)>{
-      {"xyz", fuzz_xyz},
-      {"lammps_data", fuzz_lammps_data},
-      {"eam", fuzz_eam},
-      {"upf", fuzz_upf},
-      {"particles",
-       fuzz_particles}}.at(std::getenv("POTENTIA_FUZZ"));
+  static const auto target =
+      std::map<std::string, void (*)(const std::string&)>{
+          {"xyz", fuzz_xyz}, {"lammps_data", fuzz_lammps_data}, {"lammps_dump", fuzz_lammps_dump}, {"eam", fuzz_eam},
+          {"upf", fuzz_upf}, {"particles", fuzz_particles}}
+          .at(std::getenv("POTENTIA_FUZZ"));
   try {
     target(file_with({data, size}));
   } catch (const Error& error) {

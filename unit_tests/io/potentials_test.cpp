@@ -75,6 +75,25 @@ TEST(EamFiles, FaultsAreNamedWithTheirLineAndTable) {
   EXPECT_TRUE(refuses([] { detect_eam_style(ScratchFile(setfl + "# h(x)\n2 1.0 -1.5 0.5\n").path()); }, "eam/cd"));
 }
 
+TEST(EamFiles, AdpIsRefusedByNameAndOtherSurplusIsWarnedOf) {
+  const std::string single = "\n\n\n1 Cu\n" + grid + "29 63.5\n" + table(10) + table(20) + table(30);
+  for (const std::string& adp : {single + table(40) + table(50), setfl + pairs + pairs}) {
+    const ScratchFile file(adp);
+    EXPECT_TRUE(refuses([&] { detect_eam_style(file.path()); }, "this is an ADP potential"));
+    for (const EamStyle style : {EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair})
+      EXPECT_TRUE(refuses([&] { read_eam({file.path()}, style); }, "this is an ADP potential"));
+  }
+  for (const std::string& clean : {single, funcfl}) {
+    WarningLog none, surplus;
+    const EamPotential expected = read_eam({ScratchFile(clean).path()}, std::nullopt, {}, none.handler());
+    const EamPotential found = read_eam({ScratchFile(clean + table(40)).path()}, std::nullopt, {}, surplus.handler());
+    EXPECT_EQ(found.elements[0].pair, expected.elements[0].pair);
+    EXPECT_TRUE(none.has_only(""));
+    EXPECT_TRUE(surplus.has_only("follow the last table"));
+  }
+  EXPECT_EQ(parse_eam(replaced(setfl, "10 11", "\u221210 11"), EamStyle::setfl).elements[0].embedding[0], -10);
+}
+
 TEST(EamFiles, RealFilesShowTheirStyle) {
   POTENTIA_NEEDS_REFERENCE();
   for_each_case("eam", [](const Case& c) {

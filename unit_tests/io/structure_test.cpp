@@ -7,7 +7,21 @@
 namespace potentia::test {
 namespace {
 
-Structure parse(const std::string& text) { return read_structure(ScratchFile(text).path()); }
+Structure parse(const std::string& text, const StructureOptions& options = {}) {
+  return read_structure(ScratchFile(text).path(), options, [](const std::string&) {});
+}
+
+/// Expects the one warning that says `part`, or none.
+Structure parse_with_warning(const std::string& text, const std::string& part, const StructureOptions& options = {}) {
+  WarningLog log;
+  Structure structure = read_structure(ScratchFile(text).path(), options, log.handler());
+  EXPECT_TRUE(log.has_only(part)) << text;
+  return structure;
+}
+
+std::string one_atom(const std::string& columns, const std::string& row, const std::string& keys = "") {
+  return "1\nProperties=species:S:1:pos:R:3" + columns + keys + "\n" + row + "\n";
+}
 
 const std::string xyz =
     "2\nLattice=\"4 0 0 1 5 0 0.5 -1 6\" Properties=species:S:1:pos:R:3:velo:R:3 pbc=\"T T T\"\n"
@@ -111,6 +125,102 @@ TEST(StructureFiles, OnlyACommentThatStartsWithAnElementNamesAType) {
   EXPECT_EQ(parse(replaced(data, "# Cu", "# Cu_2 \u94dc")).type_names[1], "Cu_2");
 }
 
+TEST(StructureFiles, TakeTypographicSignsAndKeysWithoutValues) {
+  expect_sample(replaced(data, "-1", "\u22121"));
+  expect_sample(replaced(replaced(xyz, "=\"", "=\u201c"), " -1", " \u20131"));
+  for (const std::string key : {"Lattice", "Properties", "pbc"})
+    for (const std::string empty : {"note= ", "note=\"\" ", "a= b= "}) expect_sample(replaced(xyz, key, empty + key));
+  EXPECT_FALSE(parse(replaced(xyz, "pbc=\"T", "note= pbc=\"F")).cell.periodic[0]);
+}
+
+TEST(StructureFiles, MassesComeFromTheirColumnOrForMomentaFromAsesTable) {
+  using Masses = std::map<std::string, double>;
+  for (const std::string name : {":mass:R:1", ":masses:R:1"})
+    EXPECT_EQ(parse_with_warning(one_atom(name, "H 0 0 0 2.014"), "").element_masses, (Masses{{"H", 2.014}}));
+  EXPECT_EQ(parse(one_atom(":momenta:R:3", "Fe 0 0 0 1 0 0")).element_masses, (Masses{{"Fe", 55.845}}));
+  EXPECT_EQ(parse(one_atom(":momenta:R:3", "Fe1 0 0 0 1 0 0")).element_masses, Masses{});
+  EXPECT_EQ(parse_with_warning(one_atom(":masses:R:1:mass:R:1", "H 0 0 0 3 1"), "first is used").element_masses["H"],
+            3);
+  EXPECT_EQ(parse_with_warning(one_atom(":mass:R:1", "H 0 0 0 0"), "masses are zero").element_masses, Masses{});
+  EXPECT_EQ(parse("2\nProperties=species:S:1:pos:R:3:masses:R:1\nH 0 0 0 1\nH 1 0 0 2\n").masses, (Values{1, 2}));
+}
+
+TEST(StructureFiles, AVelocityColumnOfOthersNeedsItsUnit) {
+  const StructureOptions in_ps{-1, VelocityUnit::angstrom_per_ps}, in_fs{-1, VelocityUnit::angstrom_per_fs};
+  const std::string foreign = one_atom(":vel:R:3", "Cu 0 0 0 2 0 0");
+  EXPECT_EQ(parse_with_warning(foreign, "does not state the unit").velocities[0][0], 2);
+  EXPECT_EQ(parse_with_warning(foreign, "", in_ps).velocities[0][0], 2);
+  EXPECT_EQ(parse_with_warning(foreign, "", in_fs).velocities[0][0], 2000);
+  // Version 1 of Potentia's own states.
+  const std::string own = one_atom(":velo:R:3", "Cu 0 0 0 2 0 0", " pbc=\"F F F\" step=7");
+  EXPECT_EQ(parse_with_warning(own, "").velocities[0][0], 2);
+  EXPECT_EQ(parse_with_warning(own, "states the unit", in_fs).velocities[0][0], 2);
+}
+
+TEST(StructureFiles, MomentaWinOverVelocitiesThatDisagree) {
+  const std::string columns = ":velo:R:3:masses:R:1:momenta:R:3";
+  const Structure changed = parse_with_warning(one_atom(columns, "Cu 0 0 0 5 0 0 10 1 0 0"), "the momenta are used");
+  EXPECT_TRUE(changed.velocities.empty());
+  EXPECT_NEAR(changed.momenta.at(0)[0], 98.226948, 1e-6);
+  parse_with_warning(one_atom(columns, "Cu 0 0 0 9.82269479 0 0 10 1 0 0"), "");
+}
+
+TEST(StructureFiles, AStateKeepsItsMassesIdsOriginAndMask) {
+  Structure s = parse(xyz);
+  s.masses = {58, 65}, s.ids = {12, 5}, s.origin = {-1, 2, 0.1};
+  for (const bool by_axis : {false, true}) {
+    s.fixed = {{true, !by_axis, true}, {false, false, false}};
+    const std::string text = to_extxyz(s);
+    EXPECT_NE(text.find(by_axis ? "move_mask:L:3" : "move_mask:L:1"), std::string::npos);
+    const Structure read = parse_with_warning(text, "");
+    EXPECT_EQ(std::tie(read.velocities, read.ids, read.origin, read.fixed),
+              std::tie(s.velocities, s.ids, s.origin, s.fixed));
+    EXPECT_EQ(to_extxyz(read), text);
+  }
+}
+
+TEST(StructureFiles, ACallerMayRemoveAtomsWithoutKnowingOfIds) {
+  Structure s = parse(data);
+  EXPECT_EQ(s.ids, (std::vector<std::int64_t>{4, 9}));
+  EXPECT_EQ(s.origin, (Vec3{-1, 0, 0}));
+  s.types.pop_back(), s.positions.pop_back(), s.velocities.pop_back();
+  EXPECT_EQ(parse(to_extxyz(s)).positions, s.positions);
+}
+
+TEST(StructureFiles, NumericSpeciesAreTypeNumbers) {
+  for (const std::string rows : {"2 0 0 0\n1 1 0 0\n", "1 0 0 0\n0 1 0 0\n", "Type_2 0 0 0\nType_1 1 0 0\n"}) {
+    const Structure s = parse_with_warning("2\n\n" + rows, "");
+    EXPECT_TRUE(s.types_are_numbered);
+    EXPECT_EQ(s.types, (std::vector{1, 0}));
+    EXPECT_EQ(s.type_names, (std::vector<std::string>{"", ""}));
+  }
+  EXPECT_EQ(parse_with_warning("2\n\n29 0 0 0\n28 1 0 0\n", "atomic numbers").type_names,
+            (std::vector<std::string>{"Cu", "Ni"}));
+}
+
+TEST(StructureFiles, ADataFilesUnitsAreConvertedAndItsOtherSectionsAreNamed) {
+  const auto titled = [](const std::string& title) { return replaced(data, "A title", title); };
+  const Structure real = parse_with_warning(titled("timestep = 0, units = real"), "not used: 'Pair Coeffs'");
+  EXPECT_TRUE(within(flat(real.velocities), {1000, 2000, 3000, -1000, 0, 0}, 1e-10));
+  EXPECT_EQ(real.positions, parse(data).positions);
+  const Structure nano = parse(titled("units nano"));
+  EXPECT_TRUE(within({nano.cell.vectors[0][0], nano.origin[0], nano.positions[0][0], nano.velocities[0][0]},
+                     {40, -10, 5, 0.01}, 1e-14));
+  const std::string plain = replaced(data, "Pair Coeffs # lj/cut\n\n1 1.0 2.0\n2 1.0 2.0\n\n", "");
+  parse_with_warning(plain, "");
+  parse_with_warning(replaced(plain, "A title", "units = lj"), "'lj', which cannot be converted");
+  parse_with_warning(replaced(plain, "9 -1 0 0\n4 1 2 3", "9 -1e-3 0 0\n4 1e-3 0 0"), "does not state the unit");
+  parse_with_warning(replaced(plain, "atomic\n\n9 2 2 2 3 1 0 0\n4 1 ", "charge\n\n9 2 0 2 2 3 1 0 0\n4 1 -2 "),
+                     "charges");
+}
+
+TEST(StructureFiles, WhatHasNoPlaceInAStructureIsWarnedOf) {
+  parse_with_warning(one_atom(":forces:R:3:tags:I:1", "Cu 0 0 0 1 2 3 4"), "not read: tags");
+  parse_with_warning("1\n\nCu 0 0 0 1 2 3\n", "the columns after x, y and z");
+  parse_with_warning("1\nunits=bohr\nCu 0 0 0\n", "'bohr', but lengths are taken as angstrom");
+  parse_with_warning("1\nstep=1.5\nCu 0 0 0\n", "not a count");
+}
+
 TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
   const std::pair<std::string, std::string> faults[] = {
       {"", ":1: the file is empty"},
@@ -123,6 +233,9 @@ TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
       {replaced(xyz, "1 5 0", "8 0 0"), ":2: the periodic axes need independent vectors"},
       {replaced(xyz, "T T T", "T T yes"), ":2: pbc: 'yes'"},
       {"hello\nworld\n", ":2: this is neither XYZ"},
+      {"Cu\n1.0\n3.6 0 0\n", "ase convert FILE out.extxyz"},
+      {one_atom(":masses:R:1", "Cu 0 0 0 -1"), "has the mass -1"},
+      {one_atom(":move_mask:L:1", "Cu 0 0 0 no"), ":3: move_mask: 'no'"},
       {replaced(data, "2 atoms", "3 atoms"), ":26: the Atoms section ends after 2 of 3 lines"},
       {replaced(data, "2 atoms", "1 atoms"), ":24: the Atoms section has more than"},
       {replaced(data, "9 2 2", "4 2 2"), ":24: the atom id 4 is used twice"},
@@ -130,7 +243,7 @@ TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
       {replaced(data, "9 -1", "8 -1"), ":28: no atom has the id 8"},
       {replaced(data, "0 5 ylo yhi\n", ""), "without a box"},
       {replaced(data, "xy xz yz", "xy zx yz"), "neither a count nor a whole line of the box"},
-      {replaced(data, "-1 xy", "\u22121 xy"), "not ASCII"},
+      {replaced(data, "-1 xy", "\uff11 xy"), "not ASCII"},
       {data.substr(0, data.find("Atoms #")), "without an Atoms section"}};
   for (const auto& fault : faults) EXPECT_TRUE(refuses([&] { parse(fault.first); }, fault.second)) << fault.second;
   EXPECT_TRUE(refuses([] { read_structure("no/such/file"); }, "no/such/file: cannot read the file"));

@@ -62,6 +62,48 @@ TYPED_TEST(MolecularDynamics, ContinuesFromAWrittenState) {
   EXPECT_TRUE(within(flat(continued.state(TypeParam()).positions), flat(whole.state(TypeParam()).positions), 1e-12));
 }
 
+TYPED_TEST(MolecularDynamics, EachAtomMovesWithItsOwnMass) {
+  Structure dimer{{}, {"Cu"}, {0, 0}, {{0, 0, 0}, {2.2, 0, 0}}, {}, {}};
+  dimer.masses = {10, 30};
+  Dynamics<TypeParam> run(TypeParam(), TightBinding().tabulate(), dimer, {0.0005});
+  const double ke = run.advance(TypeParam(), 10).ke;
+  const Structure end = run.state(TypeParam());
+  const double light = end.velocities[0][0], heavy = end.velocities[1][0];
+  EXPECT_NEAR(light / heavy, -3, 1e-12);
+  EXPECT_NEAR(ke / (1.0364269e-4 * (10 * light * light + 30 * heavy * heavy) / 2), 1, 1e-12);
+  EXPECT_EQ(std::tie(end.masses, end.types, end.type_names), std::tie(dimer.masses, dimer.types, dimer.type_names));
+  dimer.masses[1] = 0;
+  EXPECT_TRUE(refuses([&] { Dynamics<TypeParam>(TypeParam(), TightBinding().tabulate(), dimer, {}); }, "the mass 0"));
+}
+
+TYPED_TEST(MolecularDynamics, AStateStillTakesFewerAtomsAndOtherElements) {
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  Structure state = Dynamics<TypeParam>(TypeParam(), potential, fcc(2, 3.6), {0.001, 1, full, 300}).state(TypeParam());
+  state.types.pop_back(), state.positions.pop_back(), state.velocities.pop_back();
+  state.type_names = {"Ni"};
+  const Structure bare{state.cell, state.type_names, state.types, state.positions, state.velocities, {}};
+  const auto ke = [&](const Structure& s) {
+    return Dynamics<TypeParam>(TypeParam(), potential, s, {}).advance(TypeParam(), 0).ke;
+  };
+  EXPECT_EQ(ke(state), ke(bare));
+}
+
+TYPED_TEST(MolecularDynamics, FixedCoordinatesStayAndHaveNoDegreesOfFreedom) {
+  Structure start = fcc(3, 3.6, {"Cu", "Ni"});
+  start.fixed.resize(108);
+  for (int i = 0; i < 20; ++i) start.fixed[i] = {true, false, i < 8};
+  for (const std::optional<Langevin> bath : {std::optional<Langevin>(), std::optional(Langevin{900, 0.05})}) {
+    Dynamics<TypeParam> run(TypeParam(), TightBinding().tabulate({"Cu", "Ni"}), start, {0.001, 1, full, 900, bath});
+    const Thermo first = run.advance(TypeParam(), 0), last = run.advance(TypeParam(), 100);
+    EXPECT_NEAR(first.temp, 900, 1e-9);
+    EXPECT_NEAR(first.ke, (324 - 20 - 1 - 8) * 8.617343e-5 * 900 / 2, 1e-10);
+    EXPECT_TRUE(bath || std::abs(last.pe + last.ke - first.pe - first.ke) < 108 * 5e-5);
+    const Structure end = run.state(TypeParam());
+    for (int i = 0; i < 108; ++i)
+      for (int c = 0; c < 3; ++c) EXPECT_EQ(end.positions[i][c] == start.positions[i][c], start.fixed[i][c]);
+  }
+}
+
 TYPED_TEST(MolecularDynamics, StopsWithTheStepAndAtomOfABlowUp) {
   const EamPotential potential = TightBinding().tabulate();
   // The third atom lands next to the second in step 2, and is thrown off in step 3.

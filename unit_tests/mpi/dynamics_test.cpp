@@ -1,3 +1,5 @@
+#include <potentia/mpi/courier.hpp>
+
 #include <random>
 
 #include "eam/evaluate.hpp"
@@ -5,8 +7,6 @@
 
 namespace potentia::test {
 namespace {
-
-constexpr auto full = EamPrecision::double_precision;
 
 void check_divided(const EamPotential& potential, const Structure& structure, const EamResults& expected) {
   for (const EamPrecision precision : {full, EamPrecision::mixed}) {
@@ -79,6 +79,9 @@ TEST(DividedEam, AnErrorOnOneRankIsThrownOnAllAndNamesTheAtom) {
       "too many atoms"));
   if (ranks() > 1) {
     EXPECT_TRUE(refuses_with([](Structure& s) { s.cell.vectors[0][0] += rank(); }, "the ranks differ in the cell"));
+    EamPotential own = potential;
+    own.elements[0].embedding[3] += rank();
+    EXPECT_TRUE(refuses([&] { mpi::evaluate_eam(MPI_COMM_WORLD, Exec(), own, {}); }, "differ in the potential"));
   }
   EXPECT_TRUE(refuses([&] { mpi::evaluate_eam(MPI_COMM_NULL, Exec(), potential, {}); }, "MPI_COMM_NULL"));
 }
@@ -113,6 +116,55 @@ TEST(DividedDynamics, FollowsOneProcessWithItsRandomNumbers) {
   }
   EXPECT_EQ(divided.list_builds(), alone.list_builds());
   EXPECT_GT(divided.list_builds(), 3);
+}
+
+TEST(DividedDynamics, MassesAndFixedAtomsTravelAlongInASkewedCell) {
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  Structure upright = fcc(4, 3.7, {"Cu", "Ni"});
+  rattle(upright, 0.1, 1);
+  for (int i = 0; i < 256; ++i) {
+    upright.masses.push_back(20 + i % 7 + (i < 200 ? 0 : 40));
+    upright.fixed.push_back({i % 5 == 0, i % 10 == 0, false});
+  }
+  Structure skewed = upright;
+  skewed.cell.vectors[1][0] = 90 * 14.8, skewed.cell.vectors[2][1] = -70 * 14.8;
+  const DynamicsOptions options{0.002, 0.3, full, 3000, Langevin{3000, 0.1}};
+  Dynamics<Exec> alone(Exec(), potential, upright, options);
+  mpi::Dynamics divided(MPI_COMM_WORLD, Exec(), potential, share_of(skewed), options);
+  const Values expected = thermo_values(alone.advance(Exec(), 40));
+  EXPECT_TRUE(within(thermo_values(divided.advance(Exec(), 40)), expected, 1e-8, row_maxima(expected, 1)));
+  const Structure found = divided.state(Exec()), own = share_of(upright);
+  EXPECT_TRUE(within(flat(found.positions), flat(share_of(alone.state(Exec())).positions), 1e-8));
+  EXPECT_EQ(std::tie(found.masses, found.fixed, found.types), std::tie(own.masses, own.fixed, own.types));
+  for (std::size_t i = 0; i < own.fixed.size(); ++i)
+    EXPECT_EQ(found.positions[i][0] == own.positions[i][0], own.fixed[i][0]);
+}
+
+TEST(DividedDynamics, AFindingKeepsItsAtomWhenAtomsChangeRank) {
+  EamPotential potential = TightBinding().tabulate();
+  potential.rho_max = 1e-6;  // so any neighbour takes an atom past the table
+  for (std::vector<double>* table : {&potential.elements[0].embedding, &potential.elements[0].pair[0]})
+    table->assign(table->size(), 0);
+  // Atoms 3 and 4 meet and part, and then all four leave the brick that they started in.
+  Structure start{{}, {"Cu"}, std::vector<int>(5), {{150, 0, 0}, {0, 40, 0}, {0, -40, 0}, {0, -5, 0}, {1, 5, 0}},
+                  {}, {}};
+  start.velocities = {{250, 0, 0}, {250, 0, 0}, {250, 0, 0}, {250, 30, 0}, {250, -30, 0}};
+  mpi::Dynamics run(MPI_COMM_WORLD, Exec(), potential, share_of(start), {0.002});
+  EXPECT_FALSE(run.status().atom_past_table);
+  run.advance(Exec(), 300);
+  EXPECT_EQ(run.status().atom_past_table, 3);
+}
+
+TEST(Transfers, GetRoomBeyondWhatWasReserved) {
+  detail::Communicator comm(MPI_COMM_WORLD);
+  detail::Courier<Exec> staged(comm, false);
+  staged.reserve(Exec(), 8, 8);
+  constexpr Index count = 100000;
+  const int next = (rank() + 1) % ranks(), previous = (rank() + ranks() - 1) % ranks();
+  const auto from = upload<Exec>(Values(count, rank())), to = upload<Exec>(Values(count, -1));
+  staged.start(Exec(), {{{next, 0, count}}, {{previous, 0, count}}}, from.data(), to.data());
+  staged.finish(Exec());
+  EXPECT_EQ(download(to), Values(count, previous));
 }
 
 TEST(DividedDynamics, AHotLiquidKeepsEveryAtom) {

@@ -34,8 +34,11 @@ std::vector<T> share_of(const std::vector<T>& all, std::size_t width = 1) {
 }
 
 inline Structure share_of(const Structure& s) {
-  return {s.cell, s.type_names, share_of(s.types), share_of(s.positions), share_of(s.velocities), share_of(s.momenta),
-          s.step};
+  Structure share = s;
+  share.types = share_of(s.types), share.positions = share_of(s.positions);
+  share.velocities = share_of(s.velocities), share.momenta = share_of(s.momenta);
+  share.masses = share_of(s.masses), share.fixed = share_of(s.fixed), share.ids = share_of(s.ids);
+  return share;
 }
 
 inline Cluster share_of(const Cluster& c) {

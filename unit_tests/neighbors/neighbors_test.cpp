@@ -101,6 +101,26 @@ TYPED_TEST(Lists, HoldEveryPairInRandomCells) {
   }
 }
 
+TYPED_TEST(Lists, SearchASkewedCellAsItsReducedForm) {
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    const Cell upright{{{{4, 0.5, 0}, {0, 5, 0.25}, {1, 0, 6}}}, {true, true, seed % 4 != 0}};
+    Cell skewed = upright;
+    const int axes = skewed.periodic[2] ? 3 : 2;
+    const Values shears = random_values(3, seed);
+    for (int k = 0; k < 3; ++k) {
+      Vec3& vector = skewed.vectors[(seed + k) % axes];
+      vector = detail::combine({1, std::round(20 * shears[k]), 0}, {vector, skewed.vectors[(seed + k + 1) % axes], {}});
+    }
+    const std::vector<Vec3> x = random_points(6, 9, seed);
+    NeighborList<TypeParam> list(skewed, 5), plain(upright, 5);
+    for (auto* one : {&list, &plain}) one->update(TypeParam(), upload<TypeParam>(x));
+    check_complete(list, upright, x, 5);
+    EXPECT_EQ(detail::NeighborAccess::rows(list.neighbors()).images.size(),
+              detail::NeighborAccess::rows(plain.neighbors()).images.size());
+  }
+}
+
 TYPED_TEST(Lists, HoldEveryPairOfClustersInAHugeBox) {
   std::vector<Vec3> x = random_points(900, 12, 1);
   for (std::size_t i = 0; i < x.size(); i += 2) x[i][i % 3] += 3e5;

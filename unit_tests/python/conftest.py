@@ -33,7 +33,7 @@ def place(request):
 
 @pytest.fixture
 def reference():
-    if not REFERENCE.is_dir():
+    if not REFERENCE.is_dir() and "POTENTIA_REQUIRE_REFERENCE" not in os.environ:
         pytest.skip("the reference cases are absent; set POTENTIA_REFERENCE to their folder")
     return REFERENCE
 
@@ -43,7 +43,9 @@ def cases(reference):
     """Yields each case of a module as its description, a loader of its arrays, and its folder."""
 
     def of(module):
-        for path in sorted((reference / module).glob("*/case.json")):
+        paths = sorted((reference / module).glob("*/case.json"))
+        assert paths
+        for path in paths:
             yield json.loads(path.read_text()), lambda name, p=path: np.load(p.parent / f"{name}.npy"), path.parent
 
     return of

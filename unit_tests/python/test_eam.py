@@ -3,6 +3,8 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from ase import Atoms
 from ase.build import bulk
 from ase.calculators.calculator import PropertyNotImplementedError
 from ase.calculators.fd import calculate_numerical_forces, calculate_numerical_stress
+from ase.constraints import FixAtoms
 from ase.io import read
 from conftest import ROOT
 from numpy.testing import assert_allclose
@@ -74,6 +77,83 @@ def test_bad_and_empty_input(metal):
             potentia.ase.EAM(*arguments)
 
 
+def test_set_takes_effect_and_todict_is_true(metal, tmp_path):
+    atoms = alloy()
+    calculator = potentia.ase.EAM(metal, atoms=atoms, label="run")
+    exact = atoms.get_potential_energy()
+    assert calculator.todict() == {"potential": str(metal)}
+    assert calculator.set(precision="double") == {} and calculator.results
+    assert calculator.set(precision="mixed", skin=1) == {"precision": "mixed", "skin": 1}
+    assert 0 < abs(atoms.get_potential_energy() - exact) < 1e-3
+    other = tmp_path / "other"
+    other.write_text(metal.read_text().replace("2 Cu Ni", "2 Ni Cu"))
+    calculator.set(potential=other, precision="double")
+    assert atoms.get_potential_energy() == potentia.ase.EAM(other).get_potential_energy(atoms) != exact
+    stored = json.loads(json.dumps(calculator.todict()))
+    assert stored == {"potential": str(other), "skin": 1}
+    assert potentia.ase.EAM(**stored).get_potential_energy(atoms) == atoms.get_potential_energy()
+    for change, error in [
+        ({"precison": "mixed"}, TypeError),
+        ({"precision": "single"}, potentia.Error),
+        ({"skin": -1}, potentia.Error),
+        ({"potential": "absent"}, potentia.Error),
+        ({"elements": {"Copper": "Cu"}}, potentia.Error),
+    ]:
+        with pytest.raises(error):
+            calculator.set(**change)
+        with pytest.raises(error):
+            potentia.ase.EAM(**{"potential": metal, **change})
+        assert calculator.todict() == stored
+
+
+def test_symbols_map_to_the_potentials_names(metal, tmp_path):
+    renamed = tmp_path / "renamed"
+    renamed.write_text(metal.read_text().replace("2 Cu Ni", "2 Cu Ni_a"))
+    atoms = alloy()
+    atoms.calc = potentia.ase.EAM(renamed, elements={"Ni": "Ni_a"})
+    assert atoms.get_potential_energy() == potentia.ase.EAM(metal).get_potential_energy(atoms)
+    atoms.write(tmp_path / "atoms.traj")
+    assert read(tmp_path / "atoms.traj").calc.parameters["elements"] == {"Ni": "Ni_a"}
+    atoms.calc.set(elements={"Ni": "Cu"})
+    copper = Atoms("Cu12", atoms.positions, cell=atoms.cell, pbc=True)
+    assert atoms.get_potential_energy() == potentia.ase.EAM(metal).get_potential_energy(copper)
+
+
+def test_a_potential_is_read_once_and_its_surplus_is_warned_of(metal, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_text, args=(metal.read_text() + "\n0.5 0.25\n",), daemon=True).start()
+    with pytest.warns(RuntimeWarning, match="follow the last table"):
+        calculator = potentia.ase.EAM(pipe)
+    calculator.set(skin=0.1)
+    for atoms in (alloy(), bulk("Ni")):
+        assert calculator.get_potential_energy(atoms) == pytest.approx(
+            potentia.ase.EAM(metal).get_potential_energy(atoms)
+        )
+
+
+def test_ase_and_the_command_read_each_others_states(metal, tmp_path):
+    def start_of(atoms):
+        atoms.write(tmp_path / "start.xyz")
+        arguments = ["md", "start.xyz", "--potential", metal, "--dt=0.001", "--steps=20", "--final=end.xyz", "--json"]
+        program = Path(os.environ.get("POTENTIA_BIN", Path(sys.executable).parent)) / "potentia"
+        return json.loads(subprocess.check_output([program, *arguments], cwd=tmp_path))["thermo"]
+
+    atoms = alloy()
+    atoms.info["note"] = ""
+    atoms.set_constraint(FixAtoms([0, 5]))
+    atoms.set_momenta(np.random.default_rng(1).normal(size=(12, 3)))
+    first, last = start_of(atoms)
+    assert (first["ke"], first["pe"]) == pytest.approx(
+        (atoms.get_kinetic_energy(), potentia.ase.EAM(metal).get_potential_energy(atoms)), rel=1e-6
+    )
+    end = read(tmp_path / "end.xyz")
+    assert (end.get_kinetic_energy(), end.get_temperature()) == pytest.approx((last["ke"], last["temp"]), rel=1e-5)
+    assert_allclose(end.positions[[0, 5]], atoms.positions[[0, 5]], atol=1e-8)
+    end.set_momenta(2 * end.get_momenta())
+    assert start_of(end)[0]["ke"] == pytest.approx(4 * last["ke"], rel=1e-6)
+
+
 def test_reference_cases(cases):
     for case, _, folder in cases("eam"):
         atoms = read(folder / "structure.extxyz")
@@ -129,8 +209,15 @@ def test_dynamics_follows_lammps(reference):
         ({"velocities": [[0, 0, 0], [0, np.inf, 0]]}, "velocity of atom 1"),
         ({"positions": np.zeros((2, 2))}, "positions has the shape"),
         ({"pbc": [True, False]}, "pbc"),
+        ({"pbc": "FFF"}, "pbc"),
     ],
 )
 def test_dynamics_refuses_bad_arguments(metal, change, message):
     with pytest.raises(potentia.Error, match=message):
         potentia.Dynamics(metal, **{"symbols": ["Cu", "Ni"], "positions": np.eye(3)[:2], "dt": 0.001, **change})
+
+
+@pytest.mark.parametrize("change", [{"damping": 1}, {"pbc": [True, True, False]}])
+def test_dynamics_warns_of_arguments_without_effect(metal, change):
+    with pytest.warns(RuntimeWarning, match="no effect"):
+        potentia.Dynamics(metal, ["Cu"], [[0, 0, 0]], dt=0.001, **change)

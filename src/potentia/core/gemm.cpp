@@ -5,7 +5,16 @@
 
 #include <KokkosBlas3_gemm.hpp>
 
+#include <mutex>
+
 namespace potentia::detail {
+namespace {
+
+/// Kokkos Kernels has one cuBLAS handle for the process, and points it at the instance's stream for each product. Two
+/// threads could queue their products on each other's streams.
+std::mutex device_blas_handle;
+
+}  // namespace
 
 /// Kokkos Kernels reaches the vendor's BLAS only with three Views of one plain layout.
 template <class Exec, class T>
@@ -20,6 +29,8 @@ auto as_view(Columns<T> m) {
 template <class Exec, class T>
 void gemm([[maybe_unused]] const Exec& exec, const char* a_mode, Columns<const T> a, Columns<const T> b, T keep,
           Columns<T> c) {
+  std::unique_lock lock(device_blas_handle, std::defer_lock);
+  if (!on_host<Exec>) lock.lock();
 #if POTENTIA_GEMM_TAKES_INSTANCE
   KokkosBlas::gemm(exec, a_mode, "N", T(1), as_view<Exec>(a), as_view<Exec>(b), keep, as_view<Exec>(c));
 #else

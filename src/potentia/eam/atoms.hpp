@@ -48,14 +48,16 @@ struct AtomCopy {
   }
 };
 
-/// For each kind of finding, the lowest atom at which it was made.
+/// For each kind of finding, the lowest atom at which it was made. A finding is read many steps later, so where atoms
+/// change places in between, as they do with MPI, it holds the atom's id.
 struct Findings {
   enum Kind { bad_type, bad_position, bad_neighbor, bad_index, coincident, bad_force, past_table, kinds };
-  static constexpr int none = INT32_MAX;
-  Span<int> atoms;
-  KOKKOS_FUNCTION void note(Kind kind, Index atom) const {
-    Kokkos::atomic_fetch_min(&atoms(kind), static_cast<int>(atom));
-  }
+  static constexpr Index none = INT64_MAX;
+  Index* lowest;     // [kinds]
+  const Index* ids;  // [atom], or null if an atom's place is its id
+
+  KOKKOS_FUNCTION void note_number(Kind kind, Index number) const { Kokkos::atomic_fetch_min(lowest + kind, number); }
+  KOKKOS_FUNCTION void note(Kind kind, Index atom) const { note_number(kind, ids != nullptr ? ids[atom] : atom); }
 };
 
 /// Runs over the atoms from `first` on and, side by side with them, the periodic images.
@@ -103,7 +105,7 @@ struct ExchangeSlopes {
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int atom = indices(i);
     if (atom < 0 || atom >= records.size())
-      findings.note(Findings::bad_index, i);
+      findings.note_number(Findings::bad_index, i);
     else if constexpr (std::is_const_v<Value>)
       records.at(slots.slot(atom), slope_field) = static_cast<Real>(buffer(i));
     else

@@ -69,12 +69,13 @@ struct EamState {
   AtomSlots slots;
   Positions x;
   Array<const int*> types;
+  const Index* ids = nullptr;
   Embedding embedding{};
   EamArrays<Exec, double> in_double;
   EamArrays<Exec, float> in_float;
   Buffer<Exec, Cubic> embedding_table{"potentia::eam::embedding_table"};
   Buffer<Exec, int> element_of_type{"potentia::eam::element_of_type"};
-  Buffer<Exec, int> findings{"potentia::eam::findings"};
+  Buffer<Exec, Index> findings{"potentia::eam::findings"};
   Buffer<Exec, std::uint8_t> elements{"potentia::eam::elements"};
   Buffer<Exec, std::uint32_t> masks{"potentia::eam::masks"};
   Buffer<Exec, double> densities{"potentia::eam::densities"};
@@ -97,6 +98,8 @@ struct EamState {
     return used.empty() ? std::vector<int>{0} : used;
   }
 
+  Findings findings_of_atoms() const { return {findings.data(), ids}; }
+
   /// Calls body(arrays) with those of the precision in use.
   template <class Body>
   void with_arrays(const Body& body) {
@@ -118,12 +121,7 @@ struct EamState {
     if (range.end == range.first) return;
     for_each_team<Kernel::threads, Kernel::lanes, Kernel::resident>(
         label, exec, ceil_div(rows.rows, Kernel::threads * Kernel::atoms_per_thread),
-        Kernel{{{rows,
-                 copy_of(arrays),
-                 arrays.tables,
-                 *masks,
-                 {*findings},
-                 static_cast<int>(range.first),
+        Kernel{{{rows, copy_of(arrays), arrays.tables, *masks, findings_of_atoms(), static_cast<int>(range.first),
                  static_cast<int>(range.end - range.first)}},
                rest...});
   }
@@ -135,8 +133,8 @@ struct EamState {
     // A row's padding names slot 0, whose atom may not have been copied yet.
     if (alloy && elements.size() != atoms) elements.fill(exec, atoms, 0);
     for_each("potentia::eam::copy_atoms", exec, greater(range.end - range.first, length(rows.images)),
-             CopyAtoms<Exec, Real>{
-                 x, types, *element_of_type, slots, rows.images, copy_of(arrays), {*findings}, range.first, range.end});
+             CopyAtoms<Exec, Real>{x, types, *element_of_type, slots, rows.images, copy_of(arrays), findings_of_atoms(),
+                                   range.first, range.end});
   }
 
   template <class Real>
@@ -164,7 +162,7 @@ struct EamState {
   void exchange(const char* label, const Exec& exec, const EamArrays<Exec, Real>& arrays,
                 const Array<const int*>& indices, const Array<Value*>& buffer) const {
     for_each(label, exec, length(indices),
-             ExchangeSlopes<Exec, Real, Value>{indices, buffer, slots, {*arrays.records}, {*findings}});
+             ExchangeSlopes<Exec, Real, Value>{indices, buffer, slots, {*arrays.records}, findings_of_atoms()});
   }
 
   template <class Value>
@@ -180,7 +178,7 @@ struct EamState {
   }
 
   /// Returns the findings, unless one is an error. That, or `forget`, clears them.
-  std::vector<int> read_findings(const Exec& exec, bool forget) {
+  std::vector<Index> read_findings(const Exec& exec, bool forget) {
     constexpr const char* causes[][2] = {
         {"the type of atom ", " has no element"},
         {"the position of atom ", " is not finite"},
@@ -188,11 +186,11 @@ struct EamState {
         {"entry ", " of the indices to pack or unpack is out of range"},
         {"atom ", " lies at the same place as another"},
         {"the force on atom ", " is not finite: it is too close to another, or a ghost near it got no F'"}};
-    std::vector<int> found = findings.to_host(exec);
+    std::vector<Index> found = findings.to_host(exec);
     const auto error = std::find_if(found.begin(), found.begin() + Findings::past_table,
-                                    [](int atom) { return atom != Findings::none; }) -
+                                    [](Index atom) { return atom != Findings::none; }) -
                        found.begin();
-    if (forget || error < Findings::past_table) findings.fill(exec, Findings::kinds, int{Findings::none});
+    if (forget || error < Findings::past_table) findings.fill(exec, Findings::kinds, Index{Findings::none});
     if (error < Findings::past_table)
       throw AtomError(concatenate("potentia::Eam: ", causes[error][0]), found[error], causes[error][1]);
     return found;
@@ -201,7 +199,7 @@ struct EamState {
 
 template <class Exec>
 void EamStages<Exec>::begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
-                            const Neighbors<Exec>& neighbors) {
+                            const Neighbors<Exec>& neighbors, const Index* ids) {
   auto& s = *eam.state_;
   const char* function = "Eam::densities";
   s.has_densities = false;
@@ -209,6 +207,7 @@ void EamStages<Exec>::begin(PositionsRef<Exec> positions, ViewRef<Exec, const in
   s.slots = NeighborAccess::slots(neighbors);
   s.x = *positions;
   s.types = *types;
+  s.ids = ids;
   const bool built_here = s.rows.kind == NeighborRows::sorted;
   s.atoms = built_here ? s.rows.rows : greater(s.rows.rows, length(*positions));
   require_shape(function, "positions", *positions, {s.atoms, 3});
@@ -290,7 +289,7 @@ Eam<Exec>::Eam(const Exec& exec, const EamPotential& potential, const std::vecto
     for (const Cubic& cubic : hermite_cubics(potential.elements[element].embedding)) cubics.push_back(cubic);
   s.embedding = {s.embedding_table.assign(exec, cubics),
                  TableGrid<double>(potential.drho, potential.elements[0].embedding.size()), potential.rho_max};
-  s.findings.fill(exec, Findings::kinds, int{Findings::none});
+  s.findings.fill(exec, Findings::kinds, Index{Findings::none});
 }
 
 template <class Exec>
@@ -337,7 +336,7 @@ EamTotals Eam<Exec>::forces(const Exec& exec, const Outputs& outputs) {
 
 template <class Exec>
 EamStatus Eam<Exec>::check(const Exec& exec) {
-  const int atom = state_->read_findings(exec, true)[detail::Findings::past_table];
+  const std::int64_t atom = state_->read_findings(exec, true)[detail::Findings::past_table];
   return atom == detail::Findings::none ? EamStatus{} : EamStatus{atom};
 }
 

@@ -16,7 +16,9 @@ struct EamStages {
   using Outputs = typename Eam<Exec>::Outputs;
   Eam<Exec>& eam;
 
-  void begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types, const Neighbors<Exec>& neighbors);
+  /// With `ids`, one for each atom, errors and check() name atoms by those.
+  void begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types, const Neighbors<Exec>& neighbors,
+             const Index* ids = nullptr);
   void copy(const Exec& exec, AtomRange range);
   void densities(const Exec& exec, AtomRange range);
   void forces(const Exec& exec, AtomRange range, const Outputs& outputs);

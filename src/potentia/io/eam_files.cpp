@@ -1,7 +1,7 @@
 // The DYNAMO potential formats, read as LAMMPS reads them.
-#include <potentia/io.hpp>
+#include <potentia/io/eam_files.hpp>
 
-#include <potentia/io/text.hpp>
+#include <potentia/io/elements.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -16,13 +16,6 @@ constexpr std::int64_t most_points = 1 << 23;
 constexpr std::size_t most_elements = 255;
 constexpr std::size_t most_values = 1 << 26;  // in the tables of all pairs of elements
 
-struct Grids {
-  std::int64_t rho_points, r_points;
-  double drho, dr, cutoff;
-  double rho_max() const { return static_cast<double>(rho_points - 1) * drho; }
-  double r_max() const { return static_cast<double>(r_points - 1) * dr; }
-};
-
 /// The units in an eV, from a UNITS: tag on the first line that is not blank.
 double energy_unit(TextFile& file) {
   file.seek(file.text().find_first_not_of(blanks));
@@ -34,7 +27,7 @@ double energy_unit(TextFile& file) {
   return units == "real" ? 23.060549 : 1;
 }
 
-Grids read_grids(TextFile& file) {
+EamGrids read_grids(TextFile& file) {
   const Words words = file.require_words("the line 'Nrho drho Nr dr cutoff'");
   if (words.size() < 5) file.fail("expected 'Nrho drho Nr dr cutoff', but the line has ", words.size(), " values");
   const auto positive = [&](int i, const char* name) {
@@ -42,8 +35,8 @@ Grids read_grids(TextFile& file) {
     if (value <= 0) file.fail(name, " is ", value, ", expected more than zero");
     return value;
   };
-  const Grids grids{file.integer(words[0], "Nrho", 5, most_points), file.integer(words[2], "Nr", 5, most_points),
-                    positive(1, "drho"), positive(3, "dr"), positive(4, "the cutoff")};
+  const EamGrids grids{file.integer(words[0], "Nrho", 5, most_points), file.integer(words[2], "Nr", 5, most_points),
+                       positive(1, "drho"), positive(3, "dr"), positive(4, "the cutoff")};
   const auto rho_max = words.size() > 5 ? to_number(words[5], Notation::c) : std::nullopt;
   if (rho_max && *rho_max > 0 && *rho_max < grids.rho_max() - grids.drho)
     file.fail("the sixth value makes the densities start below zero, as in LAMMPS's eam/he, which is not supported");
@@ -77,7 +70,7 @@ EamPotential read_setfl(TextFile& file, bool finnis_sinclair) {
   const Words names = file.require_words("the line of element names");
   const auto n = static_cast<std::size_t>(file.integer(names[0], "the number of elements", 1, most_elements));
   if (names.size() != n + 1) file.fail("the line names ", names.size() - 1, " elements, but counts ", n);
-  const Grids grids = read_grids(file);
+  const EamGrids grids = read_grids(file);
 
   if (n * n * grids.r_points > most_values)
     file.fail(n, " elements with ", grids.r_points, " points need too many table values; the limit is ", most_values);
@@ -100,13 +93,6 @@ EamPotential read_setfl(TextFile& file, bool finnis_sinclair) {
           read_table(file, grids.r_points, concatenate("the pair table of ", names[a + 1], "-", names[b + 1]), unit);
   return potential;
 }
-
-struct Funcfl {
-  std::string name;
-  double mass = 0;
-  Grids grids{};
-  Table embedding, charge, density;
-};
 
 Funcfl read_funcfl(TextFile& file) {
   const double unit = energy_unit(file);
@@ -179,12 +165,33 @@ bool ends_with_polynomial(TextFile& file) {
   return degree > 0 && *degree == static_cast<std::int64_t>(words.size()) - 2 && !file.next_words(words);
 }
 
-}  // namespace
-}  // namespace detail
+/// An ADP file is a setfl file that goes on with a dipole and a quadrupole table for each pair of elements.
+void refuse_adp(TextFile& file) {
+  std::int64_t line = 0;
+  try {
+    const EamPotential potential = read_setfl(file, false);
+    line = file.line_number() + 1;
+    const std::size_t n = potential.elements.size();
+    for (std::size_t table = 0; table < n * (n + 1); ++table)
+      read_table(file, static_cast<std::int64_t>(potential.elements[0].pair[0].size()), {});
+  } catch (const Error&) {
+    return;
+  }
+  file.fail_at(line,
+               "dipole and quadrupole tables follow the pair tables: this is an ADP potential (LAMMPS's adp), which is "
+               "not supported");
+}
 
-EamStyle detect_eam_style(const std::string& path) {
-  using namespace detail;
-  TextFile file(path);
+bool is_finnis_sinclair(TextFile& file) {
+  try {
+    read_setfl(file, true);
+  } catch (const Error&) {
+    return false;
+  }
+  return !has_more_tables(file);
+}
+
+EamStyle detect_style(TextFile& file) {
   std::vector<EamStyle> whole, with_surplus;
   std::string failure;
   std::int64_t failure_line = -1;
@@ -208,6 +215,7 @@ EamStyle detect_eam_style(const std::string& path) {
   }
   if (is_cd && whole.empty())
     file.fail("a polynomial follows the tables, as in LAMMPS's eam/cd, which is not supported");
+  if (whole.empty()) refuse_adp(file);
   const std::vector<EamStyle>& fitting = whole.empty() ? with_surplus : whole;
   // Surplus tables are no proof of a style if another reading ran on to the end: the file may be cut short.
   const bool cut_short = whole.empty() && failure.find("the file ends") != npos;
@@ -216,31 +224,76 @@ EamStyle detect_eam_style(const std::string& path) {
   return fitting[0];
 }
 
-EamPotential read_eam(const std::vector<std::string>& paths, EamStyle style, const std::vector<std::string>& in_use) {
-  using namespace detail;
-  if (paths.empty() || paths.size() > most_elements)
-    fail("potentia::read_eam: ", paths.size(), " files, expected 1 to ", most_elements);
-  if (style != EamStyle::funcfl) {
-    if (paths.size() > 1) fail(paths[1], ": only funcfl files (style eam) can be combined");
-    TextFile file(paths[0]);
-    EamPotential potential = read_setfl(file, style == EamStyle::finnis_sinclair);
-    if (style == EamStyle::setfl && potential.elements.size() > 1 && has_more_tables(file) &&
-        !ends_with_polynomial(file) && detect_eam_style(paths[0]) == EamStyle::finnis_sinclair)
-      file.fail("tables remain after the last of style eam/alloy: this is an eam/fs file");
-    return potential;
-  }
-  std::vector<Funcfl> all, used;
+}  // namespace
+
+EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle> style, const Opener& open) {
+  if (paths.empty()) fail("potentia::read_eam: there is no potential file");
+  if (paths.size() > most_elements) fail("potentia::read_eam: ", paths.size(), " files, expected 1 to ", most_elements);
   for (const std::string& path : paths) {
-    TextFile file(path);
-    Funcfl element = read_funcfl(file);
-    for (const Funcfl& other : all)
-      if (other.name == element.name) file.fail_at(2, "a second file for the element ", element.name);
-    all.push_back(std::move(element));
+    if (&path != paths.data() && style_ != EamStyle::funcfl)
+      fail(path, ": only funcfl files (style eam) can be combined");
+    TextFile file = open(path);
+    if (&path == paths.data()) style_ = style ? *style : detect_style(file);
+    try {
+      read(file);
+    } catch (const Error&) {
+      refuse_adp(file);
+      throw;
+    }
+    if (has_more_tables(file)) judge_surplus(file);
   }
-  std::copy_if(all.begin(), all.end(), std::back_inserter(used), [&](const Funcfl& element) {
+}
+
+void EamFiles::read(TextFile& file) {
+  if (style_ != EamStyle::funcfl) {
+    alloy_ = read_setfl(file, style_ == EamStyle::finnis_sinclair);
+    return;
+  }
+  Funcfl element = read_funcfl(file);
+  for (const Funcfl& other : funcfls_)
+    if (other.name == element.name) file.fail_at(2, "a second file for the element ", element.name);
+  funcfls_.push_back(std::move(element));
+}
+
+void EamFiles::judge_surplus(TextFile& file) {
+  const std::int64_t line = file.line_number();
+  const bool is_alloy = style_ == EamStyle::setfl && alloy_.elements.size() > 1;
+  if (is_alloy && is_finnis_sinclair(file))
+    file.fail_at(line, "tables remain after the last of style eam/alloy: this is an eam/fs file");
+  refuse_adp(file);
+  warnings_.push_back(
+      file.message_at(line, "the values from here on follow the last table; as in LAMMPS, they are not used"));
+}
+
+std::vector<std::string> EamFiles::element_names() const {
+  std::vector<std::string> names;
+  names.reserve(alloy_.elements.size() + funcfls_.size());
+  for (const EamElement& element : alloy_.elements) names.push_back(element.name);
+  for (const Funcfl& element : funcfls_) names.push_back(element.name);
+  return names;
+}
+
+EamPotential EamFiles::potential(const std::vector<std::string>& in_use) const {
+  if (style_ != EamStyle::funcfl) return alloy_;
+  std::vector<Funcfl> used;
+  std::copy_if(funcfls_.begin(), funcfls_.end(), std::back_inserter(used), [&](const Funcfl& element) {
     return std::find(in_use.begin(), in_use.end(), element.name) != in_use.end();
   });
-  return mix(used.empty() ? all : used);
+  return mix(used.empty() ? funcfls_ : used);
+}
+
+}  // namespace detail
+
+EamStyle detect_eam_style(const std::string& path) {
+  detail::TextFile file(path);
+  return detail::detect_style(file);
+}
+
+EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
+                      const std::vector<std::string>& in_use, const WarningHandler& warn) {
+  const detail::EamFiles files(paths, style);
+  detail::pass_on(files.warnings(), warn);
+  return files.potential(in_use);
 }
 
 }  // namespace potentia

@@ -1,17 +1,37 @@
+// The readers behind read_structure_file(), and what they share.
 #pragma once
 
-#include <potentia/core/structure.hpp>
-#include <potentia/io/text.hpp>
+#include <potentia/io/structure_file.hpp>
 
 namespace potentia::detail {
 
-/// Both start with the file's first line that is not blank, or its title, as the current one.
-Structure read_xyz(TextFile& file);
-Structure read_lammps_data(TextFile& file);
+/// These start with the file's first line that is not blank, or a data file's title, as the current one.
+StructureFile read_xyz(TextFile& file, std::int64_t frame);
+StructureFile read_lammps_dump(TextFile& file, std::int64_t frame);
+StructureFile read_lammps_data(TextFile& file);
 
 inline Vec3 read_vector(const TextFile& file, const Words& words, std::size_t first, std::string_view what) {
   return {file.finite_number(words[first], what), file.finite_number(words[first + 1], what),
           file.finite_number(words[first + 2], what)};
 }
+
+/// Whether a frame's last number is all there, as far as the frame itself can show.
+enum class LastNumber { whole, cut, unknown };
+
+/// Both functions start on a frame's first line, and end on its last.
+struct FrameFormat {
+  std::function<bool()> skip;  ///< Returns false if the file ends first.
+  std::function<StructureFile(LastNumber&)> read;
+};
+
+/// Reads one frame of a trajectory, and only counts the lines of the others.
+StructureFile read_chosen_frame(TextFile& file, std::int64_t frame, const FrameFormat& format);
+
+/// A column of zeros is how OVITO writes masses that it does not know. Other masses must be above zero.
+void check_mass_column(const TextFile& file, StructureFile& result);
+
+/// ASE's unit of speed, sqrt(eV/amu), in angstrom/ps.
+inline constexpr double ase_speed = 98.22694788464063;
+inline Vec3 ase_momentum(const Vec3& velocity, double mass) { return scaled(velocity, mass / ase_speed); }
 
 }  // namespace potentia::detail

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -18,7 +19,41 @@ std::errc parse_whole(std::string_view word, T& value) {
   return end == word.data() + word.size() ? error : std::errc::invalid_argument;
 }
 
+/// Word processors and web pages put these in place of plain characters. LAMMPS, too, reads them as the plain ones.
+void replace_typographic_characters(std::string& text) {
+  constexpr std::pair<std::string_view, std::string_view> plain_forms[] = {
+      {"\xEF\xBB\xBF", ""},    // byte-order mark
+      {"\xE2\x80\x8B", ""},    // zero-width space
+      {"\xC2\xA0", " "},       // no-break space
+      {"\xE2\x80\x89", " "},   // thin space
+      {"\xE2\x80\xAF", " "},   // narrow no-break space
+      {"\xE2\x88\x92", "-"},   // minus
+      {"\xE2\x80\x93", "-"},   // en dash
+      {"\xE2\x80\x9C", "\""},  // curly quotes
+      {"\xE2\x80\x9D", "\""}};
+  for (const auto& [typographic, plain] : plain_forms) {
+    std::size_t at = text.find(typographic);
+    if (at == npos) continue;
+    std::string result;
+    std::size_t done = 0;
+    for (; at != npos; at = text.find(typographic, done)) {
+      result.append(text, done, at - done).append(plain);
+      done = at + typographic.size();
+    }
+    text = std::move(result.append(text, done));
+  }
+}
+
 }  // namespace
+
+void pass_on(const Warnings& warnings, const WarningHandler& handler) {
+  for (const std::string& warning : warnings) {
+    if (handler)
+      handler(warning);
+    else
+      std::fprintf(stderr, "potentia: warning: %s\n", warning.c_str());
+  }
+}
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -45,6 +80,11 @@ Words split(std::string_view text, std::string_view separators) {
   Words words;
   split(text, words, separators);
   return words;
+}
+
+bool is_one_of(std::string_view word, std::string_view choices) {
+  const Words words = split(choices);
+  return std::find(words.begin(), words.end(), word) != words.end();
 }
 
 std::string_view before_comment(std::string_view line) { return line.substr(0, line.find('#')); }
@@ -77,20 +117,30 @@ std::optional<std::int64_t> to_integer(std::string_view word) {
   return {};
 }
 
-TextFile::TextFile(std::string path) : path_(std::move(path)) {
-  std::ifstream in(path_, std::ios::binary);
+std::optional<std::int64_t> to_whole_number(std::string_view word) {
+  if (const auto value = to_integer(word)) return value;
+  const auto value = to_number(word, Notation::c);
+  if (!value || !(std::abs(*value) <= 0x1p53) || *value != std::floor(*value)) return {};
+  return static_cast<std::int64_t>(*value);
+}
+
+std::string read_text(const std::string& path) {
+  std::ifstream in(path, std::ios::binary);
+  std::string text;
   std::vector<char> block(1 << 16);
   while (in.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
     const std::string_view part(block.data(), in.gcount());
-    text_ += part;
-    if (part.find('\0') == npos) continue;
-    seek(text_.find('\0'));
-    fail("this is not plain text (it is binary, compressed or UTF-16)");
+    text += part.substr(0, part.find('\0'));
+    if (part.find('\0') != npos)
+      throw NotText(concatenate(path, ":", 1 + std::count(text.begin(), text.end(), '\n'),
+                                ": this is not plain text (it is binary, compressed or UTF-16)"));
   }
-  if (!in.eof()) detail::fail(path_, ": cannot read the file: ", std::strerror(errno));
-  if (text_.compare(0, 3, "\xEF\xBB\xBF") == 0) text_.erase(0, 3);
-  for (std::size_t at = 0; (at = text_.find("\xC2\xA0", at)) != npos;)
-    text_[at] = text_[at + 1] = ' ';  // a no-break space, as text from a web page has
+  if (!in.eof()) fail(path, ": cannot read the file: ", std::strerror(errno));
+  return text;
+}
+
+TextFile::TextFile(std::string path, std::string text) : path_(std::move(path)), text_(std::move(text)) {
+  replace_typographic_characters(text_);
   if (text_.find('\n') == npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
   if (trimmed(text_).empty()) fail("the file is empty");
 }
@@ -104,12 +154,16 @@ bool TextFile::next_line() {
   return true;
 }
 
-bool TextFile::next_words(Words& words) {
-  while (next_line()) {
-    split(before_comment(line()), words);
-    if (!words.empty()) return true;
-  }
+bool TextFile::next_filled_line() {
+  while (next_line())
+    if (const std::size_t first = line().find_first_not_of(blanks); first != npos && line()[first] != '#') return true;
   return false;
+}
+
+bool TextFile::next_words(Words& words) {
+  if (!next_filled_line()) return false;
+  split(before_comment(line()), words);
+  return true;
 }
 
 std::string_view TextFile::require_line(std::string_view what) {
@@ -151,16 +205,6 @@ std::int64_t TextFile::integer(std::string_view word, std::string_view what, std
   if (!value) fail(what, ": ", quote(word), " is not an integer");
   if (*value < least || *value > most) fail(what, " is ", *value, ", expected ", least, " to ", most);
   return *value;
-}
-
-std::string element_symbol(std::int64_t atomic_number) {
-  static const Words symbols = split(
-      "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Kr Rb Sr Y Zr Nb "
-      "Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au "
-      "Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv "
-      "Ts Og");
-  const bool known = atomic_number >= 1 && atomic_number <= static_cast<std::int64_t>(symbols.size());
-  return known ? std::string(symbols[atomic_number - 1]) : std::to_string(atomic_number);
 }
 
 }  // namespace potentia::detail

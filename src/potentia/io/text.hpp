@@ -1,7 +1,7 @@
 // Lines, words and numbers, for every reader.
 #pragma once
 
-#include <potentia/core/error.hpp>
+#include <potentia/io.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -12,6 +12,10 @@
 namespace potentia::detail {
 
 using Words = std::vector<std::string_view>;
+using Warnings = std::vector<std::string>;
+
+/// Hands each to the caller's handler, or else to standard error.
+void pass_on(const Warnings& warnings, const WarningHandler& handler);
 
 inline constexpr std::string_view blanks = " \t\r\f\v\n";
 inline constexpr auto npos = std::string_view::npos;
@@ -21,6 +25,9 @@ std::string lower_case(std::string_view text);
 /// Replaces `words` by the non-empty pieces of the text.
 void split(std::string_view text, Words& words, std::string_view separators = blanks);
 Words split(std::string_view text, std::string_view separators = blanks);
+inline bool starts_with(std::string_view text, std::string_view start) { return text.substr(0, start.size()) == start; }
+/// Whether the word is one of the blank-separated choices.
+bool is_one_of(std::string_view word, std::string_view choices);
 std::string_view before_comment(std::string_view line);
 /// A word in quotes, cut short and made printable, for a message.
 std::string quote(std::string_view word);
@@ -30,17 +37,30 @@ enum class Notation { c, fortran };  ///< Fortran's also has 1.0D-3 and 1.0-100.
 /// The nearest double, in any locale.
 std::optional<double> to_number(std::string_view word, Notation notation);
 std::optional<std::int64_t> to_integer(std::string_view word);
+/// Also takes 1e3 and 10.0.
+std::optional<std::int64_t> to_whole_number(std::string_view word);
+
+class NotText : public Error {
+ public:
+  using Error::Error;
+};
+
+/// All of a file or pipe. Throws NotText at the first zero byte.
+std::string read_text(const std::string& path);
 
 /// A file in memory, with a current line.
 class TextFile {
  public:
-  explicit TextFile(std::string path);
+  explicit TextFile(const std::string& path) : TextFile(path, read_text(path)) {}
+  TextFile(std::string path, std::string text);
 
+  const std::string& path() const { return path_; }
   std::string_view text() const { return text_; }
 
   /// Moves to the next line, if there is one.
   bool next_line();
-  /// Moves to the next line that has words before any '#', if there is one.
+  /// These two move to the next line that has words before any '#', if there is one.
+  bool next_filled_line();
   bool next_words(Words& words);
   /// These two name what is missing if the file ends first.
   std::string_view require_line(std::string_view what);
@@ -48,7 +68,16 @@ class TextFile {
 
   std::string_view line() const { return std::string_view(text_).substr(begin_, end_ - begin_); }
   std::int64_t line_number() const { return number_; }
-  /// Makes the line that holds this byte the current one, for a message.
+  /// Whether this line ends the file without a newline, as the last one of a file that was cut short does.
+  bool line_is_unfinished() const { return end_ == text_.size(); }
+
+  struct Mark {
+    std::size_t begin, end, next;
+    std::int64_t number;
+  };
+  Mark mark() const { return {begin_, end_, next_, number_}; }
+  void go_to(const Mark& mark) { begin_ = mark.begin, end_ = mark.end, next_ = mark.next, number_ = mark.number; }
+  /// Makes the line that holds this byte the current one.
   void seek(std::size_t offset);
 
   double number(std::string_view word, std::string_view what, Notation notation = Notation::fortran) const;
@@ -56,8 +85,16 @@ class TextFile {
   std::int64_t integer(std::string_view word, std::string_view what, std::int64_t least, std::int64_t most) const;
 
   template <class... Parts>
+  std::string message_at(std::int64_t line, const Parts&... parts) const {
+    return concatenate(path_, ":", line > 0 ? line : 1, ": ", parts...);
+  }
+  template <class... Parts>
+  std::string message(const Parts&... parts) const {
+    return message_at(number_, parts...);
+  }
+  template <class... Parts>
   [[noreturn]] void fail_at(std::int64_t line, const Parts&... parts) const {
-    detail::fail(path_, ":", line > 0 ? line : 1, ": ", parts...);
+    throw Error(message_at(line, parts...));
   }
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... parts) const {
@@ -69,8 +106,5 @@ class TextFile {
   std::size_t begin_ = 0, end_ = 0, next_ = 0;
   std::int64_t number_ = 0;
 };
-
-/// The chemical symbol, or the number itself if there is none.
-std::string element_symbol(std::int64_t atomic_number);
 
 }  // namespace potentia::detail

@@ -48,7 +48,8 @@ struct DynamicsState : Integrator<Exec, WholeSystem<Exec>> {
 template <class Exec>
 Dynamics<Exec>::Dynamics(const Exec& exec, const EamPotential& potential, const Structure& start,
                          const DynamicsOptions& options)
-    : state_(std::in_place, exec, potential, start, options) {}
+    : state_(std::in_place, exec, potential, start, options,
+             detail::AtomKinds(potential, start, [](auto kinds) { return kinds; })) {}
 
 template <class Exec>
 Thermo Dynamics<Exec>::advance(const Exec& exec, std::int64_t steps) {
@@ -58,8 +59,7 @@ Thermo Dynamics<Exec>::advance(const Exec& exec, std::int64_t steps) {
 template <class Exec>
 Structure Dynamics<Exec>::state(const Exec& exec) const {
   const auto& atoms = state_->system.atoms;
-  Structure now = state_->without_atoms();
-  now.types = atoms.types.to_host(exec);
+  Structure now = state_->without_motion();
   now.positions = atoms.x.to_host(exec);
   now.velocities = atoms.v.to_host(exec);
   return now;

@@ -4,6 +4,7 @@
 #include <potentia/core/buffer.hpp>
 #include <potentia/md.hpp>
 #include <potentia/md/kernels.hpp>
+#include <potentia/md/kinds.hpp>
 
 #include <algorithm>
 
@@ -69,28 +70,11 @@ inline void check_options(const DynamicsOptions& options) {
 template <class Exec, class System>
 class Integrator {
  public:
+  /// `kinds` are those of `start`, over all processes.
   template <class... Extra>
   Integrator(const Exec& exec, const EamPotential& potential, const Structure& start, const DynamicsOptions& options,
-             Extra&... extra)
-      : system(exec, potential, start, options.precision, options.skin, extra...),
-        options_(options),
-        longest_move_(potential.cutoff / 2),
-        empty_{start.cell, start.type_names, {}, {}, {}, {}, start.step} {
-    check_options(options);
-    std::vector<double> masses, responses;
-    for (const std::string& name : start.type_names) {
-      const auto element = std::find_if(potential.elements.begin(), potential.elements.end(),
-                                        [&](const EamElement& candidate) { return candidate.name == name; });
-      masses.push_back(name.empty() ? 1 : element->mass);
-      if (!(is_finite(masses.back()) && masses.back() > 0))
-        fail("potentia::Dynamics: the potential gives ", name, " the mass ", masses.back());
-      responses.push_back(1 / (ev_per_mass_speed2 * masses.back()));
-    }
-    per_inertia_.assign(exec, responses);
-    runaway_.fill(exec, 1, INT64_MAX);
-    set_velocities(exec, start, masses);
-    system.find_forces(exec, true);
-  }
+             const AtomKinds& kinds, Extra&... extra)
+      : Integrator(kinds.with_kinds_for_types(start), exec, potential, start, options, kinds, extra...) {}
 
   Thermo advance(const Exec& exec, Index steps) {
     if (steps < 0 || steps > INT32_MAX)
@@ -101,43 +85,88 @@ class Integrator {
     failed_ = false;
     const double twice_kinetic = system.merged(reduce<Sums<double, 1>>(
         "potentia::md::kick", exec, 3 * system.atoms.count, Kick{atoms(), steps > 0 ? options_.dt / 2 : 0}))[0];
-    const double volume = std::abs(determinant(empty_.cell.vectors));
+    const double volume = std::abs(determinant(record_.cell.vectors));
     const auto& virial = system.totals.virial;
-    return {empty_.step, system.totals.energy, twice_kinetic / 2,
-            system.total > 1 ? twice_kinetic / (freedoms() * boltzmann) : 0,
+    return {record_.step, system.totals.energy, twice_kinetic / 2,
+            freedoms_ > 0 ? twice_kinetic / (freedoms_ * boltzmann) : 0,
             volume > 0 ? (twice_kinetic + virial[0] + virial[1] + virial[2]) / (3 * volume) * bar_per_ev_density : NAN};
   }
 
-  /// The cell, the type names and the step.
-  const Structure& without_atoms() const { return empty_; }
+  /// All of the state but the positions and velocities.
+  const Structure& without_motion() const { return record_; }
 
   System system;
 
  private:
+  template <class... Extra>
+  Integrator(const std::optional<Structure>& start_by_kinds, const Exec& exec, const EamPotential& potential,
+             const Structure& start, const DynamicsOptions& options, const AtomKinds& kinds, Extra&... extra)
+      : system(exec, potential, start_by_kinds ? *start_by_kinds : start, options.precision, options.skin, extra...),
+        options_(options),
+        longest_move_(potential.cutoff / 2),
+        record_{start.cell, start.type_names, start.types, {},          {},        {},          start.step,
+                false,      start.masses,     {},          start.fixed, start.ids, start.origin} {
+    check_options(options);
+    for (std::size_t type = 0; type < start.type_names.size(); ++type)
+      if (!start.type_names[type].empty()) record_.element_masses[start.type_names[type]] = kinds.type_masses()[type];
+    std::vector<double> responses;
+    for (const AtomKind& kind : kinds.all())
+      for (const bool is_fixed : kind.fixed) responses.push_back(is_fixed ? 0 : 1 / (ev_per_mass_speed2 * kind.mass));
+    per_inertia_.assign(exec, responses);
+    runaway_.fill(exec, 1, INT64_MAX);
+    count_freedoms(start);
+    if (options.initial_temperature)
+      draw_velocities(exec, *options.initial_temperature);
+    else if (!start.velocities.empty() || !start.momenta.empty())
+      take_velocities(exec, start, kinds);
+    system.find_forces(exec, true);
+  }
+
   Atoms atoms() const {
     const AtomArrays<Exec>& a = system.atoms;
     return {a.flat(a.x), a.flat(a.v), a.flat(a.f), *a.types, *per_inertia_, *a.ids};
   }
-  double freedoms() const { return 3 * static_cast<double>(system.total) - 3; }
 
-  void set_velocities(const Exec& exec, const Structure& start, const std::vector<double>& masses) {
-    const Index count = system.atoms.count;
-    if (options_.initial_temperature) {
-      if (system.total < 2) return;
-      const auto sum = system.merged(reduce<DrawVelocities::Total>("potentia::md::draw_velocities", exec, count,
-                                                                   DrawVelocities{atoms(), Noise(options_.seed, -1)}));
-      const Vec3 drift = scaled({sum[0], sum[1], sum[2]}, 1 / sum[3]);
-      const double twice_kinetic = sum[4] - sum[3] * dot(drift, drift);
-      const double scale = std::sqrt(freedoms() * boltzmann * *options_.initial_temperature / twice_kinetic);
-      for_each("potentia::md::rescale_velocities", exec, count,
-               RescaleVelocities{atoms().v, {drift[0], drift[1], drift[2]}, scale});
-    } else if (!start.velocities.empty()) {
-      system.atoms.v.assign(exec, start.velocities);
-    } else if (!start.momenta.empty()) {
-      std::vector<Vec3> velocities(count);
-      for (Index i = 0; i < count; ++i) velocities[i] = scaled(start.momenta[i], 1 / masses[start.types[i]]);
-      system.atoms.v.assign(exec, velocities);
+  /// Along an axis on which no atom is fixed, the total momentum is conserved, and takes one degree of freedom.
+  void count_freedoms(const Structure& start) {
+    Sums<double, 3> fixed;
+    for (const auto& axes : start.fixed)
+      for (int c = 0; c < 3; ++c) fixed[c] += axes[c] ? 1 : 0;
+    fixed = system.merged(fixed);
+    for (int c = 0; c < 3; ++c) {
+      keeps_momentum_[c] = fixed[c] == 0;
+      freedoms_ += static_cast<double>(system.total) - (keeps_momentum_[c] ? 1 : fixed[c]);
     }
+  }
+
+  void draw_velocities(const Exec& exec, double temperature) {
+    using Draw = DrawVelocities;
+    if (freedoms_ <= 0) return;
+    const Index count = system.atoms.count;
+    const auto sum = system.merged(
+        reduce<Draw::Total>("potentia::md::draw_velocities", exec, count, Draw{atoms(), Noise(options_.seed, -1)}));
+    Vec3 drift{};
+    double mass = 0;  // of all atoms, if there is any drift
+    for (int c = 0; c < 3; ++c) {
+      if (!keeps_momentum_[c]) continue;
+      mass = sum[Draw::mass + c];
+      drift[c] = sum[Draw::momentum + c] * (1 / mass);
+    }
+    const double twice_kinetic = sum[Draw::twice_kinetic] - mass * dot(drift, drift);
+    const double scale = std::sqrt(freedoms_ * boltzmann * temperature / twice_kinetic);
+    for_each("potentia::md::rescale_velocities", exec, count,
+             RescaleVelocities{atoms().v, {drift[0], drift[1], drift[2]}, scale});
+  }
+
+  void take_velocities(const Exec& exec, const Structure& start, const AtomKinds& kinds) {
+    std::vector<Vec3> velocities(start.positions.size());
+    for (std::size_t i = 0; i < velocities.size(); ++i) {
+      const AtomKind kind = kinds.kind_in(start, i);
+      velocities[i] = start.velocities.empty() ? scaled(start.momenta[i], 1 / kind.mass) : start.velocities[i];
+      for (int c = 0; c < 3; ++c)
+        if (kind.fixed[c]) velocities[i][c] = 0;
+    }
+    system.atoms.v.assign(exec, velocities);
   }
 
   void stop_if_runaway(const Exec& exec, Index last_look) {
@@ -152,9 +181,9 @@ class Integrator {
     const Langevin bath = options_.thermostat.value_or(Langevin{});
     const double dt = options_.dt;
     const double retained = options_.thermostat ? std::exp(-dt / bath.damping) : 1;
-    Index last_look = empty_.step;
+    Index last_look = record_.step;
     for (Index i = 1; i <= steps; ++i) {
-      const Index step = ++empty_.step;
+      const Index step = ++record_.step;
       for_each("potentia::md::move", exec, 3 * system.atoms.count,
                Move{atoms(), i == 1 ? dt / 2 : dt, dt, longest_move_, retained, boltzmann * bath.temperature,
                     Noise(options_.seed, step), step - last_look, *runaway_});
@@ -175,7 +204,9 @@ class Integrator {
 
   DynamicsOptions options_;
   double longest_move_;
-  Structure empty_;
+  Structure record_;  // all of the state but the positions and velocities
+  double freedoms_ = 0;
+  std::array<bool, 3> keeps_momentum_{};
   bool failed_ = false;
   Buffer<Exec, double> per_inertia_{"potentia::md::inverse_masses"};
   Buffer<Exec, Index> runaway_{"potentia::md::runaway"};

@@ -29,13 +29,14 @@ struct Noise {
 struct Atoms {
   Span<double> x, v;
   Span<const double> f;
-  Span<const int> types;
-  Span<const double> per_inertia;  // per type: 1 / mass, in the units that turn a force into an acceleration
+  Span<const int> kinds;
+  Span<const double> per_inertia;  // [kind][3]: turns a force into an acceleration, and is zero along a fixed axis
   Span<const Index> ids;           // empty if an atom's place is its number
 
   KOKKOS_FUNCTION Index id(Index atom) const { return length(ids) > 0 ? ids(atom) : atom; }
 
-  KOKKOS_FUNCTION double response(Index atom) const { return per_inertia(types(atom)); }
+  /// Of coordinate i, which is 3 * atom + axis.
+  KOKKOS_FUNCTION double response(Index i) const { return per_inertia(3 * Index{kinds(i / 3)} + i % 3); }
 };
 
 /// Kicks and moves one coordinate. Between two steps, one kick serves as the end of the first and the start of the
@@ -52,7 +53,7 @@ struct Move {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const Index atom = i / 3;
-    const double response = atoms.response(atom);
+    const double response = atoms.response(i);
     const double before = atoms.v(i) + kick_time * response * atoms.f(i);
     double after = before;
     if (retained < 1)
@@ -73,25 +74,27 @@ struct Kick {
   Atoms atoms;
   double kick_time;
   KOKKOS_FUNCTION void operator()(Index i, Sums<double, 1>& sum) const {
-    const double response = atoms.response(i / 3);
+    const double response = atoms.response(i);
     atoms.v(i) += kick_time * response * atoms.f(i);
-    sum[0] += atoms.v(i) * atoms.v(i) / response;
+    if (response > 0) sum[0] += atoms.v(i) * atoms.v(i) / response;
   }
 };
 
-/// Draws velocities, and sums their momentum, the mass and twice the kinetic energy.
+/// Draws velocities. It sums the momentum and the mass that move along each axis, and twice the kinetic energy.
 struct DrawVelocities {
-  using Total = Sums<double, 5>;
+  using Total = Sums<double, 7>;
+  static constexpr int momentum = 0, mass = 3, twice_kinetic = 6;
   Atoms atoms;
   Noise noise;
   KOKKOS_FUNCTION void operator()(Index atom, Total& sum) const {
-    const double inertia = 1 / atoms.response(atom);
     for (int c = 0; c < 3; ++c) {
+      if (atoms.response(3 * atom + c) == 0) continue;
+      const double inertia = 1 / atoms.response(3 * atom + c);
       const double v = atoms.v(3 * atom + c) = noise(3 * atoms.id(atom) + c) / sqrt(inertia);
-      sum[c] += inertia * v;
-      sum[4] += inertia * v * v;
+      sum[momentum + c] += inertia * v;
+      sum[mass + c] += inertia;
+      sum[twice_kinetic] += inertia * v * v;
     }
-    sum[3] += inertia;
   }
 };
 

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 namespace potentia::detail {
@@ -87,7 +88,20 @@ class Communicator {
     std::stable_sort(records.begin(), records.end(), [](const Record& a, const Record& b) { return a.rank < b.rank; });
     std::vector<std::int64_t> counts(size_);
     for (const Record& record : records) ++counts[record.rank];
-    const Route way = route(counts);
+    return transfer(route(counts), records);
+  }
+
+  /// Every rank's host records, in the order of the ranks.
+  template <class Record>
+  std::vector<Record> from_all_ranks(const std::vector<Record>& own) {
+    Route way = route(std::vector<std::int64_t>(size_, static_cast<std::int64_t>(own.size())));
+    for (Route::Leg& leg : way.out) leg.first = 0;
+    return transfer(way, own);
+  }
+
+ private:
+  template <class Record>
+  std::vector<Record> transfer(const Route& way, const std::vector<Record>& records) {
     std::vector<Record> arrivals(way.received());
     agree();
     start(way, records.data(), arrivals.data(), sizeof(Record));
@@ -95,7 +109,6 @@ class Communicator {
     return arrivals;
   }
 
- private:
   struct Failure {
     std::string message;
     bool out_of_memory;
@@ -107,6 +120,12 @@ class Communicator {
   std::optional<Failure> failure_;
   std::vector<MPI_Request> requests_;
 };
+
+/// For require_same(), of values without padding.
+template <class T>
+std::size_t hash_of(const std::vector<T>& values) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
+}
 
 /// Whether MPI takes pointers to device memory. POTENTIA_GPU_AWARE_MPI=1 or 0 overrides what the library says.
 bool mpi_is_gpu_aware();

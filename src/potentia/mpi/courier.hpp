@@ -9,7 +9,8 @@ namespace potentia::detail {
 template <class Exec>
 class Courier {
  public:
-  explicit Courier(Communicator& comm) : comm_(comm) {}
+  explicit Courier(Communicator& comm, bool direct = on_host<Exec> || mpi_is_gpu_aware())
+      : comm_(comm), direct_(direct) {}
 
   /// Makes room for transfers of up to that many bytes, so that start() cannot fail.
   void reserve(const Exec& exec, std::size_t sent, std::size_t received) {
@@ -24,7 +25,11 @@ class Courier {
   void start(const Exec& exec, const Route& route, const T* from, T* to) {
     to_ = to;
     received_ = route.received() * sizeof(T);
-    if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), from, route.sent() * sizeof(T));
+    const std::size_t sent = route.sent() * sizeof(T);
+    // The other ranks are already waiting, so a transfer that is larger than was reserved gets room, not an error.
+    if (static_cast<Index>(sent) > outbox_.size() || static_cast<Index>(received_) > inbox_.size())
+      reserve(exec, sent, received_);
+    if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), from, sent);
     wait_for(exec);
     if (direct_)
       comm_.start(route, from, to, sizeof(T));
@@ -53,7 +58,7 @@ class Courier {
   using Own = typename Exec::memory_space;
 
   Communicator& comm_;
-  bool direct_ = on_host<Exec> || mpi_is_gpu_aware();
+  bool direct_;
   Buffer<Exec, char, PinnedSpace> outbox_{"potentia::mpi::outbox"}, inbox_{"potentia::mpi::inbox"};
   void* to_ = nullptr;
   std::size_t received_ = 0;

@@ -6,6 +6,7 @@
 #include <potentia/mpi/migration.hpp>
 #include <potentia/mpi/selection.hpp>
 #include <potentia/neighbors/kernels.hpp>
+#include <potentia/neighbors/reduced_cell.hpp>
 
 #include <numeric>
 
@@ -25,10 +26,11 @@ class Domain {
     images_.fill(exec, 3 * atoms.count, 0);
     ranks_.resize(exec, atoms.count);
 
-    const Bounds occupied = comm.merged(wrapped_bounds(share.cell, share.positions, first));
+    const Cell cell = reduced_cell(share.cell);
+    const Bounds occupied = comm.merged(wrapped_bounds(cell, share.positions, first));
     occupied.refuse_outside();
-    refuse_crowding(share.cell, range);
-    space_ = decompose(share.cell, occupied, range, comm.rank(), comm.size());
+    refuse_crowding(cell, range);
+    space_ = decompose(cell, occupied, range, comm.rank(), comm.size());
     links_.assign(exec, space_.links);
   }
 

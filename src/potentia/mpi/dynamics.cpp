@@ -26,6 +26,17 @@ struct SharedTotals {
   }
 };
 
+/// The same for potentials that give the same forces.
+inline std::string fingerprint(const EamPotential& potential) {
+  std::string text = concatenate(std::hexfloat, potential.dr, potential.drho, potential.rho_max);
+  for (const EamElement& element : potential.elements) {
+    text += concatenate(' ', element.name, ' ', hash_of(element.embedding));
+    for (const auto* tables : {&element.density, &element.pair})
+      for (const std::vector<double>& table : *tables) text += concatenate(' ', hash_of(table));
+  }
+  return text;
+}
+
 template <class Exec>
 class DividedSystem {
  public:
@@ -37,7 +48,7 @@ class DividedSystem {
         skin_(skin),
         eam_(exec, potential, share.type_names, precision),
         list_(share.cell, potential.cutoff, skin),
-        domain(exec, comm, share, agreed_range(potential, share), atoms),
+        domain(exec, comm, share, agreed_range(potential, share, precision), atoms),
         total(domain.total()) {}
 
   template <class Value>
@@ -75,7 +86,7 @@ class DividedSystem {
     const AtomRange interior{0, domain.interior()}, boundary{domain.interior(), atoms.count};
     if (!fresh) domain.start_positions(exec);
     comm_.attempt([&] {
-      stages.begin(atoms.rows(atoms.x), *atoms.types, list_.neighbors());
+      stages.begin(atoms.rows(atoms.x), *atoms.types, list_.neighbors(), atoms.ids.data());
       stages.copy(exec, {0, atoms.count});
       stages.densities(exec, interior);
     });
@@ -95,16 +106,18 @@ class DividedSystem {
   }
 
  private:
-  double agreed_range(const EamPotential& potential, const Structure& share) {
+  double agreed_range(const EamPotential& potential, const Structure& share, EamPrecision precision) {
     std::ostringstream text;
     text << std::hexfloat << joined(share.type_names) << ' ' << share.step << ' ' << potential.cutoff << skin_;
     for (int c = 0; c < 3; ++c) text << share.cell.periodic[c];
     for (const Vec3& vector : share.cell.vectors) text << vector[0] << vector[1] << vector[2];
     comm_.require_same("Dynamics", "the cell, the type names, the step, the cutoff or the skin", text.str());
+    comm_.require_same("Dynamics", "the potential or the precision",
+                       concatenate(fingerprint(potential), ' ', precision == EamPrecision::mixed));
     return potential.cutoff + skin_;
   }
 
-  /// Errors name atoms by their numbers in the whole system.
+  /// The list's errors name atoms by their places on this rank. This gives them their numbers in the whole system.
   template <class Work>
   void naming_atoms(const Exec& exec, const Work& work) {
     try {
@@ -117,13 +130,11 @@ class DividedSystem {
   void share_totals(const Exec& exec, const Outputs& outputs) {
     SharedTotals own;
     comm_.attempt([&] {
-      naming_atoms(exec, [&] {
-        const EamTotals part = EamStages<Exec>{eam_}.collect(exec, outputs);
-        own.sums[0] = part.energy;
-        std::copy(part.virial.begin(), part.virial.end(), &own.sums[1]);
-        if (status.atom_past_table) return;
-        if (const auto atom = eam_.check(exec).atom_past_table) own.past_table.note(atoms.ids.to_host(exec)[*atom]);
-      });
+      const EamTotals part = EamStages<Exec>{eam_}.collect(exec, outputs);
+      own.sums[0] = part.energy;
+      std::copy(part.virial.begin(), part.virial.end(), &own.sums[1]);
+      if (status.atom_past_table) return;
+      if (const auto atom = eam_.check(exec).atom_past_table) own.past_table.note(*atom);
     });
     const SharedTotals all = merged(own);
     totals.energy = all.sums[0];
@@ -148,6 +159,7 @@ template <class Exec>
 struct DividedDynamicsState {
   Communicator comm;
   std::optional<Integrator<Exec, DividedSystem<Exec>>> run;
+  std::vector<Vec3> start;  // of the share, if it has fixed atoms
   explicit DividedDynamicsState(MPI_Comm given) : comm(given) {}
 };
 
@@ -209,7 +221,10 @@ Dynamics<Exec>::Dynamics(MPI_Comm comm, const Exec& exec, const EamPotential& po
         "Dynamics", "the options",
         detail::concatenate(std::hexfloat, options.dt, options.initial_temperature.value_or(-1),
                             options.thermostat.has_value(), bath.temperature, bath.damping, ' ', options.seed));
-    s.run.emplace(exec, potential, share, options, s.comm);
+    s.comm.require_same("Dynamics", "the number of types", std::to_string(share.type_names.size()));
+    const detail::AtomKinds kinds(potential, share, [&](const auto& own) { return s.comm.from_all_ranks(own); });
+    s.run.emplace(exec, potential, share, options, kinds, s.comm);
+    if (!share.fixed.empty()) s.start = share.positions;
   });
 }
 
@@ -229,13 +244,16 @@ Structure Dynamics<Exec>::state(const Exec& exec) {
   auto& s = *state_;
   Structure now;
   s.comm.together([&] {
-    now = s.run->without_atoms();
+    now = s.run->without_motion();
     auto& domain = s.run->system.domain;
     for (const detail::Traveller& atom : domain.sent_home(domain.travellers(exec))) {
-      now.types.push_back(atom.type);
       now.positions.push_back({atom.x[0], atom.x[1], atom.x[2]});
       now.velocities.push_back({atom.v[0], atom.v[1], atom.v[2]});
     }
+    // Wrapping an atom into the cell and back changes its last bits.
+    for (std::size_t i = 0; i < s.start.size(); ++i)
+      for (int c = 0; c < 3; ++c)
+        if (now.fixed[i][c]) now.positions[i][c] = s.start[i][c];
   });
   return now;
 }

@@ -2,6 +2,7 @@
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/neighbors/kernels.hpp>
+#include <potentia/neighbors/reduced_cell.hpp>
 
 namespace potentia {
 namespace detail {
@@ -37,7 +38,7 @@ struct NeighborListState {
   }
 
   void set_cell(const Cell& cell) {
-    const Mat3 vectors = periodic_frame(cell);
+    const Mat3 vectors = periodic_frame(reduced_cell(cell));
     if (!spans_space(vectors)) fail("potentia::NeighborList: the periodic cell vectors must be finite and independent");
     Vec3 layers{};
     double count = 1;

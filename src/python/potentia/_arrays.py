@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _native
+from ._foreign import is_tensor, plain
 from ._native import Error
 
 Array: TypeAlias = Any
@@ -23,7 +24,8 @@ def _is_on_gpu(value: object) -> bool:
 
 
 def dtype_of(array: Array) -> str:
-    return str(array.dtype).removeprefix("torch.")
+    """Whatever its byte order."""
+    return str(getattr(array.dtype, "name", array.dtype)).removeprefix("torch.")
 
 
 def _require_convertible(name: str, array: Array, dtype: str) -> None:
@@ -51,7 +53,7 @@ def _is_usable(array: Array) -> bool:
 
 def host_array(name: str, value: object, dtype: str, shape: Sequence[int | None]) -> Any:
     """A contiguous NumPy array of that shape, in which None stands for any extent."""
-    array = np.asarray(value)
+    array = np.asarray(plain(name, value))
     _require_convertible(name, array, dtype)
     if array.shape == (0,) and shape[0] is None:
         array = array.reshape([extent or 0 for extent in shape])
@@ -73,6 +75,7 @@ class Place:
         like: Any = next(filter(_is_on_gpu, values), None)
         self._library: Any = np
         self._options = {}
+        self._gpu: Any = None
         if like is None:
             return
         libraries = {"cupy": "ndarray", "torch": "Tensor"}
@@ -80,25 +83,42 @@ class Place:
         if name is None:
             raise Error(f"a GPU array must be CuPy's or PyTorch's, not {type(like)}")
         self._library = sys.modules[name]
+        self._gpu = like.device
         if name == "torch":
             self._options = {"device": like.device}
 
+    def _on_its_gpu(self) -> AbstractContextManager[object]:
+        """The libraries allocate on the current GPU, which need not be that of the arrays."""
+        if self._gpu is None:
+            return nullcontext()
+        context: AbstractContextManager[object] = self._library.cuda.device(self._gpu) if self._options else self._gpu
+        return context
+
     def zeros(self, shape: Sequence[int], dtype: str = "float64") -> Array:
-        return self._library.zeros(tuple(shape), dtype=getattr(self._library, dtype), **self._options)
+        with self._on_its_gpu():
+            return self._library.zeros(tuple(shape), dtype=getattr(self._library, dtype), **self._options)
 
     def copy(self, array: Array) -> Array:
-        return array.clone() if hasattr(array, "clone") else array.copy()
+        with self._on_its_gpu():
+            return array.clone() if is_tensor(array) else array.copy()
 
     def take(self, name: str, value: Array, dtype: str = "float64") -> Array:
         """An input as an array of this place."""
-        array = value if _is_on_gpu(value) else np.asarray(value)
+        array = plain(name, value)
+        array = array if _is_on_gpu(array) else np.asarray(array)
         _require_convertible(name, array, dtype)
-        array = array if _is_usable(array) else array.copy()
-        return self._library.asarray(array, dtype=getattr(self._library, dtype), **self._options)
+        if isinstance(array, np.ndarray):
+            array = np.asarray(array, dtype)  # the other libraries take only this machine's byte order
+        array = array if _is_usable(array) else self.copy(array)
+        with self._on_its_gpu():
+            return self._library.asarray(array, dtype=getattr(self._library, dtype), **self._options)
 
     def export(self, array: Array) -> object:
         """For the extension. The array's library orders its own stream before the default one, where the work is."""
-        return array if array is None or self._library is np else array.__dlpack__(stream=_DEFAULT_STREAM)
+        if array is None or self._library is np:
+            return array
+        with self._on_its_gpu():
+            return array.__dlpack__(stream=_DEFAULT_STREAM)
 
     def read(self, name: str, value: Array, dtype: str = "float64") -> object:
         return self.export(self.take(name, value, dtype))
@@ -108,21 +128,26 @@ class Place:
 
     @contextmanager
     def updating(self, name: str, value: Array) -> Iterator[Array]:
-        """An array to change in place. If the extension cannot use its strides, it works on a copy that goes back."""
+        """An array to change in place. If the extension cannot use its memory, it works on a copy that goes back."""
         if not hasattr(value, "__dlpack__"):
             raise Error(f"{name} must be an array, since it is changed in place")
         if _is_on_gpu(value) == (self._library is np):
             raise Error(f"{name} is on the host, but another argument is on the GPU")
-        array = value if _is_on_gpu(value) else np.asarray(value)
-        if isinstance(array, np.ndarray) and not (array.flags.writeable and array.dtype.isnative):
-            raise Error(f"{name} is read-only, or not in this machine's byte order")
-        strides = array.stride() if hasattr(array, "stride") else array.strides
+        resolved = plain(name, value)
+        array = resolved if _is_on_gpu(value) else np.asarray(resolved)
+        if isinstance(array, np.ndarray) and not array.flags.writeable:
+            raise Error(f"{name} is read-only")
+        strides = value.stride() if is_tensor(value) else array.strides
         if 0 not in array.shape and any(s == 0 and n > 1 for s, n in zip(strides, array.shape, strict=True)):
             raise Error(f"{name} is a broadcast, whose elements share their memory")
-        working = array if _is_usable(array) else array.copy()
+        working = array if _is_usable(array) else self.copy(array)
+        if isinstance(working, np.ndarray) and not working.dtype.isnative:
+            working = working.astype(dtype_of(working))
         yield working
         if working is not array:
             array[...] = working
+        if is_tensor(value) and (value.is_conj() or value.is_neg()):
+            value.detach().copy_(resolved)
 
     def apart_from(self, array: Array, changed: Array) -> Array:
         """The array, or a copy if changing the other would change it elsewhere than in the same element."""

@@ -16,9 +16,12 @@ def path_list(paths: Paths) -> list[str]:
     return [os.path.abspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def read_potential(paths: Paths, style: str | None, elements: Sequence[str]) -> _native.Potential:
+def read_potential(paths: Paths, style: str | None) -> _native.Potential:
     code = None if style is None else choice("style", style, ("eam", "eam/alloy", "eam/fs"))
-    return _native.Potential.read(path_list(paths), code, elements)
+    potential = _native.Potential.read(path_list(paths), code)
+    for message in potential.warnings():
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    return potential
 
 
 def is_mixed(precision: str) -> bool:

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from . import _native
 from ._arrays import Array, Place, choice
+from ._foreign import require_plain_numbers
 from ._native import Error
 
 
@@ -48,6 +49,7 @@ def gravity(
         per_particle: False leaves the potential, acceleration and jerk None, and takes a fraction of the time.
     """
     fast = bool(choice("precision", precision, ("double", "fast")))
+    require_plain_numbers(G=G, softening=softening)
     place = Place(mass, position, velocity)
     mass = place.take("mass", mass)
     position = _vectors(place, "position", position)

@@ -1,3 +1,4 @@
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import host_array
 from ._files import Paths, is_mixed, read_potential, warn_past_table
+from ._foreign import require_plain_numbers
 from ._native import Error
+
+_DAMPING = 0.1
 
 
 class Thermo(NamedTuple):
@@ -35,7 +39,7 @@ class Dynamics:
         velocities: ArrayLike | None = None,
         temperature: float | None = None,
         langevin: float | None = None,
-        damping: float = 0.1,
+        damping: float = _DAMPING,
         seed: int = 1,
         style: str | None = None,
         precision: str = "double",
@@ -53,12 +57,17 @@ class Dynamics:
         names, types = np.unique(np.array(list(symbols), str), return_inverse=True)
         if "" in names:
             raise Error("an atom has an empty symbol")
-        if np.shape(pbc) not in ((), (3,)):
+        if np.shape(pbc) not in ((), (3,)) or np.asarray(pbc).dtype.kind not in "biuf":
             raise Error("pbc must be one flag or three")
+        require_plain_numbers(dt=dt, temperature=temperature, langevin=langevin, damping=damping, skin=skin)
+        if cell is None and np.ndim(pbc) > 0 and np.any(pbc):
+            warnings.warn("pbc has no effect without a cell", RuntimeWarning, stacklevel=2)
+        if langevin is None and damping != _DAMPING:
+            warnings.warn("damping has no effect without langevin", RuntimeWarning, stacklevel=2)
         self._count = len(types)
         self._has_warned = False
         self._inner = _native.Dynamics(
-            read_potential(potential, style, names.tolist()),
+            read_potential(potential, style),
             names.tolist(),
             types.astype(np.int32),
             host_array("cell", np.zeros((3, 3)) if cell is None else cell, "float64", [3, 3]).tolist(),

@@ -4,6 +4,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import Array, Place, dtype_of, host_array
 from ._files import Paths, path_list
+from ._foreign import require_plain_numbers
 
 
 def _matrices(place: Place, name: str, value: Array) -> object:
@@ -43,6 +44,7 @@ class Projectors:
             cutoff: The largest |G + k|, in 1/bohr.
             miller: Your own G-vectors, in any order. The default is the whole sphere, by increasing length.
         """
+        require_plain_numbers(cutoff=cutoff)
         self._inner = _native.Projectors(
             path_list(pseudopotentials),
             cutoff,

@@ -1,6 +1,9 @@
 """A calculator for the Atomic Simulation Environment."""
 
-from collections.abc import Sequence
+import copy
+import math
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +14,38 @@ from ase.data import chemical_symbols
 from . import _native
 from ._arrays import host_array
 from ._files import Paths, is_mixed, path_list, read_potential, warn_past_table
+from ._foreign import require_plain_numbers
+from ._native import Error
 
 __all__ = ["EAM"]
 
 _VOIGT = [0, 1, 2, 5, 4, 3]  # from xx yy zz xy xz yz
+_COMMON_KEYWORDS = ("restart", "ignore_bad_restart_file", "label", "atoms", "directory")
+
+
+def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters as plain values, which ASE can store in a trajectory or a database."""
+    known = ["potential", *EAM.default_parameters]
+    for key in parameters:
+        if key not in known:
+            raise TypeError(f"EAM has no parameter {key!r}; it has {', '.join(known)}")
+    potential, skin, elements = parameters["potential"], parameters["skin"], parameters["elements"]
+    is_mixed(parameters["precision"])
+    require_plain_numbers(skin=skin)
+    if not (math.isfinite(skin) and skin >= 0):
+        raise Error(f"skin is {skin}, expected zero or more")
+    if elements is not None and not isinstance(elements, Mapping):
+        raise TypeError("elements must map chemical symbols to the potential's names")
+    for symbol, name in (elements or {}).items():
+        if symbol not in chemical_symbols or not (isinstance(name, str) and name):
+            raise Error(f"elements maps {symbol!r} to {name!r}, expected a chemical symbol and a name")
+    paths = path_list(potential)
+    return {
+        **parameters,
+        "potential": paths[0] if isinstance(potential, str | os.PathLike) else paths,
+        "skin": float(skin),
+        "elements": None if elements is None else dict(elements),
+    }
 
 
 class EAM(Calculator):  # type: ignore[misc]
@@ -25,36 +56,72 @@ class EAM(Calculator):  # type: ignore[misc]
         style: "eam", "eam/alloy" or "eam/fs". By default the file's contents tell.
         precision: "double" or "mixed".
         skin: The neighbour list is kept until atoms have closed in by this much, or the cell changes.
+        elements: The potential's name for a chemical symbol, where the two differ, as in {"Fe": "Fe1"}.
+
+    `set` changes any of these, and `todict` gives them. Other keywords are those of every ASE calculator.
 
     Attributes:
         list_builds: How often the list was built for the present elements.
     """
 
     implemented_properties = ["energy", "free_energy", "energies", "forces", "stress", "stresses"]
+    default_parameters = {"style": None, "precision": "double", "skin": 0.5, "elements": None}
 
     def __init__(
-        self, potential: Paths, style: str | None = None, precision: str = "double", *, skin: float = 0.5, **kwargs: Any
+        self,
+        potential: Paths,
+        style: str | None = None,
+        precision: str = "double",
+        *,
+        skin: float = 0.5,
+        elements: Mapping[str, str] | None = None,
+        **kwargs: Any,
     ) -> None:
-        self._paths, self._style, self._mixed, self._skin = path_list(potential), style, is_mixed(precision), skin
-        self._potential: _native.Potential | None = read_potential(self._paths, style, [])
+        self._in_use: dict[str, Any] = {}  # the parameters that the two objects below were made with
+        self._potential: _native.Potential | None = None
         self._eam: _native.Eam | None = None
         self._numbers = self._elements = self._types = np.empty(0, np.int32)
         self._asked: set[str] = set()
         self.list_builds = 0
-        super().__init__(**kwargs)
+        common = {key: kwargs.pop(key) for key in _COMMON_KEYWORDS if key in kwargs}
+        atoms = common.pop("atoms", None)
+        super().__init__(**common)
+        self.set(potential=potential, style=style, precision=precision, skin=skin, elements=elements, **kwargs)
+        if atoms is not None:
+            atoms.calc = self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_potential": None, "_eam": None}
+        return {**self.__dict__, "_in_use": {}, "_potential": None, "_eam": None}
+
+    def set(self, **kwargs: Any) -> dict[str, Any]:
+        """Changes parameters, and returns those that changed. After an error all are as they were."""
+        if not kwargs:
+            return {}
+        wanted = _checked({**self.parameters, **kwargs})
+        changed = {key: value for key, value in wanted.items() if value != self.parameters.get(key)}
+        self._use(wanted)
+        self.parameters.update(wanted)
+        if changed:
+            self.reset()
+        return changed
+
+    def _use(self, parameters: Mapping[str, Any]) -> _native.Potential:
+        """Reads the files only if they or their style have changed, since a pipe can be read only once."""
+        if self._potential is None or any(parameters[key] != self._in_use[key] for key in ("potential", "style")):
+            self._potential = read_potential(parameters["potential"], parameters["style"])
+        if parameters != self._in_use:
+            self._in_use, self._eam = copy.deepcopy(dict(parameters)), None
+        return self._potential
 
     def _prepared_for(self, numbers: Any) -> _native.Eam:
+        potential = self._use(self.parameters)
         if self._eam is not None and np.array_equal(numbers, self._numbers):
             return self._eam
         elements, types = np.unique(numbers, return_inverse=True)
         if self._eam is None or not np.array_equal(elements, self._elements):
-            names = [chemical_symbols[number] for number in elements]
-            if self._potential is None or len(self._paths) > 1:  # the grid of a mixture depends on the files in use
-                self._potential = read_potential(self._paths, self._style, names)
-            self._eam = _native.Eam(self._potential, names, self._mixed, self._skin)
+            renamed = self.parameters["elements"] or {}
+            names = [renamed.get(chemical_symbols[number], chemical_symbols[number]) for number in elements]
+            self._eam = _native.Eam(potential, names, is_mixed(self.parameters["precision"]), self.parameters["skin"])
         self._numbers, self._elements, self._types = numbers.copy(), elements, types.astype(np.int32)
         return self._eam
 

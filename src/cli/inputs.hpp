@@ -1,0 +1,19 @@
+// Input files, which may be pipes, for one process or many.
+#pragma once
+
+#include <cli/commands.hpp>
+#include <potentia/io/structure_file.hpp>
+
+namespace potentia::cli {
+
+/// Throws if a rank finds other contents under this name than rank 0 does. Pipes are left alone. Collective.
+void require_same_file(const std::string& path);
+
+/// Rank 0 reads the file, once, and passes it on. Collective.
+detail::TextFile read_on_all_ranks(const std::string& path);
+
+/// Reports the warnings that concern the atoms' places.
+detail::StructureFile read_structure_input(const StructureArguments& arguments,
+                                           detail::TextFile (*read)(const std::string&));
+
+}  // namespace potentia::cli

@@ -1,0 +1,195 @@
+#include <cli/options.hpp>
+
+#include <potentia/io/particles/units.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <cmath>
+
+namespace potentia::cli {
+namespace {
+
+CLI::Validator number_that(const std::string& is, bool (*holds)(double)) {
+  return {[=](const std::string& text) {
+            double value = 0;
+            const bool good = CLI::detail::lexical_cast(text, value) && std::isfinite(value) && holds(value);
+            return good ? std::string() : "'" + text + "' is not " + is;
+          },
+          ""};
+}
+
+CLI::Validator finite() {
+  return number_that("a finite number", [](double) { return true; });
+}
+CLI::Validator positive() {
+  return number_that("a number above zero", [](double value) { return value > 0; });
+}
+CLI::Validator not_negative() {
+  return number_that("zero or a number above it", [](double value) { return value >= 0; });
+}
+
+template <class Value>
+CLI::IsMember one_of(const std::map<std::string, Value>& choices) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  return CLI::IsMember(names);
+}
+
+/// Rewrites 0100 and 1e2 as 100. CLI11 would read the first as octal, and refuse the second.
+CLI::Validator whole_number() {
+  return {[](std::string& text) {
+            const bool is_hexadecimal = detail::starts_with(detail::lower_case(text), "0x");
+            const char* const end = text.data() + text.size();
+            std::uint64_t large = 0;  // a seed may use all 64 bits
+            const auto [stop, error] =
+                std::from_chars(text.data() + (is_hexadecimal ? 2 : 0), end, large, is_hexadecimal ? 16 : 10);
+            const auto small = detail::to_whole_number(text);
+            if (!small && (error != std::errc{} || stop != end)) return "'" + text + "' is not a whole number in range";
+            text = small ? std::to_string(*small) : std::to_string(large);
+            return std::string();
+          },
+          ""};
+}
+
+/// As numbers, as in extended XYZ, or as in LAMMPS.
+const std::map<std::string, bool> boundary_flags = {{"1", true}, {"0", false}, {"T", true}, {"F", false},
+                                                    {"p", true}, {"f", false}, {"s", false}};
+const std::map<std::string, VelocityUnit> velocity_units = {{"A/ps", VelocityUnit::angstrom_per_ps},
+                                                            {"A/fs", VelocityUnit::angstrom_per_fs}};
+
+/// A list option takes one word each time, so that it cannot swallow a positional argument.
+template <class List>
+CLI::Option* add_list(CLI::App& app, const std::string& name, List& list, const std::string& help) {
+  return app.add_option(name, list, help)->allow_extra_args(false);
+}
+
+void require_three(const std::string& option, std::size_t count) {
+  if (count != 3) throw CLI::ValidationError(option, "expected three values with commas between them");
+}
+
+/// A repeatable option of the form KEY=VALUE, which gives each key once.
+template <class Map, class Convert>
+CLI::Option* add_pairs(CLI::App& app, const std::string& name, const std::string& form, Map& map,
+                       const Convert& convert, const std::string& help) {
+  const auto set = [name, form, convert, &map](const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+      const std::size_t mark = word.find('=');
+      const auto value = mark == 0 || mark == std::string::npos ? std::nullopt : convert(word.substr(mark + 1));
+      if (!value || !map.emplace(word.substr(0, mark), *value).second)
+        throw CLI::ValidationError(name, "expected " + form + ", once per element, not '" + word + "'");
+    }
+  };
+  return app.add_option_function<std::vector<std::string>>(name, set, form + help)->allow_extra_args(false);
+}
+
+void add_structure_options(CLI::App& app, StructureArguments& a) {
+  app.add_option("STRUCTURE", a.structure, "Extended XYZ, LAMMPS data or LAMMPS dump file")->required();
+  app.add_option("--frame", a.reading.frame, "Of a trajectory: from 0, or if negative from the end; default: the last")
+      ->transform(whole_number());
+}
+
+}  // namespace
+
+void add_eam_options(CLI::App& app, EamArguments& a) {
+  add_structure_options(app, a);
+  const auto set_pbc = [&a](const std::vector<std::string>& flags) {
+    require_three("--pbc", flags.size());
+    const auto is_on = [&](int c) { return boundary_flags.at(flags[c]); };
+    a.pbc = {is_on(0), is_on(1), is_on(2)};
+  };
+  app.add_option_function<std::vector<std::string>>("--pbc", set_pbc,
+                                                    "The periodic axes, as in 1,1,0; default: the file's")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(one_of(boundary_flags));
+  add_list(app, "--potential", a.potentials, "Potential file; repeat it to mix funcfl files")->required();
+  app.add_option("--style", a.style, "The potential's format; found from its contents if left out")
+      ->check(one_of(eam_styles));
+  add_list(app, "--types", a.types, "The element of each atom type, as in Cu,Ni")->delimiter(',');
+  app.add_option("--precision", a.precision, "Default: double")->check(CLI::IsMember({"double", "mixed"}));
+}
+
+void add_md_options(CLI::App& app, MdArguments& a) {
+  add_eam_options(app, a);
+  app.add_option("--steps", a.steps, "Number of steps")
+      ->required()
+      ->transform(whole_number())
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 50));
+  app.add_option("--dt", a.dt, "Time step in ps")->required()->check(positive());
+  app.add_option("--thermo", a.thermo, "Steps between thermo rows, or 0 for the first and last only; default: 100")
+      ->transform(whole_number())
+      ->check(not_negative());
+  const auto set_copies = [&a](const std::vector<int>& copies) {
+    require_three("--replicate", copies.size());
+    a.replicate = copies;
+  };
+  app.add_option_function<std::vector<int>>("--replicate", set_copies,
+                                            "Copies of the cell along each axis, as in 4,4,4")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->transform(whole_number())
+      ->check(positive());
+  const auto to_mass = [](const std::string& text) {
+    const auto mass = detail::to_number(text, detail::Notation::c);
+    return mass > 0 && std::isfinite(*mass) ? mass : std::nullopt;
+  };
+  add_pairs(app, "--mass", "ELEMENT=MASS", a.masses, to_mass, " in g/mol, over the files' own; or TYPE=MASS")
+      ->delimiter(',');
+  const auto set_unit = [&a](const std::string& name) { a.reading.velocity_unit = velocity_units.at(name); };
+  app.add_option_function<std::string>("--velocity-unit", set_unit, "For a file that does not state it")
+      ->check(one_of(velocity_units));
+  app.add_option("--temperature", a.temperature, "Start from random velocities at this temperature in K")
+      ->check(not_negative());
+  app.add_option("--seed", a.seed, "For the velocities and the thermostat; default: 1")
+      ->transform(whole_number())
+      ->check(not_negative());
+  auto* const langevin =
+      app.add_option("--langevin", a.langevin, "Hold this temperature in K; without it the run is NVE")
+          ->check(not_negative());
+  app.add_option("--damping", a.damping, "The thermostat's time constant in ps; default: 0.1")
+      ->check(positive())
+      ->needs(langevin);
+  app.add_option("--skin", a.skin, "Neighbour list skin in angstrom; default: 1")->check(not_negative());
+  auto* const trajectory =
+      app.add_option("--trajectory", a.trajectory, "Write frames to this extended XYZ file; a continued run appends");
+  app.add_option("--every", a.every, "Steps between frames; default: 100")
+      ->transform(whole_number())
+      ->check(positive())
+      ->needs(trajectory);
+  app.add_option("--final", a.final_state, "Write the last state, from which a run continues, to this file");
+}
+
+void add_gravity_options(CLI::App& app, GravityArguments& a) {
+  app.add_option("FILE", a.file, "Particle table")->required();
+  app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(particle_formats));
+  std::vector<std::string> systems;
+  systems.reserve(detail::particles::unit_systems.size());
+  for (const auto& system : detail::particles::unit_systems) systems.emplace_back(system.name);
+  app.add_option("--units", a.units, "Sets G, and converts labelled columns")->check(CLI::IsMember(systems));
+  app.add_option("--G", a.G, "Default: that of --units or of the file's labels, or else 1")->check(finite());
+  app.add_option("--softening", a.softening, "Plummer length; default: 0")->check(not_negative());
+  app.add_option("--precision", a.precision, "Default: double")->check(CLI::IsMember({"double", "fast"}));
+  app.add_flag("--per-particle", a.per_particle, "Also print each potential, acceleration and jerk");
+  app.add_option("--output", a.output, "Write the per-particle table to this file");
+}
+
+void add_projector_options(CLI::App& app, ProjectorArguments& a) {
+  add_structure_options(app, a);
+  const auto to_path = [](const std::string& text) { return std::optional(text); };
+  add_pairs(app, "--pseudo", "ELEMENT=FILE", a.pseudos, to_path, ", a UPF file; one per element")->required();
+  const auto set_k = [&a](const std::vector<double>& k) {
+    require_three("--k", k.size());
+    a.k = {k[0], k[1], k[2]};
+  };
+  app.add_option_function<std::vector<double>>("--k", set_k,
+                                               "Fractional k-point, as in --k=0.25,0,-0.5; default: 0,0,0")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(finite());
+  app.add_option("--cutoff", a.cutoff, "Largest |G + k| in 1/bohr")->required()->check(positive());
+  app.add_option("--output", a.output, "Folder for miller.npy, beta.npy and d_matrix.npy")->required();
+}
+
+}  // namespace potentia::cli

@@ -1,0 +1,17 @@
+// Each command's options, and what they accept.
+#pragma once
+
+#include <cli/commands.hpp>
+
+namespace CLI {
+class App;
+}
+
+namespace potentia::cli {
+
+void add_eam_options(CLI::App& app, EamArguments& arguments);
+void add_md_options(CLI::App& app, MdArguments& arguments);
+void add_gravity_options(CLI::App& app, GravityArguments& arguments);
+void add_projector_options(CLI::App& app, ProjectorArguments& arguments);
+
+}  // namespace potentia::cli

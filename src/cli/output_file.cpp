@@ -1,0 +1,155 @@
+#include <cli/output_file.hpp>
+
+#include <potentia/io/text.hpp>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+namespace potentia::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool names_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  return fs::equivalent(path.parent_path(), "/dev/fd", ignored);
+}
+
+/// Where a chain of links ends, whether or not a file is there yet. It stops at a name such as /dev/fd/3.
+fs::path behind_links(const std::string& name) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  fs::path path = fs::absolute(name, ignored);
+  for (int i = 0; i < most_links && !names_descriptor(path) && fs::is_symlink(path, ignored); ++i)
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  return path;
+}
+
+bool is_same_file(const struct stat& a, const struct stat& b) { return a.st_dev == b.st_dev && a.st_ino == b.st_ino; }
+
+/// The descriptor that the shell has opened on this file, if there is one.
+std::optional<int> open_descriptor(const std::string& name) {
+  if (const fs::path path = behind_links(name); names_descriptor(path))
+    if (const auto number = detail::to_integer(path.filename().string())) return static_cast<int>(*number);
+  struct stat file {
+  }, stream{};
+  for (const int standard : {STDOUT_FILENO, STDERR_FILENO})
+    if (stat(name.c_str(), &file) == 0 && fstat(standard, &stream) == 0 && is_same_file(file, stream)) return standard;
+  return {};
+}
+
+}  // namespace
+
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return open_descriptor(path) || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
+}
+
+bool overwrites(const std::string& output, const std::string& other) {
+  if (output.empty() || other.empty()) return false;
+  struct stat a {
+  }, b{};
+  if (stat(output.c_str(), &a) == 0) return S_ISREG(a.st_mode) && stat(other.c_str(), &b) == 0 && is_same_file(a, b);
+  std::error_code error;
+  const fs::path future = fs::weakly_canonical(behind_links(output), error);
+  return !error && future == fs::weakly_canonical(behind_links(other), error);
+}
+
+void refuse_overwriting(const char* option, const std::string& output, const char* role, const std::string& other) {
+  if (overwrites(output, other))
+    detail::fail(other, ": ", option, " would overwrite this ", role, "; give the output a name of its own");
+}
+
+OutputFile::OutputFile(std::string path, std::int64_t kept_bytes)
+    : path_(std::move(path)),
+      target_(behind_links(path_)),
+      is_stream_(is_stream(path_)),
+      size_(kept_bytes),
+      published_size_(kept_bytes) {
+  struct stat older {};
+  const bool exists = stat(path_.c_str(), &older) == 0;
+  if (exists && !is_stream_) {
+    // A rename would not ask for permission, and root has it anyway. But whoever made the file read-only meant it.
+    if ((older.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0) fail(EACCES);
+    if (access(path_.c_str(), W_OK) != 0) fail(errno);
+  }
+  if (is_stream_ || kept_bytes > 0) {
+    open_once();
+    return;
+  }
+  // A folder that takes no new file may still hold one that can be written.
+  if (exists && access(fs::path(target_).parent_path().c_str(), W_OK) != 0) return;
+  draft_ = detail::concatenate(target_, '.', getpid(), ".part");
+  // This is a trial, to refuse a bad path early. A run that is killed before it writes leaves no draft.
+  open_draft();
+  close(std::exchange(descriptor_, -1));
+  unlink(draft_.c_str());
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ < 0) return;
+  close(descriptor_);
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+void OutputFile::open_draft() {
+  struct stat older {};
+  const bool replaces = stat(target_.c_str(), &older) == 0;
+  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666);
+  if (descriptor_ < 0) fail(errno);
+  if (!replaces) return;
+  // Only root can keep the owner, and some file systems have neither owners nor modes.
+  [[maybe_unused]] const bool keeps_group =
+      fchown(descriptor_, older.st_uid, older.st_gid) == 0 || fchown(descriptor_, getuid(), older.st_gid) == 0;
+  fchmod(descriptor_, older.st_mode & 0777);
+}
+
+void OutputFile::open_once() {
+  if (descriptor_ >= 0) return;
+  if (!draft_.empty()) return open_draft();
+  const std::optional<int> stream = open_descriptor(path_);
+  descriptor_ = stream ? dup(*stream) : open(path_.c_str(), is_stream_ ? O_WRONLY : O_WRONLY | O_APPEND);
+  if (descriptor_ < 0 || (!is_stream_ && ftruncate(descriptor_, size_) != 0)) fail(errno);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  open_once();
+  if (is_stream_) std::fflush(stdout);  // which may be the same stream
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
+    if (written < 0) {
+      const int error = errno;
+      [[maybe_unused]] const bool is_undone = !is_stream_ && ftruncate(descriptor_, published_size_) == 0;
+      fail(error);
+    }
+    rest.remove_prefix(written);
+  }
+  size_ += static_cast<std::int64_t>(bytes.size());
+}
+
+void OutputFile::publish() {
+  open_once();
+  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail(errno);
+  draft_.clear();
+  published_size_ = size_;
+}
+
+void OutputFile::fail(int error) const { detail::fail(path_, ": cannot write the file: ", std::strerror(error)); }
+
+void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes) {
+  constexpr char header_size = 118;  // with the ten bytes before it, a multiple of 64
+  std::string header =
+      detail::concatenate("{'descr': '", type, "', 'fortran_order': False, 'shape': (", rows, ", ", columns, "), }");
+  header.resize(header_size - 1, ' ');
+  file.write(detail::concatenate("\x93NUMPY", '\1', '\0', header_size, '\0', header, '\n'));
+  file.write(bytes);
+}
+
+}  // namespace potentia::cli

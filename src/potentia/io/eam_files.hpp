@@ -1,0 +1,48 @@
+// Potential files that have been read once, and give a potential for any choice of elements.
+#pragma once
+
+#include <potentia/io/text.hpp>
+
+namespace potentia::detail {
+
+struct EamGrids {
+  std::int64_t rho_points, r_points;
+  double drho, dr, cutoff;
+  double rho_max() const { return static_cast<double>(rho_points - 1) * drho; }
+  double r_max() const { return static_cast<double>(r_points - 1) * dr; }
+};
+
+/// One element's file, before it is mixed with others.
+struct Funcfl {
+  std::string name;
+  double mass = 0;
+  EamGrids grids{};
+  std::vector<double> embedding, charge, density;
+};
+
+/// The two halves of read_eam().
+class EamFiles {
+ public:
+  using Opener = std::function<TextFile(const std::string& path)>;
+
+  EamFiles(
+      const std::vector<std::string>& paths, std::optional<EamStyle> style,
+      const Opener& open = [](const std::string& path) { return TextFile(path); });
+
+  EamStyle style() const { return style_; }
+  const Warnings& warnings() const { return warnings_; }
+  std::vector<std::string> element_names() const;
+  EamPotential potential(const std::vector<std::string>& in_use = {}) const;
+
+ private:
+  void read(TextFile& file);
+  /// Refuses values after the last table if they show another style, and otherwise warns of them.
+  void judge_surplus(TextFile& file);
+
+  EamStyle style_ = EamStyle::funcfl;
+  EamPotential alloy_;
+  std::vector<Funcfl> funcfls_;
+  Warnings warnings_;
+};
+
+}  // namespace potentia::detail

@@ -1,0 +1,45 @@
+// Units as tables label them, and the gravitational constant that goes with them.
+#pragma once
+
+#include <potentia/io/text.hpp>
+
+#include <array>
+
+namespace potentia::detail::particles {
+
+inline constexpr double parsec = 3.0856775814913673e16, year = 31557600;  // in m and s; the year is Julian
+/// AMUSE is what labels files in SI, and these are its values.
+inline constexpr double G_in_si = 6.67428e-11, amuse_solar_mass = 1.98892e30;
+/// The Sun's GM is known far better than G, so it sets the solar mass.
+inline constexpr double solar_mass = 1.32712440018e20 / G_in_si;
+
+enum class Dimension { mass, length, speed };
+
+struct Unit {
+  enum Kind { none, physical, unknown } kind = none;  ///< N-body units are `none`, like an empty label.
+  double in_si = 1;
+};
+
+/// Reads labels such as "Msun", "1e10 Msun", "km/s", "km s-1", "kms" and "1000.0 * m * s**-1".
+Unit read_unit(std::string_view label, Dimension dimension, double sun = solar_mass);
+
+struct UnitSystem {
+  const char* name;
+  double G;
+  ParticleUnits units;
+};
+
+/// The second G is that of Long Wang's McLuster, and the third PeTar's.
+inline const std::array<UnitSystem, 4> unit_systems = {
+    {{"si", G_in_si, {1, 1, 1}},
+     {"msun-pc-kms", 0.00430091733, {solar_mass, parsec, 1000}},
+     {"msun-pc-myr", 0.00449830997959438, {solar_mass, parsec, parsec / (1e6 * year)}},
+     {"nbody", 1, {}}}};
+
+/// Gives the table those of the units that are present. Values without a label are taken to be in them already.
+void convert_units(const std::string& path, ParticleTable& table, const ParticleUnits& units);
+
+/// The G that goes with the table's labels, if they are enough to tell.
+std::optional<double> G_of_labels(const ParticleTable& table);
+
+}  // namespace potentia::detail::particles

@@ -1,0 +1,117 @@
+// Writes extended XYZ. The reader knows Potentia's own frames by the order of their columns and keys.
+#include <potentia/io/structure_formats.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+namespace potentia {
+namespace detail {
+namespace {
+
+template <class Number>
+void append_number(std::string& text, Number value) {
+  char digits[32];
+  text += ' ';
+  text.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
+}
+
+void append_vector(std::string& text, const Vec3& vector) {
+  for (const double value : vector) append_number(text, value);
+}
+
+void check_sizes(const Structure& s) {
+  const std::size_t n = s.positions.size();
+  const std::size_t motions = s.velocities.empty() ? s.momenta.size() : s.velocities.size();
+  if (s.types.size() != n || (motions > 0 && motions != n))
+    fail("potentia::to_extxyz: ", s.types.size(), " types and ", motions, " velocities or momenta for ", n,
+         " positions");
+  for (const std::size_t size : {s.masses.size(), s.fixed.size()})
+    if (size > 0 && size != n) fail("potentia::to_extxyz: ", size, " entries in masses or fixed for ", n, " positions");
+  if (!is_finite(s.cell.vectors) || !is_finite(s.origin) || !spans_space(periodic_frame(s.cell)))
+    fail("potentia::to_extxyz: the cell must be finite, and its periodic vectors independent");
+  std::vector<bool> is_word;
+  for (const std::string& name : s.type_names)
+    is_word.push_back(!name.empty() && name.find_first_of(concatenate(blanks, '#')) == npos);
+  for (std::size_t i = 0; i < n; ++i)
+    if (const auto type = static_cast<std::size_t>(s.types[i]); type >= is_word.size() || !is_word[type])
+      fail("potentia::to_extxyz: the type of atom ", i, " needs a name of one word");
+}
+
+/// Empty unless the structure gives every atom a mass.
+std::vector<double> masses_of_atoms(const Structure& s) {
+  if (!s.masses.empty()) return s.masses;
+  std::vector<double> masses;
+  for (const int type : s.types) {
+    const auto element = s.element_masses.find(s.type_names[type]);
+    if (element == s.element_masses.end()) return {};
+    masses.push_back(element->second);
+  }
+  return masses;
+}
+
+std::string comment_line(const Structure& s, const std::string& properties) {
+  std::string line;
+  const auto add_list = [&](const char* key, std::initializer_list<Vec3> vectors) {
+    std::string numbers;
+    for (const Vec3& vector : vectors) append_vector(numbers, vector);
+    line += concatenate(key, "=\"", numbers.substr(1), "\" ");
+  };
+  if (s.cell.vectors != Mat3{}) add_list("Lattice", {s.cell.vectors[0], s.cell.vectors[1], s.cell.vectors[2]});
+  if (s.origin != Vec3{}) add_list("Origin", {s.origin});
+  const auto flag = [&](int c) { return s.cell.periodic[c] ? 'T' : 'F'; };
+  return concatenate(line, "Properties=", properties, " pbc=\"", flag(0), ' ', flag(1), ' ', flag(2),
+                     "\" step=", s.step, '\n');
+}
+
+}  // namespace
+
+bool needs_mask_with_axes(const Structure& structure) {
+  return std::any_of(structure.fixed.begin(), structure.fixed.end(),
+                     [](const auto& axes) { return axes[0] != axes[1] || axes[0] != axes[2]; });
+}
+
+FrameText frame_text(const Structure& s, bool mask_has_axes) {
+  check_sizes(s);
+  const std::vector<double> masses = masses_of_atoms(s);
+  const bool has_velocities = !s.velocities.empty(), has_masses = !masses.empty();
+  const bool has_ids = !s.ids.empty() && s.ids.size() == s.positions.size();
+  const bool has_momenta = has_velocities ? has_masses : !s.momenta.empty();
+  const int mask_width = s.fixed.empty() ? 0 : mask_has_axes ? 3 : 1;
+
+  std::string properties = "species:S:1:pos:R:3";
+  if (has_velocities) properties += ":velo:R:3";
+  if (has_ids) properties += ":id:I:1";
+  if (mask_width > 0) properties += concatenate(":move_mask:L:", mask_width);
+  if (has_masses) properties += ":masses:R:1";
+  // The momenta come last: they follow from the velocities, so a file that is cut in its last number shows it.
+  if (has_momenta) properties += ":momenta:R:3";
+
+  FrameText text{comment_line(s, properties), {}};
+  for (std::size_t i = 0; i < s.positions.size(); ++i) {
+    Vec3 momentum{};
+    if (has_momenta)
+      momentum = has_velocities ? ase_momentum(s.velocities[i], masses[i]) : scaled(s.momenta[i], 1 / ase_speed);
+    if (has_masses && !(masses[i] > 0 && std::isfinite(masses[i])))
+      fail("potentia::to_extxyz: the mass of atom ", i, " is ", masses[i]);
+    if (!is_finite(s.positions[i]) || !is_finite(momentum) || (has_velocities && !is_finite(s.velocities[i])))
+      fail("potentia::to_extxyz: the position or velocity of atom ", i, " is not finite");
+    text.rows += s.type_names[s.types[i]];
+    append_vector(text.rows, s.positions[i]);
+    if (has_velocities) append_vector(text.rows, s.velocities[i]);
+    if (has_ids) append_number(text.rows, s.ids[i]);
+    for (int c = 0; c < mask_width; ++c) text.rows += s.fixed[i][c] ? " F" : " T";
+    if (has_masses) append_number(text.rows, masses[i]);
+    if (has_momenta) append_vector(text.rows, momentum);
+    text.rows += '\n';
+  }
+  return text;
+}
+
+}  // namespace detail
+
+std::string to_extxyz(const Structure& structure) {
+  const detail::FrameText text = detail::frame_text(structure, detail::needs_mask_with_axes(structure));
+  return std::to_string(structure.positions.size()) + '\n' + text.comment + text.rows;
+}
+
+}  // namespace potentia

@@ -1,0 +1,138 @@
+"""No run loses a file: trajectories grow, inputs stay, and permissions, devices and pipes are respected."""
+
+import os
+import stat
+import subprocess
+import threading
+
+from command import MetalTest, read_frames
+
+
+class OutputTest(MetalTest):
+    def setUp(self):
+        super().setUp()
+        self.frames, self.state = self.folder / "frames.xyz", self.folder / "state.xyz"
+
+    def run_from(self, start, steps, *options, **checks):
+        bath = ["--langevin=500", "--trajectory", self.frames, "--every=5"]
+        return self.result(*self.md, start, "--steps", steps, *bath, *options, **checks)
+
+    def steps(self):
+        return [int(frame["step"]) for frame in read_frames(self.frames)]
+
+
+class Appending(OutputTest):
+    def test_a_broken_run_leaves_the_trajectory_of_an_unbroken_one(self):
+        self.run_from(self.crystal, 30)
+        unbroken = read_frames(self.frames)
+        self.run_from(self.crystal, 10, "--final", self.state, warning="")
+        earlier = self.frames.read_text()
+        self.run_from(self.state, 7, "--final", self.state, warning="")
+        self.run_from(self.state, 3, warning="")
+        self.run_from(self.frames, 10, warning="")
+        self.assertTrue(self.frames.read_text().startswith(earlier))
+        self.assertEqual(self.steps(), [0, 5, 10, 15, 20, 25, 30])
+        self.assert_close([f["pos"] for f in read_frames(self.frames)], [f["pos"] for f in unbroken], 1e-12)
+
+    def test_frames_past_an_older_state_are_replaced_and_not_doubled(self):
+        self.run_from(self.crystal, 10, "--final", self.state)
+        self.run_from(self.state, 10)
+        self.run_from(self.state, 5, warning="replaces the 2 frames after that")
+        self.assertEqual(self.steps(), [0, 5, 10, 15])
+
+
+class Trajectories(OutputTest):
+    def test_a_torn_last_frame_is_skipped_and_replaced(self):
+        for missing in (3, 40, 400):
+            self.run_from(self.crystal, 10)
+            os.truncate(self.frames, self.frames.stat().st_size - missing)
+            self.result("eam", self.frames, *self.potential, warning="the last frame is cut short")
+            self.assertEqual(self.run_from(self.frames, 10)["thermo"][0]["step"], 5)
+            self.assertEqual(self.steps(), [0, 5, 10, 15])
+
+    def test_a_new_or_empty_file_starts_with_the_first_step(self):
+        self.result(*self.md, self.crystal, "--steps=7", "--final", self.state)
+        for _ in range(2):
+            self.run_from(self.state, 3, warning="")
+            self.assertEqual(self.steps(), [7, 10])
+            self.frames.write_text("")
+
+    def test_a_continued_run_leaves_another_file_alone(self):
+        self.result(*self.md, self.crystal, "--steps=5", "--final", self.state)
+        for text in ("my notes\n", self.dimer.read_text()):
+            self.frames.write_text(text)
+            self.assert_refused([*self.md, self.state, "--steps=1", "--trajectory", self.frames], "of 4 atoms")
+            self.assertEqual(self.frames.read_text(), text)
+
+
+class Inputs(OutputTest):
+    def test_no_output_replaces_an_input_by_any_name(self):
+        self.run_from(self.crystal, 10)
+        table = self.write("table", "1 0 0 0 0 0 0\n")
+        md = [*self.md, "--steps=1"]
+        for victim, arguments in [
+            (self.potential[1], [*md, self.crystal, "--final"]),
+            (self.potential[1], [*md, self.crystal, "--trajectory"]),
+            (self.crystal, [*md, self.crystal, "--trajectory"]),
+            (self.frames, [*md, self.frames, "--final"]),
+            (self.frames, [*md, self.frames, "--frame=1", "--trajectory"]),
+            (self.frames, [*md, self.crystal, "--trajectory", self.frames, "--final"]),
+            (table, ["gravity", table, "--output"]),
+        ]:
+            before, soft, hard = victim.read_text(), self.folder / "soft", self.folder / "hard"
+            soft.symlink_to(victim.name)
+            os.link(victim, hard)
+            for name in (victim.name, soft, hard):
+                self.assert_refused([*arguments, name], "would overwrite", cwd=self.folder)
+            self.assertEqual(victim.read_text(), before)
+            soft.unlink()
+            hard.unlink()
+        self.assert_refused([*md, self.crystal, "--trajectory=new", "--final=./new"], "overwrite", cwd=self.folder)
+
+    def pipe_with(self, source):
+        path = self.folder / f"{source.name}.pipe"
+        os.mkfifo(path)
+        threading.Thread(target=path.write_text, args=(source.read_text(),), daemon=True).start()
+        return path
+
+    def test_inputs_may_be_pipes(self):
+        expected = self.result("eam", self.crystal, *self.alloy)
+        piped = ["eam", self.pipe_with(self.crystal), "--potential", self.pipe_with(self.alloy[1])]
+        self.assertEqual(self.result(*piped, timeout=60), expected)
+        found = self.result("gravity", "/dev/stdin", input="0 2 0\n1 0 0 0 0 0 0\n1 4 0 0 0 0 0\n")
+        self.assertEqual(found["potential_energy"], -0.25)
+
+
+class Destinations(OutputTest):
+    def setUp(self):
+        super().setUp()
+        self.final = [*self.md, self.crystal, "--steps=0", "--final"]
+
+    def test_permissions_are_kept_and_a_read_only_file_is_refused(self):
+        self.state.write_text("older")
+        self.state.chmod(0o444)
+        self.assert_refused([*self.final, self.state], "Permission denied")
+        self.assertEqual(self.state.read_text(), "older")
+        self.state.chmod(0o640)
+        self.result(*self.final, self.state)
+        self.assertEqual((stat.S_IMODE(self.state.stat().st_mode), len(read_frames(self.state))), (0o640, 1))
+
+    def test_a_link_stays_a_link(self):
+        link = self.folder / "link"
+        link.symlink_to(self.state.name)
+        for _ in range(2):
+            self.result(*self.final, link)
+            self.assertEqual((link.is_symlink(), len(read_frames(self.state))), (True, 1))
+
+    def test_open_streams_are_written_through(self):
+        self.result(*self.final, "/dev/null", "--trajectory=/dev/null")
+        self.result(*self.final, self.state)
+        log = self.folder / "log"
+        for name in ("/dev/stdout", "/dev/fd/{}", str(log)):
+            log.write_text("earlier\n")
+            with log.open("a") as stream:
+                options = {"stdout": stream, "pass_fds": [stream.fileno()]}
+                self.assertEqual(self.call(*self.final, name.format(stream.fileno()), **options).returncode, 0)
+            self.assertRegex(log.read_text(), r"(?s)^earlier\n4 atoms.*list builds\n$")
+            self.assertIn(self.state.read_text(), log.read_text())
+        self.assertIn(self.state.read_text(), self.call(*self.final, "/dev/stdout", stdout=subprocess.PIPE).stdout)

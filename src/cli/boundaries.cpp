@@ -2,6 +2,7 @@
 
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
+#include <potentia/neighbors/reduced_cell.hpp>
 
 #include <algorithm>
 #include <map>
@@ -22,7 +23,7 @@ struct NearFace {
 using Bins = std::map<Vec3, std::vector<NearFace>>;  // cubes of one bond length
 
 Bins atoms_near_face(const Structure& structure, std::size_t axis) {
-  const Mat3 frame = structure.cell.vectors, inverse = dual(frame);
+  const Mat3 frame = reduced_cell(structure.cell).vectors, inverse = dual(frame);
   const double thickness = 1 / norm(inverse[axis]);
   Bins bins;
   for (const Vec3& position : structure.positions) {

@@ -4,12 +4,15 @@
 #include <potentia/io/elements.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace potentia::cli {
 namespace {
 
 using detail::concatenate;
 using MassOfType = std::vector<std::optional<double>>;
+
+constexpr double rounding = 1e-3, far_off = 0.2;  // relative differences of two masses
 
 std::optional<double> mass_in(const EamPotential& potential, const std::string& name) {
   for (const EamElement& element : potential.elements)
@@ -37,7 +40,6 @@ MassOfType given_masses(const EamSystem& system, const MdArguments& arguments) {
 
 /// For atoms that take the potential's mass, as they do in LAMMPS.
 void warn_of_odd_masses(const EamSystem& system, const MdArguments& arguments, const MassOfType& given) {
-  constexpr double rounding = 1e-3, far_off = 0.2;
   const std::vector<bool> has_atoms = types_with_atoms(system.structure);
   for (std::size_t type = 0; type < given.size(); ++type) {
     if (given[type] || !has_atoms[type]) continue;
@@ -49,6 +51,18 @@ void warn_of_odd_masses(const EamSystem& system, const MdArguments& arguments, c
       warn(concatenate("the potential gives ", name, " the mass ", used, ", but ",
                        is_listed ? arguments.structure + " gives it " : "its standard mass is ", *other,
                        ". The potential's is used; --mass ", name, "=MASS settles it"));
+  }
+}
+
+/// ASE calls a dump's types H and He unless it is told better, and --types does not change their masses.
+void warn_of_odd_standard_masses(const EamSystem& system, const MdArguments& arguments, MassOfType settled) {
+  const Structure& s = system.structure;
+  for (std::size_t i = 0; i < s.types.size(); ++i) {
+    if (std::exchange(settled[s.types[i]], s.masses[i])) continue;
+    const std::string& name = s.type_names[s.types[i]];
+    if (const double other = *mass_in(system.potential, name); std::abs(other - s.masses[i]) > far_off * s.masses[i])
+      warn(concatenate("the potential gives ", name, " the mass ", other, ", but the momenta in ", arguments.structure,
+                       " go with ASE's ", s.masses[i], ". That is used; --mass ", name, "=MASS settles it"));
   }
 }
 
@@ -79,6 +93,7 @@ bool has_moving_fixed_atom(const Structure& s) {
 void settle_masses_and_motion(EamSystem& system, const MdArguments& arguments) {
   const MassOfType given = given_masses(system, arguments);
   if (system.structure.masses.empty()) warn_of_odd_masses(system, arguments, given);
+  if (system.masses_are_standard) warn_of_odd_standard_masses(system, arguments, given);
   if (!arguments.masses.empty()) apply_masses(system, given);
   warn_of(system.dynamics_warnings);
   if (arguments.temperature) return;

@@ -71,6 +71,7 @@ class Motion(MetalTest):
         self.assert_ke(self.start_of(heavy, warning=""), 65, 2 / 65 * ASE_SPEED)
         self.assert_ke(self.start_of(standard, warning=""), 63.546, 2 / 63.546 * ASE_SPEED)
         self.assert_ke(self.start_of(heavy, "--mass", "Cu=10", warning=""), 10, 2 / 65 * ASE_SPEED)
+        self.start_of(standard.replace("Cu", "H"), "--types=Cu", warning="go with ASE's 1.008")
 
     def test_a_data_files_masses_are_compared_with_the_potentials(self):
         def with_mass(mass):
@@ -97,7 +98,8 @@ class Motion(MetalTest):
         self.assert_ke(self.start_of(foreign, "--velocity-unit=A/fs", warning=""), 63.5, 3)
         self.start_of(foreign, "--temperature=10", warning="")
         real = data(["1 1 0 0 0"], title="timestep = 0, units = real", rest="Velocities\n\n1 0.003 0 0\n")
-        self.assert_ke(self.start_of(real, warning=""), 63.5, 3)
+        for option, warning in (([], ""), (["--velocity-unit=A/fs"], ""), (["--velocity-unit=A/ps"], "states the")):
+            self.assert_ke(self.start_of(real, *option, warning=warning), 63.5, 3)
 
     def test_a_state_of_format_version_1_continues_with_its_noise(self):
         state = '2\nProperties=species:S:1:pos:R:3:velo:R:3 pbc="F F F" step=40\nCu 0 0 0 1 2 3\nCu 2.5 0 0 -1 0 0.5\n'

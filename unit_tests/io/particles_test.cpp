@@ -97,6 +97,7 @@ TEST(ParticleFiles, WhatHadToBeAssumedIsWarnedOf) {
   parse_table("m x y z\n0 1 2 3\n1 2 3 4\n", "as if the first column were an index");
   parse_table("name,m,x,y,z\n#1,1,2,3,4\nb,1,0,0,0\n", "put such a name in quotes");
   parse_table(rows + rows, "the masses start again");
+  parse_table(rows + "1 0 0 0 0 0 0\n\n" + rows, "gaps divide the rows");
   parse_table("id t m x y z\n1 0 1 0 0 0\n2 0.5 1 1 0 0\n", "not all at the same time");
 }
 
@@ -179,6 +180,7 @@ TEST(ParticleFiles, FaultsAreNamedWithTheirLine) {
       {"m x y z\n7 1 2 3 4\n", ":2: the row has 5 values, but line 1 names 4 columns"},
       {"m,x,y,z,age\n1,2,3,4,5\n1,2,3,4\n", ":3: the row has 4 values, but line 1 names 5 columns"},
       {"m\tx\ty\tz\tname\n1\t2\t3\t4\tHD 1\n1\t\t3\t4\tHD 2\n", ":3: x: '' is not a number"},
+      {"name,m,x,y,z\nVega,,,,\nSun,1,2,3,4\n", ":2: expected numbers, or a unit"},
       {"m mass x y z\n1 2 3 4 5\n", ":1: two columns are named mass"},
       {"1 2 3 4\n", "expected 7 (the formats are nbody6, mcluster-table, petar and amuse-txt)"},
       {"0 1 0 0 0 0 0 0 0\n1 2 3 4 5 6 7 8 9\n", ":1: the first line may be a particle or a header (the formats are"},

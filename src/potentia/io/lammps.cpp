@@ -60,6 +60,7 @@ void convert_lammps_units(const TextFile& file, std::string_view style, Structur
   for (std::vector<double>* masses : {&s.masses, &result.listed_masses})
     for (double& mass : *masses) mass *= units->mass;
   result.velocity_unit_is = StructureFile::VelocityUnitIs::stated;
+  result.stated_velocity_unit = units->length / units->time;
 }
 
 Vec3 shifted_by_image(const TextFile& file, const Vec3& position, std::string_view flag, const Vec3& vector) {

@@ -25,13 +25,14 @@ void settle_velocity_unit(const TextFile& file, std::optional<VelocityUnit> give
   for (const Vec3& velocity : velocities) fastest = std::max(fastest, norm(velocity));
   const auto warn = [&](const char* text) { result.velocity_warnings.push_back(file.path() + ": " + text); };
   constexpr double nearly_at_rest = 0.2;  // in angstrom/ps: the speed of copper atoms at 1 K
+  const double given_unit = given == VelocityUnit::angstrom_per_fs ? 1000 : 1;
   if (result.velocity_unit_is == Is::stated) {
-    if (given == VelocityUnit::angstrom_per_fs)
+    if (given && std::abs(given_unit / result.stated_velocity_unit - 1) > 1e-9)
       warn("the file states the unit of its velocities, so that is used, and not the one given");
-  } else if (given == VelocityUnit::angstrom_per_fs) {
-    if (!std::isfinite(1000 * fastest)) fail(file.path(), ": a velocity is past the range of a double");
-    for (Vec3& velocity : velocities) velocity = scaled(velocity, 1000);
-  } else if (!given && fastest > 0 && (result.velocity_unit_is == Is::unknown || fastest < nearly_at_rest)) {
+  } else if (given) {
+    if (!std::isfinite(given_unit * fastest)) fail(file.path(), ": a velocity is past the range of a double");
+    for (Vec3& velocity : velocities) velocity = scaled(velocity, given_unit);
+  } else if (fastest > 0 && (result.velocity_unit_is == Is::unknown || fastest < nearly_at_rest)) {
     warn(
         "the file does not state the unit of its velocities. They are taken as angstrom/ps, but GPUMD, libAtoms and "
         "LAMMPS's real units mean angstrom/fs; --velocity-unit A/ps or A/fs settles it");

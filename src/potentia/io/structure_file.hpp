@@ -21,11 +21,14 @@ struct StructureFile {
   std::vector<std::int64_t> species_numbers;
   /// Per type, from a data file's Masses. As in LAMMPS, the potential's masses replace these.
   std::vector<double> listed_masses;
+  /// Whether the masses are ASE's standard ones, which a file with momenta implies.
+  bool masses_are_standard = false;
   /// Columns that say something about the atoms, and have no place in a Structure.
   std::vector<std::string> unused_columns;
 
   /// The velocities are in angstrom/ps for sure, by the format's custom, or for all that anyone knows.
   enum class VelocityUnitIs { stated, customary, unknown } velocity_unit_is = VelocityUnitIs::unknown;
+  double stated_velocity_unit = 1;  ///< In angstrom/ps.
 
   Warnings warnings;
   Warnings dynamics_warnings;  ///< These matter only to a run,

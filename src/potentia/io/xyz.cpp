@@ -45,7 +45,8 @@ void name_types(const Words& species, const XyzColumns& columns, StructureFile& 
 }
 
 /// ASE writes masses only if they are not its standard ones.
-void add_standard_masses(Structure& frame) {
+void add_standard_masses(StructureFile& result) {
+  Structure& frame = result.structure;
   std::vector<double> of_type;
   for (const std::string& name : frame.type_names) {
     const auto mass = standard_mass(name);
@@ -53,6 +54,7 @@ void add_standard_masses(Structure& frame) {
     of_type.push_back(*mass);
   }
   for (const int type : frame.types) frame.masses.push_back(of_type[type]);
+  result.masses_are_standard = true;
 }
 
 /// Leaves either velocities or momenta. ASE changes only the momenta, and carries a velocity column along as it was. So
@@ -61,7 +63,7 @@ void choose_motion(const TextFile& file, StructureFile& result, LastNumber& last
   Structure& frame = result.structure;
   const bool is_own = result.velocity_unit_is == StructureFile::VelocityUnitIs::stated;
   result.velocity_unit_is = StructureFile::VelocityUnitIs::stated;
-  if (frame.masses.empty() && result.species_numbers.empty()) add_standard_masses(frame);
+  if (frame.masses.empty() && result.species_numbers.empty()) add_standard_masses(result);
   if (!frame.velocities.empty()) {
     bool same = !frame.masses.empty(), alike = same;
     for (std::size_t i = 0; i < frame.masses.size(); ++i) {

@@ -214,12 +214,15 @@ class HeaderReader {
         labels = spaced;
     const bool fits = labels.size() >= header_.columns.size() ? header_.fits(labels)
                                                               : separator != list_separator && labels.size() > 3;
-    bool has_unit = false;
-    for (std::size_t i = 0; fits && i < std::min(labels.size(), header_.columns.size()); ++i)
-      if (const std::size_t quantity = header_.columns[i].quantity; quantity != npos && !is_number(labels[i]))
-        has_unit |= read_unit(labels[i], dimension_of(quantity)).kind != Unit::unknown;
+    bool has_unit = false, has_label = false;
+    for (std::size_t i = 0; fits && i < std::min(labels.size(), header_.columns.size()); ++i) {
+      const std::size_t quantity = header_.columns[i].quantity;
+      if (quantity == npos || labels[i].empty() || is_number(labels[i])) continue;
+      has_label = true;
+      has_unit |= read_unit(labels[i], dimension_of(quantity)).kind != Unit::unknown;
+    }
     if (is_comment(line.text) && (!has_unit || header_.has_units_line)) return;
-    if (!fits || header_.has_units_line)
+    if (!has_label || header_.has_units_line)
       file_.fail_at(line.number, "expected numbers, or a unit for each of the ", header_.columns.size(), " columns");
     for (std::size_t i = 0; i < std::min(labels.size(), header_.columns.size()); ++i)
       if (!labels[i].empty()) header_.columns[i].unit = labels[i];

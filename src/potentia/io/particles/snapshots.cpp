@@ -14,8 +14,10 @@ bool is_time(std::string_view name) {
 /// A comment such as "# t = 0.5" or "# Snapshot 2".
 bool states_a_time(std::string_view comment) {
   const Words words = split(comment, " \t\r#=:,()[]");
+  if (!words.empty() && lower_case(words[0]) == "snapshot") return true;
   for (std::size_t i = 0; i + 1 < words.size(); ++i)
-    if ((is_time(words[i]) || (i == 0 && words[i] == "T")) && is_number(words[i + 1])) return true;
+    if ((is_time(words[i]) || (i == 0 && words[i] == "T")) && words[i + 1].find_first_of("+-.0123456789") == 0)
+      return true;
   return false;
 }
 
@@ -75,9 +77,17 @@ void SnapshotWatch::finish(const std::vector<double>& masses, Warnings& warnings
       masses.empty() ? 0 : std::find(masses.begin() + 1, masses.end(), masses[0]) - masses.begin();
   if (index_.returns_at > 0 && repeats_after(masses, index_.period))
     refuse(index_.returns_at, "the index and the masses start again");
-  if (index_.returns_at > 0 || (id_.changes_at == 0 && repeats_after(masses, period)))
-    warnings.push_back(concatenate(file_.path(), ": the ", index_.returns_at > 0 ? "index starts" : "masses start",
-                                   " again, as with several snapshots in one file; all rows are taken as one system"));
+  const auto warn = [&](const char* sign) {
+    warnings.push_back(concatenate(file_.path(), ": ", sign,
+                                   ", as with several snapshots in one file; all rows are taken as one system"));
+  };
+  if (id_.changes_at > 0) return;  // each particle has an id of its own
+  if (index_.returns_at > 0)
+    warn("the index starts again");
+  else if (repeats_after(masses, period))
+    warn("the masses start again");
+  else if (!blocks_.empty() && blocks_[0].first >= 2 && rows_ - blocks_.back().first >= 2)
+    warn("gaps divide the rows into blocks");
 }
 
 void SnapshotWatch::refuse_second_header() const {

@@ -82,10 +82,11 @@ class HeaderReader {
  private:
   /// Above a header, a line with a few numbers is a title. Without a header, it starts the table.
   void find_first_row() {
+    constexpr int most_titles = 1000;  // so that a file of another kind is refused at once
     std::optional<TextFile::Mark> start;
     std::size_t lines_above_start = 0;
     bool has_names = false, has_row = false;
-    while (!has_row && file_.next_line()) {
+    for (int titles = 0; !has_row && titles < most_titles && file_.next_line();) {
       const std::string_view line = file_.line();
       if (is_empty_row(line)) continue;
       if (const auto separator = declared_separator(line)) {
@@ -99,6 +100,7 @@ class HeaderReader {
       has_names |= is_names;
       has_row = has_names ? !is_names && numbers > 0 && !is_units_row(words) : is_mostly_numbers && numbers >= 4;
       if (!start && is_mostly_numbers) start = file_.mark(), lines_above_start = above_.size();
+      titles += is_comment(line) ? 0 : 1;
       if (!has_row) above_.push_back({line, file_.line_number(), is_names});
     }
     if (!has_names && start) {
@@ -293,7 +295,9 @@ bool Header::may_be_a_row(std::string_view comment) const {
   return fits(cells) && is_number(cells[places[0]]);
 }
 
-bool names_columns(std::string_view line) { return separator_of_names(line).has_value(); }
+bool names_columns(std::string_view line) {
+  return line.find_first_of("mM") != npos && line.find_first_of("xX") != npos && separator_of_names(line);
+}
 
 Header read_header(TextFile& file, Warnings& warnings) { return HeaderReader(file, warnings).read(); }
 

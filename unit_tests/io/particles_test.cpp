@@ -74,6 +74,9 @@ TEST(ParticleFiles, CellsKeepTheirColumnsWithAnySeparator) {
     for (const char* separator : {",", ";", "\t", "|"}) expect_values(replaced(table, ",", separator));
   expect_values("# m x y z vx vy vz\n" + replaced(rows, " ", ","));
   expect_values("#m\tx\t\t\ty\tz\tvx\t\tvy\tvz\n" + replaced(rows, " ", "\t"));
+  expect_values("m, x, y, z, vx, vy, vz\n" + rows);
+  expect_values("m,x,y,z,vx,vy,vz\n0.5,1,2,3,4,5,6\n2,-1,-2,-3,0.001,0,0,\n");
+  expect_values("m x y z vx vy vz\n# mass is as it was at birth\n" + rows);
   expect_values("m x y z vx vy vz\n-- -- --\n" + rows);
   expect_values("# m x y z vx vy vz\n# mass is in code units, like x y z\n" + rows);
 }
@@ -90,6 +93,8 @@ TEST(ParticleFiles, AHeaderIsNeverAParticleOrAComment) {
 
 TEST(ParticleFiles, WhatHadToBeAssumedIsWarnedOf) {
   expect_values(replaced(rows, "\n", " 7\n"), "no header names the 8 columns");
+  expect_values("# Mstar x y z vx vy vz\n" + rows, "may name the columns");
+  expect_values("# a b c d e f g\n" + rows, "may name the columns");
   expect_values("A binary\n" + rows, "taken as a title");
   expect_values("m[stone] x y z vx vy vz\n" + rows, "'stone', is not known");
   expect_values("0 2 0 8000 0 0 0 220 0\n" + rows, "offsets");
@@ -181,6 +186,7 @@ TEST(ParticleFiles, FaultsAreNamedWithTheirLine) {
       {"m,x,y,z,age\n1,2,3,4,5\n1,2,3,4\n", ":3: the row has 4 values, but line 1 names 5 columns"},
       {"m\tx\ty\tz\tname\n1\t2\t3\t4\tHD 1\n1\t\t3\t4\tHD 2\n", ":3: x: '' is not a number"},
       {"name,m,x,y,z\nVega,,,,\nSun,1,2,3,4\n", ":2: expected numbers, or a unit"},
+      {"m,x,y,z,age\n1,2,3,4,\n1,5,2,3,4,\n", ":3: the row has 6 values, expected 5"},
       {"m mass x y z\n1 2 3 4 5\n", ":1: two columns are named mass"},
       {"1 2 3 4\n", "expected 7 (the formats are nbody6, mcluster-table, petar and amuse-txt)"},
       {"0 1 0 0 0 0 0 0 0\n1 2 3 4 5 6 7 8 9\n", ":1: the first line may be a particle or a header (the formats are"},

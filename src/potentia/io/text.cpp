@@ -83,8 +83,12 @@ Words split(std::string_view text, std::string_view separators) {
 }
 
 bool is_one_of(std::string_view word, std::string_view choices) {
-  const Words words = split(choices);
-  return std::find(words.begin(), words.end(), word) != words.end();
+  for (std::size_t begin = 0; begin < choices.size();) {
+    const std::size_t end = std::min(choices.find(' ', begin), choices.size());
+    if (choices.substr(begin, end - begin) == word) return true;
+    begin = end + 1;
+  }
+  return false;
 }
 
 std::string_view before_comment(std::string_view line) { return line.substr(0, line.find('#')); }

@@ -170,7 +170,8 @@ class HeaderReader {
       header_.columns = columns_in(names.text, separator);
     }
     if (separator != list_separator && header_.fits(current_row(separator))) return header_.separator = separator;
-    const bool must_be_the_same = separator != list_separator && !is_comment(names.text);
+    const bool must_be_the_same =
+        separator != list_separator && !is_comment(names.text) && file_.line().find(separator) != npos;
     header_.separator = must_be_the_same ? separator : declared_.value_or(separator_of_numbers(file_.line()));
     if (header_.separator == list_separator && !header_.fits(current_row(list_separator)) &&
         header_.fits(current_row(',')))
@@ -216,15 +217,14 @@ class HeaderReader {
         labels = spaced;
     const bool fits = labels.size() >= header_.columns.size() ? header_.fits(labels)
                                                               : separator != list_separator && labels.size() > 3;
-    bool has_unit = false, has_label = false;
+    int known = 0, unknown = 0;
     for (std::size_t i = 0; fits && i < std::min(labels.size(), header_.columns.size()); ++i) {
       const std::size_t quantity = header_.columns[i].quantity;
       if (quantity == npos || labels[i].empty() || is_number(labels[i])) continue;
-      has_label = true;
-      has_unit |= read_unit(labels[i], dimension_of(quantity)).kind != Unit::unknown;
+      ++(read_unit(labels[i], dimension_of(quantity)).kind == Unit::unknown ? unknown : known);
     }
-    if (is_comment(line.text) && (!has_unit || header_.has_units_line)) return;
-    if (!has_label || header_.has_units_line)
+    if (is_comment(line.text) && (known <= unknown || header_.has_units_line)) return;
+    if (known + unknown == 0 || header_.has_units_line)
       file_.fail_at(line.number, "expected numbers, or a unit for each of the ", header_.columns.size(), " columns");
     for (std::size_t i = 0; i < std::min(labels.size(), header_.columns.size()); ++i)
       if (!labels[i].empty()) header_.columns[i].unit = labels[i];
@@ -232,23 +232,30 @@ class HeaderReader {
     header_.is_from_amuse = is_comment(line.text);
   }
 
+  void check_unread_line(const Line& line, std::size_t width) {
+    const std::vector<Column> columns = columns_in(line.text, separator_of_numbers(line.text));
+    const std::size_t labels = named_width(columns), mentions = quantities_mentioned(line.text).size();
+    std::size_t in_place = 0, out_of_place = 0;
+    for (std::size_t i = 0; labels == width && i < labels; ++i)
+      if (columns[i].quantity != npos) ++(columns[i].quantity == i ? in_place : out_of_place);
+    const bool lacks_only_mass = in_place == 6 && columns[0].name.find_first_of("mM") == 0;  // as with Mstar
+    const bool seems_a_header = out_of_place > 0 || (mentions >= 3 && (labels == width || 2 * mentions >= labels));
+    if (seems_a_header && !lacks_only_mass) file_.fail_at(line.number, incomplete_names);
+    if (lacks_only_mass || (is_comment(line.text) && labels == width && &line == &above_.back()))
+      warnings_.push_back(
+          file_.message_at(line.number, "this line may name the columns, but they are taken as m x y z vx vy vz"));
+    else if (!is_comment(line.text) && labels + 1 >= width)
+      file_.fail_at(line.number, "expected numbers, a '#' comment, or column names that include mass, x, y and z");
+    else if (!is_comment(line.text))
+      warnings_.push_back(file_.message_at(line.number, "this line is taken as a title"));
+  }
+
   /// Without names the columns are m x y z vx vy vz. No line above them may say otherwise.
   void check_unread_lines() {
     const std::size_t width = filled_width(current_row(header_.separator));
     std::string all_text;
     for (const Line& line : above_) {
-      const std::size_t mentions = quantities_mentioned(line.text).size();
-      const std::vector<Column> columns = columns_in(line.text, separator_of_numbers(line.text));
-      const std::size_t labels = named_width(columns);
-      bool seems_a_header = mentions >= 3 && (labels == width || 2 * mentions >= labels);
-      for (std::size_t i = 0; labels == width && i < labels; ++i)
-        seems_a_header |= columns[i].quantity != npos && columns[i].quantity != i;
-      if (seems_a_header) file_.fail_at(line.number, incomplete_names);
-      if (!is_comment(line.text)) {
-        if (labels + 1 >= width)
-          file_.fail_at(line.number, "expected numbers, a '#' comment, or column names that include mass, x, y and z");
-        warnings_.push_back(file_.message_at(line.number, "this line is taken as a title"));
-      }
+      check_unread_line(line, width);
       all_text.append(line.text).append(" ");
     }
     const std::vector<std::size_t> order = quantities_mentioned(all_text);

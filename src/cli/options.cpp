@@ -78,7 +78,8 @@ CLI::Option* add_pairs(CLI::App& app, const std::string& name, const std::string
       const std::size_t mark = word.find('=');
       const auto value = mark == 0 || mark == std::string::npos ? std::nullopt : convert(word.substr(mark + 1));
       if (!value || !map.emplace(word.substr(0, mark), *value).second)
-        throw CLI::ValidationError(name, "expected " + form + ", once per element, not '" + word + "'");
+        throw CLI::ValidationError(name,
+                                   detail::concatenate("expected ", form, ", once per element, not '", word, "'"));
     }
   };
   return app.add_option_function<std::vector<std::string>>(name, set, form + help)->allow_extra_args(false);

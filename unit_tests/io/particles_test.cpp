@@ -147,7 +147,8 @@ TEST(ParticleFiles, PetarsExtendedPositionsAreNoVelocities) {
       const std::string header = external ? "0 2 0 0 0 0 0 0 0\n" : "0 2 0\n";
       const std::string tail = zeros(rest + (external ? 1 : 0));
       expect_values(header + replaced(rows, "\n", tail));
-      expect_values(header + "0.5 0.75 2 3 0.25 0 0 4 5 6" + tail + "2 -1 -2 -3 0 0 0 0.001 0 0" + tail);
+      expect_values(
+          detail::concatenate(header, "0.5 0.75 2 3 0.25 0 0 4 5 6", tail, "2 -1 -2 -3 0 0 0 0.001 0 0", tail));
     }
 }
 
@@ -159,10 +160,17 @@ TEST(ParticleFiles, SnapshotsAreNeverMerged) {
       text += detail::concatenate(values[i], ',', 1 + i % 2, ',', i, ",0,0\n");
     return text;
   };
-  for (const std::string& text :
-       {names + rows + names + rows, "#" + names + rows + "#" + names + rows, rows + "# t = 0.5\n" + rows,
-        rows + "\n\n" + rows, amuse + amuse, "0 2 0\n" + rows + "1 2 0.5\n" + rows, with_first("time_myr", "0011"),
-        with_first("snapshot", "1122"), with_first("id", "1212"), with_first("", "0101")})
+  const std::string merged[] = {names + rows + names + rows,
+                                "#" + names + rows + "#" + names + rows,
+                                rows + "# t = 0.5\n" + rows,
+                                rows + "\n\n" + rows,
+                                amuse + amuse,
+                                "0 2 0\n" + rows + "1 2 0.5\n" + rows,
+                                with_first("time_myr", "0011"),
+                                with_first("snapshot", "1122"),
+                                with_first("id", "1212"),
+                                with_first("", "0101")};
+  for (const std::string& text : merged)
     EXPECT_TRUE(refuses([&] { read_particles(ScratchFile(text).path()); }, "several snapshots")) << text;
   for (const std::string& text : {with_first("T", "3456"), with_first("time", "1111")})
     EXPECT_EQ(read_particles(ScratchFile(text).path(), {}, [](const std::string&) {}).masses.size(), 4U);

@@ -77,7 +77,8 @@ TEST(EamFiles, FaultsAreNamedWithTheirLineAndTable) {
 
 TEST(EamFiles, AdpIsRefusedByNameAndOtherSurplusIsWarnedOf) {
   const std::string single = "\n\n\n1 Cu\n" + grid + "29 63.5\n" + table(10) + table(20) + table(30);
-  for (const std::string& adp : {single + table(40) + table(50), setfl + pairs + pairs}) {
+  const std::string angular[] = {single + table(40) + table(50), setfl + pairs + pairs};
+  for (const std::string& adp : angular) {
     const ScratchFile file(adp);
     EXPECT_TRUE(refuses([&] { detect_eam_style(file.path()); }, "this is an ADP potential"));
     for (const EamStyle style : {EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair})

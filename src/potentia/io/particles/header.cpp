@@ -132,7 +132,8 @@ class HeaderReader {
       const bool is_key = parts.size() == 2 && parts[0] == "#KEY IN COLUMN" && trimmed(parts[1]) != "-1";
       if (!is_key && (parts.size() < 9 || parts[0] != "#COL")) continue;
       const auto index = to_integer(trimmed(parts[1]));
-      if (!(index >= 0 && index < 10000)) file_.fail_at(line.number, "the column's index is ", quote(parts[1]));
+      if (!index || *index < 0 || *index >= 10000)
+        file_.fail_at(line.number, "the column's index is ", quote(parts[1]));
       if (*index >= static_cast<std::int64_t>(header_.columns.size())) header_.columns.resize(*index + 1);
       Column& column = header_.columns[*index] = read_label(is_key ? "key" : parts[2]);
       if (!is_key && parts.back().find("S.I.") != npos)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <mutex>
 
 namespace potentia::bench {
 
@@ -14,10 +15,12 @@ class MemoryMeter {
     held = most = 0;
     Kokkos::Tools::Experimental::set_allocate_data_callback(
         [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t size) {
+          const std::lock_guard lock(counting);
           most = std::max(most, held += static_cast<double>(size));
         });
     Kokkos::Tools::Experimental::set_deallocate_data_callback(
         [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t size) {
+          const std::lock_guard lock(counting);
           held -= static_cast<double>(size);
         });
   }
@@ -31,6 +34,7 @@ class MemoryMeter {
 
  private:
   static inline double held = 0, most = 0;
+  static inline std::mutex counting;  // on OpenMP, all threads report their scratch memory at once
 };
 
 }  // namespace potentia::bench

@@ -7,6 +7,8 @@
 #include <potentia/radial.hpp>
 #include <support/host_list.hpp>
 
+#include <mutex>
+
 #include "testing.hpp"
 
 namespace potentia::test {
@@ -57,6 +59,8 @@ class Recorder {
     if (name.rfind("potentia::", 0) != 0 && name.rfind("KokkosBlas::", 0) != 0) found.unlabelled.push_back(name);
   }
   static void on_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+    static std::mutex recording;  // on OpenMP, all threads report their scratch memory at once
+    const std::lock_guard lock(recording);
     if (bytes > 0) found.allocations.emplace_back(label);  // on CUDA, each team launch reports one of no bytes
   }
   static void on_fence(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {

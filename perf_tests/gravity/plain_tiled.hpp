@@ -33,14 +33,15 @@ struct PlainTiled {
         Real d[6];
         for (int c = 0; c < 6; ++c) d[c] = source[c] - own[c];
         const Real r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-#ifdef __CUDA_ARCH__
+#if POTENTIA_DEVICE_CODE
         const Real inverse = r2 > 0 ? rsqrt(r2) : 0;
 #else
         const Real inverse = r2 > 0 ? 1 / std::sqrt(r2) : 0;
 #endif
-        const Real pull = source[6] * inverse * (inverse * inverse);
+        const Real mass_over_r3 = source[6] * inverse * (inverse * inverse);
         const Real rate = -3 * (inverse * inverse) * (d[0] * d[3] + d[1] * d[4] + d[2] * d[5]);
-        for (int c = 0; c < 3; ++c) sum[c] += pull * d[c], sum[3 + c] += pull * (d[3 + c] + rate * d[c]);
+        for (int c = 0; c < 3; ++c)
+          sum[c] += mass_over_r3 * d[c], sum[3 + c] += mass_over_r3 * (d[3 + c] + rate * d[c]);
       }
       for (int c = 0; c < 6; ++c) total[c] += sum[c];
       team.team_barrier();

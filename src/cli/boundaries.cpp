@@ -11,6 +11,8 @@ namespace potentia::cli {
 namespace {
 
 using namespace detail;
+using namespace detail::neighbors;
+using io::StructureFile;
 
 constexpr double bond_length = 2.6;  // in angstrom; no pair that is further apart counts as an overlap
 constexpr std::size_t crowd = 64;    // in one bin; the neighbour list has more to say about such a structure

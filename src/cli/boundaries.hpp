@@ -8,6 +8,6 @@ namespace potentia::cli {
 
 /// Applies --pbc. Without it, a file that does not state its boundaries is periodic, which is wrong for a slab whose
 /// box ends at its surfaces. So this warns of atoms that overlap across a boundary.
-void settle_boundaries(detail::StructureFile& file, const EamArguments& arguments);
+void settle_boundaries(detail::io::StructureFile& file, const EamArguments& arguments);
 
 }  // namespace potentia::cli

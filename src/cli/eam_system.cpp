@@ -27,7 +27,7 @@ bool contains_all(const Names& names, const Names& wanted) {
 }
 
 /// Numeric species are type numbers, unless they make sense only as atomic numbers.
-void settle_numeric_species(detail::StructureFile& file, const EamArguments& arguments, const Names& elements) {
+void settle_numeric_species(detail::io::StructureFile& file, const EamArguments& arguments, const Names& elements) {
   const std::vector<std::int64_t>& numbers = file.species_numbers;
   if (numbers.empty()) return;
   const Names &symbols = file.structure.type_names, &given = arguments.types;
@@ -40,7 +40,7 @@ void settle_numeric_species(detail::StructureFile& file, const EamArguments& arg
                    joined(symbols), "; for type numbers, name every type with --types"));
 }
 
-void rename_types(detail::StructureFile& file, const EamArguments& arguments, const Names& elements) {
+void rename_types(detail::io::StructureFile& file, const EamArguments& arguments, const Names& elements) {
   Names& names = file.structure.type_names;
   const Names& given = arguments.types;
   const bool by_number = file.structure.types_are_numbered;
@@ -92,9 +92,9 @@ std::vector<bool> types_with_atoms(const Structure& structure) {
 
 EamSystem load_system(const EamArguments& arguments) {
   EamSystem system{read_structure_input(arguments, read_on_all_ranks), {}, {}};
-  const detail::EamFiles files(arguments.potentials,
-                               arguments.style.empty() ? std::nullopt : std::optional(eam_styles.at(arguments.style)),
-                               read_on_all_ranks);
+  const detail::io::EamFiles files(
+      arguments.potentials, arguments.style.empty() ? std::nullopt : std::optional(eam_styles.at(arguments.style)),
+      read_on_all_ranks);
   warn_of(files.warnings());
   const Names elements = files.element_names();
   settle_numeric_species(system, arguments, elements);

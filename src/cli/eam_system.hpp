@@ -7,7 +7,7 @@
 namespace potentia::cli {
 
 /// A structure whose type names are all elements of the potential, or empty for types without atoms.
-struct EamSystem : detail::StructureFile {
+struct EamSystem : detail::io::StructureFile {
   EamPotential potential;
   std::string style;
 };

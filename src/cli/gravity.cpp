@@ -112,8 +112,8 @@ void run_gravity(const GravityArguments& arguments, bool json) {
   std::optional<OutputFile> output;
   if (ranks::rank() == 0) {
     refuse_overwriting("--output", arguments.output, "particle table", arguments.file);
-    detail::TextFile text(arguments.file);
-    detail::particles::TableFile file = detail::particles::read_table_file(text, format);
+    detail::io::TextFile text(arguments.file);
+    detail::io::particles::TableFile file = detail::io::particles::read_table_file(text, format);
     warn_of(file.warnings);
     units = settle_units(file, arguments);
     table = std::move(file.table);

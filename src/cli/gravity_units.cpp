@@ -8,7 +8,7 @@
 namespace potentia::cli {
 namespace {
 
-using namespace detail::particles;
+using namespace detail::io::particles;
 
 bool has_labels(const ParticleTable& table) { return table.units.mass || table.units.length || table.units.speed; }
 

@@ -13,6 +13,6 @@ struct GravityUnits {
 };
 
 /// Converts the table if --units asks for that, and warns of labels that play no part in G.
-GravityUnits settle_units(detail::particles::TableFile& file, const GravityArguments& arguments);
+GravityUnits settle_units(detail::io::particles::TableFile& file, const GravityArguments& arguments);
 
 }  // namespace potentia::cli

@@ -31,11 +31,11 @@ void require_same_file(const std::string& path) {
     detail::fail(path, ": the ranks find different files under this name", task_farm_advice);
 }
 
-detail::TextFile read_on_all_ranks(const std::string& path) {
+detail::io::TextFile read_on_all_ranks(const std::string& path) {
   std::string text;
   std::exception_ptr failure;
   try {
-    if (ranks::rank() == 0) text = detail::read_text(path);
+    if (ranks::rank() == 0) text = detail::io::read_text(path);
   } catch (const Error&) {
     failure = std::current_exception();
   }
@@ -47,15 +47,15 @@ detail::TextFile read_on_all_ranks(const std::string& path) {
   return {path, ranks::from_first(std::move(text))};
 }
 
-detail::StructureFile read_structure_input(const StructureArguments& arguments,
-                                           detail::TextFile (*read)(const std::string&)) {
+detail::io::StructureFile read_structure_input(const StructureArguments& arguments,
+                                               detail::io::TextFile (*read)(const std::string&)) {
   try {
-    detail::TextFile text = read(arguments.structure);
-    detail::StructureFile file = detail::read_structure_file(text, arguments.reading);
+    detail::io::TextFile text = read(arguments.structure);
+    detail::io::StructureFile file = detail::io::read_structure_file(text, arguments.reading);
     warn_of(file.warnings);
     return file;
-  } catch (const detail::NotText& error) {
-    detail::fail(error.what(), detail::conversion_advice);
+  } catch (const detail::io::NotText& error) {
+    detail::fail(error.what(), detail::io::conversion_advice);
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 std::optional<std::int64_t> variable(const char* name) {
   const char* const text = std::getenv(name);
-  return text != nullptr ? detail::to_integer(text) : std::nullopt;
+  return text != nullptr ? detail::io::to_integer(text) : std::nullopt;
 }
 
 /// The number of processes that were started together, as far as this one can tell.

@@ -48,9 +48,9 @@ void print_row(const Thermo& row) {
 
 void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) {
   const Structure& start = system.structure;
-  const double neighbors = detail::mean_neighbors(start.cell, static_cast<std::int64_t>(start.positions.size()),
-                                                  system.potential.cutoff + skin);
-  if (!(neighbors <= detail::most_neighbors)) return;  // the list refuses this with a better reason
+  const double neighbors = detail::neighbors::mean_neighbors(
+      start.cell, static_cast<std::int64_t>(start.positions.size()), system.potential.cutoff + skin);
+  if (!(neighbors <= detail::neighbors::most_neighbors)) return;  // the list refuses this with a better reason
   const double own = static_cast<double>(atoms) / ranks::count();
   require_memory(detail::concatenate(atoms, " atoms"), own * (270 + 4 * neighbors), own * 28,
                  ranks::count_on_this_node());

@@ -40,16 +40,16 @@ EarlierFrames scan_trajectory(const std::string& path, std::int64_t atoms, std::
     detail::fail(path, ": cannot read the trajectory to append to it: ", std::strerror(errno));
   const std::string count = std::to_string(atoms);
   for (std::string line; std::getline(in, line);) {
-    const std::string_view first = detail::trimmed(line);
+    const std::string_view first = detail::io::trimmed(line);
     if (first.empty()) continue;
-    if (in.eof() ? !detail::starts_with(count, first) : first != count)
+    if (in.eof() ? !detail::io::starts_with(count, first) : first != count)
       detail::fail(path, ": a continued run appends to its trajectory, but this is no extended XYZ trajectory of ",
                    atoms, " atoms; remove it, or give the output another name");
     std::getline(in, line);
     for (std::int64_t i = 0; i < atoms && in.good(); ++i) in.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
     frames.ends_torn = !in.good();
     if (frames.ends_torn) break;
-    if (const std::int64_t its_step = detail::step_in_comment(line); its_step > step)
+    if (const std::int64_t its_step = detail::io::step_in_comment(line); its_step > step)
       ++frames.later;
     else
       frames = {in.tellg(), its_step};
@@ -63,7 +63,7 @@ MdFiles::MdFiles(const MdArguments& arguments, const EamSystem& start, std::int6
     : arguments_(arguments),
       atoms_(atoms),
       first_step_(start.structure.step),
-      mask_has_axes_(detail::needs_mask_with_axes(start.structure)) {
+      mask_has_axes_(detail::io::needs_mask_with_axes(start.structure)) {
   refuse_lost_files(arguments, start);
   if (!start.unused_columns.empty() && !(arguments.trajectory.empty() && arguments.final_state.empty()))
     warn(detail::concatenate(arguments.structure, ": these columns are not used, and not written to the output: ",
@@ -94,7 +94,7 @@ bool MdFiles::wants_frame(std::int64_t step) const {
 
 /// The ranks' shares follow one another under one header.
 void MdFiles::write(std::optional<OutputFile>& file, const Structure& share) const {
-  const detail::FrameText text = detail::frame_text(share, mask_has_axes_);
+  const detail::io::FrameText text = detail::io::frame_text(share, mask_has_axes_);
   std::string header = std::to_string(atoms_) + '\n' + text.comment;
   ranks::collect(text.rows, [&](std::string_view rows) {
     file->write(std::exchange(header, {}));

@@ -46,7 +46,7 @@ void warn_of_odd_masses(const EamSystem& system, const MdArguments& arguments, c
     const std::string& name = system.structure.type_names[type];
     const double used = *mass_in(system.potential, name);
     const bool is_listed = !system.listed_masses.empty();
-    const auto other = is_listed ? system.listed_masses[type] : detail::standard_mass(name);
+    const auto other = is_listed ? system.listed_masses[type] : detail::io::standard_mass(name);
     if (other && std::abs(used - *other) > (is_listed ? rounding : far_off) * *other)
       warn(concatenate("the potential gives ", name, " the mass ", used, ", but ",
                        is_listed ? arguments.structure + " gives it " : "its standard mass is ", *other,

@@ -40,12 +40,12 @@ CLI::IsMember one_of(const std::map<std::string, Value>& choices) {
 /// Rewrites 0100 and 1e2 as 100. CLI11 would read the first as octal, and refuse the second.
 CLI::Validator whole_number() {
   return {[](std::string& text) {
-            const bool is_hexadecimal = detail::starts_with(detail::lower_case(text), "0x");
+            const bool is_hexadecimal = detail::io::starts_with(detail::io::lower_case(text), "0x");
             const char* const end = text.data() + text.size();
             std::uint64_t large = 0;  // a seed may use all 64 bits
             const auto [stop, error] =
                 std::from_chars(text.data() + (is_hexadecimal ? 2 : 0), end, large, is_hexadecimal ? 16 : 10);
-            const auto small = detail::to_whole_number(text);
+            const auto small = detail::io::to_whole_number(text);
             if (!small && (error != std::errc{} || stop != end)) return "'" + text + "' is not a whole number in range";
             text = small ? std::to_string(*small) : std::to_string(large);
             return std::string();
@@ -133,7 +133,7 @@ void add_md_options(CLI::App& app, MdArguments& a) {
       ->transform(whole_number())
       ->check(positive());
   const auto to_mass = [](const std::string& text) {
-    const auto mass = detail::to_number(text, detail::Notation::c);
+    const auto mass = detail::io::to_number(text, detail::io::Notation::c);
     return mass > 0 && std::isfinite(*mass) ? mass : std::nullopt;
   };
   add_pairs(app, "--mass", "ELEMENT=MASS", a.masses, to_mass, " in g/mol, over the files' own; or TYPE=MASS")
@@ -166,8 +166,8 @@ void add_gravity_options(CLI::App& app, GravityArguments& a) {
   app.add_option("FILE", a.file, "Particle table")->required();
   app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(particle_formats));
   std::vector<std::string> systems;
-  systems.reserve(detail::particles::unit_systems.size());
-  for (const auto& system : detail::particles::unit_systems) systems.emplace_back(system.name);
+  systems.reserve(detail::io::particles::unit_systems.size());
+  for (const auto& system : detail::io::particles::unit_systems) systems.emplace_back(system.name);
   app.add_option("--units", a.units, "Sets G, and converts labelled columns")->check(CLI::IsMember(systems));
   app.add_option("--G", a.G, "Default: that of --units or of the file's labels, or else 1")->check(finite());
   app.add_option("--softening", a.softening, "Plummer length; default: 0")->check(not_negative());

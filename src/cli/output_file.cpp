@@ -37,7 +37,7 @@ bool is_same_file(const struct stat& a, const struct stat& b) { return a.st_dev 
 /// The descriptor that the shell has opened on this file, if there is one.
 std::optional<int> open_descriptor(const std::string& name) {
   if (const fs::path path = behind_links(name); names_descriptor(path))
-    if (const auto number = detail::to_integer(path.filename().string())) return static_cast<int>(*number);
+    if (const auto number = detail::io::to_integer(path.filename().string())) return static_cast<int>(*number);
   struct stat file {
   }, stream{};
   for (const int standard : {STDOUT_FILENO, STDERR_FILENO})

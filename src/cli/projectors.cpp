@@ -26,7 +26,8 @@ constexpr std::array<const char*, 3> output_names = {"miller.npy", "beta.npy", "
 
 /// Numeric species are type numbers, unless --pseudo names them all as elements.
 Structure read_crystal(const ProjectorArguments& arguments) {
-  detail::StructureFile file = read_structure_input(arguments, [](const auto& path) { return detail::TextFile(path); });
+  detail::io::StructureFile file =
+      read_structure_input(arguments, [](const auto& path) { return detail::io::TextFile(path); });
   const std::vector<std::string>& names = file.structure.type_names;
   const auto has_pseudo = [&](const std::string& name) { return arguments.pseudos.count(name) > 0; };
   if (!file.species_numbers.empty() && !std::all_of(names.begin(), names.end(), has_pseudo)) file.number_types();

@@ -8,8 +8,8 @@
 
 namespace potentia::dropin {
 
-using detail::AtomRows;
 using detail::greater;
+using detail::projectors::AtomRows;
 
 struct RowsInUse {
   Index beta = 0, table = 0;
@@ -47,8 +47,8 @@ void create_beta(const char* function, int atoms, int size, const int* descripti
                  const double* gk, const double* positions, void* beta) {
   using Complex = Kokkos::complex<Real>;
   call_or_exit<BetaWorkspace>(function, [&](BetaWorkspace& w, Arguments& a) {
-    const detail::DirectPhases<Real> direct{descriptions, static_cast<const Complex*>(table), gk,
-                                            positions,    static_cast<Complex*>(beta),        size};
+    const detail::projectors::DirectPhases<Real> direct{descriptions, static_cast<const Complex*>(table), gk,
+                                                        positions,    static_cast<Complex*>(beta),        size};
     const double bytes = (size == w.size ? std::max(w.rows_per_atom, 2.0) : 24) * atoms * size * sizeof(Complex);
     if (atoms > 0 && size > 0 && bytes < 4e8 && are_on_the_gpu(descriptions, direct.table, gk, positions, direct.beta))
       return detail::for_each("potentia::projectors::direct", queue(), Index{atoms} * size, direct);
@@ -58,7 +58,7 @@ void create_beta(const char* function, int atoms, int size, const int* descripti
     if (rows.negative.found()) detail::fail("beta_desc has a negative count or offset for atom ", rows.negative.row);
     w.size = size;
     w.rows_per_atom = static_cast<double>(rows.beta) / std::max(atoms, 1);
-    detail::apply_phases<Exec, Real>(
+    detail::projectors::apply_phases<Exec, Real>(
         queue(), {*w.atoms, a.in("beta_gk_t", direct.table, rows.table, size), a.in("gkvec", gk, size, 3),
                   a.in("atom_pos", positions, atoms, 3), a.update("beta_gk", direct.beta, rows.beta, size), 0});
   });

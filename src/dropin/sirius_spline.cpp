@@ -77,14 +77,14 @@ extern "C" void spline_inner_product_gpu_v3(const int* pairs, int count, int poi
     if (count == 0) return;
     if (points < 2) detail::fail("there are ", points, " points, expected two or more");
     if (count > 0 && Index{count} * points < 7000000 && are_on_the_gpu(pairs, x, dx, f, g, result))
-      return detail::integrate_directly(queue(), count, {pairs, x, dx, f, g, result, points});
+      return detail::radial::integrate_directly(queue(), count, {pairs, x, dx, f, g, result, points});
     const auto list = a.in("the pair list", pairs, count, 2);
     const auto starts = a.in("x", x, points - 1), widths = a.in("dx", dx, points - 1);
     const auto print =
         detail::reduce<Fingerprint>("potentia::radial::fingerprint", queue(), std::max(count, points - 1),
                                     TakeFingerprint{list.data(), starts.data(), widths.data(), count, points - 1});
     InnerProducts<Exec>& plan = plans.find(print, [&] {
-      const detail::Segments segments{detail::to_host(queue(), starts), detail::to_host(queue(), widths)};
+      const detail::radial::Segments segments{detail::to_host(queue(), starts), detail::to_host(queue(), widths)};
       return InnerProducts<Exec>(queue(), segments, list, 2, RadialMethod::automatic);
     });
     plan.listed(queue(), a.in("f", f, print.functions[0], 4, points), a.in("g", g, print.functions[1], 4, points),

@@ -14,12 +14,12 @@
 #include <vector>
 
 namespace potentia {
-namespace detail {
+namespace detail::eam {
 template <class Exec>
 struct EamState;
 template <class Exec>
 struct EamStages;
-}  // namespace detail
+}  // namespace detail::eam
 
 enum class EamPrecision {
   double_precision,
@@ -80,8 +80,8 @@ class Eam {
   EamStatus check(const Exec& exec);
 
  private:
-  friend struct detail::EamStages<Exec>;
-  detail::Owner<detail::EamState<Exec>> state_;
+  friend struct detail::eam::EamStages<Exec>;
+  detail::Owner<detail::eam::EamState<Exec>> state_;
 };
 
 }  // namespace potentia

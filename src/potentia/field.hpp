@@ -17,7 +17,7 @@ struct LinearField {
   Vec3 origin{};                        ///< Where the potential is zero.
 };
 
-namespace detail {
+namespace detail::field {
 
 template <class Exec, class T>
 void add_linear_field(const Exec& exec, const Array<T****>& out, const Array<const T****>& psi,
@@ -29,7 +29,7 @@ Array<T****> as_one_band(const Array<T***>& a) {
                                                      a.extent(2), a.stride(2)));
 }
 
-}  // namespace detail
+}  // namespace detail::field
 
 /// Adds the field's potential times psi to out. Queued on `exec`; does not wait or allocate.
 ///
@@ -45,12 +45,13 @@ void add_linear_field(const Exec& exec, const Out& out, const Psi& psi, const Li
                 "potentia::add_linear_field: the values must be float, double or their Kokkos::complex");
   if constexpr (int(Out::rank) == 3) {
     detail::require_shape("add_linear_field", "psi", psi, {length(out, 0), length(out, 1), length(out, 2)});
-    detail::add_linear_field<Exec, T>(exec, detail::as_one_band<T>(to_array<Exec, T***>(out)),
-                                      detail::as_one_band<const T>(to_array<Exec, const T***>(psi)), field);
+    detail::field::add_linear_field<Exec, T>(exec, detail::field::as_one_band<T>(to_array<Exec, T***>(out)),
+                                             detail::field::as_one_band<const T>(to_array<Exec, const T***>(psi)),
+                                             field);
   } else {
     detail::require_shape("add_linear_field", "psi", psi,
                           {length(out, 0), length(out, 1), length(out, 2), length(out, 3)});
-    detail::add_linear_field<Exec, T>(exec, to_array<Exec, T****>(out), to_array<Exec, const T****>(psi), field);
+    detail::field::add_linear_field<Exec, T>(exec, to_array<Exec, T****>(out), to_array<Exec, const T****>(psi), field);
   }
 }
 

@@ -12,7 +12,7 @@
 #include <functional>
 
 namespace potentia {
-namespace detail {
+namespace detail::gravity {
 template <class Exec>
 struct GravityState;
 }
@@ -70,7 +70,7 @@ class Gravity {
   std::int64_t coincident_pairs(const Exec& exec) const;
 
  private:
-  detail::Owner<detail::GravityState<Exec>> state_;
+  detail::Owner<detail::gravity::GravityState<Exec>> state_;
 };
 
 }  // namespace potentia

@@ -8,7 +8,7 @@
 #include <optional>
 
 namespace potentia {
-namespace detail {
+namespace detail::md {
 template <class Exec>
 struct DynamicsState;
 }
@@ -57,7 +57,7 @@ class Dynamics {
   std::int64_t list_builds() const;
 
  private:
-  detail::Owner<detail::DynamicsState<Exec>> state_;
+  detail::Owner<detail::md::DynamicsState<Exec>> state_;
 };
 
 }  // namespace potentia

@@ -14,14 +14,14 @@
 #include <vector>
 
 namespace potentia {
-namespace detail {
+namespace detail::mpi {
 template <class Exec>
 struct DividedDynamicsState;
 template <class Exec>
 struct RingState;
 template <class Exec, class Real>
 struct DividedProjectorsState;
-}  // namespace detail
+}  // namespace detail::mpi
 
 namespace mpi {
 
@@ -58,7 +58,7 @@ class Dynamics {
   std::int64_t list_builds() const;
 
  private:
-  detail::Owner<detail::DividedDynamicsState<Exec>> state_;
+  detail::Owner<detail::mpi::DividedDynamicsState<Exec>> state_;
 };
 
 /// potentia::Gravity, for particles of which each rank holds some. The sources travel round a ring.
@@ -78,7 +78,7 @@ class Gravity {
   std::int64_t coincident_pairs() const;
 
  private:
-  detail::Owner<detail::RingState<Exec>> state_;
+  detail::Owner<detail::mpi::RingState<Exec>> state_;
 };
 
 /// potentia::Projectors, for G-vectors of which each rank holds some. All ranks give the same atoms, bands and
@@ -104,7 +104,7 @@ class Projectors {
   Local& local();
 
  private:
-  detail::Owner<detail::DividedProjectorsState<Exec, Real>> state_;
+  detail::Owner<detail::mpi::DividedProjectorsState<Exec, Real>> state_;
 };
 
 }  // namespace mpi

@@ -10,11 +10,11 @@
 #include <optional>
 
 namespace potentia {
-namespace detail {
+namespace detail::neighbors {
 template <class Exec>
 struct NeighborListState;
 struct NeighborAccess;
-}  // namespace detail
+}  // namespace detail::neighbors
 
 /// [atom][3], of double or float.
 template <class Exec>
@@ -31,7 +31,7 @@ class Neighbors {
     const detail::Index owned = length(*counts);
     detail::require_shape("Neighbors::padded", "indices", *indices,
                           {detail::greater(owned, length(*indices)), length(*indices, 1)});
-    Neighbors list(detail::NeighborRows::padded, owned, *indices);
+    Neighbors list(detail::neighbors::NeighborRows::padded, owned, *indices);
     list.rows_.counts = *counts;
     list.rows_.row_stride = static_cast<detail::Index>((*indices).stride(0));
     return list;
@@ -40,18 +40,19 @@ class Neighbors {
   /// Atom i has the neighbours indices(offsets(i) ... offsets(i + 1) - 1). Offsets are int or std::int64_t.
   static Neighbors compressed(EitherViewRef<Exec, const std::int64_t*, const int*> offsets,
                               ViewRef<Exec, const int*> indices) {
-    Neighbors list(detail::NeighborRows::compressed, detail::greater<detail::Index>(detail::length(*offsets) - 1, 0),
-                   *indices);
+    Neighbors list(detail::neighbors::NeighborRows::compressed,
+                   detail::greater<detail::Index>(detail::length(*offsets) - 1, 0), *indices);
     list.rows_.offsets = *offsets;
     return list;
   }
 
  private:
-  friend struct detail::NeighborAccess;
-  Neighbors(const detail::NeighborRows& rows, const detail::AtomSlots& slots) : rows_(rows), slots_(slots) {}
+  friend struct detail::neighbors::NeighborAccess;
+  Neighbors(const detail::neighbors::NeighborRows& rows, const detail::neighbors::AtomSlots& slots)
+      : rows_(rows), slots_(slots) {}
 
   template <class Indices>
-  Neighbors(detail::NeighborRows::Kind kind, detail::Index owned, const Indices& indices) {
+  Neighbors(detail::neighbors::NeighborRows::Kind kind, detail::Index owned, const Indices& indices) {
     constexpr int last = int(Indices::rank) - 1;
     rows_.kind = kind;
     rows_.rows = rows_.owned = owned;
@@ -60,8 +61,8 @@ class Neighbors {
     rows_.entry_stride = static_cast<detail::Index>(indices.stride(last));
   }
 
-  detail::NeighborRows rows_;
-  detail::AtomSlots slots_;
+  detail::neighbors::NeighborRows rows_;
+  detail::neighbors::AtomSlots slots_;
 };
 
 /// Every atom and periodic image within cutoff + skin of each atom, for any cell. Building takes time and memory in
@@ -84,10 +85,10 @@ class NeighborList {
   std::int64_t size() const;
 
  private:
-  detail::Owner<detail::NeighborListState<Exec>> state_;
+  detail::Owner<detail::neighbors::NeighborListState<Exec>> state_;
 };
 
-namespace detail {
+namespace detail::neighbors {
 
 struct NeighborAccess {
   template <class Exec>
@@ -104,5 +105,5 @@ struct NeighborAccess {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::neighbors
 }  // namespace potentia

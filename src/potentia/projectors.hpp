@@ -16,7 +16,7 @@
 #include <vector>
 
 namespace potentia {
-namespace detail {
+namespace detail::projectors {
 template <class Exec>
 struct ProjectorLayoutState;
 template <class Exec>
@@ -25,7 +25,7 @@ template <class Exec, class Real>
 struct ProjectorsState;
 template <class Exec, class Real>
 struct SphereDivision;
-}  // namespace detail
+}  // namespace detail::projectors
 
 /// The Miller indices with |G + k| <= cutoff, by increasing length. The cell's rows are lattice vectors in bohr,
 /// and k is fractional.
@@ -52,7 +52,7 @@ class ProjectorPhases {
   void run(const Exec& exec, ViewRef<Exec, const Kokkos::complex<Real>**> table, ViewRef<Exec, const double**> gk,
            ViewRef<Exec, const double**> positions, ViewRef<Exec, Kokkos::complex<Real>**> beta) const;
 
-  detail::Owner<detail::ProjectorLayoutState<Exec>> state_;
+  detail::Owner<detail::projectors::ProjectorLayoutState<Exec>> state_;
 };
 
 /// Each species' F(q) up to a cutoff on |G + k|, tabulated as SIRIUS does. It serves every cell and k-point.
@@ -65,7 +65,7 @@ class ProjectorTables {
  private:
   template <class, class>
   friend class Projectors;
-  std::shared_ptr<const detail::ProjectorTablesState<Exec>> state_;
+  std::shared_ptr<const detail::projectors::ProjectorTablesState<Exec>> state_;
 };
 
 struct ProjectorAtoms {
@@ -136,8 +136,8 @@ class Projectors {
   Mat3 stress(const Exec& exec, const Bands& bands);
 
  private:
-  friend struct detail::SphereDivision<Exec, Real>;
-  detail::Owner<detail::ProjectorsState<Exec, Real>> state_;
+  friend struct detail::projectors::SphereDivision<Exec, Real>;
+  detail::Owner<detail::projectors::ProjectorsState<Exec, Real>> state_;
 };
 
 }  // namespace potentia

@@ -12,7 +12,7 @@
 #include <vector>
 
 namespace potentia {
-namespace detail {
+namespace detail::radial {
 template <class Exec>
 struct RadialGridState;
 template <class Exec>
@@ -22,7 +22,7 @@ struct RadialPlanState;
 struct Segments {
   std::vector<double> starts, widths;
 };
-}  // namespace detail
+}  // namespace detail::radial
 
 struct SplinePoint {
   double value, first, second;  ///< The function and its derivatives by r.
@@ -60,7 +60,7 @@ class RadialGrid {
                 ViewRef<Exec, double**> out, int derivative = 0) const;
 
  private:
-  detail::Owner<detail::RadialGridState<Exec>> state_;
+  detail::Owner<detail::radial::RadialGridState<Exec>> state_;
 };
 
 /// How a plan sums. Both ways agree to rounding, and neither assumes that a function is continuous.
@@ -80,8 +80,8 @@ class InnerProducts {
   InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, detail::Ref<Exec, const int**> pairs, int power = 2,
                 RadialMethod method = RadialMethod::automatic);
   /// Not part of the interface.
-  InnerProducts(const Exec& exec, const detail::Segments& segments, detail::Ref<Exec, const int**> pairs, int power,
-                RadialMethod method);
+  InnerProducts(const Exec& exec, const detail::radial::Segments& segments, detail::Ref<Exec, const int**> pairs,
+                int power, RadialMethod method);
 
   /// Overwrites result[pair], for the plan's list.
   void listed(const Exec& exec, ViewRef<Exec, const double***> f, ViewRef<Exec, const double***> g,
@@ -94,7 +94,7 @@ class InnerProducts {
   RadialMethod method() const;
 
  private:
-  detail::Owner<detail::RadialPlanState<Exec>> state_;
+  detail::Owner<detail::radial::RadialPlanState<Exec>> state_;
 };
 
 /// <u_i | V_k | u_j> with weight r^power, straight from the splines of u and V.
@@ -111,7 +111,7 @@ class PotentialIntegrals {
                ViewRef<Exec, double**> result);
 
  private:
-  detail::Owner<detail::RadialPlanState<Exec>> state_;
+  detail::Owner<detail::radial::RadialPlanState<Exec>> state_;
 };
 
 }  // namespace potentia

@@ -9,7 +9,7 @@ namespace potentia::python {
 namespace {
 
 using namespace nb::literals;
-using detail::EamFiles;
+using detail::io::EamFiles;
 using runtime::Exec;
 using runtime::queue;
 using Names = std::vector<std::string>;

@@ -66,9 +66,9 @@ void fuzz_xyz(const std::string& path) {
 }
 
 void fuzz_lammps_data(const std::string& path) {
-  detail::TextFile file(path);
+  detail::io::TextFile file(path);
   file.seek(0);
-  check_structure(detail::read_lammps_data(file).structure);
+  check_structure(detail::io::read_lammps_data(file).structure);
 }
 
 void fuzz_lammps_dump(const std::string& path) {

@@ -1,4 +1,4 @@
-#include <potentia/mpi/courier.hpp>
+#include <potentia/mpi/transfer.hpp>
 
 #include <random>
 
@@ -156,8 +156,8 @@ TEST(DividedDynamics, AFindingKeepsItsAtomWhenAtomsChangeRank) {
 }
 
 TEST(Transfers, GetRoomBeyondWhatWasReserved) {
-  detail::Communicator comm(MPI_COMM_WORLD);
-  detail::Courier<Exec> staged(comm, false);
+  detail::mpi::Communicator comm(MPI_COMM_WORLD);
+  detail::mpi::Transfer<Exec> staged(comm, false);
   staged.reserve(Exec(), 8, 8);
   constexpr Index count = 100000;
   const int next = (rank() + 1) % ranks(), previous = (rank() + ranks() - 1) % ranks();

@@ -15,18 +15,18 @@ using Row = std::vector<std::pair<int, double>>;  // each neighbour with its dis
 template <class Exec>
 std::vector<Row> rows_of(const NeighborList<Exec>& list, const std::vector<Vec3>& x) {
   const Neighbors<Exec> neighbors = list.neighbors();
-  const auto& rows = detail::NeighborAccess::rows(neighbors);
-  const auto& slots = detail::NeighborAccess::slots(neighbors);
+  const auto& rows = detail::neighbors::NeighborAccess::rows(neighbors);
+  const auto& slots = detail::neighbors::NeighborAccess::slots(neighbors);
   const auto entries = detail::to_host(Exec(), rows.entries), counts = detail::to_host(Exec(), rows.counts);
   const auto atoms = detail::to_host(Exec(), rows.atom_of_slot), wraps = detail::to_host(Exec(), slots.wraps);
   const auto images = detail::to_host(Exec(), rows.images);
-  constexpr int lanes = detail::lanes_per_atom<Exec>;
+  constexpr int lanes = detail::neighbors::lanes_per_atom<Exec>;
   std::vector<Row> result(x.size());
   for (Index slot = 0; slot < rows.rows; ++slot) {
     const Index i = atoms[slot];
     for (Index k = 0; k < counts[slot]; ++k) {
-      const std::uint32_t entry = entries[detail::NeighborRows::sorted_start<Exec>(slot, rows.capacity) +
-                                          k / lanes * lanes * detail::atoms_per_warp<Exec> + k % lanes];
+      const std::uint32_t entry = entries[detail::neighbors::NeighborRows::sorted_start<Exec>(slot, rows.capacity) +
+                                          k / lanes * lanes * detail::neighbors::atoms_per_warp<Exec> + k % lanes];
       const Index j = atoms[entry & rows.slot_mask];
       Vec3 d{};
       for (int v = 0; v < 3; ++v)
@@ -116,8 +116,8 @@ TYPED_TEST(Lists, SearchASkewedCellAsItsReducedForm) {
     NeighborList<TypeParam> list(skewed, 5), plain(upright, 5);
     for (auto* one : {&list, &plain}) one->update(TypeParam(), upload<TypeParam>(x));
     check_complete(list, upright, x, 5);
-    EXPECT_EQ(detail::NeighborAccess::rows(list.neighbors()).images.size(),
-              detail::NeighborAccess::rows(plain.neighbors()).images.size());
+    EXPECT_EQ(detail::neighbors::NeighborAccess::rows(list.neighbors()).images.size(),
+              detail::neighbors::NeighborAccess::rows(plain.neighbors()).images.size());
   }
 }
 

@@ -1,22 +1,8 @@
 // Labelled launches on the caller's instance.
 #pragma once
 
+#include <potentia/core/backend.hpp>
 #include <potentia/core/view_ref.hpp>
-
-#define POTENTIA_PRAGMA(text) _Pragma(#text)
-#ifdef __CUDA_ARCH__
-#define POTENTIA_SIMD POTENTIA_PRAGMA(unroll)
-#define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(unroll)
-#define POTENTIA_SIMD_MAX(...)
-#define POTENTIA_UNROLL(n) POTENTIA_PRAGMA(unroll n)
-#else
-/// Precedes a loop with independent iterations: vectorised on the host, unrolled on a device.
-#define POTENTIA_SIMD POTENTIA_PRAGMA(omp simd)
-#define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
-#define POTENTIA_SIMD_MAX(...) POTENTIA_PRAGMA(omp simd reduction(max : __VA_ARGS__))
-/// Unrolls on a device only.
-#define POTENTIA_UNROLL(n)
-#endif
 
 namespace potentia::detail {
 
@@ -25,13 +11,13 @@ using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
 
 /// Passes the functor as a kernel argument. Without the hint a large one goes through constant memory, and waits.
 template <class Policy>
-auto light(const Policy& policy) {
+auto with_functor_as_argument(const Policy& policy) {
   return Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight);
 }
 
 template <class Exec>
 auto range_of(const Exec& exec, Index count) {
-  return light(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(exec, 0, count));
+  return with_functor_as_argument(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(exec, 0, count));
 }
 
 template <class Exec, class Functor>
@@ -55,10 +41,10 @@ void for_each_team(const char* label, const Exec& exec, Index teams, const Funct
   if (teams <= 0) return;
   if (teams > INT32_MAX) fail(label, ": the problem needs ", teams, " teams; the limit is ", INT32_MAX);
   using Schedule = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
-  Kokkos::TeamPolicy<Exec, Schedule, Kokkos::LaunchBounds<Threads * Lanes, MinResident>> policy(
-      exec, static_cast<int>(teams), Threads, Lanes);
+  Kokkos::TeamPolicy<Exec, Schedule, ResidentTeams<Threads * Lanes, MinResident>> policy(exec, static_cast<int>(teams),
+                                                                                         Threads, Lanes);
   if (scratch > 0) policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch)));
-  Kokkos::parallel_for(label, light(policy), functor);
+  Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
 }
 
 /// The bytes to request for team_scratch<T>.

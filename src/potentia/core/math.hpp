@@ -1,6 +1,7 @@
 // Scalar arithmetic for kernels. The host forms have no branch or call, so that loops over them vectorise.
 #pragma once
 
+#include <potentia/core/backend.hpp>
 #include <potentia/core/cell.hpp>
 #include <potentia/core/view_ref.hpp>
 
@@ -41,22 +42,11 @@ KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t x) {
   return x ^ x >> 31;
 }
 
-/// The position of the lowest set bit of a word that is not zero.
-template <class Word>
-KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(Word word) {
-#ifdef __CUDA_ARCH__
-  return (sizeof(Word) == 4 ? __ffs(word) : __ffsll(word)) - 1;
-#else
-  return __builtin_ctzll(word);
-#endif
-}
-
 /// 1/sqrt(x) for a normal x > 0, to about two units in the last place.
 /// A first guess y leaves e = 1 - x y^2, and the series of (1 - e)^(-1/2) corrects it.
 KOKKOS_FORCEINLINE_FUNCTION double inverse_sqrt(double x) {
-#ifdef __CUDA_ARCH__
-  double y;
-  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+#if POTENTIA_DEVICE_CODE
+  const double y = device_inverse_sqrt(x);
   const double e = 1 - x * y * y;
   return y + y * e * (0.5 + 0.375 * e);
 #else
@@ -70,10 +60,8 @@ KOKKOS_FORCEINLINE_FUNCTION double inverse_sqrt(double x) {
 }
 
 KOKKOS_FORCEINLINE_FUNCTION float inverse_sqrt(float x) {
-#ifdef __CUDA_ARCH__
-  float y;
-  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
-  return y;
+#if POTENTIA_DEVICE_CODE
+  return device_inverse_sqrt(x);
 #else
   // The series' coefficients are refitted to the range of e, which leaves 2.4e-8 and no bias to speak of.
   const float y = bit_cast<float>(0x5f375a86U - (bit_cast<std::uint32_t>(x) >> 1));

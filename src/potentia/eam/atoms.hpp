@@ -3,9 +3,16 @@
 
 #include <potentia/core/launch.hpp>
 #include <potentia/eam/records.hpp>
-#include <potentia/neighbors/rows.hpp>
+#include <potentia/neighbors.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
+
+using neighbors::AtomSlots;
+using neighbors::lanes_per_atom;
+using neighbors::NeighborAccess;
+using neighbors::NeighborRow;
+using neighbors::NeighborRows;
+using neighbors::Positions;
 
 /// x, y, z and F'. In a record of floats the first three are really 32-bit integers: coordinates modulo a period. A
 /// difference then wraps to its true value for any pair within half a period, wherever it is and whatever the cell.
@@ -50,7 +57,7 @@ struct AtomCopy {
 
 /// For each kind of finding, the lowest atom at which it was made. A finding is read many steps later, so where atoms
 /// change places in between, as they do with MPI, it holds the atom's id.
-struct Findings {
+struct Faults {
   enum Kind { bad_type, bad_position, bad_neighbor, bad_index, coincident, bad_force, past_table, kinds };
   static constexpr Index none = INT64_MAX;
   Index* lowest;     // [kinds]
@@ -69,7 +76,7 @@ struct CopyAtoms {
   AtomSlots slots;
   Span<const Packet<double, 4>> images;
   AtomCopy<Exec, Real> copy;
-  Findings findings;
+  Faults faults;
   Index first, end;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
@@ -79,11 +86,11 @@ struct CopyAtoms {
     if (atom >= end) return;
     const int type = types(atom);
     const int element = type >= 0 && type < length(element_of_type) ? element_of_type(type) : -1;
-    if (element < 0) findings.note(Findings::bad_type, atom);
+    if (element < 0) faults.note(Faults::bad_type, atom);
     AtomRecord<Real> record;
     for (int v = 0; v < 3; ++v) {
       const double position = slots.wrapped(x, atom, v);
-      if (!is_finite(position)) findings.note(Findings::bad_position, atom);
+      if (!is_finite(position)) faults.note(Faults::bad_position, atom);
       record[v] = bit_cast<Real>(copy.encode(position));
     }
     record[slope_field] = NAN;  // a ghost that is never given its F' then shows in the forces
@@ -100,12 +107,12 @@ struct ExchangeSlopes {
   Array<Value*> buffer;
   AtomSlots slots;
   Records<Exec, AtomRecord<Real>> records;
-  Findings findings;
+  Faults faults;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int atom = indices(i);
     if (atom < 0 || atom >= records.size())
-      findings.note_number(Findings::bad_index, i);
+      faults.note_number(Faults::bad_index, i);
     else if constexpr (std::is_const_v<Value>)
       records.at(slots.slot(atom), slope_field) = static_cast<Real>(buffer(i));
     else
@@ -113,4 +120,4 @@ struct ExchangeSlopes {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

@@ -3,7 +3,7 @@
 
 #include <potentia/eam/pass_data.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
 
 template <class Exec, class Real, bool Alloy>
 struct DevicePairs {
@@ -110,4 +110,4 @@ struct DevicePairs {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

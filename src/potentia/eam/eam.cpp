@@ -7,7 +7,7 @@
 #include <algorithm>
 
 namespace potentia {
-namespace detail {
+namespace detail::eam {
 
 inline void check_potential(const EamPotential& potential) {
   const auto require = [](bool holds, const char* cause) {
@@ -75,7 +75,7 @@ struct EamState {
   EamArrays<Exec, float> in_float;
   Buffer<Exec, Cubic> embedding_table{"potentia::eam::embedding_table"};
   Buffer<Exec, int> element_of_type{"potentia::eam::element_of_type"};
-  Buffer<Exec, Index> findings{"potentia::eam::findings"};
+  Buffer<Exec, Index> faults{"potentia::eam::faults"};
   Buffer<Exec, std::uint8_t> elements{"potentia::eam::elements"};
   Buffer<Exec, std::uint32_t> masks{"potentia::eam::masks"};
   Buffer<Exec, double> densities{"potentia::eam::densities"};
@@ -98,7 +98,7 @@ struct EamState {
     return used.empty() ? std::vector<int>{0} : used;
   }
 
-  Findings findings_of_atoms() const { return {findings.data(), ids}; }
+  Faults faults_of_atoms() const { return {faults.data(), ids}; }
 
   /// Calls body(arrays) with those of the precision in use.
   template <class Body>
@@ -121,7 +121,7 @@ struct EamState {
     if (range.end == range.first) return;
     for_each_team<Kernel::threads, Kernel::lanes, Kernel::resident>(
         label, exec, ceil_div(rows.rows, Kernel::threads * Kernel::atoms_per_thread),
-        Kernel{{{rows, copy_of(arrays), arrays.tables, *masks, findings_of_atoms(), static_cast<int>(range.first),
+        Kernel{{{rows, copy_of(arrays), arrays.tables, *masks, faults_of_atoms(), static_cast<int>(range.first),
                  static_cast<int>(range.end - range.first)}},
                rest...});
   }
@@ -133,7 +133,7 @@ struct EamState {
     // A row's padding names slot 0, whose atom may not have been copied yet.
     if (alloy && elements.size() != atoms) elements.fill(exec, atoms, 0);
     for_each("potentia::eam::copy_atoms", exec, greater(range.end - range.first, length(rows.images)),
-             CopyAtoms<Exec, Real>{x, types, *element_of_type, slots, rows.images, copy_of(arrays), findings_of_atoms(),
+             CopyAtoms<Exec, Real>{x, types, *element_of_type, slots, rows.images, copy_of(arrays), faults_of_atoms(),
                                    range.first, range.end});
   }
 
@@ -162,7 +162,7 @@ struct EamState {
   void exchange(const char* label, const Exec& exec, const EamArrays<Exec, Real>& arrays,
                 const Array<const int*>& indices, const Array<Value*>& buffer) const {
     for_each(label, exec, length(indices),
-             ExchangeSlopes<Exec, Real, Value>{indices, buffer, slots, {*arrays.records}, findings_of_atoms()});
+             ExchangeSlopes<Exec, Real, Value>{indices, buffer, slots, {*arrays.records}, faults_of_atoms()});
   }
 
   template <class Value>
@@ -177,8 +177,8 @@ struct EamState {
     if (!has_densities) fail("potentia::", function, ": densities() must come first");
   }
 
-  /// Returns the findings, unless one is an error. That, or `forget`, clears them.
-  std::vector<Index> read_findings(const Exec& exec, bool forget) {
+  /// Returns the faults, unless one is an error. That, or `forget`, clears them.
+  std::vector<Index> read_faults(const Exec& exec, bool forget) {
     constexpr const char* causes[][2] = {
         {"the type of atom ", " has no element"},
         {"the position of atom ", " is not finite"},
@@ -186,12 +186,12 @@ struct EamState {
         {"entry ", " of the indices to pack or unpack is out of range"},
         {"atom ", " lies at the same place as another"},
         {"the force on atom ", " is not finite: it is too close to another, or a ghost near it got no F'"}};
-    std::vector<Index> found = findings.to_host(exec);
-    const auto error = std::find_if(found.begin(), found.begin() + Findings::past_table,
-                                    [](Index atom) { return atom != Findings::none; }) -
+    std::vector<Index> found = faults.to_host(exec);
+    const auto error = std::find_if(found.begin(), found.begin() + Faults::past_table,
+                                    [](Index atom) { return atom != Faults::none; }) -
                        found.begin();
-    if (forget || error < Findings::past_table) findings.fill(exec, Findings::kinds, Index{Findings::none});
-    if (error < Findings::past_table)
+    if (forget || error < Faults::past_table) faults.fill(exec, Faults::kinds, Index{Faults::none});
+    if (error < Faults::past_table)
       throw AtomError(concatenate("potentia::Eam: ", causes[error][0]), found[error], causes[error][1]);
     return found;
   }
@@ -259,7 +259,7 @@ EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
   EamTotals totals;
   if (outputs.energy || outputs.virial) {
     const auto sums = reduce<CollectTallies::Total>(label, exec, s.rows.rows, collect);
-    s.read_findings(exec, false);
+    s.read_faults(exec, false);
     if (!is_finite(sums[0]))
       fail("potentia::Eam: the potential's tables are not finite where this structure needs them");
     if (outputs.energy) totals.energy = sums[0];
@@ -270,13 +270,14 @@ EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
   return totals;
 }
 
-}  // namespace detail
+}  // namespace detail::eam
 
 template <class Exec>
 Eam<Exec>::Eam(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,
                EamPrecision precision)
     : state_(std::in_place) {
   using namespace detail;
+  using namespace detail::eam;
   auto& s = *state_;
   check_potential(potential);
   const std::vector<int> used = s.map_types(exec, potential, elements);
@@ -289,7 +290,7 @@ Eam<Exec>::Eam(const Exec& exec, const EamPotential& potential, const std::vecto
     for (const Cubic& cubic : hermite_cubics(potential.elements[element].embedding)) cubics.push_back(cubic);
   s.embedding = {s.embedding_table.assign(exec, cubics),
                  TableGrid<double>(potential.drho, potential.elements[0].embedding.size()), potential.rho_max};
-  s.findings.fill(exec, Findings::kinds, Index{Findings::none});
+  s.faults.fill(exec, Faults::kinds, Index{Faults::none});
 }
 
 template <class Exec>
@@ -300,7 +301,7 @@ double Eam<Exec>::cutoff() const {
 template <class Exec>
 EamTotals Eam<Exec>::compute(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
                              const Neighbors<Exec>& neighbors, const Outputs& outputs) {
-  const auto owned = detail::NeighborAccess::rows(neighbors).owned;
+  const auto owned = detail::neighbors::NeighborAccess::rows(neighbors).owned;
   if (owned < detail::length(*positions))
     detail::fail("potentia::Eam::compute: the list has rows for ", owned, " of ", detail::length(*positions),
                  " atoms; with ghosts, call densities(), pack(), unpack() and forces()");
@@ -311,7 +312,7 @@ EamTotals Eam<Exec>::compute(const Exec& exec, PositionsRef<Exec> positions, Vie
 template <class Exec>
 void Eam<Exec>::densities(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
                           const Neighbors<Exec>& neighbors) {
-  detail::EamStages<Exec> stages{*this};
+  detail::eam::EamStages<Exec> stages{*this};
   stages.begin(positions, types, neighbors);
   stages.copy(exec, {0, state_->atoms});
   stages.densities(exec, {0, state_->rows.owned});
@@ -329,19 +330,19 @@ void Eam<Exec>::unpack(const Exec& exec, ViewRef<Exec, const int*> indices, View
 
 template <class Exec>
 EamTotals Eam<Exec>::forces(const Exec& exec, const Outputs& outputs) {
-  detail::EamStages<Exec> stages{*this};
+  detail::eam::EamStages<Exec> stages{*this};
   stages.forces(exec, {0, state_->rows.owned}, outputs);
   return stages.collect(exec, outputs);
 }
 
 template <class Exec>
 EamStatus Eam<Exec>::check(const Exec& exec) {
-  const std::int64_t atom = state_->read_findings(exec, true)[detail::Findings::past_table];
-  return atom == detail::Findings::none ? EamStatus{} : EamStatus{atom};
+  const std::int64_t atom = state_->read_faults(exec, true)[detail::eam::Faults::past_table];
+  return atom == detail::eam::Faults::none ? EamStatus{} : EamStatus{atom};
 }
 
-#define POTENTIA_EAM(Exec)                 \
-  template struct detail::EamStages<Exec>; \
+#define POTENTIA_EAM(Exec)                      \
+  template struct detail::eam::EamStages<Exec>; \
   template class Eam<Exec>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_EAM)
 

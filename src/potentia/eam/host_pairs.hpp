@@ -4,7 +4,7 @@
 #include <potentia/core/host_vectors.hpp>
 #include <potentia/eam/pass_data.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
 
 template <class Exec, class Real, bool Alloy>
 struct HostPairs {
@@ -161,4 +161,4 @@ struct HostPairs {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

@@ -4,7 +4,7 @@
 #include <potentia/eam/atoms.hpp>
 #include <potentia/eam/tables.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
 
 /// What the force pass sums, as its number of components: the force, then the energy, then the virial.
 inline constexpr int forces_only = 3, with_energy = 4, with_virial = 10;
@@ -34,7 +34,7 @@ struct PassData {
   AtomCopy<Exec, Real> atoms;
   PairTables<Exec, Real> tables;
   Span<std::uint32_t> masks;
-  Findings findings;
+  Faults faults;
   int first_atom, atom_count;  // the owned atoms that this launch works on
 
   KOKKOS_FORCEINLINE_FUNCTION int element(Index slot) const { return Alloy ? atoms.elements(slot) : 0; }
@@ -45,4 +45,4 @@ struct PassData {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

@@ -4,7 +4,7 @@
 #include <potentia/eam/device_pairs.hpp>
 #include <potentia/eam/host_pairs.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
 
 template <class Exec, class Real, bool Alloy>
 struct Pass : PassData<Exec, Real, Alloy> {
@@ -37,7 +37,7 @@ struct Pass : PassData<Exec, Real, Alloy> {
     }
   }
 
-  KOKKOS_FUNCTION void note(Findings::Kind kind, Index slot) const { this->findings.note(kind, this->rows.atom(slot)); }
+  KOKKOS_FUNCTION void note(Faults::Kind kind, Index slot) const { this->faults.note(kind, this->rows.atom(slot)); }
 };
 
 template <class Exec, class Real, bool Alloy>
@@ -54,15 +54,15 @@ struct DensityPass : Pass<Exec, Real, Alloy> {
           const DensitySum<Real> sum = pairs.density();
           total[0] += sum.rho;
           if (pairs.row.count < 0 || sum.highest_slot >= this->atoms.records.size())
-            this->note(Findings::bad_neighbor, pairs.slot);
-          if (sum.nearest2 == 0) this->note(Findings::coincident, pairs.slot);
+            this->note(Faults::bad_neighbor, pairs.slot);
+          if (sum.nearest2 == 0) this->note(Faults::coincident, pairs.slot);
         },
         [&](Index slot, const Total& total) {
           const double rho = densities(slot) = total[0];
           double slope;
           embedding(this->element(slot), rho, slope);
           this->atoms.records.at(slot, slope_field) = static_cast<Real>(slope);
-          if (rho > embedding.rho_max) this->note(Findings::past_table, slot);
+          if (rho > embedding.rho_max) this->note(Faults::past_table, slot);
         });
   }
 };
@@ -80,7 +80,7 @@ struct ForcePass : Pass<Exec, Real, Alloy> {
     this->template for_each_owned<Total>(
         team, [&](const Pairs& pairs, Total& total) { pairs.add_forces(total); },
         [&](Index slot, const Total& total) {
-          if (!is_finite(total[0] + total[1] + total[2])) this->note(Findings::bad_force, slot);
+          if (!is_finite(total[0] + total[1] + total[2])) this->note(Faults::bad_force, slot);
           const Index atom = this->rows.atom(slot);
           if (length(forces) > 0)
             for (int v = 0; v < 3; ++v) forces.store(total[v], add, atom, v);
@@ -121,4 +121,4 @@ struct CollectTallies {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
 
 /// An array of records of 16 or 32 bytes, from which lanes gather. A device loads 16 bytes at a time, and whole records
 /// of 32 would put those loads on half of its cache's banks. So there the second halves follow all the first ones,
@@ -57,4 +57,4 @@ struct Records {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

@@ -3,7 +3,7 @@
 
 #include <potentia/eam.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
 
 struct AtomRange {
   Index first, end;
@@ -25,4 +25,4 @@ struct EamStages {
   EamTotals collect(const Exec& exec, const Outputs& outputs);
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

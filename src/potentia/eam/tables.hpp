@@ -5,7 +5,7 @@
 
 #include <vector>
 
-namespace potentia::detail {
+namespace potentia::detail::eam {
 
 /// The coefficients of 1, s, s^2 and s^3 in one interval, where s runs from 0 to 1.
 using Cubic = Packet<double, 4>;
@@ -101,4 +101,4 @@ struct PairTables {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::eam

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail {
+namespace potentia::detail::field {
 
 /// One dimension of the arrays. Strides count reals.
 struct FieldAxis {
@@ -111,7 +111,7 @@ template <class T>
 struct FieldPoints : FieldGrid<T> {
   using Real = typename FieldGrid<T>::Real;
   static constexpr int per_thread = 16 / sizeof(T);
-  static constexpr int warp = 32;
+  static constexpr int warp = device_warp_size;
   Index points;
 
   KOKKOS_FUNCTION void operator()(Index thread) const {
@@ -197,4 +197,4 @@ void add_linear_field(const Exec& exec, const Array<T****>& out, const Array<con
   POTENTIA_FIELD_OF(Exec, Kokkos::complex<double>)
 POTENTIA_FOR_EACH_SPACE(POTENTIA_FIELD)
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::field

@@ -1,12 +1,13 @@
 // The caller's particles, checked and brought to order one.
 #pragma once
 
+#include <potentia/core/bounding_box.hpp>
 #include <potentia/core/launch.hpp>
 #include <potentia/core/math.hpp>
 
 #include <cfloat>
 
-namespace potentia::detail {
+namespace potentia::detail::gravity {
 
 /// A particle in scaled units. `soft` is half its squared softening.
 struct alignas(16) Body {
@@ -17,18 +18,6 @@ struct alignas(16) Body {
 /// and keeps every intermediate in range whatever the caller's units.
 struct Scales {
   int length, mass, speed;
-};
-
-struct Extremes {
-  double low[3] = {DBL_MAX, DBL_MAX, DBL_MAX};
-  double high[3] = {-DBL_MAX, -DBL_MAX, -DBL_MAX};
-
-  KOKKOS_FUNCTION void include(const double* x) {
-    for (int c = 0; c < 3; ++c) low[c] = lesser(low[c], x[c]), high[c] = greater(high[c], x[c]);
-  }
-  KOKKOS_FUNCTION void merge(const Extremes& other) {
-    for (int c = 0; c < 3; ++c) low[c] = lesser(low[c], other.low[c]), high[c] = greater(high[c], other.high[c]);
-  }
 };
 
 /// Arrays that are not given are empty.
@@ -65,15 +54,15 @@ struct Bodies {
   }
 };
 
-struct Survey {
+struct InputSummary {
   enum Fault { bad_mass, bad_position, bad_velocity, bad_softening, bad_index, faults };
 
-  Extremes box;
+  BoundingBox box;
   double length = 0, mass = 0, speed = 0;  // the largest magnitudes
   Index massive = 0;
   FirstRow fault;  // faults * row + its kind
 
-  KOKKOS_FUNCTION void merge(const Survey& other) {
+  KOKKOS_FUNCTION void merge(const InputSummary& other) {
     box.merge(other.box);
     length = greater(length, other.length);
     mass = greater(mass, other.mass);
@@ -88,32 +77,32 @@ struct Survey {
   }
 };
 
-struct SurveyBodies {
+struct CheckBodies {
   Bodies bodies;
 
-  KOKKOS_FUNCTION void operator()(Index i, Survey& survey) const {
-    const auto check = [&](double value, bool is_signed, Survey::Fault fault, double& largest) {
+  KOKKOS_FUNCTION void operator()(Index i, InputSummary& summary) const {
+    const auto check = [&](double value, bool is_signed, InputSummary::Fault fault, double& largest) {
       if (!is_finite(value) || (!is_signed && value < 0))
-        survey.fault.note(Survey::faults * i + fault);
+        summary.fault.note(InputSummary::faults * i + fault);
       else
         largest = greater(largest, fabs(value));
     };
     const Index row = bodies.row(i);
     if (row < 0 || row >= length(bodies.position)) {
-      survey.fault.note(Survey::faults * i + Survey::bad_index);
+      summary.fault.note(InputSummary::faults * i + InputSummary::bad_index);
       return;
     }
-    check(bodies.mass_of(row), false, Survey::bad_mass, survey.mass);
-    check(bodies.softening_of(row), false, Survey::bad_softening, survey.length);
+    check(bodies.mass_of(row), false, InputSummary::bad_mass, summary.mass);
+    check(bodies.softening_of(row), false, InputSummary::bad_softening, summary.length);
     const double x[3] = {bodies.position(row, 0), bodies.position(row, 1), bodies.position(row, 2)};
     for (int c = 0; c < 3; ++c) {
-      check(x[c], true, Survey::bad_position, survey.length);
-      if (length(bodies.velocity) > 0) check(bodies.velocity(row, c), true, Survey::bad_velocity, survey.speed);
+      check(x[c], true, InputSummary::bad_position, summary.length);
+      if (length(bodies.velocity) > 0) check(bodies.velocity(row, c), true, InputSummary::bad_velocity, summary.speed);
     }
-    if (survey.fault.found()) return;
-    survey.box.include(x);
-    survey.massive += bodies.mass_of(row) > 0 ? 1 : 0;
+    if (summary.fault.found()) return;
+    summary.box.include(x);
+    summary.massive += bodies.mass_of(row) > 0 ? 1 : 0;
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::gravity

@@ -4,7 +4,7 @@
 #include <potentia/gravity/tile_sum.hpp>
 
 namespace potentia {
-namespace detail {
+namespace detail::gravity {
 
 enum class TargetKind { all, listed, separate };
 
@@ -48,14 +48,14 @@ struct GravityState {
     return bodies;
   }
 
-  static Survey survey(const Exec& exec, const char* function, const char* noun, const Bodies& bodies) {
-    const auto result = reduce<Survey>("potentia::gravity::survey", exec, bodies.count(), SurveyBodies{bodies});
+  static InputSummary check(const Exec& exec, const char* function, const char* noun, const Bodies& bodies) {
+    const auto result = reduce<InputSummary>("potentia::gravity::survey", exec, bodies.count(), CheckBodies{bodies});
     constexpr const char* causes[] = {"mass is negative or not finite", "position is not finite",
                                       "velocity is not finite", "softening is negative or not finite",
                                       "index is out of range"};
     if (result.fault.found())
-      fail("potentia::", function, ": ", noun, " ", result.fault.row / Survey::faults, ": its ",
-           causes[result.fault.row % Survey::faults]);
+      fail("potentia::", function, ": ", noun, " ", result.fault.row / InputSummary::faults, ": its ",
+           causes[result.fault.row % InputSummary::faults]);
     return result;
   }
 
@@ -74,7 +74,7 @@ struct GravityState {
   }
 
   /// The arguments for the particles that have mass, as sources.
-  SumArguments prepare(const Exec& exec, const Bodies& sources, const Survey& found, bool tiled) {
+  SumArguments prepare(const Exec& exec, const Bodies& sources, const InputSummary& found, bool tiled) {
     SumArguments a{};
     a.source_order = tiled ? source_ordering.along_curve(exec, sources, found.box)
                            : source_ordering.massive_only(exec, sources, found.massive);
@@ -139,9 +139,9 @@ struct GravityState {
     if (out.potential) require_shape(function, "potential", *out.potential, {n});
     if (out.acceleration) require_shape(function, "acceleration", *out.acceleration, {n, 3});
     if (out.jerk) require_shape(function, "jerk", *out.jerk, {n, 3});
-    const Survey of_sources = survey(exec, function, "particle", sources);
-    const Survey of_targets = kind == TargetKind::all ? of_sources : survey(exec, function, "target", targets);
-    Survey both = of_sources;
+    const InputSummary of_sources = check(exec, function, "particle", sources);
+    const InputSummary of_targets = kind == TargetKind::all ? of_sources : check(exec, function, "target", targets);
+    InputSummary both = of_sources;
     both.merge(of_targets);
     scales = both.scales();
     sources.scale(scales);
@@ -154,7 +154,7 @@ struct GravityState {
     a.targets_are_sources = kind != TargetKind::separate;
     a.target_order = {{}, n};
     if (tiled) {
-      a.target_order = kind == TargetKind::all ? Order{a.source_order.places, n}
+      a.target_order = kind == TargetKind::all ? Order{a.source_order.keys, n}
                                                : target_ordering.along_curve(exec, targets, of_targets.box);
       a.target_tiles = measure(exec, targets, a.target_order, target_tiles);
     }
@@ -169,7 +169,7 @@ struct GravityState {
   double energy(const Exec& exec, const Particles& given) {
     const char* function = "Gravity::energy";
     Bodies bodies = particles(function, given, false);
-    const Survey found = survey(exec, function, "particle", bodies);
+    const InputSummary found = check(exec, function, "particle", bodies);
     scales = found.scales();
     bodies.scale(scales);
     SumArguments a = prepare(exec, bodies, found, true);
@@ -184,7 +184,7 @@ struct GravityState {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::gravity
 
 template <class Exec>
 Gravity<Exec>::Gravity(const GravityOptions& options) : state_(std::in_place) {
@@ -203,7 +203,7 @@ template <class Exec>
 void Gravity<Exec>::field(const Exec& exec, const Particles& particles, const Field& out) {
   const char* function = "Gravity::field";
   const auto bodies = state_->particles(function, particles, bool(out.jerk));
-  state_->field(exec, function, bodies, bodies, detail::TargetKind::all, out);
+  state_->field(exec, function, bodies, bodies, detail::gravity::TargetKind::all, out);
 }
 
 template <class Exec>
@@ -214,14 +214,14 @@ void Gravity<Exec>::field_on(const Exec& exec, const Particles& particles, ViewR
   auto targets = sources;
   targets.indices = *indices;
   targets.listed = true;
-  state_->field(exec, function, sources, targets, detail::TargetKind::listed, out);
+  state_->field(exec, function, sources, targets, detail::gravity::TargetKind::listed, out);
 }
 
 template <class Exec>
 void Gravity<Exec>::field_at(const Exec& exec, const Particles& sources, const Targets& targets, const Field& out) {
   const char* function = "Gravity::field_at";
   state_->field(exec, function, state_->particles(function, sources, bool(out.jerk)),
-                state_->points(function, targets, bool(out.jerk)), detail::TargetKind::separate, out);
+                state_->points(function, targets, bool(out.jerk)), detail::gravity::TargetKind::separate, out);
 }
 
 template <class Exec>

@@ -2,19 +2,10 @@
 #pragma once
 
 #include <potentia/core/buffer.hpp>
+#include <potentia/core/sort.hpp>
 #include <potentia/gravity/bodies.hpp>
 
-#include <algorithm>
-
-namespace potentia::detail {
-
-struct alignas(16) Place {
-  std::uint64_t key;
-  Index index;
-  KOKKOS_FUNCTION bool operator<(const Place& other) const {
-    return key < other.key || (key == other.key && index < other.index);
-  }
-};
+namespace potentia::detail::gravity {
 
 /// The distance along a Hilbert curve through a cube of 2^21 cells a side (Skilling, AIP Conf. Proc. 707, 381).
 KOKKOS_INLINE_FUNCTION std::uint64_t hilbert_key(std::uint32_t (&cell)[3]) {
@@ -36,80 +27,36 @@ KOKKOS_INLINE_FUNCTION std::uint64_t hilbert_key(std::uint32_t (&cell)[3]) {
 }
 
 /// Gives each particle its key. The top bit marks the massless.
-struct MakePlaces {
+struct MakeKeys {
   Bodies bodies;
   double low[3], cells_per_length;
-  Span<Place> places;
+  Span<KeyedIndex> keys;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const Index row = bodies.row(i);
     std::uint32_t cell[3];
     for (int c = 0; c < 3; ++c)
       cell[c] = static_cast<std::uint32_t>((bodies.position(row, c) * bodies.per_length - low[c]) * cells_per_length);
-    places(i) = {hilbert_key(cell) | (bodies.mass_of(row) > 0 ? 0 : std::uint64_t{1} << 63), i};
+    keys(i) = {hilbert_key(cell) | (bodies.mass_of(row) > 0 ? 0 : std::uint64_t{1} << 63), i};
   }
 };
 
 /// A scan that lists the particles with mass, in the caller's order.
 struct ListMassive {
   Bodies bodies;
-  Span<Place> places;
+  Span<KeyedIndex> keys;
   KOKKOS_FUNCTION void operator()(Index i, Index& before, bool is_final) const {
     if (!(bodies.mass_of(i) > 0)) return;
-    if (is_final) places(before) = {0, i};
+    if (is_final) keys(before) = {0, i};
     ++before;
   }
 };
 
-/// Device: each element finds its rank among up to `ways` neighbouring sorted runs.
-struct MergeByRank {
-  static constexpr Index ways = 4;
-  Span<const Place> from;
-  Span<Place> to;
-  Index run;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Place own = from(i);
-    const Index first = i & ~(ways * run - 1);
-    Index below[ways] = {};
-    for (Index step = run; step > 0; step /= 2)
-      for (int w = 0; w < ways; ++w) {
-        const Index probe = first + w * run + below[w] + step - 1;
-        if (below[w] + step <= run && probe < length(from) && from(probe) < own) below[w] += step;
-      }
-    Index rank = first;
-    for (const Index count : below) rank += count;
-    to(rank) = own;
-  }
-};
-
-/// Sorts without allocating, which Kokkos::sort cannot do. The result is in `places` or `spare`.
-template <class Exec>
-Span<Place> sort_places(const Exec& exec, Span<Place> places, Span<Place> spare) {
-  const char* label = "potentia::gravity::sort";
-  const Index n = length(places);
-  if constexpr (on_host<Exec>) {
-    constexpr Index first_run = 2048;
-    for_each(label, exec, ceil_div(n, first_run), [=](Index r) {
-      std::sort(places.data() + r * first_run, places.data() + lesser((r + 1) * first_run, n));
-    });
-    for (Index run = first_run; run < n; run *= 2, std::swap(places, spare))
-      for_each(label, exec, ceil_div(n, 2 * run), [=](Index r) {
-        const auto start = [&](Index k) { return places.data() + lesser((2 * r + k) * run, n); };
-        std::merge(start(0), start(1), start(1), start(2), spare.data() + 2 * r * run);
-      });
-  } else {
-    for (Index run = 1; run < n; run *= MergeByRank::ways, std::swap(places, spare))
-      for_each(label, exec, n, MergeByRank{places, spare, run});
-  }
-  return places;
-}
-
-/// A list of particles: the first `count` of `places`, or the caller's own order if that is empty.
+/// A list of particles: the first `count` of `keys`, or the caller's own order if that is empty.
 struct Order {
-  Span<const Place> places;
+  Span<const KeyedIndex> keys;
   Index count;
-  KOKKOS_FUNCTION Index operator()(Index i) const { return length(places) > 0 ? places(i).index : i; }
+  KOKKOS_FUNCTION Index operator()(Index i) const { return length(keys) > 0 ? keys(i).index : i; }
 };
 
 struct Tile {
@@ -121,14 +68,14 @@ struct Tile {
 /// One team of vector lanes per tile.
 template <class Exec>
 struct MeasureTiles {
-  static constexpr int lanes = on_host<Exec> ? 1 : 32;
+  static constexpr int lanes = warp_size<Exec>;
   Bodies bodies;
   Order order;
   int size;
   Span<Tile> tiles;
 
   struct Contents {
-    Extremes box;
+    BoundingBox box;
     double mass = 0, heaviest = 0;
     KOKKOS_FUNCTION void merge(const Contents& other) {
       box.merge(other.box);
@@ -180,9 +127,9 @@ struct PackSources {
 template <class Exec>
 class Ordering {
  public:
-  Order along_curve(const Exec& exec, const Bodies& bodies, const Extremes& box) {
+  Order along_curve(const Exec& exec, const Bodies& bodies, const BoundingBox& box) {
     const Index n = bodies.count();
-    MakePlaces make{bodies, {}, 0, places_.resize(exec, n)};
+    MakeKeys make{bodies, {}, 0, keys_.resize(exec, n)};
     double edge = 0x1p-60;
     for (int c = 0; c < 3; ++c) {
       make.low[c] = box.low[c] * bodies.per_length;
@@ -190,19 +137,19 @@ class Ordering {
     }
     make.cells_per_length = (0x1p21 - 1) / edge;
     for_each("potentia::gravity::keys", exec, n, make);
-    return {sort_places(exec, *places_, spare_.resize(exec, n)), n};
+    return {sort_by_key("potentia::gravity::sort", exec, *keys_, spare_.resize(exec, n)), n};
   }
 
   Order massive_only(const Exec& exec, const Bodies& bodies, Index massive) {
     if (massive == bodies.count()) return {{}, massive};
     Kokkos::parallel_scan("potentia::gravity::list_massive", range_of(exec, bodies.count()),
-                          ListMassive{bodies, places_.resize(exec, bodies.count())});
-    return {*places_, massive};
+                          ListMassive{bodies, keys_.resize(exec, bodies.count())});
+    return {*keys_, massive};
   }
 
  private:
-  Buffer<Exec, Place> places_{"potentia::gravity::order"};
-  Buffer<Exec, Place> spare_{"potentia::gravity::sort_space"};
+  Buffer<Exec, KeyedIndex> keys_{"potentia::gravity::order"};
+  Buffer<Exec, KeyedIndex> spare_{"potentia::gravity::sort_space"};
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::gravity

@@ -1,10 +1,10 @@
 // The inner loops: a thread's targets against one tile of sources in scratch.
 #pragma once
 
-#include <potentia/core/host_vectors.hpp>
+#include <potentia/core/simd_host.hpp>
 #include <potentia/gravity/bodies.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::gravity {
 
 /// What a sum gives, as its number of components: the potential, then the acceleration, then the jerk.
 inline constexpr int with_potential = 1, with_acceleration = 4, with_jerk = 7;
@@ -20,15 +20,15 @@ KOKKOS_FORCEINLINE_FUNCTION void add_pair(T (&sum)[Components][N], int t, T mass
   sum[0][t] += potential;
   if constexpr (Components >= with_acceleration) {
     const T inverse2 = inverse * inverse;
-    const T pull = potential * inverse2;
-    sum[1][t] += pull * dx;
-    sum[2][t] += pull * dy;
-    sum[3][t] += pull * dz;
+    const T mass_over_r3 = potential * inverse2;
+    sum[1][t] += mass_over_r3 * dx;
+    sum[2][t] += mass_over_r3 * dy;
+    sum[3][t] += mass_over_r3 * dz;
     if constexpr (Components >= with_jerk) {
       const T rate = -3 * inverse2 * (dx * ux + dy * uy + dz * uz);
-      sum[4][t] += pull * (ux + rate * dx);
-      sum[5][t] += pull * (uy + rate * dy);
-      sum[6][t] += pull * (uz + rate * dz);
+      sum[4][t] += mass_over_r3 * (ux + rate * dx);
+      sum[5][t] += mass_over_r3 * (uy + rate * dy);
+      sum[6][t] += mass_over_r3 * (uz + rate * dz);
     }
   }
 }
@@ -186,4 +186,4 @@ struct FarPairs {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::gravity

@@ -4,13 +4,13 @@
 #include <potentia/gravity/ordering.hpp>
 #include <potentia/gravity/pair_sums.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::gravity {
 
 /// Many targets are Tiled: both sides are sorted into compact tiles of one size, whose boxes tell which loop a pair of
 /// tiles needs. A few targets do not repay a sort; they go in small groups, in double, with every pair guarded.
 template <class Exec, int Components, bool Tiled>
 struct TeamShape {
-  static constexpr int targets = on_host<Exec> ? (Tiled ? 64 : 8) : (Tiled ? 256 : 32);
+  static constexpr int targets = on_host<Exec> ? (Tiled ? 64 : 8) : (Tiled ? 256 : warp_size<Exec>);
   static constexpr int per_thread = on_host<Exec> ? targets : !Tiled ? 1 : Components == with_potential ? 4 : 2;
   static constexpr int threads = targets / per_thread;
   static constexpr int sources = Tiled ? targets : 64;
@@ -219,7 +219,7 @@ struct Factor {
 /// Adds up each target's shares, restores the units and the caller's order.
 template <class Exec, int Components>
 struct CollectField {
-  static constexpr int lanes = on_host<Exec> ? 1 : 32;
+  static constexpr int lanes = warp_size<Exec>;
   static constexpr int threads = on_host<Exec> ? 1 : 4;
   static constexpr int per_thread = on_host<Exec> ? 256 : 1;
   Span<const double> partial;
@@ -259,4 +259,4 @@ struct CollectEnergy {
   KOKKOS_FUNCTION void operator()(Index team, Sums<double, 1>& sum) const { sum[0] += partial(team); }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::gravity

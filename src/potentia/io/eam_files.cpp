@@ -7,7 +7,7 @@
 #include <cmath>
 
 namespace potentia {
-namespace detail {
+namespace detail::io {
 namespace {
 
 using Table = std::vector<double>;
@@ -282,17 +282,17 @@ EamPotential EamFiles::potential(const std::vector<std::string>& in_use) const {
   return mix(used.empty() ? funcfls_ : used);
 }
 
-}  // namespace detail
+}  // namespace detail::io
 
 EamStyle detect_eam_style(const std::string& path) {
-  detail::TextFile file(path);
-  return detail::detect_style(file);
+  detail::io::TextFile file(path);
+  return detail::io::detect_style(file);
 }
 
 EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
                       const std::vector<std::string>& in_use, const WarningHandler& warn) {
-  const detail::EamFiles files(paths, style);
-  detail::pass_on(files.warnings(), warn);
+  const detail::io::EamFiles files(paths, style);
+  detail::io::pass_on(files.warnings(), warn);
   return files.potential(in_use);
 }
 

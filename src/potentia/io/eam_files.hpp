@@ -3,7 +3,7 @@
 
 #include <potentia/io/text.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 
 struct EamGrids {
   std::int64_t rho_points, r_points;
@@ -45,4 +45,4 @@ class EamFiles {
   Warnings warnings_;
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -1,6 +1,6 @@
 #include <potentia/io/elements.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 struct ChemicalElement {
@@ -45,4 +45,4 @@ std::optional<double> standard_mass(std::string_view symbol) {
   return {};
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

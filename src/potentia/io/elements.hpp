@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 
 inline constexpr int heaviest_element = 118;
 
@@ -16,4 +16,4 @@ std::string element_symbol(std::int64_t atomic_number);
 /// The mass in g/mol that ASE gives an atom with this symbol, if it is an element's.
 std::optional<double> standard_mass(std::string_view symbol);
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

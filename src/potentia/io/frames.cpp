@@ -1,7 +1,7 @@
 // Choosing a frame of a trajectory, whose last one is torn if its writer was killed.
 #include <potentia/io/structure_formats.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 bool skips_whole_frame(TextFile& file, const FrameFormat& format, bool is_first) {
@@ -58,4 +58,4 @@ StructureFile read_chosen_frame(TextFile& file, std::int64_t frame, const FrameF
   return result;
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

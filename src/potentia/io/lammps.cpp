@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 /// In angstrom, ps and g/mol.
@@ -85,4 +85,4 @@ void order_by_id(const TextFile& file, const std::vector<std::int64_t>& lines, S
   reorder(s.masses, order);
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

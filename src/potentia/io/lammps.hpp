@@ -3,7 +3,7 @@
 
 #include <potentia/io/structure_formats.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 
 bool is_lammps_unit_style(std::string_view name);
 /// Converts what was read from a file in that style to angstrom, ps and g/mol.
@@ -15,4 +15,4 @@ Vec3 shifted_by_image(const TextFile& file, const Vec3& position, std::string_vi
 /// Sorts the atoms by id, and refuses one that is used twice. `lines` has the line of each atom.
 void order_by_id(const TextFile& file, const std::vector<std::int64_t>& lines, Structure& structure);
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 bool starts_with_element(std::string_view word) {
@@ -218,4 +218,4 @@ class DataReader {
 
 StructureFile read_lammps_data(TextFile& file) { return DataReader(file).read(); }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 using Triple = std::array<std::size_t, 3>;
@@ -202,4 +202,4 @@ StructureFile read_lammps_dump(TextFile& file, std::int64_t frame) {
   return read_chosen_frame(file, frame, {[&] { return reader.skip_frame(); }, read});
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

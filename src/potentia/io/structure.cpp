@@ -5,7 +5,7 @@
 #include <algorithm>
 
 namespace potentia {
-namespace detail {
+namespace detail::io {
 namespace {
 
 StructureFile read_any_format(TextFile& file, std::int64_t frame) {
@@ -98,10 +98,11 @@ StructureFile read_structure_file(TextFile& file, const StructureOptions& option
   return result;
 }
 
-}  // namespace detail
+}  // namespace detail::io
 
 Structure read_structure(const std::string& path, const StructureOptions& options, const WarningHandler& warn) {
   using namespace detail;
+  using namespace detail::io;
   TextFile file(path);
   StructureFile result = read_structure_file(file, options);
   guess_meaning_of_numbers(file, result);

@@ -3,7 +3,7 @@
 
 #include <potentia/io/text.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 
 inline constexpr std::int64_t most_types = 100000;
 inline constexpr std::string_view conversion_advice =
@@ -54,4 +54,4 @@ FrameText frame_text(const Structure& structure, bool mask_has_axes);
 /// Whether some atom is fixed along only some axes.
 bool needs_mask_with_axes(const Structure& structure);
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

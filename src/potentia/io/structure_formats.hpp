@@ -3,7 +3,7 @@
 
 #include <potentia/io/structure_file.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 
 /// These start with the file's first line that is not blank, or a data file's title, as the current one.
 StructureFile read_xyz(TextFile& file, std::int64_t frame);
@@ -34,4 +34,4 @@ void check_mass_column(const TextFile& file, StructureFile& result);
 inline constexpr double ase_speed = 98.22694788464063;
 inline Vec3 ase_momentum(const Vec3& velocity, double mass) { return scaled(velocity, mass / ase_speed); }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <iterator>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 template <class T>
@@ -211,4 +211,4 @@ std::int64_t TextFile::integer(std::string_view word, std::string_view what, std
   return *value;
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 
 using Words = std::vector<std::string_view>;
 using Warnings = std::vector<std::string>;
@@ -107,4 +107,4 @@ class TextFile {
   std::int64_t number_ = 0;
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 namespace potentia {
-namespace detail {
+namespace detail::io {
 namespace {
 
 constexpr std::int64_t most_projectors = 256;
@@ -213,8 +213,8 @@ class UpfReader {
 };
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::io
 
-Pseudopotential read_upf(const std::string& path) { return detail::UpfReader(path).read(); }
+Pseudopotential read_upf(const std::string& path) { return detail::io::UpfReader(path).read(); }
 
 }  // namespace potentia

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 std::int64_t atom_count(const TextFile& file) {
@@ -127,4 +127,4 @@ StructureFile read_xyz(TextFile& file, std::int64_t frame) {
   return read_chosen_frame(file, frame, {skip, read});
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 namespace {
 
 using Pairs = std::map<std::string, std::string_view>;
@@ -169,4 +169,4 @@ XyzColumns read_xyz_comment(const TextFile& file, StructureFile& result) {
   return columns;
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -3,7 +3,7 @@
 
 #include <potentia/io/structure_file.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::io {
 
 /// Where each quantity starts in an atom's line, or npos. The defaults are plain XYZ.
 struct XyzColumns {
@@ -17,4 +17,4 @@ XyzColumns read_xyz_comment(const TextFile& file, StructureFile& result);
 
 bool read_flag(const TextFile& file, std::string_view word, std::string_view what);
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::io

@@ -5,7 +5,7 @@
 #include <charconv>
 
 namespace potentia {
-namespace detail {
+namespace detail::io {
 namespace {
 
 template <class Number>
@@ -107,10 +107,10 @@ FrameText frame_text(const Structure& s, bool mask_has_axes) {
   return text;
 }
 
-}  // namespace detail
+}  // namespace detail::io
 
 std::string to_extxyz(const Structure& structure) {
-  const detail::FrameText text = detail::frame_text(structure, detail::needs_mask_with_axes(structure));
+  const detail::io::FrameText text = detail::io::frame_text(structure, detail::io::needs_mask_with_axes(structure));
   return std::to_string(structure.positions.size()) + '\n' + text.comment + text.rows;
 }
 

@@ -3,7 +3,7 @@
 #include <potentia/md/integrator.hpp>
 
 namespace potentia {
-namespace detail {
+namespace detail::md {
 
 /// All the atoms, in one process.
 template <class Exec>
@@ -43,13 +43,13 @@ struct DynamicsState : Integrator<Exec, WholeSystem<Exec>> {
   using Integrator<Exec, WholeSystem<Exec>>::Integrator;
 };
 
-}  // namespace detail
+}  // namespace detail::md
 
 template <class Exec>
 Dynamics<Exec>::Dynamics(const Exec& exec, const EamPotential& potential, const Structure& start,
                          const DynamicsOptions& options)
     : state_(std::in_place, exec, potential, start, options,
-             detail::AtomKinds(potential, start, [](auto kinds) { return kinds; })) {}
+             detail::md::AtomKinds(potential, start, [](auto kinds) { return kinds; })) {}
 
 template <class Exec>
 Thermo Dynamics<Exec>::advance(const Exec& exec, std::int64_t steps) {

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail {
+namespace potentia::detail::md {
 
 /// The first `count` atoms are moved here. Positions and types may go on with ghosts.
 template <class Exec>
@@ -212,4 +212,4 @@ class Integrator {
   Buffer<Exec, Index> runaway_{"potentia::md::runaway"};
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::md

@@ -3,7 +3,7 @@
 #include <potentia/core/launch.hpp>
 #include <potentia/core/math.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::md {
 
 // LAMMPS's values, which are not CODATA's current ones.
 inline constexpr double boltzmann = 8.617343e-5;            // eV/K
@@ -106,4 +106,4 @@ struct RescaleVelocities {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::md

@@ -11,7 +11,7 @@
 #include <set>
 #include <tuple>
 
-namespace potentia::detail {
+namespace potentia::detail::md {
 
 struct AtomKind {
   int type;
@@ -103,4 +103,4 @@ class AtomKinds {
   std::vector<double> type_masses_;
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::md

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail {
+namespace potentia::detail::mpi {
 namespace {
 
 std::array<int, 3> best_grid(const Vec3& thickness, double range, int ranks) {
@@ -68,14 +68,12 @@ Link link_to(const Bricks& bricks, const std::array<int, 3>& part, const Vec3& r
 Bounds wrapped_bounds(const Cell& cell, const std::vector<Vec3>& positions, Index first_id) {
   const Mat3 inverse = dual(periodic_frame(cell));
   Bounds bounds;
-  for (std::size_t atom = 0; atom < positions.size(); ++atom)
-    for (int c = 0; c < 3; ++c) {
-      double fractional = dot(inverse[c], positions[atom]);
-      if (!(std::abs(fractional) < Bounds::limit)) bounds.outside.note(first_id + static_cast<Index>(atom));
-      if (cell.periodic[c]) fractional -= std::floor(fractional);
-      bounds.low[c] = lesser(fractional, bounds.low[c]);
-      bounds.high[c] = greater(fractional, bounds.high[c]);
-    }
+  for (std::size_t atom = 0; atom < positions.size(); ++atom) {
+    Vec3 fractional = project(inverse, positions[atom]);
+    for (int c = 0; c < 3; ++c)
+      if (cell.periodic[c] && std::abs(fractional[c]) < Bounds::limit) fractional[c] -= std::floor(fractional[c]);
+    bounds.include(fractional.data(), first_id + static_cast<Index>(atom));
+  }
   return bounds;
 }
 
@@ -85,7 +83,7 @@ Decomposition decompose(const Cell& cell, const Bounds& occupied, double range, 
   for (int c = 0; c < 3; ++c) {
     reach[c] = range * (1 + 1e-6) * norm(inverse[c]);  // with a margin for rounding
     extent[c] = greater(occupied.high[c] - occupied.low[c], reach[c]);
-    low[c] = occupied.low[c];
+    low[c] = lesser(occupied.low[c], Bounds::limit);  // the box is empty without atoms
     if (cell.periodic[c] && extent[c] + reach[c] >= 1) extent[c] = 1;
     if (cell.periodic[c]) low[c] = lesser(low[c], 1 - extent[c]);
     thickness[c] = extent[c] / norm(inverse[c]);
@@ -111,4 +109,4 @@ Decomposition decompose(const Cell& cell, const Bounds& occupied, double range, 
   return result;
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::mpi

@@ -5,7 +5,9 @@
 
 #include <vector>
 
-namespace potentia::detail {
+namespace potentia::detail::mpi {
+
+using neighbors::Bounds;
 
 /// A box in fractional coordinates.
 struct Region {
@@ -58,4 +60,4 @@ Bounds wrapped_bounds(const Cell& cell, const std::vector<Vec3>& positions, Inde
 /// The grid with the least volume of bricks and halos, over the space that the atoms occupy.
 Decomposition decompose(const Cell& cell, const Bounds& occupied, double range, int rank, int ranks);
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::mpi

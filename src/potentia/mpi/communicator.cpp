@@ -7,7 +7,7 @@
 #include <mpi-ext.h>
 #endif
 
-namespace potentia::detail {
+namespace potentia::detail::mpi {
 namespace {
 
 /// Marks an error that all ranks are throwing.
@@ -162,4 +162,4 @@ bool mpi_is_gpu_aware() {
 #endif
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::mpi

@@ -16,7 +16,7 @@
 #include <string_view>
 #include <vector>
 
-namespace potentia::detail {
+namespace potentia::detail::mpi {
 
 /// Which runs of elements go to which ranks, and come from which.
 struct Route {
@@ -130,4 +130,4 @@ std::size_t hash_of(const std::vector<T>& values) {
 /// Whether MPI takes pointers to device memory. POTENTIA_GPU_AWARE_MPI=1 or 0 overrides what the library says.
 bool mpi_is_gpu_aware();
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::mpi

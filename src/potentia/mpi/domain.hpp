@@ -1,23 +1,26 @@
 // One rank's brick: the atoms that it owns, interior ones first, and after them its ghosts.
 #pragma once
 
+#include <potentia/core/selection.hpp>
 #include <potentia/md/integrator.hpp>
-#include <potentia/mpi/courier.hpp>
 #include <potentia/mpi/migration.hpp>
-#include <potentia/mpi/selection.hpp>
+#include <potentia/mpi/transfer.hpp>
 #include <potentia/neighbors/kernels.hpp>
 #include <potentia/neighbors/reduced_cell.hpp>
 
 #include <numeric>
 
-namespace potentia::detail {
+namespace potentia::detail::mpi {
+
+using md::AtomArrays;
+using neighbors::Displacements;
 
 template <class Exec>
 class Domain {
  public:
   /// Holds the share as it is until the first regroup().
   Domain(const Exec& exec, Communicator& comm, const Structure& share, double range, AtomArrays<Exec>& atoms)
-      : comm_(comm), courier_(comm), atoms_(atoms) {
+      : comm_(comm), transfer_(comm), atoms_(atoms) {
     const std::vector<Index> counts = comm.from_each_rank(static_cast<Index>(share.positions.size()));
     std::partial_sum(counts.begin(), counts.end(), std::back_inserter(first_ids_));
     const Index first = first_ids_[comm.rank()];
@@ -26,7 +29,7 @@ class Domain {
     images_.fill(exec, 3 * atoms.count, 0);
     ranks_.resize(exec, atoms.count);
 
-    const Cell cell = reduced_cell(share.cell);
+    const Cell cell = neighbors::reduced_cell(share.cell);
     const Bounds occupied = comm.merged(wrapped_bounds(cell, share.positions, first));
     occupied.refuse_outside();
     refuse_crowding(cell, range);
@@ -40,8 +43,9 @@ class Domain {
 
   /// Since the last regroup(), on this rank.
   Displacements displacements(const Exec& exec) const {
-    return reduce<Displacements>("potentia::mpi::displacements", exec, atoms_.count,
-                                 MeasureDisplacements{*PositionsRef<Exec>(atoms_.rows(atoms_.x)), *built_at_});
+    return reduce<Displacements>(
+        "potentia::mpi::displacements", exec, atoms_.count,
+        neighbors::MeasureDisplacements{*PositionsRef<Exec>(atoms_.rows(atoms_.x)), *built_at_});
   }
 
   /// Takes each atom to its owner, and makes the ghosts anew.
@@ -53,36 +57,36 @@ class Domain {
     for (std::size_t k = 0; k < ends.size(); ++k) counts[space_.links[k].rank] += ends[k] - (k > 0 ? ends[k - 1] : 0);
     route_ = comm_.route(counts);
     make_room(exec, gathered_.size());
-    for_each("potentia::mpi::scatter_atoms", exec, atoms_.count,
-             ScatterTravellers{*gathered_, residents(), *built_at_});
+    for_each("potentia::mpi::scatter_atoms", exec, atoms_.count, ScatterAtoms{*gathered_, local_atoms(), *built_at_});
     for_each("potentia::mpi::pack_labels", exec, route_.sent(),
-             PackLabels{halo_.items(), static_cast<int>(interior_), residents(), *labels_out_});
+             PackLabels{halo_.items(), static_cast<int>(interior_), local_atoms(), *labels_out_});
     comm_.agree();
-    courier_.start(exec, route_, labels_out_.data(), labels_in_.data());
+    transfer_.start(exec, route_, labels_out_.data(), labels_in_.data());
     finish(exec);
     start_positions(exec);
     finish(exec);
-    for_each("potentia::mpi::unpack_labels", exec, route_.received(), UnpackLabels{*labels_in_, residents(), *ghosts_});
+    for_each("potentia::mpi::unpack_labels", exec, route_.received(),
+             UnpackLabels{*labels_in_, local_atoms(), *ghosts_});
   }
 
   /// These two start to refresh the ghosts, and finish() ends that.
   void start_positions(const Exec& exec) {
     for_each("potentia::mpi::pack_positions", exec, route_.sent(),
              PackPositions{halo_.items(), halo_.groups(), *links_, atoms_.flat(atoms_.x), atoms_.flat(positions_out_)});
-    courier_.start(exec, route_, positions_out_.data(), atoms_.x.data() + atoms_.count);
+    transfer_.start(exec, route_, positions_out_.data(), atoms_.x.data() + atoms_.count);
   }
   void start_slopes(const Exec& exec, Eam<Exec>& eam) {
     comm_.attempt([&] { eam.pack(exec, halo_.items(), *slopes_out_); });
-    courier_.start(exec, route_, slopes_out_.data(), slopes_in_.data());
+    transfer_.start(exec, route_, slopes_out_.data(), slopes_in_.data());
   }
-  void finish(const Exec& exec) { courier_.finish(exec); }
+  void finish(const Exec& exec) { transfer_.finish(exec); }
   void unpack_slopes(const Exec& exec, Eam<Exec>& eam) { eam.unpack(exec, *ghosts_, *slopes_in_); }
 
   /// The owned atoms, at their true positions.
-  std::vector<Traveller> travellers(const Exec& exec) {
+  std::vector<AtomState> owned_atoms(const Exec& exec) {
     moving_.select(exec, 1, atoms_.count, IsLeaving{*ranks_, -1});
-    std::vector<Traveller> owned = selected(exec);
-    for (Traveller& atom : owned)
+    std::vector<AtomState> owned = selected(exec);
+    for (AtomState& atom : owned)
       for (int v = 0; v < 3; ++v) atom.x[v] += space_.bricks.cell.combine(atom.image, v);
     return owned;
   }
@@ -105,32 +109,32 @@ class Domain {
  private:
   /// Before the ghosts of such a system fill the memory.
   void refuse_crowding(const Cell& cell, double range) const {
-    if (const double neighbors = mean_neighbors(cell, total(), range); neighbors > 2 * most_neighbors)
-      fail("potentia::NeighborList: too many atoms lie within ", range, " of each other, about ", neighbors,
-           "; the limit is ", most_neighbors, " (are the lengths in the right unit?)");
+    if (const double mean = neighbors::mean_neighbors(cell, total(), range); mean > 2 * neighbors::most_neighbors)
+      fail("potentia::NeighborList: too many atoms lie within ", range, " of each other, about ", mean,
+           "; the limit is ", neighbors::most_neighbors, " (are the lengths in the right unit?)");
   }
 
-  Residents residents() const {
+  LocalAtoms local_atoms() const {
     return {atoms_.flat(atoms_.x), atoms_.flat(atoms_.v), *atoms_.ids, *images_, *atoms_.types, *ranks_, *arrivals_};
   }
 
   void gather(const Exec& exec, Span<double> fractions) {
     for_each("potentia::mpi::gather_atoms", exec, moving_.size(),
-             GatherTravellers{residents(), moving_.items(), space_.bricks.to_fractional,
-                              gathered_.resize(exec, moving_.size()), fractions});
+             GatherAtoms{local_atoms(), moving_.items(), space_.bricks.to_fractional,
+                         gathered_.resize(exec, moving_.size()), fractions});
   }
-  std::vector<Traveller> selected(const Exec& exec) {
+  std::vector<AtomState> selected(const Exec& exec) {
     gather(exec, {});
     return gathered_.to_host(exec);
   }
 
   /// Leaves the atoms that now belong here in `gathered_`. The few that change rank go through the host.
   void migrate(const Exec& exec) {
-    for_each("potentia::mpi::find_owners", exec, atoms_.count, FindOwners{space_.bricks, residents()});
+    for_each("potentia::mpi::find_owners", exec, atoms_.count, FindOwners{space_.bricks, local_atoms()});
     moving_.select(exec, 1, atoms_.count, IsLeaving{*ranks_, comm_.rank()});
     arrivals_.assign(exec, comm_.deliver(selected(exec)));
     interior_ = moving_.select(exec, 2, atoms_.count + arrivals_.size(),
-                               IsStaying{residents(), space_.bricks.to_fractional, space_.interior, comm_.rank()})[0];
+                               IsStaying{local_atoms(), space_.bricks.to_fractional, space_.interior, comm_.rank()})[0];
     gather(exec, fractions_.resize(exec, 3 * moving_.size()));
   }
 
@@ -151,11 +155,11 @@ class Domain {
     labels_in_.resize(exec, received);
     slopes_out_.resize(exec, sent);
     slopes_in_.resize(exec, received);
-    courier_.reserve(exec, sent * sizeof(Vec3), received * sizeof(Vec3));
+    transfer_.reserve(exec, sent * sizeof(Vec3), received * sizeof(Vec3));
   }
 
   Communicator& comm_;
-  Courier<Exec> courier_;
+  Transfer<Exec> transfer_;
   AtomArrays<Exec>& atoms_;
   std::vector<Index> first_ids_{0};  // of each rank's share, and then the total
   Decomposition space_{};
@@ -168,11 +172,11 @@ class Domain {
   Buffer<Exec, int> ghosts_{"potentia::mpi::ghosts"};
   Buffer<Exec, double> built_at_{"potentia::mpi::built_at"};
   Buffer<Exec, double> fractions_{"potentia::mpi::fractions"};
-  Buffer<Exec, Traveller> arrivals_{"potentia::mpi::arrivals"};
-  Buffer<Exec, Traveller> gathered_{"potentia::mpi::gathered"};
+  Buffer<Exec, AtomState> arrivals_{"potentia::mpi::arrivals"};
+  Buffer<Exec, AtomState> gathered_{"potentia::mpi::gathered"};
   Buffer<Exec, Vec3> positions_out_{"potentia::mpi::positions"};
   Buffer<Exec, GhostLabel> labels_out_{"potentia::mpi::labels"}, labels_in_{"potentia::mpi::labels"};
   Buffer<Exec, double> slopes_out_{"potentia::mpi::slopes"}, slopes_in_{"potentia::mpi::slopes"};
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::mpi

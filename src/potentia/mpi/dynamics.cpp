@@ -5,7 +5,11 @@
 #include <potentia/mpi/domain.hpp>
 
 namespace potentia {
-namespace detail {
+namespace detail::mpi {
+
+using eam::AtomRange;
+using eam::EamStages;
+using md::Integrator;
 
 /// What the ranks tell each other on every step.
 struct StepReport {
@@ -171,7 +175,7 @@ struct AtomResults {
   int rank;
 };
 
-}  // namespace detail
+}  // namespace detail::mpi
 
 namespace mpi {
 
@@ -179,6 +183,7 @@ template <class Exec>
 EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
                         EamPrecision precision) {
   using namespace detail;
+  using namespace detail::mpi;
   Communicator ranks(comm);
   EamResults results;
   ranks.together([&] {
@@ -222,7 +227,7 @@ Dynamics<Exec>::Dynamics(MPI_Comm comm, const Exec& exec, const EamPotential& po
         detail::concatenate(std::hexfloat, options.dt, options.initial_temperature.value_or(-1),
                             options.thermostat.has_value(), bath.temperature, bath.damping, ' ', options.seed));
     s.comm.require_same("Dynamics", "the number of types", std::to_string(share.type_names.size()));
-    const detail::AtomKinds kinds(potential, share, [&](const auto& own) { return s.comm.from_all_ranks(own); });
+    const detail::md::AtomKinds kinds(potential, share, [&](const auto& own) { return s.comm.from_all_ranks(own); });
     s.run.emplace(exec, potential, share, options, kinds, s.comm);
     if (!share.fixed.empty()) s.start = share.positions;
   });
@@ -246,7 +251,7 @@ Structure Dynamics<Exec>::state(const Exec& exec) {
   s.comm.together([&] {
     now = s.run->without_motion();
     auto& domain = s.run->system.domain;
-    for (const detail::Traveller& atom : domain.sent_home(domain.travellers(exec))) {
+    for (const detail::mpi::AtomState& atom : domain.sent_home(domain.owned_atoms(exec))) {
       now.positions.push_back({atom.x[0], atom.x[1], atom.x[2]});
       now.velocities.push_back({atom.v[0], atom.v[1], atom.v[2]});
     }

@@ -2,11 +2,11 @@
 #include <potentia/mpi.hpp>
 
 #include <potentia/core/math.hpp>
-#include <potentia/mpi/courier.hpp>
-#include <potentia/mpi/selection.hpp>
+#include <potentia/core/selection.hpp>
+#include <potentia/mpi/transfer.hpp>
 
 namespace potentia {
-namespace detail {
+namespace detail::mpi {
 
 /// Mass, position, velocity and softening.
 using RingRow = Packet<double, 8>;
@@ -60,7 +60,7 @@ struct RingState {
   using Block = Buffer<Exec, RingRow>;
 
   Communicator comm;
-  Courier<Exec> courier{comm};
+  Transfer<Exec> transfer{comm};
   GravityOptions options;
   std::optional<Gravity<Exec>> gravity;
   Selection<Exec> massive;
@@ -101,7 +101,7 @@ struct RingState {
     const std::vector<Index> sizes = comm.from_each_rank(own.size());
     const Index largest = steps > 1 ? *std::max_element(sizes.begin(), sizes.end()) : 0;
     for (Block& block : passing) block.resize(exec, largest);
-    courier.reserve(exec, largest * sizeof(RingRow), largest * sizeof(RingRow));
+    transfer.reserve(exec, largest * sizeof(RingRow), largest * sizeof(RingRow));
     comm.agree();
 
     const auto before = [&](int distance) { return (comm.rank() + comm.size() - distance) % comm.size(); };
@@ -109,10 +109,10 @@ struct RingState {
       const Block& held = step == 0 ? own : passing[step % 2];
       const bool passes_on = step + 1 < steps;
       if (passes_on)
-        courier.start(exec, {{{before(-1), 0, sizes[before(step)]}}, {{before(1), 0, sizes[before(step + 1)]}}},
-                      held.data(), passing[(step + 1) % 2].data());
+        transfer.start(exec, {{{before(-1), 0, sizes[before(step)]}}, {{before(1), 0, sizes[before(step + 1)]}}},
+                       held.data(), passing[(step + 1) % 2].data());
       if (step > 0) comm.attempt([&] { visit(particles_in(held, sizes[before(step)])); });
-      if (passes_on) courier.finish(exec);
+      if (passes_on) transfer.finish(exec);
     }
   }
 
@@ -155,7 +155,7 @@ struct RingState {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::mpi
 
 namespace mpi {
 

@@ -3,10 +3,10 @@
 
 #include <potentia/mpi/bricks.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::mpi {
 
 /// All that moves with an atom. Its true position is x plus `image` lattice vectors.
-struct Traveller {
+struct AtomState {
   double x[3], v[3];
   Index id;
   int image[3], type, rank;
@@ -19,15 +19,15 @@ struct GhostLabel {
 };
 
 /// A rank's atoms, as flat arrays, and after them those that have just arrived.
-struct Residents {
+struct LocalAtoms {
   Span<double> x, v;
   Span<Index> ids;
   Span<int> images, types, ranks;
-  Span<const Traveller> arrivals;
+  Span<const AtomState> arrivals;
 
-  KOKKOS_FUNCTION Traveller operator()(Index i) const {
+  KOKKOS_FUNCTION AtomState operator()(Index i) const {
     if (i >= length(ranks)) return arrivals(i - length(ranks));
-    Traveller atom{{}, {}, ids(i), {}, types(i), ranks(i)};
+    AtomState atom{{}, {}, ids(i), {}, types(i), ranks(i)};
     for (int c = 0; c < 3; ++c) atom.x[c] = x(3 * i + c), atom.v[c] = v(3 * i + c), atom.image[c] = images(3 * i + c);
     return atom;
   }
@@ -42,7 +42,7 @@ struct NumberAtoms {
 /// Wraps each atom into the cell along the divided axes, and finds the rank that it belongs to.
 struct FindOwners {
   Bricks bricks;
-  Residents atoms;
+  LocalAtoms atoms;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     double* x = &atoms.x(3 * i);
@@ -66,7 +66,7 @@ struct IsLeaving {
 
 /// Group 0 has the atoms of the brick's interior, and group 1 its others.
 struct IsStaying {
-  Residents atoms;
+  LocalAtoms atoms;
   Matrix to_fractional;
   Region interior;
   int rank;
@@ -81,26 +81,26 @@ struct IsStaying {
 };
 
 /// `fractions` may be empty.
-struct GatherTravellers {
-  Residents atoms;
+struct GatherAtoms {
+  LocalAtoms atoms;
   Span<const int> chosen;
   Matrix to_fractional;
-  Span<Traveller> gathered;
+  Span<AtomState> gathered;
   Span<double> fractions;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
-    const Traveller atom = gathered(k) = atoms(chosen(k));
+    const AtomState atom = gathered(k) = atoms(chosen(k));
     for (int c = 0; c < 3 && length(fractions) > 0; ++c) fractions(3 * k + c) = to_fractional.dot(c, atom.x);
   }
 };
 
-struct ScatterTravellers {
-  Span<const Traveller> gathered;
-  Residents atoms;
+struct ScatterAtoms {
+  Span<const AtomState> gathered;
+  LocalAtoms atoms;
   Span<double> built_at;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const Traveller atom = gathered(i);
+    const AtomState atom = gathered(i);
     atoms.ids(i) = atom.id;
     atoms.types(i) = atom.type;
     for (int c = 0; c < 3; ++c) {
@@ -122,7 +122,7 @@ struct IsNeeded {
 struct PackLabels {
   Span<int> senders;
   int interior;
-  Residents atoms;
+  LocalAtoms atoms;
   Span<GhostLabel> labels;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
@@ -133,7 +133,7 @@ struct PackLabels {
 
 struct UnpackLabels {
   Span<const GhostLabel> labels;
-  Residents atoms;
+  LocalAtoms atoms;
   Span<int> ghosts;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
@@ -155,4 +155,4 @@ struct PackPositions {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::mpi

@@ -1,16 +1,16 @@
 // Each rank has its own G-vectors, so only <beta|psi> crosses ranks: once for each chunk of atoms.
 #include <potentia/mpi.hpp>
 
-#include <potentia/mpi/courier.hpp>
+#include <potentia/mpi/transfer.hpp>
 #include <potentia/projectors/division.hpp>
 
 namespace potentia {
-namespace detail {
+namespace detail::mpi {
 
 template <class Exec, class Real>
 struct DividedProjectorsState {
   Communicator comm;
-  Courier<Exec> courier{comm};
+  Transfer<Exec> transfer{comm};
   std::optional<Projectors<Exec, Real>> local;
 
   explicit DividedProjectorsState(MPI_Comm given) : comm(given) {}
@@ -20,8 +20,8 @@ struct DividedProjectorsState {
       comm.require_same("Projectors", "the number of bands", std::to_string(bands));
       return comm.merged(FirstRow{rows}).row;
     };
-    const auto sum = [this](const Exec& exec, Span<Real> values) { courier.sum(exec, values); };
-    SphereDivision<Exec, Real>{agree, sum}.apply_to(*local);
+    const auto sum = [this](const Exec& exec, Span<Real> values) { transfer.sum(exec, values); };
+    detail::projectors::SphereDivision<Exec, Real>{agree, sum}.apply_to(*local);
   }
 
   template <class Work>
@@ -33,7 +33,7 @@ struct DividedProjectorsState {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::mpi
 
 namespace mpi {
 

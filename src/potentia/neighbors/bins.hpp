@@ -1,22 +1,27 @@
 // Bins in fractional coordinates, and the table of buckets that holds their atoms.
 #pragma once
 
+#include <potentia/core/bounding_box.hpp>
 #include <potentia/core/launch.hpp>
 #include <potentia/neighbors/rows.hpp>
 
 #include <cfloat>
 
-namespace potentia::detail {
+namespace potentia::detail::neighbors {
 
 /// The range of the atoms' fractional coordinates.
-struct Bounds {
+struct Bounds : BoundingBox {
   static constexpr double limit = 1e9;
-  double low[3] = {limit, limit, limit};
-  double high[3] = {-limit, -limit, -limit};
   FirstRow outside;
 
+  KOKKOS_FUNCTION void include(const double* fractional, Index atom) {
+    if (fabs(fractional[0]) < limit && fabs(fractional[1]) < limit && fabs(fractional[2]) < limit)
+      BoundingBox::include(fractional);
+    else
+      outside.note(atom);
+  }
   KOKKOS_FUNCTION void merge(const Bounds& other) {
-    for (int c = 0; c < 3; ++c) low[c] = lesser(low[c], other.low[c]), high[c] = greater(high[c], other.high[c]);
+    BoundingBox::merge(other);
     outside.merge(other.outside);
   }
   void refuse_outside() const {
@@ -97,4 +102,4 @@ inline BinGrid make_bins(const Mat3& frame, const std::array<bool, 3>& periodic,
   return grid;
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::neighbors

@@ -4,7 +4,7 @@
 #include <potentia/core/host_vectors.hpp>
 #include <potentia/neighbors/bins.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::neighbors {
 
 inline constexpr int most_neighbors = 8192;
 
@@ -44,16 +44,13 @@ struct MeasureBounds {
   Matrix to_fractional;
   KOKKOS_FUNCTION void operator()(Index atom, Bounds& bounds) const {
     const double position[3] = {x(atom, 0), x(atom, 1), x(atom, 2)};
-    for (int c = 0; c < 3; ++c) {
-      const double fractional = to_fractional.dot(c, position);
-      if (!(fabs(fractional) < Bounds::limit)) bounds.outside.note(atom);
-      bounds.low[c] = lesser(fractional, bounds.low[c]);
-      bounds.high[c] = greater(fractional, bounds.high[c]);
-    }
+    double fractional[3];
+    for (int c = 0; c < 3; ++c) fractional[c] = to_fractional.dot(c, position);
+    bounds.include(fractional, atom);
   }
 };
 
-struct Tally {
+struct CountSummary {
   Index largest = 0, total = 0;
   FirstRow crowded;
   KOKKOS_FUNCTION void note(Index count, Index limit, Index atom) {
@@ -61,7 +58,7 @@ struct Tally {
     total += count;
     if (count > limit) crowded.note(atom);
   }
-  KOKKOS_FUNCTION void merge(const Tally& other) {
+  KOKKOS_FUNCTION void merge(const CountSummary& other) {
     largest = greater(largest, other.largest);
     total += other.total;
     crowded.merge(other.crowded);
@@ -74,7 +71,7 @@ struct CountBuckets {
   Span<double> built_at;
   Span<int> wraps, bucket_of, arrival, counts;
 
-  KOKKOS_FUNCTION void operator()(Index atom, Tally& tally) const {
+  KOKKOS_FUNCTION void operator()(Index atom, CountSummary& summary) const {
     const double position[3] = {x(atom, 0), x(atom, 1), x(atom, 2)};
     int bin[3];
     for (int c = 0; c < 3; ++c) {
@@ -87,7 +84,7 @@ struct CountBuckets {
     const Index bucket = grid.bucket(bin[0], bin[1], bin[2]);
     bucket_of(atom) = static_cast<int>(bucket);
     arrival(atom) = Kokkos::atomic_fetch_add(&counts(bucket), 1);
-    tally.note(arrival(atom), most_neighbors / 4, atom);
+    summary.note(arrival(atom), most_neighbors / 4, atom);
   }
 };
 
@@ -241,11 +238,11 @@ struct FindNeighbors {
   }
 };
 
-struct TallyRows {
+struct SummariseRows {
   Span<const int> counts, atom_of_slot;
-  KOKKOS_FUNCTION void operator()(Index slot, Tally& tally) const {
-    tally.note(counts(slot), most_neighbors, atom_of_slot(slot));
+  KOKKOS_FUNCTION void operator()(Index slot, CountSummary& summary) const {
+    summary.note(counts(slot), most_neighbors, atom_of_slot(slot));
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::neighbors

@@ -5,7 +5,7 @@
 #include <potentia/neighbors/reduced_cell.hpp>
 
 namespace potentia {
-namespace detail {
+namespace detail::neighbors {
 
 template <class Exec>
 struct NeighborListState {
@@ -73,10 +73,10 @@ struct NeighborListState {
 
   AtomSlots slots() const { return {*slot_of_atom, *wraps, Matrix(frame), cutoff}; }
 
-  void refuse_crowding(const Tally& tally) const {
-    if (tally.crowded.found())
+  void refuse_crowding(const CountSummary& summary) const {
+    if (summary.crowded.found())
       throw AtomError(concatenate("potentia::NeighborList: too many atoms lie within ", cutoff + skin, " of atom "),
-                      tally.crowded.row,
+                      summary.crowded.row,
                       concatenate("; the limit is ", most_neighbors, " (are the lengths in the right unit?)"));
   }
 
@@ -89,10 +89,10 @@ struct NeighborListState {
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
     const Span<int> members = counts.resize(exec, atoms);
     starts.resize(exec, largest_table(atoms) + 1);
-    refuse_crowding(
-        reduce<Tally>("potentia::neighbors::count_buckets", exec, atoms,
-                      CountBuckets{x, grid, built_at.resize(exec, 3 * atoms), wraps.resize(exec, 3 * atoms),
-                                   bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0)}));
+    refuse_crowding(reduce<CountSummary>(
+        "potentia::neighbors::count_buckets", exec, atoms,
+        CountBuckets{x, grid, built_at.resize(exec, 3 * atoms), wraps.resize(exec, 3 * atoms),
+                     bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0)}));
     Kokkos::parallel_scan("potentia::neighbors::start_buckets", range_of(exec, starts.size()), StartBuckets{*starts});
     for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, members});
     if (const Index padded = 3 * atoms + FindNeighbors<Exec>::run; sorted.size() != padded)
@@ -116,16 +116,17 @@ struct NeighborListState {
           "potentia::neighbors::find", exec, ceil_div(atoms, Find::threads * Find::atoms_per_thread),
           Find{grid, *sorted, *starts, *atom_of_slot, *images, image_shift, capacity, owned, range * range,
                entries.resize(exec, padded_atoms * capacity), *counts});
-      const auto tally = reduce<Tally>("potentia::neighbors::tally", exec, atoms, TallyRows{*counts, *atom_of_slot});
-      refuse_crowding(tally);
-      size = tally.total;
-      if (tally.largest <= capacity) return;
-      capacity = static_cast<int>(ceil_div(tally.largest + tally.largest / 8, 8) * 8);
+      const auto summary =
+          reduce<CountSummary>("potentia::neighbors::tally", exec, atoms, SummariseRows{*counts, *atom_of_slot});
+      refuse_crowding(summary);
+      size = summary.total;
+      if (summary.largest <= capacity) return;
+      capacity = static_cast<int>(ceil_div(summary.largest + summary.largest / 8, 8) * 8);
     }
   }
 };
 
-}  // namespace detail
+}  // namespace detail::neighbors
 
 template <class Exec>
 NeighborList<Exec>::NeighborList(const Cell& cell, double cutoff, double skin) : state_(std::in_place, cutoff, skin) {
@@ -140,6 +141,7 @@ void NeighborList<Exec>::set_cell(const Cell& cell) {
 template <class Exec>
 bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, std::optional<std::int64_t> owned) {
   using namespace detail;
+  using namespace detail::neighbors;
   auto& s = *state_;
   const Index atoms = length(*positions);
   const Index rows = owned.value_or(atoms);
@@ -162,8 +164,8 @@ template <class Exec>
 Neighbors<Exec> NeighborList<Exec>::neighbors() const {
   const auto& s = *state_;
   if (!s.valid) detail::fail("potentia::NeighborList::neighbors: the list needs an update() first");
-  detail::NeighborRows rows;
-  rows.kind = detail::NeighborRows::sorted;
+  detail::neighbors::NeighborRows rows;
+  rows.kind = detail::neighbors::NeighborRows::sorted;
   rows.rows = s.atoms;
   rows.owned = s.owned;
   rows.entries = *s.entries;
@@ -173,7 +175,7 @@ Neighbors<Exec> NeighborList<Exec>::neighbors() const {
   rows.image_shift = s.image_shift;
   rows.images = *s.images;
   rows.atom_of_slot = *s.atom_of_slot;
-  return detail::NeighborAccess::make<Exec>(rows, s.slots());
+  return detail::neighbors::NeighborAccess::make<Exec>(rows, s.slots());
 }
 
 template <class Exec>

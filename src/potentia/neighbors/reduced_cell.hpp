@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail {
+namespace potentia::detail::neighbors {
 
 /// Shortens `vector` by the nearest whole multiples of a and b, which must be reduced against each other. b may be
 /// zero. Returns whether it got shorter.
@@ -41,4 +41,4 @@ inline Cell reduced_cell(const Cell& cell) {
   return gain > 1.05 ? reduced : cell;
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::neighbors

@@ -3,7 +3,7 @@
 
 #include <potentia/core/math.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::neighbors {
 
 /// Vector lanes that share one atom's neighbours. Lanes that read neighbours in a run hit the same cache lines, and
 /// small systems still fill a device.
@@ -12,7 +12,7 @@ inline constexpr int lanes_per_atom = on_host<Exec> ? 1 : 4;
 
 /// Atoms whose rows are interleaved in a NeighborList, so that a warp reads one cache line at a time.
 template <class Exec>
-inline constexpr int atoms_per_warp = on_host<Exec> ? 1 : 32 / lanes_per_atom<Exec>;
+inline constexpr int atoms_per_warp = warp_size<Exec> / lanes_per_atom<Exec>;
 
 using Positions = EitherArray<const double**, const float**>;
 
@@ -72,4 +72,4 @@ struct AtomSlots {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::neighbors

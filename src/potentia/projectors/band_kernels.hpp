@@ -5,7 +5,7 @@
 #include <potentia/core/math.hpp>
 #include <potentia/projectors/phases.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 using ComplexDouble = Kokkos::complex<double>;
 using AtomMatrices = EitherArray<const ComplexDouble***, const double***>;
@@ -146,4 +146,4 @@ struct AddKPoint {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

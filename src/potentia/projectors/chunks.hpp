@@ -5,7 +5,7 @@
 
 #include <vector>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 /// A row of a chunk takes `slab` values of beta and two for each band.
 struct ChunkShape {
@@ -37,4 +37,4 @@ inline AtomChunk next_chunk(const std::vector<Index>& first_rows, Index first_at
   return {first_atom, end - first_atom, first_rows[first_atom], first_rows[end] - first_rows[first_atom]};
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

@@ -4,7 +4,7 @@
 #include <potentia/core/launch.hpp>
 #include <potentia/core/math.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 /// Runs over [atom][G].
 template <class Real>
@@ -41,4 +41,4 @@ struct DirectPhases {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 /// What the operator needs of others when it has only a part of the G-vectors. Both are empty when it has them all.
 template <class Exec, class Real>
@@ -17,4 +17,4 @@ struct SphereDivision {
   void apply_to(Projectors<Exec, Real>& projectors) const;
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

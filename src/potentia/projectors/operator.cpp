@@ -4,7 +4,7 @@ namespace potentia {
 
 using detail::Index;
 using detail::length;
-using detail::TableKind;
+using detail::projectors::TableKind;
 
 template <class Exec, class Real>
 Projectors<Exec, Real>::Projectors(const Exec& exec, const ProjectorTables<Exec>& tables, const ProjectorAtoms& atoms,
@@ -21,6 +21,7 @@ Projectors<Exec, Real>::Projectors(const Exec& exec, const ProjectorTables<Exec>
 template <class Exec, class Real>
 void Projectors<Exec, Real>::set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller) {
   using namespace detail;
+  using namespace detail::projectors;
   auto& s = *state_;
   const Index size = length(*miller);
   require_shape("Projectors", "miller", *miller, {size, 3});
@@ -53,12 +54,12 @@ const std::vector<std::int64_t>& Projectors<Exec, Real>::first_rows() const {
 
 template <class Exec, class Real>
 auto Projectors<Exec, Real>::d_matrices(const Exec& exec) -> SpeciesMatrices {
-  return state_->species_matrices(exec, state_->own_d, &detail::SpeciesRows::d);
+  return state_->species_matrices(exec, state_->own_d, &detail::projectors::SpeciesRows::d);
 }
 
 template <class Exec, class Real>
 auto Projectors<Exec, Real>::q_matrices(const Exec& exec) -> SpeciesMatrices {
-  return state_->species_matrices(exec, state_->own_q, &detail::SpeciesRows::q);
+  return state_->species_matrices(exec, state_->own_q, &detail::projectors::SpeciesRows::q);
 }
 
 template <class Exec, class Real>
@@ -87,7 +88,7 @@ void Projectors<Exec, Real>::project(const Exec& exec, ViewRef<Exec, const Compl
   s.for_each_chunk(exec, function, bands, [&](const auto& work) {
     s.project(exec, {}, work, waves);
     detail::for_each("potentia::projectors::store", exec, work.rows * bands,
-                     detail::StoreProjections<Real>{work.projections, work.first_row, *beta_psi});
+                     detail::projectors::StoreProjections<Real>{work.projections, work.first_row, *beta_psi});
   });
 }
 
@@ -135,14 +136,14 @@ Mat3 Projectors<Exec, Real>::stress(const Exec& exec, const Bands& bands) {
 }
 
 template <class Exec, class Real>
-void detail::SphereDivision<Exec, Real>::apply_to(Projectors<Exec, Real>& projectors) const {
+void detail::projectors::SphereDivision<Exec, Real>::apply_to(Projectors<Exec, Real>& projectors) const {
   projectors.state_->division = *this;
 }
 
-#define POTENTIA_PROJECTORS(Exec)                       \
-  template struct detail::SphereDivision<Exec, float>;  \
-  template struct detail::SphereDivision<Exec, double>; \
-  template class Projectors<Exec, float>;               \
+#define POTENTIA_PROJECTORS(Exec)                                   \
+  template struct detail::projectors::SphereDivision<Exec, float>;  \
+  template struct detail::projectors::SphereDivision<Exec, double>; \
+  template class Projectors<Exec, float>;                           \
   template class Projectors<Exec, double>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_PROJECTORS)
 

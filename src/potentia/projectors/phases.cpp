@@ -9,7 +9,7 @@
 #include <algorithm>
 
 namespace potentia {
-namespace detail {
+namespace detail::projectors {
 
 template <class Real>
 struct PhaseKernel : PhaseArguments<Real> {
@@ -183,11 +183,12 @@ struct ProjectorLayoutState {
   Index beta_rows = 0, table_rows = 0;
 };
 
-}  // namespace detail
+}  // namespace detail::projectors
 
 template <class Exec>
 ProjectorPhases<Exec>::ProjectorPhases(const Exec& exec, detail::Ref<Exec, const int**> atoms) : state_(std::in_place) {
   using namespace detail;
+  using namespace detail::projectors;
   const Index columns = length(*atoms, 1);
   require_shape("ProjectorPhases", "atoms", *atoms, {length(*atoms), greater<Index>(columns, 3)});
   const std::vector<int> flat = to_host(exec, *atoms);
@@ -217,6 +218,7 @@ void ProjectorPhases<Exec>::run(const Exec& exec, ViewRef<Exec, const Kokkos::co
                                 ViewRef<Exec, const double**> gk, ViewRef<Exec, const double**> positions,
                                 ViewRef<Exec, Kokkos::complex<Real>**> beta) const {
   using namespace detail;
+  using namespace detail::projectors;
   const char* function = "ProjectorPhases::apply";
   const Index size = length(*gk);
   require_shape(function, "gk", *gk, {size, 3});
@@ -226,10 +228,10 @@ void ProjectorPhases<Exec>::run(const Exec& exec, ViewRef<Exec, const Kokkos::co
   apply_phases<Exec, Real>(exec, {*state_->atoms, *table, *gk, *positions, *beta, 0});
 }
 
-#define POTENTIA_PHASES_OF(Exec, Real)                                                                         \
-  template void detail::apply_phases(const Exec&, const detail::PhaseArguments<Real>&);                        \
-  template void ProjectorPhases<Exec>::run<Real>(const Exec&, ViewRef<Exec, const Kokkos::complex<Real>**>,    \
-                                                 ViewRef<Exec, const double**>, ViewRef<Exec, const double**>, \
+#define POTENTIA_PHASES_OF(Exec, Real)                                                                          \
+  template void detail::projectors::apply_phases(const Exec&, const detail::projectors::PhaseArguments<Real>&); \
+  template void ProjectorPhases<Exec>::run<Real>(const Exec&, ViewRef<Exec, const Kokkos::complex<Real>**>,     \
+                                                 ViewRef<Exec, const double**>, ViewRef<Exec, const double**>,  \
                                                  ViewRef<Exec, Kokkos::complex<Real>**>) const;
 #define POTENTIA_PHASES(Exec)           \
   template class ProjectorPhases<Exec>; \

@@ -2,7 +2,7 @@
 
 #include <potentia/core/view_ref.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 struct AtomRows {
   int count;
@@ -23,4 +23,4 @@ struct PhaseArguments {
 template <class Exec, class Real>
 void apply_phases(const Exec& exec, const PhaseArguments<Real>& arguments);
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

@@ -3,7 +3,7 @@
 
 #include <potentia/core/math.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 inline constexpr int largest_l = 6;
 
@@ -71,4 +71,4 @@ KOKKOS_INLINE_FUNCTION Dual real_harmonic(int l, int m, Dual x, Dual y, Dual z) 
   return legendre * (m < 0 ? im : re);
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

@@ -6,6 +6,7 @@ namespace potentia {
 
 std::vector<std::array<int, 3>> gk_sphere(const Mat3& cell, const Vec3& k, double cutoff) {
   using namespace detail;
+  using namespace detail::projectors;
   constexpr double most_candidates = 2e8;
   if (!spans_space(cell)) fail("potentia::gk_sphere: the cell vectors must be finite and independent");
   if (!(norm(k) <= 1e6)) fail("potentia::gk_sphere: k must be finite and at most 1e6 long");

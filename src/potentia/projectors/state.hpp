@@ -7,7 +7,7 @@
 #include <potentia/projectors/division.hpp>
 #include <potentia/projectors/tables.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 template <class Exec, class Real>
 struct ProjectorsState {
@@ -140,8 +140,7 @@ struct ProjectorsState {
 
   template <class Body>
   void for_each_chunk(const Exec& exec, const char* function, Index bands, const Body& body) {
-    constexpr Index threads_per_multiprocessor = 2048;
-    const Index processors = on_host<Exec> ? 128 : greater<Index>(exec.concurrency() / threads_per_multiprocessor, 32);
+    const Index processors = on_host<Exec> ? 128 : greater<Index>(multiprocessors(exec), 32);
     ChunkShape shape =
         chunk_shape(options.workspace_bytes / Index{sizeof(Complex)}, first_rows.back(), size, bands, processors);
     if (shape.rows < widest)
@@ -268,4 +267,4 @@ struct ProjectorsState {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

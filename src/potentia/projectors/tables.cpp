@@ -5,7 +5,7 @@
 #include <algorithm>
 
 namespace potentia {
-namespace detail {
+namespace detail::projectors {
 
 inline constexpr double largest_cutoff = 200;
 
@@ -100,11 +100,12 @@ void integrate_species(const Exec& exec, const Pseudopotential& species, Span<co
   wait_for(exec);
 }
 
-}  // namespace detail
+}  // namespace detail::projectors
 
 template <class Exec>
 ProjectorTables<Exec>::ProjectorTables(const Exec& exec, const std::vector<Pseudopotential>& species, double cutoff) {
   using namespace detail;
+  using namespace detail::projectors;
   if (!(cutoff >= 0 && cutoff <= largest_cutoff))
     fail("potentia::ProjectorTables: the cutoff is ", cutoff, ", expected 0 to ", largest_cutoff, " per bohr");
   const auto tables = std::make_shared<ProjectorTablesState<Exec>>();

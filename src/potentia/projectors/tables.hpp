@@ -6,7 +6,7 @@
 #include <potentia/projectors/special_functions.hpp>
 #include <potentia/radial.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::projectors {
 
 /// One row of the type table.
 struct TypeRow {
@@ -78,4 +78,4 @@ struct BuildTypeTable {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::projectors

@@ -3,7 +3,7 @@
 
 #include <potentia/core/launch.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::radial {
 
 template <class Exec>
 struct DirectProducts {
@@ -49,4 +49,4 @@ void integrate_directly(const Exec& exec, Index count, const DirectProducts<Exec
     for_each_team<on_host<Exec> ? 1 : 64>(label, exec, count, kernel);
 }
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::radial

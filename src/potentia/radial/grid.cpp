@@ -5,7 +5,7 @@
 #include <potentia/core/math.hpp>
 
 namespace potentia {
-namespace detail {
+namespace detail::radial {
 
 /// One row of the factorised tridiagonal system for a spline's slopes. It depends on the grid alone.
 struct SlopeRow {
@@ -92,11 +92,12 @@ struct EvaluateSplines {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::radial
 
 template <class Exec>
 RadialGrid<Exec>::RadialGrid(const Exec& exec, detail::Ref<Exec, const double*> x) : state_(std::in_place) {
   using namespace detail;
+  using namespace detail::radial;
   const std::vector<double> points = to_host(exec, *x);
   if (points.size() < 4) fail("potentia::RadialGrid: x has ", points.size(), " points; a spline needs at least 4");
   for (std::size_t i = 0; i < points.size(); ++i)
@@ -115,6 +116,7 @@ template <class Exec>
 void RadialGrid<Exec>::spline(const Exec& exec, ViewRef<Exec, const double**> values,
                               ViewRef<Exec, double***> coefficients) const {
   using namespace detail;
+  using namespace detail::radial;
   const Index functions = length(*values);
   require_shape("RadialGrid::spline", "values", *values, {functions, state_->x.size()});
   require_shape("RadialGrid::spline", "coefficients", *coefficients, {functions, 4, state_->x.size()});
@@ -125,6 +127,7 @@ template <class Exec>
 void RadialGrid<Exec>::evaluate(const Exec& exec, ViewRef<Exec, const double***> coefficients,
                                 ViewRef<Exec, const double*> r, ViewRef<Exec, double**> out, int derivative) const {
   using namespace detail;
+  using namespace detail::radial;
   const Index functions = length(*coefficients);
   require_shape("RadialGrid::evaluate", "coefficients", *coefficients, {functions, 4, state_->x.size()});
   require_shape("RadialGrid::evaluate", "out", *out, {functions, length(*r)});

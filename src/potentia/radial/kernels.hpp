@@ -6,7 +6,7 @@
 
 #include <potentia/core/host_vectors.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::radial {
 
 /// Coefficients without gaps, [function][4][point].
 struct Cubics {
@@ -64,7 +64,7 @@ struct FoldedProducts {
 template <class Exec>
 struct RadialBlock {
   static constexpr int points = on_host<Exec> ? 256 : 128;
-  static constexpr int lanes = on_host<Exec> ? 1 : 32;
+  static constexpr int lanes = warp_size<Exec>;
   static constexpr int threads = on_host<Exec> ? 1 : 4;
   static constexpr int per_lane = points / lanes;
 };
@@ -193,4 +193,4 @@ struct PackCubics {
   }
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::radial

@@ -10,7 +10,7 @@
 #include <numeric>
 
 namespace potentia {
-namespace detail {
+namespace detail::radial {
 
 /// [k][i]: the integral of t^k (x_i + t)^power over segment i.
 inline std::vector<double> segment_moments(const Segments& segments, int power) {
@@ -167,24 +167,24 @@ struct RadialPlanState {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::radial
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, int power)
-    : state_(std::in_place, exec, "InnerProducts", detail::segments_of(exec, grid), power) {}
+    : state_(std::in_place, exec, "InnerProducts", detail::radial::segments_of(exec, grid), power) {}
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, detail::Ref<Exec, const int**> pairs,
                                    int power, RadialMethod method)
-    : InnerProducts(exec, detail::segments_of(exec, grid), pairs, power, method) {}
+    : InnerProducts(exec, detail::radial::segments_of(exec, grid), pairs, power, method) {}
 
 template <class Exec>
-InnerProducts<Exec>::InnerProducts(const Exec& exec, const detail::Segments& segments,
+InnerProducts<Exec>::InnerProducts(const Exec& exec, const detail::radial::Segments& segments,
                                    detail::Ref<Exec, const int**> pairs, int power, RadialMethod method)
     : state_(std::in_place, exec, "InnerProducts", segments, power) {
   auto& plan = *state_;
-  const auto list = detail::read_list(exec, "InnerProducts", "pairs", *pairs, 2);
-  for (int side = 0; side < 2; ++side) plan.needed[side] = detail::reach(list[side]);
+  const auto list = detail::radial::read_list(exec, "InnerProducts", "pairs", *pairs, 2);
+  for (int side = 0; side < 2; ++side) plan.needed[side] = detail::radial::reach(list[side]);
   plan.choose(method, detail::length(*pairs), plan.needed[0], plan.needed[1]);
   // A product stores what it folds, so it folds the smaller side. A reduction reads the held side once and the other
   // many times, so it streams the smaller side, from the cache.
@@ -196,6 +196,7 @@ template <class Exec>
 void InnerProducts<Exec>::listed(const Exec& exec, ViewRef<Exec, const double***> f, ViewRef<Exec, const double***> g,
                                  ViewRef<Exec, double*> result) {
   using namespace detail;
+  using namespace detail::radial;
   auto& plan = *state_;
   const char* function = "InnerProducts::listed";
   if (!plan.has_list) fail("potentia::", function, ": the plan was built without a pair list");
@@ -212,6 +213,7 @@ template <class Exec>
 void InnerProducts<Exec>::all(const Exec& exec, ViewRef<Exec, const double***> f, ViewRef<Exec, const double***> g,
                               ViewRef<Exec, double**> result) {
   using namespace detail;
+  using namespace detail::radial;
   auto& plan = *state_;
   const char* function = "InnerProducts::all";
   const Index rows = length(*f);
@@ -236,8 +238,9 @@ RadialMethod InnerProducts<Exec>::method() const {
 template <class Exec>
 PotentialIntegrals<Exec>::PotentialIntegrals(const Exec& exec, const RadialGrid<Exec>& grid,
                                              detail::Ref<Exec, const int**> triples, int power, RadialMethod method)
-    : state_(std::in_place, exec, "PotentialIntegrals", detail::segments_of(exec, grid), power) {
+    : state_(std::in_place, exec, "PotentialIntegrals", detail::radial::segments_of(exec, grid), power) {
   using namespace detail;
+  using namespace detail::radial;
   auto& plan = *state_;
   const auto list = read_list(exec, "PotentialIntegrals", "triples", *triples, 3);
   std::map<std::pair<int, int>, int> row_of;
@@ -259,6 +262,7 @@ template <class Exec>
 void PotentialIntegrals<Exec>::compute(const Exec& exec, ViewRef<Exec, const double****> u,
                                        ViewRef<Exec, const double****> v, ViewRef<Exec, double**> result) {
   using namespace detail;
+  using namespace detail::radial;
   using Kokkos::ALL;
   auto& plan = *state_;
   const char* function = "PotentialIntegrals::compute";

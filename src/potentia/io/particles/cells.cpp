@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 namespace {
 
 bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
@@ -98,4 +98,4 @@ std::size_t filled_width(const Words& cells) {
   return width;
 }
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

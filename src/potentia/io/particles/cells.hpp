@@ -3,7 +3,7 @@
 
 #include <potentia/io/text.hpp>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 
 /// A separator is a tab, comma, semicolon or bar, each of which ends exactly one cell, or this one. As in Fortran's
 /// list-directed input, it stands for any run of blanks with at most one comma in it.
@@ -28,4 +28,4 @@ std::size_t filled_width(const Words& cells);
 
 inline bool is_number(std::string_view cell) { return to_number(cell, Notation::fortran).has_value(); }
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 namespace {
 
 std::size_t quantity_named(std::string_view name) {
@@ -92,4 +92,4 @@ std::vector<std::size_t> quantities_mentioned(std::string_view text) {
   return found;
 }
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

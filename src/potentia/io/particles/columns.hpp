@@ -3,7 +3,7 @@
 
 #include <potentia/io/particles/units.hpp>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 
 inline constexpr std::array<std::string_view, 7> quantities = {"mass", "x", "y", "z", "vx", "vy", "vz"};
 /// For each of the quantities its column, or npos.
@@ -30,4 +30,4 @@ Places find_places(const TextFile& file, std::int64_t line, const std::vector<Co
 /// The quantities that are named anywhere in the text, in the order of their first mention.
 std::vector<std::size_t> quantities_mentioned(std::string_view text);
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

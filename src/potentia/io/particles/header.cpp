@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 namespace {
 
 struct Line {
@@ -309,4 +309,4 @@ bool names_columns(std::string_view line) {
 
 Header read_header(TextFile& file, Warnings& warnings) { return HeaderReader(file, warnings).read(); }
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

@@ -4,7 +4,7 @@
 #include <potentia/io/particles/cells.hpp>
 #include <potentia/io/particles/columns.hpp>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 
 struct Header {
   char separator = list_separator;  ///< Of the rows.
@@ -31,4 +31,4 @@ Header read_header(TextFile& file, Warnings& warnings);
 /// Whether the line names a mass and a position, with any separator.
 bool names_columns(std::string_view line);
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

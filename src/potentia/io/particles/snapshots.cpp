@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 namespace {
 
 bool is_time(std::string_view name) {
@@ -100,4 +100,4 @@ void SnapshotWatch::refuse(std::int64_t line, std::string_view sign) const {
   file_.fail_at(line, sign, ", so the file seems to hold several snapshots; give each a file of its own");
 }
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

@@ -3,7 +3,7 @@
 
 #include <potentia/io/particles/header.hpp>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 
 /// Is shown each line from the first row on. It refuses clear signs, and warns of the others.
 class SnapshotWatch {
@@ -36,4 +36,4 @@ class SnapshotWatch {
   std::vector<std::pair<std::size_t, std::int64_t>> blocks_;  // the first row and the line of each after the first
 };
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

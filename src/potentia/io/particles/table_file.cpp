@@ -6,7 +6,7 @@
 #include <algorithm>
 
 namespace potentia {
-namespace detail::particles {
+namespace detail::io::particles {
 namespace {
 
 /// PeTar's first line is: file id, N, time, and with an external potential six offsets.
@@ -225,13 +225,13 @@ class RowReader {
 
 TableFile read_table_file(TextFile& file, std::optional<ParticleFormat> format) { return RowReader(file).read(format); }
 
-}  // namespace detail::particles
+}  // namespace detail::io::particles
 
 ParticleTable read_particles(const std::string& path, std::optional<ParticleFormat> format,
                              const WarningHandler& warn) {
-  detail::TextFile file(path);
-  detail::particles::TableFile result = detail::particles::read_table_file(file, format);
-  detail::pass_on(result.warnings, warn);
+  detail::io::TextFile file(path);
+  detail::io::particles::TableFile result = detail::io::particles::read_table_file(file, format);
+  detail::io::pass_on(result.warnings, warn);
   return std::move(result.table);
 }
 

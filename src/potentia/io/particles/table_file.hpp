@@ -3,7 +3,7 @@
 
 #include <potentia/io/text.hpp>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 
 struct TableFile {
   ParticleTable table;
@@ -16,4 +16,4 @@ struct TableFile {
 
 TableFile read_table_file(TextFile& file, std::optional<ParticleFormat> format);
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 namespace {
 
 /// A number times powers of kg, m and s.
@@ -179,4 +179,4 @@ std::optional<double> G_of_labels(const ParticleTable& table) {
   return G_in_si * *mass / (*length * *speed * *speed);
 }
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

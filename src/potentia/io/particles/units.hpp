@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace potentia::detail::particles {
+namespace potentia::detail::io::particles {
 
 inline constexpr double parsec = 3.0856775814913673e16, year = 31557600;  // in m and s; the year is Julian
 /// AMUSE is what labels files in SI, and these are its values.
@@ -42,4 +42,4 @@ void convert_units(const std::string& path, ParticleTable& table, const Particle
 /// The G that goes with the table's labels, if they are enough to tell.
 std::optional<double> G_of_labels(const ParticleTable& table);
 
-}  // namespace potentia::detail::particles
+}  // namespace potentia::detail::io::particles

@@ -4,12 +4,12 @@
 #include <potentia/core/buffer.hpp>
 #include <potentia/mpi/communicator.hpp>
 
-namespace potentia::detail {
+namespace potentia::detail::mpi {
 
 template <class Exec>
-class Courier {
+class Transfer {
  public:
-  explicit Courier(Communicator& comm, bool direct = on_host<Exec> || mpi_is_gpu_aware())
+  explicit Transfer(Communicator& comm, bool direct = on_host<Exec> || mpi_is_gpu_aware())
       : comm_(comm), direct_(direct) {}
 
   /// Makes room for transfers of up to that many bytes, so that start() cannot fail.
@@ -64,4 +64,4 @@ class Courier {
   std::size_t received_ = 0;
 };
 
-}  // namespace potentia::detail
+}  // namespace potentia::detail::mpi

@@ -34,13 +34,13 @@ class Selection {
     std::vector<Index> ends(groups);
     size_ = 0;
     while (groups * items > 0) {
-      Kokkos::parallel_scan("potentia::mpi::select", range_of(exec, groups * items),
+      Kokkos::parallel_scan("potentia::select", range_of(exec, groups * items),
                             SelectItems<Test>{test, items, *item_of_, *group_of_, ends_.resize(exec, groups)});
       ends = ends_.to_host(exec);
       size_ = ends.back();
       if (size_ <= item_of_.size()) break;
       if (size_ >= INT32_MAX)
-        fail("potentia::mpi: a rank would hold or send ", size_, " items; the limit is ", INT32_MAX - 1);
+        fail("potentia: a rank would hold or send ", size_, " items; the limit is ", INT32_MAX - 1);
       item_of_.resize(exec, size_ + size_ / 8);
       group_of_.resize(exec, item_of_.size());
     }
@@ -53,9 +53,9 @@ class Selection {
 
  private:
   Index size_ = 0;
-  Buffer<Exec, int> item_of_{"potentia::mpi::selected_items"};
-  Buffer<Exec, int> group_of_{"potentia::mpi::selected_groups"};
-  Buffer<Exec, Index> ends_{"potentia::mpi::group_ends"};
+  Buffer<Exec, int> item_of_{"potentia::selected_items"};
+  Buffer<Exec, int> group_of_{"potentia::selected_groups"};
+  Buffer<Exec, Index> ends_{"potentia::group_ends"};
 };
 
 }  // namespace potentia::detail

@@ -1,0 +1,90 @@
+// The one place that knows the hardware: what counts as device code, how many lanes run in step, and which
+// instructions are fast. Kernels name no vendor.
+#pragma once
+
+#include <potentia/core/kokkos_compat.hpp>
+
+/// Set in the compiler's pass for the device, and not in its pass for the host.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define POTENTIA_DEVICE_CODE 1
+#else
+#define POTENTIA_DEVICE_CODE 0
+#endif
+
+#define POTENTIA_PRAGMA(text) _Pragma(#text)
+#if POTENTIA_DEVICE_CODE
+#define POTENTIA_SIMD POTENTIA_PRAGMA(unroll)
+#define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(unroll)
+#define POTENTIA_UNROLL(n) POTENTIA_PRAGMA(unroll n)
+#else
+/// Precedes a loop with independent iterations: vectorised on the host, unrolled on a device.
+#define POTENTIA_SIMD POTENTIA_PRAGMA(omp simd)
+#define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
+/// Unrolls on a device only.
+#define POTENTIA_UNROLL(n)
+#define POTENTIA_SIMD_MAX(...)
+#endif
+
+namespace potentia::detail {
+
+/// The lanes that a device runs in step: a warp, a wavefront or a sub-group.
+#if defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ARCH_NAVI) && !defined(KOKKOS_ARCH_AMD_GFX1030) && \
+    !defined(KOKKOS_ARCH_AMD_GFX1100) && !defined(KOKKOS_ARCH_AMD_GFX1103)
+inline constexpr int device_warp_size = 64;
+#else
+inline constexpr int device_warp_size = 32;
+#endif
+
+/// The same for any execution space. A host thread runs alone.
+template <class Exec>
+inline constexpr int warp_size = on_host<Exec> ? 1 : device_warp_size;
+
+/// About how many multiprocessors or compute units a device has.
+template <class Exec>
+int multiprocessors(const Exec& exec) {
+  return exec.concurrency() / 2048;
+}
+
+/// Asks the compiler to leave registers for `Teams` teams of `Threads` threads on one multiprocessor.
+/// HIP wants that as the number of wavefronts on each of a compute unit's four SIMD units.
+template <int Threads, int Teams>
+#ifdef KOKKOS_ENABLE_HIP
+using ResidentTeams =
+    Kokkos::LaunchBounds<Threads, (Threads * Teams + 4 * device_warp_size - 1) / (4 * device_warp_size)>;
+#else
+using ResidentTeams = Kokkos::LaunchBounds<Threads, Teams>;
+#endif
+
+/// The position of the lowest set bit of a word that is not zero.
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(Word word) {
+#ifdef __CUDA_ARCH__
+  return (sizeof(Word) == 4 ? __ffs(word) : __ffsll(word)) - 1;
+#else
+  return __builtin_ctzll(word);
+#endif
+}
+
+#if POTENTIA_DEVICE_CODE
+/// The device's fast 1/sqrt(x), which is good to about 22 bits for a float or a double.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real device_inverse_sqrt(Real x) {
+#if defined(__CUDA_ARCH__)
+  Real y;
+  if constexpr (sizeof(Real) == 8)
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  else
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+  return y;
+#elif defined(__HIP_DEVICE_COMPILE__)
+  if constexpr (sizeof(Real) == 8)
+    return __builtin_amdgcn_rsq(x);
+  else
+    return __builtin_amdgcn_rsqf(x);
+#else
+  return sycl::rsqrt(x);
+#endif
+}
+#endif
+
+}  // namespace potentia::detail

@@ -3,7 +3,8 @@ function(potentia_configure target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     # Without -fno-math-errno a loop with a square root runs at scalar speed. -ffast-math would drop the NaN checks.
-    target_compile_options(${target} PRIVATE -fno-math-errno -ffp-contract=fast -fopenmp-simd -Wall -Wextra)
+    target_compile_options(${target} PRIVATE -fno-math-errno -ffp-contract=fast -fopenmp-simd -Wall -Wextra
+                           -Wno-psabi)
     if(POTENTIA_HOST_ARCH)
       target_compile_options(${target} PRIVATE -march=${POTENTIA_HOST_ARCH})
     endif()

@@ -61,6 +61,34 @@ if(POTENTIA_USE_MPI)
   endforeach()
 endif()
 
+# LAMMPS itself computes ADP cases, which the tests of the EAM reference cases then read.
+find_package(Python3 COMPONENTS Interpreter)
+find_program(POTENTIA_LAMMPS lmp)
+find_path(POTENTIA_LAMMPS_POTENTIALS AlCu.adp PATHS ENV LAMMPS_POTENTIALS PATH_SUFFIXES share/lammps/potentials)
+if(Python3_FOUND AND POTENTIA_LAMMPS AND POTENTIA_LAMMPS_POTENTIALS)
+  set(launch ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch)
+  set(cases ${CMAKE_CURRENT_BINARY_DIR}/adp_cases)
+  add_test(NAME Adp.CasesFromLammps COMMAND ${launch} ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/eam/adp_cases.py
+                                            ${POTENTIA_LAMMPS} ${POTENTIA_LAMMPS_POTENTIALS} ${cases})
+  set_tests_properties(Adp.CasesFromLammps PROPERTIES FIXTURES_SETUP adp_cases)
+  set(readers Adp.MatchesLammps)
+  add_test(NAME Adp.MatchesLammps COMMAND potentia_tests --gtest_filter=*.MatchLammpsThrough*:*.RealFilesShowTheirStyle)
+  if(POTENTIA_USE_MPI)
+    list(APPEND readers Ranks.3.AdpMatchesLammps)
+    add_test(NAME Ranks.3.AdpMatchesLammps COMMAND ${launch} ${MPIEXEC_EXECUTABLE} -n 3
+                                                   $<TARGET_FILE:potentia_mpi_tests> --gtest_filter=DividedEam.MatchesLammps)
+  endif()
+  set_tests_properties(${readers} PROPERTIES FIXTURES_REQUIRED adp_cases
+                       ENVIRONMENT "POTENTIA_REFERENCE=${cases};OMP_PROC_BIND=false")
+else()
+  message(STATUS "ADP is not compared with LAMMPS: that needs Python, lmp, and its potentials in LAMMPS_POTENTIALS")
+endif()
+
+# The host's half list is shared among threads, so it is also tested with more of them than most machines have cores.
+add_test(NAME EmbeddedAtoms.OnSevenThreads COMMAND potentia_tests --gtest_filter=EmbeddedAtoms/OpenMP.*ThreadsShare*:EmbeddedAtoms/OpenMP.TheBits*)
+set_tests_properties(EmbeddedAtoms.OnSevenThreads PROPERTIES
+                     ENVIRONMENT "OMP_NUM_THREADS=7;OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive")
+
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors

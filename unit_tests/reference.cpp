@@ -90,10 +90,15 @@ Mat3 Case::matrix(const std::string& key) const { return {vector(key + "/0"), ve
 EamPotential Case::potential() const {
   std::vector<std::string> paths = words("/potential");
   for (std::string& name : paths) name = path("../potentials/").append(name);
-  const std::string style = words("/style")[0];
-  return read_eam(paths, style == "eam"      ? EamStyle::funcfl
-                         : style == "eam/fs" ? EamStyle::finnis_sinclair
-                                             : EamStyle::setfl);
+  return read_eam(paths, style());
+}
+
+EamStyle Case::style() const {
+  const std::map<std::string, EamStyle> styles{{"eam", EamStyle::funcfl},
+                                               {"eam/alloy", EamStyle::setfl},
+                                               {"eam/fs", EamStyle::finnis_sinclair},
+                                               {"adp", EamStyle::adp}};
+  return styles.at(words("/style")[0]);
 }
 
 bool has_reference() {

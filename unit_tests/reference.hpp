@@ -40,6 +40,7 @@ class Case {
   std::vector<std::string> words(const std::string& key) const;
   /// For an EAM case.
   EamPotential potential() const;
+  EamStyle style() const;
 
  private:
   std::string folder_, json_;

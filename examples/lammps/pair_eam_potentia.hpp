@@ -1,8 +1,8 @@
-// A LAMMPS pair style with Potentia's forces. LAMMPS keeps its atoms, ghosts and communication; Potentia makes the full
+// A LAMMPS pair style with Potentia's forces. LAMMPS keeps its atoms, ghosts and communication; Potentia makes the
 // list and runs the two passes.
 //
 //   pair_style eam/potentia [double|mixed]
-//   pair_coeff * * FILE ELEMENT...          with one element for each type, and a file of any EAM style
+//   pair_coeff * * FILE ELEMENT...          with one element for each type, and a file of any EAM style or ADP
 #pragma once
 
 #include <potentia.h>
@@ -61,6 +61,7 @@ class PairEamPotentia : public LAMMPS_NS::Pair {
     potentia_destroy(eam_);
     check(potentia_eam_read(&eam_, 1, &path, POTENTIA_STYLE_DETECT, static_cast<int>(names.size()), names.data(),
                             precision_, neighbor->skin));
+    check(potentia_eam_exchange_width(eam_, &comm_forward));
   }
 
   double init_one(int /*i*/, int /*j*/) override {
@@ -82,7 +83,7 @@ class PairEamPotentia : public LAMMPS_NS::Pair {
 
   int pack_forward_comm(int count, int* atoms, double* buffer, int /*pbc_flag*/, int* /*pbc*/) override {
     check(potentia_eam_pack(eam_, count, atoms, buffer));
-    return count;
+    return count * comm_forward;
   }
 
   void unpack_forward_comm(int count, int first, double* buffer) override {

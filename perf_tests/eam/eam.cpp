@@ -16,7 +16,7 @@ constexpr auto full = EamPrecision::double_precision;
 constexpr auto mixed = EamPrecision::mixed;
 constexpr double lattice_constant = 3.615;
 
-enum class System { copper, alloy, liquid, triclinic };
+enum class System { copper, alloy, liquid, triclinic, copper_nickel, nickel_adp };
 
 struct Workload {
   EamPotential potential;
@@ -26,14 +26,24 @@ struct Workload {
 
 /// LAMMPS's copper benchmark or a variant of it. Without the potential file the row is skipped.
 std::optional<Workload> make_workload(benchmark::State& state, int cells, EamPrecision precision, System system) {
-  const std::string path = reference_folder() + "/eam/potentials/Cu_u3.eam";
+  const bool is_adp = system == System::nickel_adp;
+  const char* lammps_potentials = std::getenv("LAMMPS_POTENTIALS");
+  const std::string path =
+      is_adp
+          ? std::string(lammps_potentials != nullptr ? lammps_potentials : "/usr/share/lammps/potentials") + "/Ni.adp"
+          : reference_folder() + "/eam/potentials/" +
+                (system == System::copper_nickel ? "CuNi.eam.alloy" : "Cu_u3.eam");
   if (!std::filesystem::exists(path)) {
-    state.SkipWithError(("needs " + path + "; set POTENTIA_REFERENCE").c_str());
+    state.SkipWithError(("needs " + path + (is_adp ? "; set LAMMPS_POTENTIALS" : "; set POTENTIA_REFERENCE")).c_str());
     return {};
   }
-  Workload w{read_eam({path}, EamStyle::funcfl), fcc(cells, lattice_constant), {0.005, 1, precision, 1600}};
+  Workload w{read_eam({path}, std::nullopt), fcc(cells, lattice_constant), {0.005, 1, precision, 1600}};
 
-  if (system == System::alloy) {
+  if (is_adp) {
+    w.structure = fcc(cells, 3.52, {"Ni"});
+  } else if (system == System::copper_nickel) {
+    w.structure = fcc(cells, lattice_constant, {"Cu", "Ni"});
+  } else if (system == System::alloy) {
     TightBinding model;
     model.fade_start = 4.2, model.cutoff = w.potential.cutoff;
     w.structure = fcc(cells, lattice_constant, {"Cu", "Ni", "Fe"});
@@ -106,7 +116,7 @@ void drift(benchmark::State& state, EamPrecision precision) {
   require_small(state, std::abs(moment / spread) * 9000 / static_cast<double>(w->structure.positions.size()), 2e-4);
 }
 
-enum class List { own, padded, compressed };
+enum class List { own, padded, compressed, half };
 
 /// Forces alone on warm copper, with a list that is already built.
 void passes(benchmark::State& state, int cells, EamPrecision precision, List kind) {
@@ -124,10 +134,13 @@ void passes(benchmark::State& state, int cells, EamPrecision precision, List kin
   Kokkos::deep_copy(forces, 0);
 
   double seconds = 0;
+  std::vector<double> found;
   if (kind == List::own) {
     seconds = time_calls(state, 11, [&] { eam.compute(Exec(), x, types, list.neighbors(), {forces}); });
+    found = download(forces);
   } else {
-    const HostList host = make_host_list(w->structure, eam.cutoff() + w->options.skin);
+    const PairListing listing = kind == List::half ? PairListing::half : PairListing::full;
+    const HostList host = make_host_list(w->structure, eam.cutoff() + w->options.skin, listing);
     std::size_t width = 0;
     const std::vector<int> rows = host.padded(width);
     const Kokkos::View<int**, Exec> table("table", x.extent(0),
@@ -139,19 +152,26 @@ void passes(benchmark::State& state, int cells, EamPrecision precision, List kin
     const auto counts = upload<Exec>(host.counts()), indices = upload<Exec>(host.indices);
     const auto offsets = upload<Exec>(host.offsets);
     const auto buffer = allocate<Exec, double>(host.ghosts.size());
-    const auto neighbors =
-        kind == List::padded ? Neighbors<Exec>::padded(counts, table) : Neighbors<Exec>::compressed(offsets, indices);
+    const auto neighbors = kind == List::padded ? Neighbors<Exec>::padded(counts, table)
+                                                : Neighbors<Exec>::compressed(offsets, indices, listing);
+    const auto all_forces = allocate<Exec, double>(all_x.extent(0), 3);
     seconds = time_calls(state, 11, [&] {
       eam.densities(Exec(), all_x, all_types, neighbors);
+      if (kind == List::half) {
+        eam.pack_densities(Exec(), ghosts, buffer);
+        eam.add_densities(Exec(), owners, buffer);
+      }
       eam.pack(Exec(), owners, buffer);
       eam.unpack(Exec(), ghosts, buffer);
-      eam.forces(Exec(), {forces});
+      eam.forces(Exec(), {all_forces});
     });
+    found = download(all_forces);
+    for (std::size_t i = 0; kind == List::half && i < 3 * host.ghosts.size(); ++i)
+      found[3 * std::size_t(host.owners[i / 3]) + i % 3] += found[expected.size() + i];
   }
   state.counters["G pairs/s"] = 1e-9 * pair_count(*w, w->structure) / seconds;
-  const std::vector<double> found = download(forces);
   double error = 0;
-  for (std::size_t i = 0; i < found.size(); ++i) error = worse(error, std::abs(found[i] - expected[i]));
+  for (std::size_t i = 0; i < expected.size(); ++i) error = worse(error, std::abs(found[i] - expected[i]));
   require_small(state, error, precision == mixed ? 1e-4 : 1e-10);
 }
 
@@ -167,12 +187,22 @@ void add_eam() {
   add("eam/md_double_256000", steps, 40, full, System::copper);
   add(group + "md_double_2048000", steps, 80, full, System::copper);
   add(group + "md_mixed_2048000", steps, 80, mixed, System::copper);
+  add("eam/md_copper_nickel_32000", steps, 20, full, System::copper_nickel);
+  add("adp/md_double_32000", steps, 20, full, System::nickel_adp);
+  add("adp/md_mixed_32000", steps, 20, mixed, System::nickel_adp);
+  add((detail::on_host<Exec> ? "large/adp_" : "adp/") + std::string("md_double_2048000"), steps, 80, full,
+      System::nickel_adp);
+  add((detail::on_host<Exec> ? "large/adp_" : "adp/") + std::string("md_mixed_2048000"), steps, 80, mixed,
+      System::nickel_adp);
+  add(large + "md_double_1000188", steps, 63, full, System::copper);
+  add(large + "md_mixed_1000188", steps, 63, mixed, System::copper);
   add("eam/md_alloy_" + size, steps, cells, full, System::alloy);
   add("eam/md_liquid_" + size, steps, cells, full, System::liquid);
   add("eam/md_triclinic_" + size, steps, cells, full, System::triclinic);
   add("eam/passes_own_list_" + size, passes, cells, full, List::own);
   add("eam/passes_padded_list_" + size, passes, cells, full, List::padded);
   add("eam/passes_csr_list_" + size, passes, cells, full, List::compressed);
+  add("eam/passes_half_list_" + size, passes, cells, full, List::half);
   add(group + "drift_double_32000", drift, full);
   add(group + "drift_mixed_32000", drift, mixed);
   add(large + "md_double_20000844", steps, 171, full, System::copper);

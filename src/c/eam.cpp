@@ -11,17 +11,29 @@ namespace {
 
 struct Passes : runtime::Calculator {
   using Calculator::Calculator;
-  Index owned = -1;
+  Index receivers = -1;  // the atoms that get results
+  PairListing listing = PairListing::full;
+  bool has_told_width = false;
   Staging list_staging;  // lasts from the first pass to the second
 
   void require_densities() const {
-    if (owned < 0) fail("potentia_eam_densities must succeed first");
+    if (receivers < 0) fail("potentia_eam_densities must succeed first");
+  }
+
+  /// A program that has not asked for the width has buffers of one value an atom, which must not be overrun.
+  Index buffer_size(Index count) const {
+    require_densities();
+    if (eam.exchange_width() > 1 && !has_told_width)
+      fail("this potential exchanges ", eam.exchange_width(),
+           " values an atom; size the buffers by potentia_eam_exchange_width");
+    return std::clamp<Index>(count, -1, INT64_MAX / 16) * eam.exchange_width();
   }
 };
 
 std::optional<EamStyle> style_of(int style) {
-  const std::optional<EamStyle> styles[] = {{}, EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair};
-  if (style < POTENTIA_STYLE_DETECT || style > POTENTIA_STYLE_EAM_FS)
+  const std::optional<EamStyle> styles[] = {
+      {}, EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair, EamStyle::adp};
+  if (style < POTENTIA_STYLE_DETECT || style > POTENTIA_STYLE_ADP)
     fail("the style is ", style, ", expected a POTENTIA_STYLE_ constant");
   return styles[style];
 }
@@ -39,7 +51,7 @@ Neighbors<Exec> host_code_list(Passes& passes, Index owned, const std::int64_t* 
   Index entries = 0;
   Kokkos::deep_copy(queue(), entries, Kokkos::subview(starts, owned));
   detail::wait_for(queue());
-  return Neighbors<Exec>::compressed(starts, arguments.in("indices", indices, entries));
+  return Neighbors<Exec>::compressed(starts, arguments.in("indices", indices, entries), passes.listing);
 }
 
 }  // namespace
@@ -57,31 +69,62 @@ int potentia_eam_cutoff(potentia_eam* eam, double* cutoff) {
   return use<Passes>(__func__, eam, [&](Passes& p, Arguments&) { required("cutoff", cutoff) = p.eam.cutoff(); });
 }
 
+int potentia_eam_exchange_width(potentia_eam* eam, int* width) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments&) {
+    required("width", width) = p.eam.exchange_width();
+    p.has_told_width = true;
+  });
+}
+
+int potentia_eam_set_listing(potentia_eam* eam, int listing) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments&) {
+    constexpr PairListing listings[] = {PairListing::full, PairListing::half, PairListing::half_newton_off};
+    if (listing < POTENTIA_LISTING_FULL || listing > POTENTIA_LISTING_HALF_NEWTON_OFF)
+      fail("the listing is ", listing, ", expected a POTENTIA_LISTING_ constant");
+    p.listing = listings[listing];
+  });
+}
+
 int potentia_eam_densities(potentia_eam* eam, int64_t atoms, int64_t owned, const double* positions, const int* types,
                            const double cell[9], const int periodic[3], const int64_t* offsets, const int* indices) {
   return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
-    p.owned = -1;  // until this pass is done
+    p.receivers = -1;  // until this pass is done
     const auto x = a.in("positions", positions, atoms, 3);
     if (owned < 0 || owned > atoms) fail("owned is ", owned, ", expected 0 to ", atoms);
     if (offsets != nullptr && cell != nullptr) fail("a list of your own has ghosts for its images, and takes no cell");
+    if (offsets == nullptr && p.listing == PairListing::half) fail("POTENTIA_LISTING_HALF needs a list of your own");
     p.eam.densities(queue(), x, a.in("types", types, atoms),
                     offsets != nullptr ? host_code_list(p, owned, offsets, indices)
                                        : p.neighbors(cell_of(cell, periodic), x, owned));
-    p.owned = owned;
+    p.receivers = p.listing == PairListing::half ? atoms : owned;
+  });
+}
+
+int potentia_eam_pack_densities(potentia_eam* eam, int64_t count, const int* indices, double* buffer) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
+    const Index size = p.buffer_size(count);
+    p.eam.pack_densities(queue(), a.in("indices", indices, count), a.out("buffer", buffer, size));
+  });
+}
+
+int potentia_eam_add_densities(potentia_eam* eam, int64_t count, const int* indices, const double* buffer) {
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
+    const Index size = p.buffer_size(count);
+    p.eam.add_densities(queue(), a.in("indices", indices, count), a.in("buffer", buffer, size));
   });
 }
 
 int potentia_eam_pack(potentia_eam* eam, int64_t count, const int* indices, double* buffer) {
   return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
-    p.require_densities();
-    p.eam.pack(queue(), a.in("indices", indices, count), a.out("buffer", buffer, count));
+    const Index size = p.buffer_size(count);
+    p.eam.pack(queue(), a.in("indices", indices, count), a.out("buffer", buffer, size));
   });
 }
 
 int potentia_eam_unpack(potentia_eam* eam, int64_t count, const int* indices, const double* buffer) {
   return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
-    p.require_densities();
-    p.eam.unpack(queue(), a.in("indices", indices, count), a.in("buffer", buffer, count));
+    const Index size = p.buffer_size(count);
+    p.eam.unpack(queue(), a.in("indices", indices, count), a.in("buffer", buffer, size));
   });
 }
 
@@ -89,7 +132,7 @@ int potentia_eam_forces(potentia_eam* eam, int add, double* forces, double* ener
                         double virial[6], int64_t* atom_past_table) {
   return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
     p.require_densities();
-    auto outputs = Passes::outputs(a, p.owned, add != 0, forces, energies, virials);
+    auto outputs = Passes::outputs(a, p.receivers, add != 0, forces, energies, virials);
     outputs.energy = energy != nullptr;
     outputs.virial = virial != nullptr;
     const EamTotals totals = p.eam.forces(queue(), outputs);

@@ -9,7 +9,9 @@ module potentia
   integer(c_int), parameter :: potentia_float = 0, potentia_double = 1, potentia_complex_float = 2, &
                                potentia_complex_double = 3
   integer(c_int), parameter :: potentia_style_detect = 0, potentia_style_eam = 1, potentia_style_eam_alloy = 2, &
-                               potentia_style_eam_fs = 3
+                               potentia_style_eam_fs = 3, potentia_style_adp = 4
+  integer(c_int), parameter :: potentia_listing_full = 0, potentia_listing_half = 1, &
+                               potentia_listing_half_newton_off = 2
   integer(c_int), parameter :: potentia_precision_double = 0, potentia_precision_reduced = 1
 
   interface
@@ -178,6 +180,16 @@ module potentia
       type(c_ptr), value :: eam
       real(c_double), intent(out) :: cutoff
     end function
+    integer(c_int) function potentia_eam_exchange_width(eam, width) bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int), intent(out) :: width
+    end function
+    integer(c_int) function potentia_eam_set_listing(eam, listing) bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int), value :: listing
+    end function
     !> offsets and indices must be whole arrays with the target attribute, since they are read until the forces are done.
     integer(c_int) function potentia_eam_densities(eam, atoms, owned, positions, types, cell, periodic, offsets, &
                                                    indices) bind(c)
@@ -190,6 +202,20 @@ module potentia
       integer(c_int), intent(in), optional :: periodic(3)
       integer(c_int64_t), intent(in), optional, target :: offsets(*)
       integer(c_int), intent(in), optional, target :: indices(*)
+    end function
+    integer(c_int) function potentia_eam_pack_densities(eam, count, indices, buffer) bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(in) :: indices(*)
+      real(c_double), intent(out) :: buffer(*)
+    end function
+    integer(c_int) function potentia_eam_add_densities(eam, count, indices, buffer) bind(c)
+      import
+      type(c_ptr), value :: eam
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(in) :: indices(*)
+      real(c_double), intent(in) :: buffer(*)
     end function
     integer(c_int) function potentia_eam_pack(eam, count, indices, buffer) bind(c)
       import

@@ -101,7 +101,16 @@ int potentia_projectors_forces(potentia_projectors* projectors, int64_t bands, c
 
 typedef struct potentia_eam potentia_eam;
 
-enum { POTENTIA_STYLE_DETECT = 0, POTENTIA_STYLE_EAM = 1, POTENTIA_STYLE_EAM_ALLOY = 2, POTENTIA_STYLE_EAM_FS = 3 };
+enum {
+  POTENTIA_STYLE_DETECT = 0,
+  POTENTIA_STYLE_EAM = 1,
+  POTENTIA_STYLE_EAM_ALLOY = 2,
+  POTENTIA_STYLE_EAM_FS = 3,
+  POTENTIA_STYLE_ADP = 4
+};
+/* How often a list of your own holds each pair: in the rows of both atoms; once in the whole system; or once among
+ * the owned atoms, and with ghosts on both sides. The last two are LAMMPS's half lists with newton on and off. */
+enum { POTENTIA_LISTING_FULL = 0, POTENTIA_LISTING_HALF = 1, POTENTIA_LISTING_HALF_NEWTON_OFF = 2 };
 /* The second is "mixed" for EAM and "fast" for gravity. */
 enum { POTENTIA_PRECISION_DOUBLE = 0, POTENTIA_PRECISION_REDUCED = 1 };
 
@@ -110,19 +119,28 @@ enum { POTENTIA_PRECISION_DOUBLE = 0, POTENTIA_PRECISION_REDUCED = 1 };
 int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, int style, int types,
                       const char* const* elements, int precision, double skin);
 int potentia_eam_cutoff(potentia_eam* eam, double* cutoff);
+/* The values that an atom has in the buffers below: 1 for EAM, and 9 for ADP. With ADP, ask before any exchange. */
+int potentia_eam_exchange_width(potentia_eam* eam, int* width);
+/* For the following passes. At first it is POTENTIA_LISTING_FULL. */
+int potentia_eam_set_listing(potentia_eam* eam, int listing);
 
-/* The first pass, which finds F' for the first `owned` of the atoms; the rest are ghosts.
- * With offsets[owned + 1], atom i has the full list indices[offsets[i]] ... indices[offsets[i + 1] - 1]; both arrays
+/* The first pass, which sums the densities of the first `owned` of the atoms; the rest are ghosts.
+ * With offsets[owned + 1], atom i has the neighbours indices[offsets[i]] ... indices[offsets[i + 1] - 1]; both arrays
  * must stay as they are until the forces are done. With NULL, Potentia makes the list, in the cell whose rows are
  * lattice vectors; a NULL cell is open, and a NULL periodic makes all three axes periodic. */
 int potentia_eam_densities(potentia_eam* eam, int64_t atoms, int64_t owned, const double* positions, const int* types,
                            const double cell[9], const int periodic[3], const int64_t* offsets, const int* indices);
-/* These two carry F' from the owners to their ghosts, which all need it before the forces. */
+/* With POTENTIA_LISTING_HALF, these two first add the densities on ghosts to their owners'. */
+int potentia_eam_pack_densities(potentia_eam* eam, int64_t count, const int* indices, double* buffer);
+int potentia_eam_add_densities(potentia_eam* eam, int64_t count, const int* indices, const double* buffer);
+/* These two carry F', and ADP's moments, from the owners to their ghosts, which all need them before the forces.
+ * Each buffer is [count][width]. */
 int potentia_eam_pack(potentia_eam* eam, int64_t count, const int* indices, double* buffer);
 int potentia_eam_unpack(potentia_eam* eam, int64_t count, const int* indices, const double* buffer);
 /* The second pass. Outputs may be NULL. forces[owned][3], energies[owned] and virials[owned][6] are overwritten, or
  * with `add` added to. The totals are always overwritten. atom_past_table gets the first atom whose density was past
- * the embedding table, or -1. */
+ * the embedding table, or -1. With POTENTIA_LISTING_HALF the arrays have rows for the ghosts too, which the caller
+ * adds to their owners'. */
 int potentia_eam_forces(potentia_eam* eam, int add, double* forces, double* energies, double* virials, double* energy,
                         double virial[6], int64_t* atom_past_table);
 

@@ -49,8 +49,10 @@ struct ProjectorArguments : StructureArguments {
   double cutoff = 0;
 };
 
-inline const std::map<std::string, EamStyle> eam_styles = {
-    {"eam", EamStyle::funcfl}, {"eam/alloy", EamStyle::setfl}, {"eam/fs", EamStyle::finnis_sinclair}};
+inline const std::map<std::string, EamStyle> eam_styles = {{"eam", EamStyle::funcfl},
+                                                           {"eam/alloy", EamStyle::setfl},
+                                                           {"eam/fs", EamStyle::finnis_sinclair},
+                                                           {"adp", EamStyle::adp}};
 
 inline const std::map<std::string, ParticleFormat> particle_formats = {
     {"nbody6", ParticleFormat::nbody6},

@@ -7,7 +7,7 @@
 #include <cli/ranks.hpp>
 
 #include <potentia/md.hpp>
-#include <potentia/neighbors/kernels.hpp>
+#include <potentia/neighbors/limits.hpp>
 
 #include <nlohmann/json.hpp>
 

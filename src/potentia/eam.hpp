@@ -2,6 +2,7 @@
 //
 //   E_i = F_i(rho_i) + 1/2 sum of phi(r),   rho_i = sum of f_{j->i}(r),   over all j within the cutoff.
 //
+// A potential with dipole and quadrupole tables adds the angular terms of LAMMPS's adp.
 // Virials are ordered xx yy zz xy xz yz, and equal pressure times volume: positive under compression.
 #pragma once
 
@@ -39,12 +40,12 @@ struct EamStatus {
 };
 
 /// A potential's tables in Exec's memory, and the workspace of the two passes.
-/// Calls are queued on `exec`, and allocate only for more atoms than before. They do not wait unless they say so.
+/// Calls are queued on `exec`, and allocate only for a larger problem than before. They do not wait unless they say so.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Eam {
  public:
   /// Any choice will do. The Views are of double or float and have a row for each owned atom; further rows are left
-  /// alone.
+  /// alone. With PairListing::half the ghosts have rows too, which the caller then adds to those of their owners.
   struct Outputs {
     EitherViewRef<Exec, double**, float**> forces{};   ///< [atom][3]
     EitherViewRef<Exec, double*, float*> energies{};   ///< [atom]
@@ -59,18 +60,23 @@ class Eam {
       EamPrecision precision = EamPrecision::double_precision);
 
   double cutoff() const;
+  /// The values that an atom has in the buffers of the exchanges below: 1 for EAM, and 9 for ADP.
+  int exchange_width() const;
 
   /// Both passes, for a list without ghosts.
   EamTotals compute(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
                     const Neighbors<Exec>& neighbors, const Outputs& outputs);
 
-  /// The first pass: takes a copy of all atoms, ghosts too, and finds F' for the owned ones.
+  /// The first pass: takes a copy of all atoms, ghosts too, and sums the densities.
   /// The list must stay as it is until forces() has run.
   void densities(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
                  const Neighbors<Exec>& neighbors);
-  /// buffer[i] = F' of atom indices[i].
+  /// The reverse exchange, for PairListing::half alone: the densities on ghosts must be added to their owners'.
+  /// Buffers have exchange_width() values for each index, side by side. An index may repeat.
+  void pack_densities(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, double*> buffer);
+  void add_densities(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, const double*> buffer);
+  /// The forward exchange: every ghost in the list needs its owner's values before forces(). For EAM that is F'.
   void pack(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, double*> buffer);
-  /// F' of atom indices[i] = buffer[i]. Every ghost in the list needs its owner's value before forces().
   void unpack(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, const double*> buffer);
   /// The second pass. With a total to return it waits, and throws as check() does.
   EamTotals forces(const Exec& exec, const Outputs& outputs);

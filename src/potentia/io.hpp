@@ -32,14 +32,14 @@ Structure read_structure(const std::string& path, const StructureOptions& option
 /// With velocities and masses it also writes momenta, which are what ASE reads.
 std::string to_extxyz(const Structure& structure);
 
-enum class EamStyle { funcfl, setfl, finnis_sinclair };  ///< LAMMPS's eam, eam/alloy and eam/fs.
+enum class EamStyle { funcfl, setfl, finnis_sinclair, adp };  ///< LAMMPS's eam, eam/alloy, eam/fs and adp.
 
 /// The one style that the file fits.
 EamStyle detect_eam_style(const std::string& path);
 
-/// One setfl or Finnis-Sinclair file, or funcfl files, which are mixed on a common grid and named by atomic number.
-/// That grid depends on the files in use, so `in_use`, if not empty, leaves out funcfl files for other elements.
-/// Without a style, the first file's contents tell it.
+/// One setfl, Finnis-Sinclair or ADP file, or funcfl files, which are mixed on a common grid and named by atomic
+/// number. That grid depends on the files in use, so `in_use`, if not empty, leaves out funcfl files for other
+/// elements. Without a style, the first file's contents tell it.
 EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
                       const std::vector<std::string>& in_use = {}, const WarningHandler& warn = {});
 

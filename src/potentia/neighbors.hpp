@@ -1,4 +1,4 @@
-// Full neighbour lists: one that Potentia builds, and a way to hand it a host code's own.
+// Neighbour lists: one that Potentia builds, and a way to hand it a host code's own.
 #pragma once
 
 #include <potentia/core/cell.hpp>
@@ -20,18 +20,19 @@ struct NeighborAccess;
 template <class Exec>
 using PositionsRef = EitherViewRef<Exec, const double**, const float**>;
 
-/// Refers to a full list, which is used in place. In a host code's list the owned atoms come first and have a row
+/// Refers to a list, which is used in place. In a host code's list the owned atoms come first and have a row
 /// each; entries are indices into the positions, and periodic images are ghost atoms.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Neighbors {
  public:
   /// Atom i has the neighbours indices(i, 0 ... counts(i) - 1).
-  static Neighbors padded(ViewRef<Exec, const int*> counts, ViewRef<Exec, const int**> indices) {
+  static Neighbors padded(ViewRef<Exec, const int*> counts, ViewRef<Exec, const int**> indices,
+                          PairListing listing = PairListing::full) {
     using detail::length;
     const detail::Index owned = length(*counts);
     detail::require_shape("Neighbors::padded", "indices", *indices,
                           {detail::greater(owned, length(*indices)), length(*indices, 1)});
-    Neighbors list(detail::neighbors::NeighborRows::padded, owned, *indices);
+    Neighbors list(detail::neighbors::NeighborRows::padded, owned, *indices, listing);
     list.rows_.counts = *counts;
     list.rows_.row_stride = static_cast<detail::Index>((*indices).stride(0));
     return list;
@@ -39,9 +40,9 @@ class Neighbors {
 
   /// Atom i has the neighbours indices(offsets(i) ... offsets(i + 1) - 1). Offsets are int or std::int64_t.
   static Neighbors compressed(EitherViewRef<Exec, const std::int64_t*, const int*> offsets,
-                              ViewRef<Exec, const int*> indices) {
+                              ViewRef<Exec, const int*> indices, PairListing listing = PairListing::full) {
     Neighbors list(detail::neighbors::NeighborRows::compressed,
-                   detail::greater<detail::Index>(detail::length(*offsets) - 1, 0), *indices);
+                   detail::greater<detail::Index>(detail::length(*offsets) - 1, 0), *indices, listing);
     list.rows_.offsets = *offsets;
     return list;
   }
@@ -52,9 +53,11 @@ class Neighbors {
       : rows_(rows), slots_(slots) {}
 
   template <class Indices>
-  Neighbors(detail::neighbors::NeighborRows::Kind kind, detail::Index owned, const Indices& indices) {
+  Neighbors(detail::neighbors::NeighborRows::Kind kind, detail::Index owned, const Indices& indices,
+            PairListing listing) {
     constexpr int last = int(Indices::rank) - 1;
     rows_.kind = kind;
+    rows_.listing = listing;
     rows_.rows = rows_.owned = owned;
     rows_.entries = detail::Span<const int>(indices.data(), indices.span());
     rows_.capacity = detail::length(indices, last);
@@ -81,7 +84,7 @@ class NeighborList {
 
   /// Valid until the next update().
   Neighbors<Exec> neighbors() const;
-  /// The number of entries, which counts each pair twice.
+  /// The number of neighbours, summed over the owned atoms. So a pair of owned atoms counts twice.
   std::int64_t size() const;
 
  private:

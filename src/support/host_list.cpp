@@ -40,6 +40,15 @@ void add_ghosts(const Structure& structure, double range, HostList& list) {
   }
 }
 
+/// Whether the row of the owned atom i holds its neighbour j, which lies at d from it.
+bool is_listed(const HostList& list, PairListing listing, int i, int j, const Vec3& d) {
+  if (listing == PairListing::full) return j != i;
+  const int ghost = j - static_cast<int>(list.positions.size() - list.ghosts.size());
+  if (ghost < 0 || listing == PairListing::half_newton_off) return j > i;
+  // No lattice vector is at right angles to this one, so of two opposite images exactly one passes.
+  return list.owners[ghost] != i ? list.owners[ghost] > i : dot(d, {1, std::sqrt(2.0), pi}) > 0;
+}
+
 }  // namespace
 
 std::vector<int> HostList::counts() const {
@@ -57,7 +66,7 @@ std::vector<int> HostList::padded(std::size_t& width) const {
   return result;
 }
 
-HostList make_host_list(const Structure& structure, double range) {
+HostList make_host_list(const Structure& structure, double range, PairListing listing) {
   HostList list;
   add_ghosts(structure, range, list);
   const auto bin_of = [&](const Vec3& x) {
@@ -78,7 +87,7 @@ HostList make_host_list(const Structure& structure, double range) {
              ++bin)
           for (const int j : bin->second) {
             const Vec3 d{list.positions[j][0] - x[0], list.positions[j][1] - x[1], list.positions[j][2] - x[2]};
-            if (j != i && dot(d, d) < range * range) list.indices.push_back(j);
+            if (dot(d, d) < range * range && is_listed(list, listing, i, j, d)) list.indices.push_back(j);
           }
       }
     list.offsets.push_back(static_cast<std::int64_t>(list.indices.size()));

@@ -1,7 +1,8 @@
-// What a host code brings to the EAM passes: ghost atoms and a full list of its own, made here by plain binning.
+// What a host code brings to the EAM passes: ghost atoms and a list of its own, made here by plain binning.
 #pragma once
 
 #include <potentia/core/structure.hpp>
+#include <potentia/neighbors/listing.hpp>
 
 #include <cstdint>
 #include <vector>
@@ -20,6 +21,6 @@ struct HostList {
   std::vector<int> padded(std::size_t& width) const;
 };
 
-HostList make_host_list(const Structure& structure, double range);
+HostList make_host_list(const Structure& structure, double range, PairListing listing = PairListing::full);
 
 }  // namespace potentia::support

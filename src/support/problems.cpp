@@ -68,6 +68,28 @@ EamPotential TightBinding::tabulate(const std::vector<std::string>& elements, in
   return potential;
 }
 
+double dipole_function(int a, int b, double r, double cutoff) {
+  return (0.6 - 0.25 * (a + b)) * std::pow(std::fmax(1 - r / cutoff, 0), 4);
+}
+
+double quadrupole_function(int a, int b, double r, double cutoff) {
+  return (0.3 + 0.1 * (a + b + a * b)) * std::cos(r) * std::pow(std::fmax(1 - r / cutoff, 0), 4);
+}
+
+EamPotential with_angular_terms(EamPotential potential) {
+  const auto n = static_cast<int>(potential.elements.size());
+  const auto table = [&](auto function, int a, int b) {
+    return sample(static_cast<int>(potential.elements[0].pair[0].size()), potential.dr,
+                  [&](double r) { return function(a, b, r, potential.cutoff); });
+  };
+  for (int a = 0; a < n; ++a)
+    for (int b = 0; b < n; ++b) {
+      potential.elements[a].dipole.push_back(table(dipole_function, a, b));
+      potential.elements[a].quadrupole.push_back(table(quadrupole_function, a, b));
+    }
+  return potential;
+}
+
 Structure fcc(int cells, double lattice_constant, const std::vector<std::string>& elements) {
   Structure crystal;
   const double edge = cells * lattice_constant;

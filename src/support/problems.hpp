@@ -27,6 +27,12 @@ struct TightBinding {
   EamPotential tabulate(const std::vector<std::string>& elements = {"Cu"}, int points = 3000) const;
 };
 
+/// Made-up dipole and quadrupole functions for two elements, which fade out at the cutoff.
+double dipole_function(int a, int b, double r, double cutoff);
+double quadrupole_function(int a, int b, double r, double cutoff);
+/// Makes an angular-dependent potential of an embedded-atom one, with those functions.
+EamPotential with_angular_terms(EamPotential potential);
+
 /// cells^3 cubic cells, with the elements spread at random.
 Structure fcc(int cells, double lattice_constant, const std::vector<std::string>& elements = {"Cu"});
 /// Moves each coordinate by a normal deviate.

@@ -137,7 +137,7 @@ TYPED_TEST(CInterface, EamOnItsOwnListAndOnAHostCodes) {
   const char *path = file.path().c_str(), *elements[2] = {nullptr, "Cu"};
   potentia_eam* eam = nullptr;
   EXPECT_TRUE(is_refused(potentia_eam_read(&eam, 0, nullptr, 0, 2, elements, 0, 0), "no potential file"));
-  EXPECT_TRUE(is_refused(potentia_eam_read(&eam, 1, &path, 4, 2, elements, 0, 0), "the style is 4"));
+  EXPECT_TRUE(is_refused(potentia_eam_read(&eam, 1, &path, 5, 2, elements, 0, 0), "the style is 5"));
   EXPECT_TRUE(is_refused(potentia_eam_read(&eam, 1, &path, 0, 2, elements, 0, NAN), "the skin"));
   EXPECT_OK(potentia_eam_read(&eam, 1, &path, POTENTIA_STYLE_DETECT, 2, elements, POTENTIA_PRECISION_DOUBLE, 0.5));
   double cutoff = 0, energy = 0, virial[6];
@@ -174,6 +174,39 @@ TYPED_TEST(CInterface, EamOnItsOwnListAndOnAHostCodes) {
                          "owned is 2"));
   EXPECT_TRUE(is_refused(potentia_eam_densities(eam, 1, 1, x.data(), types.data(), cell, nullptr, nullptr, nullptr),
                          "independent"));
+  EXPECT_OK(potentia_destroy(eam));
+}
+
+TYPED_TEST(CInterface, AdpOnAHalfList) {
+  // F = -rho, a density of 4 - r, u = 1, and neither phi nor w.
+  const ScratchFile file("\n\n\n1 Cu\n5 2 5 1 4\n29 63.5\n0 -2 -4 -6 -8\n4 3 2 1 0\n0 0 0 0 0\n1 1 1 1 1\n0 0 0 0 0\n");
+  const char *path = file.path().c_str(), *element = "Cu";
+  potentia_eam* eam = nullptr;
+  EXPECT_OK(potentia_eam_read(&eam, 1, &path, POTENTIA_STYLE_ADP, 1, &element, POTENTIA_PRECISION_DOUBLE, 0));
+  EXPECT_TRUE(is_refused(potentia_eam_set_listing(eam, 3), "the listing is 3"));
+  EXPECT_OK(potentia_eam_set_listing(eam, POTENTIA_LISTING_HALF));
+
+  // Atom 0 lists atom 2, which is a ghost of the distant atom 1. Such a dimer has the energy r^2 - 2 (4 - r).
+  const auto x = upload<TypeParam>(Values{0, 0, 0, 50, 0, 0, 3, 0, 0});
+  const auto types = upload<TypeParam>(std::vector<int>{0, 0, 0});
+  const auto owner = upload<TypeParam>(std::vector<int>{1}), ghost = upload<TypeParam>(std::vector<int>{2});
+  const auto offsets = upload<TypeParam>(std::vector<Index>{0, 1, 1});
+  const auto buffer = poisoned<TypeParam>(9), forces = poisoned<TypeParam>(9);
+  EXPECT_TRUE(is_refused(potentia_eam_densities(eam, 3, 2, x.data(), types.data(), nullptr, nullptr, nullptr, nullptr),
+                         "a list of your own"));
+  EXPECT_OK(potentia_eam_densities(eam, 3, 2, x.data(), types.data(), nullptr, nullptr, offsets.data(), ghost.data()));
+  EXPECT_TRUE(is_refused(potentia_eam_pack_densities(eam, 1, ghost.data(), buffer.data()), "exchanges 9 values"));
+  int width = 0;
+  EXPECT_OK(potentia_eam_exchange_width(eam, &width));
+  EXPECT_EQ(width, 9);
+  EXPECT_OK(potentia_eam_pack_densities(eam, 1, ghost.data(), buffer.data()));
+  EXPECT_OK(potentia_eam_add_densities(eam, 1, owner.data(), buffer.data()));
+  EXPECT_OK(potentia_eam_pack(eam, 1, owner.data(), buffer.data()));
+  EXPECT_OK(potentia_eam_unpack(eam, 1, ghost.data(), buffer.data()));
+  double energy = 0;
+  EXPECT_OK(potentia_eam_forces(eam, 0, forces.data(), nullptr, nullptr, &energy, nullptr, nullptr));
+  EXPECT_NEAR(energy, 7, 1e-12);
+  EXPECT_TRUE(within(download(forces), {8, 0, 0, 0, 0, 0, -8, 0, 0}, 1e-12));
   EXPECT_OK(potentia_destroy(eam));
 }
 

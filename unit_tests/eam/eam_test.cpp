@@ -1,31 +1,35 @@
 #include "eam/evaluate.hpp"
 
 #include <algorithm>
+#include <random>
 
 namespace potentia::test {
 namespace {
 
 POTENTIA_SUITE(EmbeddedAtoms);
 
-constexpr ListKind list_kinds[] = {ListKind::own,        ListKind::own_with_ghosts,
-                                   ListKind::padded,     ListKind::padded_transposed,
-                                   ListKind::compressed, ListKind::compressed_int};
+constexpr std::pair<ListKind, PairListing> list_kinds[] = {{ListKind::own, PairListing::full},
+                                                           {ListKind::own_with_ghosts, PairListing::full},
+                                                           {ListKind::padded, PairListing::full},
+                                                           {ListKind::padded_transposed, PairListing::full},
+                                                           {ListKind::compressed, PairListing::full},
+                                                           {ListKind::compressed_int, PairListing::full},
+                                                           {ListKind::padded_transposed, PairListing::half},
+                                                           {ListKind::compressed, PairListing::half},
+                                                           {ListKind::padded, PairListing::half_newton_off}};
 
-const std::vector<std::string> alloy{"Cu", "Ni", "Fe"};
-
-Structure warm_alloy(int cells, const std::vector<std::string>& elements = alloy) {
-  Structure structure = fcc(cells, 3.6, elements);
-  rattle(structure, 0.1, 1);
-  return structure;
+/// The same made-up alloy without and with angular terms.
+std::array<EamPotential, 2> both_models(const TightBinding& model = {}, const std::vector<std::string>& names = alloy) {
+  return {model.tabulate(names), with_angular_terms(model.tabulate(names))};
 }
 
 /// Every choice of outputs with Potentia's list, and all or only forces with each of the others.
 template <class Exec>
 void check_every_call(const EamPotential& potential, const Structure& structure, const EamResults& expected) {
   for (const EamPrecision precision : {full, mixed})
-    for (const ListKind kind : list_kinds) {
-      SCOPED_TRACE(static_cast<int>(kind));
-      Evaluator<Exec> evaluate(potential, structure, precision, kind);
+    for (const auto& [kind, listing] : list_kinds) {
+      SCOPED_TRACE(10 * static_cast<int>(kind) + static_cast<int>(listing));
+      Evaluator<Exec> evaluate(potential, structure, precision, kind, listing);
       for (int wanted = 1; wanted <= want_all; wanted += kind == ListKind::own ? 1 : want_all - 1)
         for (const bool add : {false, true}) check_results(evaluate(wanted, add), expected, precision, wanted);
     }
@@ -46,9 +50,75 @@ TYPED_TEST(EmbeddedAtoms, MatchLammpsThroughEveryKindOfCall) {
 TYPED_TEST(EmbeddedAtoms, EveryKindOfCallAgreesOnADenseAlloy) {
   TightBinding model;
   model.cutoff = 7.5;  // over 128 neighbours, where the masks end
-  const EamPotential potential = model.tabulate(alloy);
   const Structure structure = warm_alloy(2);
-  check_every_call<TypeParam>(potential, structure, Evaluator<TypeParam>(potential, structure, full)());
+  for (const EamPotential& potential : both_models(model))
+    check_every_call<TypeParam>(potential, structure, Evaluator<TypeParam>(potential, structure, full)());
+}
+
+TYPED_TEST(EmbeddedAtoms, EveryKindOfCallAgreesWhenThreadsShareAtomsInRandomOrder) {
+  TightBinding model;
+  model.fade_start = 3.8, model.cutoff = 4.6;
+  Structure structure = warm_alloy(5, {"Cu"});
+  std::shuffle(structure.positions.begin(), structure.positions.end(), std::mt19937(1));
+  for (const EamPotential& potential : both_models(model, {"Cu"})) {
+    // A full list is the one that no two threads share.
+    check_every_call<TypeParam>(potential, structure,
+                                Evaluator<TypeParam>(potential, structure, full, ListKind::compressed)());
+  }
+}
+
+TYPED_TEST(EmbeddedAtoms, TheBitsDoNotDependOnEarlierCalls) {
+  TightBinding model;
+  model.cutoff = 10.5;  // far more pairs than the host's cache holds, and rows that are longer than its blocks
+  const Structure structure = warm_alloy(4);
+  for (const EamPotential& potential : both_models(model)) {
+    Evaluator<TypeParam> evaluate(potential, structure, full, ListKind::own);
+    const EamResults first = evaluate();
+    check_results(Evaluator<TypeParam>(potential, structure, full, ListKind::compressed)(), first, full);
+    for (const int before : {want_all, want_forces}) {
+      evaluate(before);
+      const EamResults again = evaluate();
+      EXPECT_EQ(std::tie(again.forces, again.energies, again.virials),
+                std::tie(first.forces, first.energies, first.virials));
+    }
+  }
+}
+
+TYPED_TEST(EmbeddedAtoms, AngularTermsFollowThePaper) {
+  const auto [plain, angular] = both_models();
+  Structure cluster = warm_alloy(2);
+  cluster.cell = {};
+  Values expected = Evaluator<TypeParam>(plain, cluster, full)().energies;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    Vec3 mu{};
+    Mat3 lambda{};
+    for (std::size_t j = 0; j < expected.size(); ++j) {
+      const Vec3 d = detail::combine({1, -1, 0}, {cluster.positions[j], cluster.positions[i], {}});
+      const int a = cluster.types[i], b = cluster.types[j];
+      for (int v = 0; v < 3; ++v) {
+        mu[v] += dipole_function(a, b, detail::norm(d), plain.cutoff) * d[v];
+        for (int w = 0; w < 3; ++w)
+          lambda[v][w] += quadrupole_function(a, b, detail::norm(d), plain.cutoff) * d[v] * d[w];
+      }
+    }
+    expected[i] += detail::dot(mu, mu) / 2 - std::pow(lambda[0][0] + lambda[1][1] + lambda[2][2], 2) / 6;
+    for (const Vec3& row : lambda) expected[i] += detail::dot(row, row) / 2;
+  }
+  EXPECT_TRUE(within(Evaluator<TypeParam>(angular, cluster, full)().energies, expected, 1e-10));
+}
+
+TYPED_TEST(EmbeddedAtoms, AboveItsTableFIsStraightInEamAndFlatInAdp) {
+  for (EamPotential potential : both_models({}, {"Cu"})) {
+    // F = -rho up to 4, in a crystal that has no dipoles or quadrupoles.
+    potential.drho = 1, potential.rho_max = 4;
+    potential.elements[0].embedding = {0, -1, -2, -3, -4};
+    potential.elements[0].pair[0].assign(potential.elements[0].pair[0].size(), 0);
+    const double energy = Evaluator<TypeParam>(potential, fcc(1, 3.6), full)().energies[0];
+    if (potential.elements[0].dipole.empty())
+      EXPECT_LT(energy, -15);
+    else
+      EXPECT_NEAR(energy, -4, 1e-12);
+  }
 }
 
 TYPED_TEST(EmbeddedAtoms, ACrystalHasItsLatticeSum) {
@@ -61,8 +131,8 @@ TYPED_TEST(EmbeddedAtoms, ACrystalHasItsLatticeSum) {
   EXPECT_NEAR(copper.fcc_energy(3.615), -3.544, 5e-4);
 }
 
-TYPED_TEST(EmbeddedAtoms, ForcesAndVirialAreDerivativesOfTheEnergy) {
-  const EamPotential potential = TightBinding().tabulate(alloy);
+template <class Exec>
+void check_derivatives(const EamPotential& potential) {
   const Structure structure = warm_alloy(2);
   const auto slope = [&](const auto& change) {
     constexpr double step = 1e-5;
@@ -70,11 +140,11 @@ TYPED_TEST(EmbeddedAtoms, ForcesAndVirialAreDerivativesOfTheEnergy) {
     for (const double sign : {1, -1}) {
       Structure changed = structure;
       change(changed, sign * step);
-      difference += sign * Evaluator<TypeParam>(potential, changed, full)(want_energy).energy[0];
+      difference += sign * Evaluator<Exec>(potential, changed, full)(want_energy).energy[0];
     }
     return difference / (2 * step);
   };
-  const EamResults found = Evaluator<TypeParam>(potential, structure, full)();
+  const EamResults found = Evaluator<Exec>(potential, structure, full)();
   for (int i = 0; i < 96; i += 7)
     EXPECT_NEAR(found.forces[i], -slope([&](Structure& s, double h) { s.positions[i / 3][i % 3] += h; }), 1e-7);
   constexpr int axes[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
@@ -86,8 +156,12 @@ TYPED_TEST(EmbeddedAtoms, ForcesAndVirialAreDerivativesOfTheEnergy) {
                 1e-5);
 }
 
-TYPED_TEST(EmbeddedAtoms, AreInvariantUnderRotationTranslationAndPermutation) {
-  const EamPotential potential = TightBinding().tabulate(alloy);
+TYPED_TEST(EmbeddedAtoms, ForcesAndVirialAreDerivativesOfTheEnergy) {
+  for (const EamPotential& potential : both_models()) check_derivatives<TypeParam>(potential);
+}
+
+template <class Exec>
+void check_invariance(const EamPotential& potential) {
   const Structure structure = warm_alloy(4);
   const Mat3 rotation{{{2. / 3, -1. / 3, 2. / 3}, {2. / 3, 2. / 3, -1. / 3}, {-1. / 3, 2. / 3, 2. / 3}}};
   Structure moved = structure;
@@ -95,11 +169,15 @@ TYPED_TEST(EmbeddedAtoms, AreInvariantUnderRotationTranslationAndPermutation) {
   for (Vec3& x : moved.positions) x = detail::project(rotation, {x[0] + 100, x[1] - 7, x[2]});
   std::reverse(moved.positions.begin(), moved.positions.end());
   std::reverse(moved.types.begin(), moved.types.end());
-  Evaluator<TypeParam> evaluate(potential, structure, full);
-  const EamResults first = evaluate(), found = Evaluator<TypeParam>(potential, moved, full)();
+  Evaluator<Exec> evaluate(potential, structure, full);
+  const EamResults first = evaluate(), found = Evaluator<Exec>(potential, moved, full)();
   EXPECT_TRUE(within(found.energies, {first.energies.rbegin(), first.energies.rend()}, 1e-11));
-  EXPECT_EQ(Evaluator<TypeParam>(potential, structure, full)().forces, first.forces)
+  EXPECT_EQ(Evaluator<Exec>(potential, structure, full)().forces, first.forces)
       << "the same input must give the same bits";
+}
+
+TYPED_TEST(EmbeddedAtoms, AreInvariantUnderRotationTranslationAndPermutation) {
+  for (const EamPotential& potential : both_models()) check_invariance<TypeParam>(potential);
 }
 
 TYPED_TEST(EmbeddedAtoms, MixedPrecisionHoldsInHugeBoxes) {
@@ -139,14 +217,18 @@ TYPED_TEST(EmbeddedAtoms, RefuseBadContentsByAtom) {
   const EamPotential potential = TightBinding().tabulate();
   EXPECT_TRUE(refuses([&] { Eam<TypeParam>(exec, potential, {"cu"}); }, "no element 'cu', only Cu"));
   EXPECT_TRUE(refuses([&] { Eam<TypeParam>(exec, {}, {}); }, "positive"));
-  for (const EamPrecision precision : {full, mixed}) {
-    Eam<TypeParam> eam(exec, potential, {"", "Cu"}, precision);
+  EamPotential lopsided = with_angular_terms(potential);
+  lopsided.elements[0].quadrupole.clear();
+  EXPECT_TRUE(refuses([&] { Eam<TypeParam>(exec, lopsided, {}); }, "a table of each kind"));
+  for (const auto& variant : {std::pair(full, PairListing::full), std::pair(mixed, PairListing::full),
+                              std::pair(full, PairListing::half), std::pair(mixed, PairListing::half_newton_off)}) {
+    Eam<TypeParam> eam(exec, potential, {"", "Cu"}, variant.first);
     EXPECT_TRUE(refuses([&] { eam.forces(exec, {}); }, "densities() must come first"));
     const auto run = [&](double distance, const std::vector<int>& types, const std::vector<int>& offsets,
                          const std::vector<int>& indices) {
       const auto starts = upload<TypeParam>(offsets), entries = upload<TypeParam>(indices);
       eam.densities(exec, upload<TypeParam>(std::vector<Vec3>{{0, 0, 0}, {distance, 0, 0}}), upload<TypeParam>(types),
-                    Neighbors<TypeParam>::compressed(starts, entries));
+                    Neighbors<TypeParam>::compressed(starts, entries, variant.second));
       eam.forces(exec, {});
       eam.check(exec);
     };
@@ -158,6 +240,10 @@ TYPED_TEST(EmbeddedAtoms, RefuseBadContentsByAtom) {
     EXPECT_TRUE(refuses([&] { run(2, {1, 1}, {0, 1}, {1}); }, "a ghost near it got no F'"));
     EXPECT_TRUE(refuses([&] { run(2, {1}, {0, 1, 2}, {1, 0}); }, "types has extents (1), expected (2)"));
     EXPECT_NO_THROW(run(2, {1, 1}, {0, 1, 2}, {1, 0}));
+    const auto first = upload<TypeParam>(std::vector<int>{0});
+    EXPECT_TRUE(refuses([&] { eam.pack(exec, first, poisoned<TypeParam>(2)); }, "extents (2), expected (1)"));
+    EXPECT_TRUE(refuses([&] { eam.add_densities(exec, first, poisoned<TypeParam>(1)); },
+                        variant.second == PairListing::half ? "must come before" : "only a list with"));
   }
   EXPECT_EQ(Evaluator<TypeParam>(potential, Structure{}, full)().energy, Values{0});
 }

@@ -25,13 +25,15 @@ template <class Exec, class Real = double>
 class Evaluator {
  public:
   Evaluator(const EamPotential& potential, const Structure& structure, EamPrecision precision,
-            ListKind kind = ListKind::own)
+            ListKind kind = ListKind::own, PairListing listing = PairListing::full)
       : eam(Exec(), potential, structure.type_names, precision),
         owned_(structure.positions.size()),
         list_(kind == ListKind::own ? structure.cell : Cell{}, potential.cutoff, 0.3),
-        kind_(kind) {
+        kind_(kind),
+        listing_(listing) {
     const HostList host = kind == ListKind::own ? HostList{structure.positions, structure.types, {}, {}, {0}, {}}
-                                                : make_host_list(structure, potential.cutoff + 0.3);
+                                                : make_host_list(structure, potential.cutoff + 0.3, listing);
+    if (listing == PairListing::half) owner_of_ghost_ = host.owners;
     x_ = upload_as<Exec, Real>(flat(host.positions), host.positions.size(), 3);
     types_ = upload<Exec>(host.types);
     owners_ = upload<Exec>(host.owners);
@@ -53,15 +55,20 @@ class Evaluator {
     const auto output = [&](auto... extents) {
       return upload_as<Exec, Real>(Values((extents * ...), add ? 1.0 : NAN), extents...);
     };
-    const auto forces = output(owned_, 3), virials = output(owned_, 6);
-    const auto energies = output(owned_);
+    const std::size_t rows = owned_ + owner_of_ghost_.size();
+    const auto forces = output(rows, 3), virials = output(rows, 6);
+    const auto energies = output(rows);
     typename Eam<Exec>::Outputs outputs{{}, {}, {}, add, (wanted & want_energy) != 0, (wanted & want_virial) != 0};
     if (wanted & want_forces) outputs.forces = forces;
     if (wanted & want_energies) outputs.energies = energies;
     if (wanted & want_virials) outputs.virials = virials;
 
-    const auto buffer = poisoned<Exec>(owners_.size());
+    const auto buffer = poisoned<Exec>(owners_.size() * eam.exchange_width());
     eam.densities(Exec(), x_, types_, neighbors());
+    if (listing_ == PairListing::half) {
+      eam.pack_densities(Exec(), ghosts_, buffer);
+      eam.add_densities(Exec(), owners_, buffer);
+    }
     eam.pack(Exec(), owners_, buffer);
     eam.unpack(Exec(), ghosts_, buffer);
     const EamTotals totals = eam.forces(Exec(), outputs);
@@ -69,6 +76,10 @@ class Evaluator {
     const auto result = [&](int which, const auto& view) {
       Values values = wanted & which ? reals_of(view) : Values{};
       for (double& value : values) value -= add ? 1 : 0;
+      const std::size_t width = values.size() / std::max<std::size_t>(rows, 1);
+      for (std::size_t i = 0; i < owner_of_ghost_.size() * width; ++i)
+        values[owner_of_ghost_[i / width] * width + i % width] += values[owned_ * width + i];
+      values.resize(owned_ * width);
       return values;
     };
     return {result(want_forces, forces), result(want_energies, energies), result(want_virials, virials),
@@ -80,16 +91,18 @@ class Evaluator {
 
  private:
   Neighbors<Exec> neighbors() const {
-    if (kind_ == ListKind::padded) return Neighbors<Exec>::padded(counts_, table_);
-    if (kind_ == ListKind::padded_transposed) return Neighbors<Exec>::padded(counts_, transposed(table_));
-    if (kind_ == ListKind::compressed) return Neighbors<Exec>::compressed(offsets_, indices_);
-    if (kind_ == ListKind::compressed_int) return Neighbors<Exec>::compressed(int_offsets_, indices_);
+    if (kind_ == ListKind::padded) return Neighbors<Exec>::padded(counts_, table_, listing_);
+    if (kind_ == ListKind::padded_transposed) return Neighbors<Exec>::padded(counts_, transposed(table_), listing_);
+    if (kind_ == ListKind::compressed) return Neighbors<Exec>::compressed(offsets_, indices_, listing_);
+    if (kind_ == ListKind::compressed_int) return Neighbors<Exec>::compressed(int_offsets_, indices_, listing_);
     return list_.neighbors();
   }
 
   std::size_t owned_;
   NeighborList<Exec> list_;
   ListKind kind_;
+  PairListing listing_;
+  std::vector<int> owner_of_ghost_;  // if ghosts get results
   RowMajor<Exec, Real, 2> x_;
   RowMajor<Exec, int, 1> types_, owners_, ghosts_, counts_, int_offsets_, indices_;
   RowMajor<Exec, std::int64_t, 1> offsets_;
@@ -111,6 +124,14 @@ inline void check_results(const EamResults& found, const EamResults& expected, E
   check(want_virials, &EamResults::virials);
   check(want_energy, &EamResults::energy);
   check(want_virial, &EamResults::virial);
+}
+
+inline const std::vector<std::string> alloy{"Cu", "Ni", "Fe"};
+
+inline Structure warm_alloy(int cells, const std::vector<std::string>& elements = alloy) {
+  Structure structure = fcc(cells, 3.6, elements);
+  rattle(structure, 0.1, 1);
+  return structure;
 }
 
 }  // namespace potentia::test

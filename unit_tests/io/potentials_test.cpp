@@ -75,12 +75,34 @@ TEST(EamFiles, FaultsAreNamedWithTheirLineAndTable) {
   EXPECT_TRUE(refuses([] { detect_eam_style(ScratchFile(setfl + "# h(x)\n2 1.0 -1.5 0.5\n").path()); }, "eam/cd"));
 }
 
-TEST(EamFiles, AdpIsRefusedByNameAndOtherSurplusIsWarnedOf) {
+TEST(EamFiles, AdpTablesLandInTheirPlaces) {
+  const std::string adp = setfl + table(100) + table(110) + table(120) + table(130) + table(140) + table(150);
+  for (const std::string& text : untidy_copies(adp)) {
+    const EamPotential p = parse_eam(text, EamStyle::adp);
+    EXPECT_EQ(p.elements.at(1).pair, (std::vector{ramp(80), ramp(90)}));
+    EXPECT_EQ(p.elements[0].dipole, (std::vector{ramp(100), ramp(110)}));
+    EXPECT_EQ(p.elements[1].quadrupole, (std::vector{ramp(140), ramp(150)}));
+  }
+  const EamPotential real = parse_eam(replaced(adp, "# one", "UNITS: real"), EamStyle::adp);
+  EXPECT_NEAR(std::pow(real.elements[0].dipole[0][0], 2), 100 * 100 / 23.060549, 1e-10);
+  const auto read = [](const std::string& text, std::optional<EamStyle> style, const WarningHandler& warn = {}) {
+    read_eam({ScratchFile(text).path()}, style, {}, warn);
+  };
+  EXPECT_TRUE(refuses([&] { read(adp.substr(0, adp.find("153")), {}); }, "ends in the quadrupole table of Cu-Cu"));
+  EXPECT_TRUE(refuses([&] { read(setfl, EamStyle::adp); }, "ends in the dipole table of Ni-Ni"));
+  WarningLog surplus, cut;
+  read(adp + table(0), {}, surplus.handler());
+  read(adp.substr(0, adp.find("113")), EamStyle::setfl, cut.handler());
+  EXPECT_TRUE(surplus.has_only("follow the last table"));
+  EXPECT_TRUE(cut.has_only("if this is an ADP file, it is cut short"));
+}
+
+TEST(EamFiles, AdpIsRefusedInOtherStylesAndOtherSurplusIsWarnedOf) {
   const std::string single = "\n\n\n1 Cu\n" + grid + "29 63.5\n" + table(10) + table(20) + table(30);
   const std::string angular[] = {single + table(40) + table(50), setfl + pairs + pairs};
   for (const std::string& adp : angular) {
     const ScratchFile file(adp);
-    EXPECT_TRUE(refuses([&] { detect_eam_style(file.path()); }, "this is an ADP potential"));
+    EXPECT_EQ(detect_eam_style(file.path()), EamStyle::adp);
     for (const EamStyle style : {EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair})
       EXPECT_TRUE(refuses([&] { read_eam({file.path()}, style); }, "this is an ADP potential"));
   }
@@ -98,11 +120,7 @@ TEST(EamFiles, AdpIsRefusedByNameAndOtherSurplusIsWarnedOf) {
 TEST(EamFiles, RealFilesShowTheirStyle) {
   POTENTIA_NEEDS_REFERENCE();
   for_each_case("eam", [](const Case& c) {
-    const std::string style = c.words("/style")[0];
-    EXPECT_EQ(detect_eam_style(c.path("../potentials/" + c.words("/potential")[0])), style == "eam" ? EamStyle::funcfl
-                                                                                     : style == "eam/fs"
-                                                                                         ? EamStyle::finnis_sinclair
-                                                                                         : EamStyle::setfl);
+    EXPECT_EQ(detect_eam_style(c.path("../potentials/" + c.words("/potential")[0])), c.style());
   });
 }
 

@@ -40,6 +40,16 @@ TYPED_TEST(MolecularDynamics, StartsAtItsTemperatureAndConservesEnergyAndMomentu
   }
 }
 
+TYPED_TEST(MolecularDynamics, ConservesEnergyWithAngularTerms) {
+  const EamPotential potential = with_angular_terms(TightBinding().tabulate({"Cu", "Ni"}));
+  for (const EamPrecision precision : {full, mixed}) {
+    Dynamics<TypeParam> run(TypeParam(), potential, fcc(4, 3.6, {"Ni", "Cu"}), {0.001, 0.4, precision, 2000});
+    const Thermo start = run.advance(TypeParam(), 0), end = run.advance(TypeParam(), 100);
+    EXPECT_NEAR(end.pe + end.ke, start.pe + start.ke, 256 * 5e-5);
+    EXPECT_LT(end.temp, 1500);
+  }
+}
+
 TYPED_TEST(MolecularDynamics, TheThermostatHoldsItsTemperature) {
   Dynamics<TypeParam> run(TypeParam(), TightBinding().tabulate(), fcc(3, 3.6),
                           {0.004, 1, full, {}, Langevin{600, 0.02}});

@@ -38,7 +38,7 @@ TEST(DividedEam, MatchesLammps) {
 }
 
 TEST(DividedEam, MatchesOneProcessInRandomCells) {
-  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  const EamPotential plain = TightBinding().tabulate({"Cu", "Ni"}), angular = with_angular_terms(plain);
   std::mt19937 random(5);
   for (int trial = 0; trial < 32; ++trial) {
     SCOPED_TRACE(trial);
@@ -55,9 +55,10 @@ TEST(DividedEam, MatchesOneProcessInRandomCells) {
       for (Vec3& x : structure.positions)
         if (structure.cell.periodic[c]) x = detail::combine({1, random() % 5 - 2.0, 0}, {x, cell[c], {}});
     }
-    check_divided(potential, structure, Evaluator<Exec>(potential, structure, full)());
+    check_divided(plain, structure, Evaluator<Exec>(plain, structure, full)());
+    if (trial % 3 == 0) check_divided(angular, structure, Evaluator<Exec>(angular, structure, full)());
   }
-  check_divided(potential, {}, {{}, {}, {}, {0}, Values(6)});
+  check_divided(plain, {}, {{}, {}, {}, {0}, Values(6)});
 }
 
 TEST(DividedEam, AnErrorOnOneRankIsThrownOnAllAndNamesTheAtom) {
@@ -119,7 +120,7 @@ TEST(DividedDynamics, FollowsOneProcessWithItsRandomNumbers) {
 }
 
 TEST(DividedDynamics, MassesAndFixedAtomsTravelAlongInASkewedCell) {
-  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  const EamPotential potential = with_angular_terms(TightBinding().tabulate({"Cu", "Ni"}));
   Structure upright = fcc(4, 3.7, {"Cu", "Ni"});
   rattle(upright, 0.1, 1);
   for (int i = 0; i < 256; ++i) {

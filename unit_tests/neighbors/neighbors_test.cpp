@@ -17,25 +17,30 @@ std::vector<Row> rows_of(const NeighborList<Exec>& list, const std::vector<Vec3>
   const Neighbors<Exec> neighbors = list.neighbors();
   const auto& rows = detail::neighbors::NeighborAccess::rows(neighbors);
   const auto& slots = detail::neighbors::NeighborAccess::slots(neighbors);
-  const auto entries = detail::to_host(Exec(), rows.entries), counts = detail::to_host(Exec(), rows.counts);
+  using detail::neighbors::NeighborRows;
+  const auto entries = detail::to_host(Exec(), rows.entries);
   const auto atoms = detail::to_host(Exec(), rows.atom_of_slot), wraps = detail::to_host(Exec(), slots.wraps);
   const auto images = detail::to_host(Exec(), rows.images);
-  constexpr int lanes = detail::neighbors::lanes_per_atom<Exec>;
+  constexpr int lanes = detail::neighbors::device_lanes_per_atom;
+  constexpr bool is_half = detail::on_host<Exec>;
+  const auto counts = is_half ? std::vector<int>() : detail::to_host(Exec(), rows.counts);
   std::vector<Row> result(x.size());
   for (Index slot = 0; slot < rows.rows; ++slot) {
     const Index i = atoms[slot];
-    for (Index k = 0; k < counts[slot]; ++k) {
-      const std::uint32_t entry = entries[detail::neighbors::NeighborRows::sorted_start<Exec>(slot, rows.capacity) +
-                                          k / lanes * lanes * detail::neighbors::atoms_per_warp<Exec> + k % lanes];
+    for (Index k = 0; k < (is_half ? rows.packed[slot].count : counts[slot]); ++k) {
+      const std::uint32_t entry = entries[is_half ? rows.packed[slot].first + k
+                                                  : NeighborRows::interleaved_start(slot, rows.capacity) +
+                                                        k / lanes * detail::device_warp_size + k % lanes];
       const Index j = atoms[entry & rows.slot_mask];
       Vec3 d{};
       for (int v = 0; v < 3; ++v)
         d[v] = x[j][v] - x[i][v] - slots.cell.combine(&wraps[3 * j], v) + slots.cell.combine(&wraps[3 * i], v) +
                images[entry >> rows.image_shift][v];
       result[i].emplace_back(static_cast<int>(j), detail::norm(d));
+      if (is_half) result[j].emplace_back(static_cast<int>(i), detail::norm(d));
     }
-    std::sort(result[i].begin(), result[i].end());
   }
+  for (Row& row : result) std::sort(row.begin(), row.end());
   return result;
 }
 
@@ -101,6 +106,26 @@ TYPED_TEST(Lists, HoldEveryPairInRandomCells) {
   }
 }
 
+TYPED_TEST(Lists, HoldEachPairOnceWhenAtomsLieOnTheFacesOfBins) {
+  for (const double range : {3.6, 3.61, 5.4, 7.2}) {
+    Structure crystal = fcc(4, 3.6);
+    for (std::size_t i = 0; i < crystal.positions.size(); ++i) crystal.positions[i][i % 3] -= 14.4 * (i % 5) + 1e-16;
+    NeighborList<TypeParam> list(crystal.cell, range);
+    list.update(TypeParam(), upload<TypeParam>(crystal.positions));
+    check_complete(list, crystal.cell, crystal.positions, range - 1e-9);
+  }
+}
+
+TYPED_TEST(Lists, CountTheNeighborsOfOwnedAtoms) {
+  const Cell cell{{{{9, 0, 0}, {2, 8, 0}, {0, 0, 1}}}, {true, true, false}};
+  const std::vector<Vec3> x = random_points(400, 6, 1);
+  NeighborList<TypeParam> list(cell, 3);
+  std::size_t expected = 0;
+  for (int i = 0; i < 150; ++i) expected += all_within(cell, x, i, 3).size();
+  list.update(TypeParam(), upload<TypeParam>(x), 150);
+  EXPECT_EQ(list.size(), expected);
+}
+
 TYPED_TEST(Lists, SearchASkewedCellAsItsReducedForm) {
   for (int seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
@@ -159,6 +184,7 @@ TYPED_TEST(Lists, RefuseWhatIsPastTheirLimits) {
   EXPECT_TRUE(refuses([&] { build(cube(5), 3, {{0, 0, 0}, {1, NAN, 0}}); }, "atom 1 is not finite"));
   EXPECT_TRUE(refuses([&] { build(cube(1e-4), 3, {{0, 0, 0}}); }, "too thin"));
   EXPECT_TRUE(refuses([&] { build(cube(0.15), 3, {{0, 0, 0}}); }, "too many atoms"));
+  EXPECT_TRUE(refuses([&] { build(cube(0.22), 3, {{0, 0, 0}}); }, "too many atoms"));  // half of them would fit
   EXPECT_TRUE(refuses([&] { build(cube(0), 3, {}); }, "independent"));
   EXPECT_TRUE(refuses([&] { build({}, 3, random_points(20000, 0.01, 1)); }, "too many atoms"));
   EXPECT_TRUE(refuses([&] { build({}, -1, {}); }, "cutoff"));

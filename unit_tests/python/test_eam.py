@@ -36,6 +36,21 @@ def test_forces_and_stress_are_derivatives_and_sums_of_their_parts(metal):
     assert_allclose(atoms.get_stresses().sum(0), atoms.get_stress())
 
 
+def test_adp_adds_the_dipole_energy_and_its_derivatives(metal, tmp_path):
+    r = 0.01 * np.arange(501)
+    tables = [scale * (1 - r / 5) ** 4 for scale in (1.0, 0.5, -0.7, 0.0, 0.3, 0.2)]
+    adp = tmp_path / "metal.txt"
+    adp.write_text("\n".join([metal.read_text(), *(" ".join(map(str, table.tolist())) for table in tables)]))
+    dimer = Atoms("Cu2", [[0, 0, 0], [0, 2.5, 0]])
+    plain = potentia.ase.EAM(metal).get_potential_energy(dimer)
+    for style in (None, "adp"):
+        assert_allclose(potentia.ase.EAM(adp, style).get_potential_energy(dimer) - plain, (2.5 / 16) ** 2)
+    atoms = alloy()
+    atoms.calc = potentia.ase.EAM(adp)
+    assert_allclose(atoms.get_forces(), calculate_numerical_forces(atoms, 1e-5), atol=1e-6)
+    assert_allclose(atoms.get_stress(), calculate_numerical_stress(atoms, 1e-6), atol=1e-7)
+
+
 def test_the_list_is_kept_and_follows_every_change(metal):
     atoms = alloy()
     atoms.calc = calculator = potentia.ase.EAM(str(metal))

@@ -22,7 +22,14 @@
 #define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
 /// Unrolls on a device only.
 #define POTENTIA_UNROLL(n)
-#define POTENTIA_SIMD_MAX(...)
+#endif
+
+/// For functions and loops that only host kernels use.
+#define POTENTIA_HOST_INLINE inline __attribute__((always_inline))
+#if defined(__NVCC__)
+#define POTENTIA_UNROLL_ON_HOST
+#else
+#define POTENTIA_UNROLL_ON_HOST POTENTIA_PRAGMA(GCC unroll 8)
 #endif
 
 namespace potentia::detail {

@@ -28,13 +28,18 @@ inline constexpr int simd_width = POTENTIA_VECTOR_BYTES / sizeof(T);
 #define POTENTIA_LANES(result, whole, lane_i) (result).lanes = (whole)
 #endif
 
+template <class T, int N>
+struct NativeVector {
+#if POTENTIA_DEVICE_CODE
+  using type = T[N];
+#else
+  typedef T type __attribute__((vector_size(N * sizeof(T))));
+#endif
+};
+
 template <class T, int N = simd_width<T>>
 struct alignas(N * sizeof(T)) Simd {
-#if POTENTIA_DEVICE_CODE
-  using Native = T[N];
-#else
-  typedef T Native __attribute__((vector_size(N * sizeof(T))));
-#endif
+  using Native = typename NativeVector<T, N>::type;
   Native lanes;
 
   Simd() = default;
@@ -68,6 +73,11 @@ struct alignas(N * sizeof(T)) Simd {
   POTENTIA_OPERATOR(|)
 #undef POTENTIA_OPERATOR
 
+  KOKKOS_FORCEINLINE_FUNCTION Simd operator>>(int bits) const {
+    Simd result;
+    POTENTIA_LANES(result, lanes >> bits, lanes[i] >> bits);
+    return result;
+  }
   KOKKOS_FORCEINLINE_FUNCTION Simd& operator+=(const Simd& other) { return *this = *this + other; }
   KOKKOS_FORCEINLINE_FUNCTION Simd operator-() const {
     Simd result;
@@ -104,9 +114,9 @@ KOKKOS_FORCEINLINE_FUNCTION To convert(From value) {
 }
 template <class To, class From, int N>
 KOKKOS_FORCEINLINE_FUNCTION Simd<To, N> convert(Simd<From, N> value) {
-  Simd<To, N> result;
-  POTENTIA_SIMD
-  for (int i = 0; i < N; ++i) result.lanes[i] = static_cast<To>(value[i]);
+  using Result = Simd<To, N>;
+  Result result;
+  POTENTIA_LANES(result, __builtin_convertvector(value.lanes, typename Result::Native), static_cast<To>(value[i]));
   return result;
 }
 

@@ -63,10 +63,20 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<std::uint32_t, N> load_first(const int* from, i
 #endif
 }
 
+/// Asks for the cache line at an address, which need not be valid.
+POTENTIA_HOST_INLINE void prefetch(const void* address) { __builtin_prefetch(address); }
+
+/// 0, 1, 2 and so on.
+template <class Real>
+POTENTIA_HOST_INLINE Indices<Real> lane_numbers() {
+  constexpr std::uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return Indices<Real>::load(numbers);
+}
+
 /// Lane i of columns[v] becomes value v of the four at record(i).
 /// Whole loads and a transposition are several times faster than gather instructions.
 template <class Real, class Record>
-KOKKOS_FORCEINLINE_FUNCTION void gather_columns(const Record& record, Simd<Real> (&columns)[4]) {
+POTENTIA_HOST_INLINE void gather_columns(const Record& record, Simd<Real> (&columns)[4]) {
   using V [[maybe_unused]] = Simd<Real>;
 #if POTENTIA_X86_BYTES == 64
   if constexpr (std::is_same_v<Real, double>) {
@@ -238,6 +248,24 @@ KOKKOS_FORCEINLINE_FUNCTION void inverse_sqrt_all(float (&values)[N]) {
     POTENTIA_SIMD
     for (int i = 0; i < N; ++i) values[i] = inverse_sqrt(values[i]);
   }
+}
+
+/// The sum of term(i) over i < count. Unlike an OpenMP reduction in g++, it keeps its partial sums in registers.
+template <class Term>
+KOKKOS_FORCEINLINE_FUNCTION auto vector_sum(int count, const Term& term) {
+  using Real = decltype(term(0));
+  constexpr int width = 2 * simd_width<Real>;  // two registers, whose additions overlap
+  Real part[width] = {};
+  Index i = 0;
+  for (; i + width <= count; i += width) {
+    POTENTIA_SIMD
+    for (Index k = 0; k < width; ++k) part[k] += term(i + k);
+  }
+  POTENTIA_UNROLL_ON_HOST
+  for (int half = width / 2; half > 0; half /= 2)
+    for (int k = 0; k < half; ++k) part[k] += part[k + half];
+  for (; i < count; ++i) part[0] += term(i);
+  return part[0];
 }
 
 #undef POTENTIA_X86_BYTES

@@ -1,47 +1,77 @@
-// What the density and force passes share, on the host and on a device.
+// What every kernel of the two passes works on.
 #pragma once
 
-#include <potentia/eam/atoms.hpp>
+#include <potentia/eam/faults.hpp>
+#include <potentia/eam/records.hpp>
 #include <potentia/eam/tables.hpp>
+#include <potentia/neighbors/rows.hpp>
 
 namespace potentia::detail::eam {
 
-/// What the force pass sums, as its number of components: the force, then the energy, then the virial.
-inline constexpr int forces_only = 3, with_energy = 4, with_virial = 10;
+using neighbors::AtomSlots;
+using neighbors::NeighborRow;
+using neighbors::NeighborRows;
 
-/// The density pass leaves a mask of the entries within the cutoff, so that the force pass skips the skin. The mask
-/// covers an atom's first 128 neighbours; later ones are always tested.
-inline constexpr int mask_words = 4, mask_bits = 32;
-
-/// One pair's term of component k. The energy and virial are left doubled, and the virial with the wrong sign.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real pair_term(int k, Real g, Real phi, Real x, Real y, Real z) {
-  const Real terms[with_virial] = {g * x,     g * y,     g * z,     phi,       g * x * x,
-                                   g * y * y, g * z * z, g * x * y, g * x * z, g * y * z};
-  return terms[k];
-}
-
-template <class Real>
-struct DensitySum {
-  Real rho = 0;
-  Real nearest2 = 1;               // zero if two atoms coincide
-  std::uint32_t highest_slot = 0;  // that the row names
+struct AtomRange {
+  Index first, end;
 };
 
-template <class Exec, class Real, bool Alloy>
+/// Arrays are indexed by the list's slots. The density pass reads `sites` and writes `embedded`, and the force pass
+/// reads `embedded`. So no kernel writes a record that another of its threads may be loading.
+template <bool OnHost, class Model, class Real>
 struct PassData {
-  NeighborRows rows;
-  AtomCopy<Exec, Real> atoms;
-  PairTables<Exec, Real> tables;
-  Span<std::uint32_t> masks;
-  Faults faults;
-  int first_atom, atom_count;  // the owned atoms that this launch works on
+  static constexpr int quads = record_quads<Model>;
+  using Sums = typename Model::template Sums<Real>;
 
-  KOKKOS_FORCEINLINE_FUNCTION int element(Index slot) const { return Alloy ? atoms.elements(slot) : 0; }
+  NeighborRows rows;
+  Coordinates<Real> coordinates;
+  Records<OnHost, Real, 1> sites;         // the position and the element
+  Records<OnHost, Real, quads> embedded;  // the position and the values from Model::embed
+  Records<true, Real, 1> images;          // the list's shifts, encoded
+  Span<std::uint8_t> elements;            // empty if there is only one
+  Real* sums;                             // [slot][sums_stride]
+  Real* tallies;                          // [slot][4 * tally_quads]
+  RadialTables<Real> tables;
+  Embedding embedding;
+  Faults faults;
+
+  KOKKOS_FORCEINLINE_FUNCTION int element(Index slot) const { return length(elements) > 0 ? elements(slot) : 0; }
+  KOKKOS_FORCEINLINE_FUNCTION Real* sums_of(Index slot) const { return sums + slot * sums_stride<Model, Real>; }
+  KOKKOS_FUNCTION void note(Faults::Kind kind, Index slot) const { faults.note(kind, rows.atom(slot)); }
 
   /// An entry that is out of range becomes the last slot; check() then throws.
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t slot_of(std::uint32_t entry) const {
-    return lesser(entry & rows.slot_mask, static_cast<std::uint32_t>(atoms.records.size() - 1));
+    return lesser(entry & rows.slot_mask, static_cast<std::uint32_t>(sites.size - 1));
+  }
+
+  /// Returns an atom's own energy, and gives the values for its record.
+  KOKKOS_FORCEINLINE_FUNCTION double own_energy(Index slot, const Real* its_sums, double (&out)[Model::width]) const {
+    double wide[Model::width];
+    for (int k = 0; k < Model::width; ++k) wide[k] = its_sums[k];
+    return Model::embed(embedding, element(slot), wide, out);
+  }
+
+  /// Writes an atom's record for the force pass, once its sums are complete.
+  KOKKOS_FORCEINLINE_FUNCTION void embed(Index slot, const Quad<Real>& site, const Real* its_sums) const {
+    double values[Model::width];
+    own_energy(slot, its_sums, values);
+    Real record[4 * quads] = {site[0], site[1], site[2]};
+    for (int k = 0; k < Model::width; ++k) record[3 + k] = static_cast<Real>(values[k]);
+    embedded.store(slot, record);
+    if (its_sums[Model::density_at] > embedding.rho_max) note(Faults::past_table, slot);
+  }
+};
+
+/// Where a force goes, once it is complete.
+struct ForceOutput {
+  EitherArray<double**, float**> forces;
+  bool add;
+
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index atom, const Real* force, const Faults& faults) const {
+    if (!is_finite(force[0] + force[1] + force[2])) faults.note(Faults::bad_force, atom);
+    if (length(forces) > 0)
+      for (int v = 0; v < 3; ++v) forces.store(force[v], add, atom, v);
   }
 };
 

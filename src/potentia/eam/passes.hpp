@@ -1,124 +1,147 @@
-// The density pass and the force pass, atom by atom.
+// The steps of an evaluation for one model in one precision, behind an interface that names neither.
 #pragma once
 
-#include <potentia/eam/device_pairs.hpp>
-#include <potentia/eam/host_pairs.hpp>
+#include <potentia/eam.hpp>
+#include <potentia/eam/device/traversal.hpp>
+#include <potentia/eam/host/traversal.hpp>
+#include <potentia/eam/per_atom.hpp>
+#include <potentia/eam/table_storage.hpp>
 
 namespace potentia::detail::eam {
 
-template <class Exec, class Real, bool Alloy>
-struct Pass : PassData<Exec, Real, Alloy> {
-  static constexpr int lanes = lanes_per_atom<Exec>;
-  static constexpr int threads = on_host<Exec> ? 1 : 128 / lanes;
-  static constexpr int atoms_per_thread = on_host<Exec> ? 128 : 1;
-  static constexpr int resident = sizeof(Real) == 8 || Alloy ? 8 : 10;
-  using Pairs = std::conditional_t<on_host<Exec>, HostPairs<Exec, Real, Alloy>, DevicePairs<Exec, Real, Alloy>>;
-
-  /// For each of the launch's atoms, sums add(pairs, total) over its lanes, and then calls finish(slot, total) on one
-  /// of them.
-  template <class Total, class Add, class Finish>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_owned(const Team<Exec>& team, const Add& add, const Finish& finish) const {
-    const NeighborRows& list = this->rows;
-    const Index begin = (Index{team.league_rank()} * threads + team.team_rank()) * atoms_per_thread;
-    for (int i = 0; i < atoms_per_thread && begin + i < list.rows; ++i) {
-      const Index slot = begin + i;
-      if (this->atom_count < list.rows && static_cast<std::uint32_t>(list.atom(slot) - this->first_atom) >=
-                                              static_cast<std::uint32_t>(this->atom_count))
-        continue;
-      const NeighborRow row = list.row<Exec>(slot);
-      Total total;
-      Kokkos::parallel_reduce(
-          Kokkos::ThreadVectorRange(team, lanes),
-          [&](int lane, Total& sum) {
-            add(Pairs{*this, slot, lane, row}, sum);
-          },
-          Merge<Total>(total));
-      Kokkos::single(Kokkos::PerThread(team), [&] { finish(slot, total); });
-    }
-  }
-
-  KOKKOS_FUNCTION void note(Faults::Kind kind, Index slot) const { this->faults.note(kind, this->rows.atom(slot)); }
-};
-
-template <class Exec, class Real, bool Alloy>
-struct DensityPass : Pass<Exec, Real, Alloy> {
-  using Pairs = typename Pass<Exec, Real, Alloy>::Pairs;
-  using Total = Sums<Real, 1>;
-  Embedding embedding;
-  Span<double> densities;
-
-  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    this->template for_each_owned<Total>(
-        team,
-        [&](const Pairs& pairs, Total& total) {
-          const DensitySum<Real> sum = pairs.density();
-          total[0] += sum.rho;
-          if (pairs.row.count < 0 || sum.highest_slot >= this->atoms.records.size())
-            this->note(Faults::bad_neighbor, pairs.slot);
-          if (sum.nearest2 == 0) this->note(Faults::coincident, pairs.slot);
-        },
-        [&](Index slot, const Total& total) {
-          const double rho = densities(slot) = total[0];
-          double slope;
-          embedding(this->element(slot), rho, slope);
-          this->atoms.records.at(slot, slope_field) = static_cast<Real>(slope);
-          if (rho > embedding.rho_max) this->note(Faults::past_table, slot);
-        });
-  }
-};
-
-template <class Exec, class Real, bool Alloy, int Components>
-struct ForcePass : Pass<Exec, Real, Alloy> {
-  using Pairs = typename Pass<Exec, Real, Alloy>::Pairs;
-  using Total = Sums<Real, Components>;
-  static constexpr int resident = Components == with_virial ? 5 : Pass<Exec, Real, Alloy>::resident;
-  EitherArray<double**, float**> forces;
-  bool add;
-  Span<double> tallies;  // [component past the force][slot]
-
-  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    this->template for_each_owned<Total>(
-        team, [&](const Pairs& pairs, Total& total) { pairs.add_forces(total); },
-        [&](Index slot, const Total& total) {
-          if (!is_finite(total[0] + total[1] + total[2])) this->note(Faults::bad_force, slot);
-          const Index atom = this->rows.atom(slot);
-          if (length(forces) > 0)
-            for (int v = 0; v < 3; ++v) forces.store(total[v], add, atom, v);
-          for (int k = forces_only; k < Components; ++k) tallies((k - forces_only) * this->rows.rows + slot) = total[k];
-        });
-  }
-};
-
-/// Adds the embedding energy, hands out the per-atom values and sums them.
-struct CollectTallies {
-  using Total = Sums<double, with_virial - forces_only>;
+/// The caller's atoms and list.
+struct Input {
   NeighborRows rows;
-  Embedding embedding;
-  Span<const std::uint8_t> elements;
-  Span<const double> densities, tallies;
-  EitherArray<double*, float*> energies;
-  EitherArray<double**, float**> virials;
-  bool add;
+  AtomSlots slots;
+  neighbors::Positions x;
+  Array<const int*> types;
+  Span<const int> element_of_type;
+  Index atoms = 0;
+  Faults faults{};
 
-  KOKKOS_FUNCTION void operator()(Index slot, Total& total) const {
-    const Index atom = rows.atom(slot);
-    if (atom >= rows.owned) return;
-    double slope;
-    const double energy =
-        embedding(length(elements) > 0 ? elements(slot) : 0, densities(slot), slope) + tallies(slot) / 2;
-    total[0] += energy;
-    if (length(energies) > 0) energies.store(energy, add, atom);
-    if (length(tallies) == rows.rows) return;
-    for (int k = 0; k < 6; ++k) {
-      const double virial = 0 - tallies((1 + k) * rows.rows + slot) / 2;
-      total[1 + k] += virial;
-      if (length(virials) > 0) virials.store(virial, add, atom, k);
+  /// The atoms that get results. A half list also leaves some on ghosts, for the caller to send to their owners.
+  Index receivers() const { return rows.listing == PairListing::half ? atoms : rows.owned; }
+};
+
+template <class Exec>
+class Passes {
+ public:
+  using Outputs = typename Eam<Exec>::Outputs;
+  virtual ~Passes() = default;
+
+  virtual int width() const = 0;
+  virtual void copy_atoms(const Exec& exec, const Input& in, AtomRange range) = 0;
+  virtual void densities(const Exec& exec, const Input& in, AtomRange range, bool energy_expected) = 0;
+  virtual void embed(const Exec& exec, const Input& in) = 0;
+  virtual void pack(const Exec& exec, const Input& in, Exchanged what, const Array<const int*>& indices,
+                    const Array<double*>& buffer) = 0;
+  virtual void unpack(const Exec& exec, const Input& in, Exchanged what, const Array<const int*>& indices,
+                      const Array<const double*>& buffer) = 0;
+  virtual void forces(const Exec& exec, const Input& in, AtomRange range, const Outputs& out) = 0;
+  /// Waits if a total is wanted.
+  virtual EnergyAndVirial collect(const Exec& exec, const Input& in, const Outputs& out) = 0;
+
+  static bool wants_energy(const Outputs& out) { return out.energy || out.energies; }
+  static Tally tally_for(const Outputs& out) {
+    return out.virial || out.virials ? with_virial : wants_energy(out) ? with_energy : forces_only;
+  }
+};
+
+template <class Exec, class Model, class Real>
+class ModelPasses final : public Passes<Exec> {
+ public:
+  using Outputs = typename Eam<Exec>::Outputs;
+
+  ModelPasses(const Exec& exec, const EamPotential& potential, const std::vector<int>& used)
+      : tables_(exec, potential, used), coordinates_(potential.cutoff) {}
+
+  int width() const override { return Model::width; }
+
+  void copy_atoms(const Exec& exec, const Input& in, AtomRange range) override {
+    sites_.resize(exec, 4 * in.atoms);
+    embedded_.resize(exec, 4 * record_quads<Model> * in.atoms);
+    images_.resize(exec, 4 * greater<Index>(length(in.rows.images), 1));
+    // On a device, lanes without an entry read slot 0, whose atom may not have been copied yet.
+    if (tables_.radial.elements > 1 && elements_.size() != in.atoms) elements_.fill(exec, in.atoms, 0);
+    for_each("potentia::eam::copy_atoms", exec, greater(range.end - range.first, images_.size() / 4),
+             CopyAtoms<host, Model, Real>{data(in), in.x, in.types, in.element_of_type, in.slots, range});
+  }
+
+  void densities(const Exec& exec, const Input& in, AtomRange range, bool energy_expected) override {
+    traversal_.densities(exec, data(in), range, energy_expected);
+  }
+
+  void embed(const Exec& exec, const Input& in) override {
+    if (!traversal_.completes_atoms(in.rows))
+      for_each("potentia::eam::embed", exec, in.rows.rows, EmbedAtoms<host, Model, Real>{data(in)});
+  }
+
+  void pack(const Exec& exec, const Input& in, Exchanged what, const Array<const int*>& indices,
+            const Array<double*>& buffer) override {
+    for_each("potentia::eam::pack", exec, length(indices),
+             ExchangeValues<host, Model, Real, double>{data(in), in.slots, what, indices, buffer});
+  }
+
+  void unpack(const Exec& exec, const Input& in, Exchanged what, const Array<const int*>& indices,
+              const Array<const double*>& buffer) override {
+    const ExchangeValues<host, Model, Real, const double> kernel{data(in), in.slots, what, indices, buffer};
+    if (host && what == Exchanged::sums) {
+      // Several ghosts may have one owner. Adding them in order keeps the bits the same.
+      wait_for(exec);
+      for (Index i = 0; i < length(indices); ++i) kernel(i);
+    } else {
+      for_each("potentia::eam::unpack", exec, length(indices), kernel);
     }
   }
-  KOKKOS_FUNCTION void operator()(Index slot) const {
-    Total ignored;
-    (*this)(slot, ignored);
+
+  void forces(const Exec& exec, const Input& in, AtomRange range, const Outputs& out) override {
+    const ForceOutput output{*out.forces, out.add};
+    const Tally kind = this->tally_for(out);
+    const bool energy = this->wants_energy(out);
+    if (kind == with_virial)
+      traversal_.template forces<with_virial>(exec, data(in), range, output, energy);
+    else if (kind == with_energy)
+      traversal_.template forces<with_energy>(exec, data(in), range, output, energy);
+    else
+      traversal_.template forces<forces_only>(exec, data(in), range, output, energy);
+    if (!traversal_.completes_atoms(in.rows))
+      for_each("potentia::eam::store_forces", exec, in.receivers(),
+               StoreForces<Real>{traversal_.tallies(), 4 * tally_quads(kind), in.slots, output, in.faults});
   }
+
+  EnergyAndVirial collect(const Exec& exec, const Input& in, const Outputs& out) override {
+    const char* label = "potentia::eam::collect";
+    const Index slots = greater(in.rows.rows, in.receivers());
+    const CollectTallies<host, Model, Real> kernel{data(in),      this->tally_for(out), in.receivers(),
+                                                   *out.energies, *out.virials,         out.add};
+    if (out.energy || out.virial) return reduce<EnergyAndVirial>(label, exec, slots, kernel);
+    if (out.energies || out.virials) for_each(label, exec, slots, kernel);
+    return {};
+  }
+
+ private:
+  static constexpr bool host = on_host<Exec>;
+
+  PassData<host, Model, Real> data(const Input& in) const {
+    return {in.rows,
+            coordinates_,
+            {sites_.data(), in.atoms},
+            {embedded_.data(), in.atoms},
+            {images_.data(), images_.size() / 4},
+            *elements_,
+            traversal_.sums(),
+            traversal_.tallies(),
+            tables_.radial,
+            tables_.embedding,
+            in.faults};
+  }
+
+  TableStorage<Exec, Model, Real> tables_;
+  Coordinates<Real> coordinates_;
+  std::conditional_t<host, HostTraversal<Exec, Model, Real>, DeviceTraversal<Exec, Model, Real>> traversal_;
+  Buffer<Exec, Real> sites_{"potentia::eam::sites"}, embedded_{"potentia::eam::embedded"};
+  Buffer<Exec, Real> images_{"potentia::eam::images"};
+  Buffer<Exec, std::uint8_t> elements_{"potentia::eam::elements"};
 };
 
 }  // namespace potentia::detail::eam

@@ -11,6 +11,8 @@ struct EamElement {
   std::vector<double> embedding;  ///< F at k drho.
   /// Per element b: the density that this element gives to an atom of b, and r phi between the two, at k dr.
   std::vector<std::vector<double>> density, pair;
+  /// The same for u and w of an angular-dependent potential (ADP). Both are empty in plain EAM.
+  std::vector<std::vector<double>> dipole{}, quadrupole{};
 };
 
 /// A tabulated potential in angstrom and eV. Tables of one kind have one length, of at least five points.

@@ -1,59 +1,92 @@
+// The passes' own copies of the atoms: aligned records, since gathering them is what bounds the speed.
 #pragma once
 
-#include <potentia/core/math.hpp>
-
-#include <vector>
+#include <potentia/core/simd.hpp>
 
 namespace potentia::detail::eam {
 
-/// An array of records of 16 or 32 bytes, from which lanes gather. A device loads 16 bytes at a time, and whole records
-/// of 32 would put those loads on half of its cache's banks. So there the second halves follow all the first ones,
-/// unless the array is read at random from far beyond that cache, where halves would double the traffic.
-template <class Exec, class Record>
+/// An array of records of `Quads` times four values. On the host a record is in one place. A device loads 16 bytes
+/// at a time, so there all the records' first 16 bytes come first, then all their second, and so on. That spreads a
+/// warp's loads over all banks of the cache.
+template <bool OnHost, class Real, int Quads>
 struct Records {
-  static constexpr bool in_halves = !on_host<Exec> && sizeof(Record) == 32;
-  using Half = Packet<double, 2>;
-  Span<Record> storage;
-  bool is_split = true;
-
-  KOKKOS_FORCEINLINE_FUNCTION Index size() const { return length(storage); }
-
-  KOKKOS_FORCEINLINE_FUNCTION Record operator()(std::uint32_t i) const {
-    if constexpr (in_halves) {
-      const Half first = half(i, 0), second = half(i, 1);
-      return {{first[0], first[1], second[0], second[1]}};
-    } else {
-      return storage.data()[i];
-    }
-  }
+  static constexpr int values = 4 * Quads, per_piece = OnHost ? 4 : 16 / sizeof(Real);
+  using Piece = Packet<Real, per_piece>;
+  Real* data;
+  Index size;
 
   /// Value v of record i.
-  KOKKOS_FORCEINLINE_FUNCTION auto& at(Index i, int v) const {
-    if constexpr (in_halves)
-      return half(i, v / 2)[v % 2];
-    else
-      return storage(i)[v];
+  KOKKOS_FORCEINLINE_FUNCTION Real& at(std::uint32_t i, int v) const {
+    return OnHost ? data[Index{i} * values + v]
+                  : (data + v / per_piece * size * per_piece)[Index{i} * per_piece + v % per_piece];
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index i, const Record& record) const {
-    if constexpr (in_halves) {
-      half(i, 0) = {{record[0], record[1]}};
-      half(i, 1) = {{record[2], record[3]}};
+  KOKKOS_FORCEINLINE_FUNCTION Quad<Real> quad(std::uint32_t i, int q) const {
+    if constexpr (OnHost) {
+      return Quad<Real>::load(&at(i, 4 * q));
     } else {
-      storage(i) = record;
+      const Piece first = piece(i, 4 * q), last = piece(i, 4 * q + 4 - per_piece);
+      return {first[0], first[1], last[per_piece - 2], last[per_piece - 1]};
     }
   }
 
-  /// Host records in this arrangement, ready to be copied.
-  static std::vector<Record> arranged(const std::vector<Record>& records, bool is_split) {
-    std::vector<Record> result(records.size());
-    const Records view{Span<Record>(result.data(), result.size()), is_split};
-    for (Index i = 0; i < view.size(); ++i) view.store(i, records[i]);
-    return result;
+  KOKKOS_FORCEINLINE_FUNCTION void load(std::uint32_t i, Quad<Real> (&record)[Quads]) const {
+    POTENTIA_UNROLL(4)
+    for (int q = 0; q < Quads; ++q) record[q] = quad(i, q);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Half& half(std::uint32_t i, int which) const {
-    return (reinterpret_cast<Half*>(storage.data()) + which * (is_split ? size() : 1))[i << (is_split ? 0 : 1)];
+  KOKKOS_FORCEINLINE_FUNCTION void store(std::uint32_t i, const Real (&record)[values]) const {
+    POTENTIA_UNROLL(8)
+    for (int v = 0; v < values; v += per_piece) {
+      Piece part;
+      for (int k = 0; k < per_piece; ++k) part[k] = record[v + k];
+      piece(i, v) = part;
+    }
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION Piece& piece(std::uint32_t i, int v) const { return reinterpret_cast<Piece&>(at(i, v)); }
+};
+
+/// How records hold positions. Doubles hold them as they are. In place of floats there are 32-bit integers: the
+/// coordinates modulo a period. A difference then wraps to its true value for any pair within half a period, wherever
+/// the pair is and whatever the cell.
+template <class Real>
+struct Coordinates {
+  static constexpr bool fixed_point = std::is_same_v<Real, float>;
+  double per_period;
+  Real unit;  // the period over 2^32
+
+  explicit Coordinates(double cutoff)
+      : per_period(std::ldexp(1.0, -std::ilogb(101 * cutoff) - 1)), unit(static_cast<Real>(0x1p-32 / per_period)) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Real encode(double x) const {
+    if constexpr (fixed_point) {
+      // Adding 1.5 * 2^52 leaves the nearest integer in the low bits.
+      const double periods = x * per_period;
+      const auto bits = bit_cast<std::uint64_t>((periods - rint(periods)) * 0x1p32 + 0x1.8p52);
+      return bit_cast<float>(static_cast<std::uint32_t>(bits));
+    } else {
+      return x;
+    }
+  }
+
+  /// a + b, for encoded coordinates.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION static Simd<Real, N> sum(const Simd<Real, N>& a, const Simd<Real, N>& b) {
+    if constexpr (fixed_point)
+      return reinterpret<float>(reinterpret<std::uint32_t>(a) + reinterpret<std::uint32_t>(b));
+    else
+      return a + b;
+  }
+
+  /// a - b in angstrom, for encoded coordinates.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION Simd<Real, N> difference(const Simd<Real, N>& a, const Simd<Real, N>& b) const {
+    if constexpr (fixed_point)
+      return convert<float>(reinterpret<int>(reinterpret<std::uint32_t>(a) - reinterpret<std::uint32_t>(b))) * unit;
+    else
+      return a - b;
   }
 };
 

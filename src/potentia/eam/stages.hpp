@@ -2,23 +2,27 @@
 #pragma once
 
 #include <potentia/eam.hpp>
+#include <potentia/eam/pass_data.hpp>
 
 namespace potentia::detail::eam {
-
-struct AtomRange {
-  Index first, end;
-};
 
 /// Eam::densities() is begin(), copy() and densities() on all atoms; Eam::forces() is forces() and collect().
 /// A pass on a range needs the stage before it on those atoms and their neighbours.
 template <class Exec>
 struct EamStages {
   using Outputs = typename Eam<Exec>::Outputs;
+
+  /// Whether a pass over a NeighborList can take some of the owned atoms. The host's half list cannot: there an atom
+  /// gets terms from the rows of other atoms.
+  static constexpr bool takes_ranges = !on_host<Exec>;
+
   Eam<Exec>& eam;
 
   /// With `ids`, one for each atom, errors and check() name atoms by those.
   void begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types, const Neighbors<Exec>& neighbors,
              const Index* ids = nullptr);
+  /// Tells the density pass what the force pass will be asked for. Otherwise it expects what was asked for last.
+  void expect(const Outputs& outputs);
   void copy(const Exec& exec, AtomRange range);
   void densities(const Exec& exec, AtomRange range);
   void forces(const Exec& exec, AtomRange range, const Outputs& outputs);

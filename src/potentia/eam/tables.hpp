@@ -1,11 +1,15 @@
-// LAMMPS's interpolation: a local cubic Hermite scheme, with one aligned record per interval.
+// LAMMPS's interpolation: a local cubic Hermite scheme, with four coefficients for each interval.
 #pragma once
 
-#include <potentia/eam/records.hpp>
+#include <potentia/eam/pair_model.hpp>
+#include <potentia/eam/potential.hpp>
 
 #include <vector>
 
 namespace potentia::detail::eam {
+
+/// One kind of table in r, such as &EamElement::pair.
+using TableMember = std::vector<std::vector<double>> EamElement::*;
 
 /// The coefficients of 1, s, s^2 and s^3 in one interval, where s runs from 0 to 1.
 using Cubic = Packet<double, 4>;
@@ -39,32 +43,36 @@ struct TableGrid {
         last(static_cast<Real>(points - 2)),
         intervals(static_cast<int>(points - 1)) {}
 
-  /// For x >= 0. A NaN lands in the last interval.
-  KOKKOS_FORCEINLINE_FUNCTION int locate(Real x, Real& s) const {
-    const Real u = x * per_step;
-    const int k = static_cast<int>(lesser(u, last));
-    s = lesser(u - static_cast<Real>(k), Real(1));
+  /// The interval of x >= 0, which is a Real or a vector of them. A NaN lands in the last interval.
+  template <class V>
+  KOKKOS_FORCEINLINE_FUNCTION auto locate(V x, V& s) const {
+    const V u = x * per_step;
+    const auto k = convert<int>(lesser(u, V(last)));
+    s = lesser(u - convert<Real>(k), V(1));
     return k;
   }
 };
 
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real cubic_value(Real c0, Real c1, Real c2, Real c3, Real s) {
-  return c0 + s * (c1 + s * (c2 + s * c3));
-}
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real cubic_value(const Packet<Real, 4>& c, Real s) {
-  return cubic_value(c[0], c[1], c[2], c[3], s);
+/// Returns the cubic's value, and gives its slope per step.
+template <class Coefficients, class V>
+KOKKOS_FORCEINLINE_FUNCTION V evaluate_cubic(const Coefficients& c, V s, V& slope) {
+  const V linear = c[3] * s + c[2], quadratic = linear * s + c[1];
+  slope = (c[3] * s + linear) * s + quadratic;
+  return quadratic * s + c[0];
 }
 
-/// Per step.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real cubic_slope(Real c1, Real c2, Real c3, Real s) {
-  return c1 + s * (2 * c2 + 3 * s * c3);
-}
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real cubic_slope(const Packet<Real, 4>& c, Real s) {
-  return cubic_slope(c[1], c[2], c[3], s);
+/// One function's entries in PairTerms, for one pair or a vector of them. The pair energy's table holds r phi.
+template <class Coefficients, class V>
+KOKKOS_FORCEINLINE_FUNCTION void evaluate_term(int function, const Coefficients& c, V s, V inverse_r, V per_step,
+                                               V& value, V& slope_over_r) {
+  V slope;
+  value = evaluate_cubic(c, s, slope);
+  if (function == pair_energy) {
+    value = value * inverse_r;
+    slope_over_r = (slope * per_step - value) * (inverse_r * inverse_r);
+  } else {
+    slope_over_r = slope * (per_step * inverse_r);
+  }
 }
 
 /// F, in double at either precision: it is needed once per atom.
@@ -74,30 +82,59 @@ struct Embedding {
   double rho_max;
 
   /// Below zero the first cubic continues.
-  KOKKOS_FUNCTION double operator()(int element, double rho, double& slope) const {
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(int element, double rho, double& slope) const {
     double s = rho * grid.per_step;
     const Cubic c = cubics(element * grid.intervals + (rho < 0 ? 0 : grid.locate(rho, s)));
-    slope = cubic_slope(c, s) * grid.per_step;
-    return cubic_value(c, s) + (rho > rho_max ? slope * (rho - rho_max) : 0);
+    const double value = evaluate_cubic(c, s, slope);
+    slope *= grid.per_step;
+    return value;
   }
 };
 
-/// The tables in r.
-template <class Exec, class Real>
-struct PairTables {
-  using Table = Records<Exec, Packet<Real, 4>>;
-  Table density, pair;  // [receiver][giver][interval]; the second holds z = r phi
+/// A model's tables in r. A row holds the cubics of one interval for one receiving and one giving element.
+/// Their memory is counted in pieces of 16 bytes, which is what a device loads at a time.
+template <class Real>
+struct RadialTables {
+  static constexpr int per_piece = 16 / sizeof(Real), pieces_per_cubic = 4 / per_piece;
+  using Piece = Packet<Real, per_piece>;
+
+  const Piece* pieces;
+  std::uint32_t row_stride, table_stride, half_stride;  // the last is between the two pieces of a cubic of doubles
   TableGrid<Real> grid;
   Real cutoff2;
   int elements;
 
-  KOKKOS_FORCEINLINE_FUNCTION int first_interval(int receiver, int giver) const {
+  KOKKOS_FORCEINLINE_FUNCTION int first_row(int receiver, int giver) const {
     return (receiver * elements + giver) * grid.intervals;
   }
 
-  /// dE/dr over r. `embedding` is the sum of F' f' over both atoms, and it and z_slope are per step of the table.
-  KOKKOS_FORCEINLINE_FUNCTION Real pull(Real embedding, Real z_slope, Real phi, Real inverse_r) const {
-    return (embedding * grid.per_step + (z_slope * grid.per_step - phi) * inverse_r) * inverse_r;
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t piece_of(std::uint32_t row, int table, int half) const {
+    return row * row_stride + (table * table_stride + half * half_stride);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Packet<Real, 4> cubic(std::uint32_t row, int table) const {
+    Packet<Real, 4> c;
+    POTENTIA_UNROLL(2)
+    for (int half = 0; half < pieces_per_cubic; ++half) {
+      const Piece piece = (pieces + piece_of(0, table, half))[row * row_stride];
+      for (int k = 0; k < per_piece; ++k) c[half * per_piece + k] = piece[k];
+    }
+    return c;
+  }
+
+  /// The terms of one pair. The compiler drops the loads for those that the caller does not read.
+  template <class Model, bool Alloy>
+  KOKKOS_FORCEINLINE_FUNCTION PairTerms<Real, function_count<Model>> terms(Real r2, int own, int other) const {
+    const Real inverse_r = inverse_sqrt(r2);
+    Real s;
+    const int k = grid.locate(r2 * inverse_r, s);
+    PairTerms<Real, function_count<Model>> t;
+    POTENTIA_UNROLL(8)
+    for (int f = 0; f < function_count<Model>; ++f) {
+      const int row = !Alloy ? k : k + (f == density_given ? first_row(other, own) : first_row(own, other));
+      evaluate_term(f, cubic(row, greater(f - 1, 0)), s, inverse_r, grid.per_step, t.value[f], t.slope_over_r[f]);
+    }
+    return t;
   }
 };
 

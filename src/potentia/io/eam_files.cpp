@@ -64,7 +64,20 @@ Table read_table(TextFile& file, std::int64_t points, const std::string& name, d
   return table;
 }
 
-EamPotential read_setfl(TextFile& file, bool finnis_sinclair) {
+/// A table for each pair of elements, in the order (1,1), (2,1), (2,2), (3,1) and so on.
+void read_pair_tables(TextFile& file, EamPotential& potential, std::vector<Table> EamElement::*kind, const char* name,
+                      double unit) {
+  std::vector<EamElement>& elements = potential.elements;
+  const auto points = static_cast<std::int64_t>(elements[0].density[0].size());
+  for (EamElement& element : elements) (element.*kind).resize(elements.size());
+  for (std::size_t a = 0; a < elements.size(); ++a)
+    for (std::size_t b = 0; b <= a; ++b)
+      (elements[a].*kind)[b] = (elements[b].*kind)[a] = read_table(
+          file, points, concatenate("the ", name, " table of ", elements[a].name, "-", elements[b].name), unit);
+}
+
+/// A Finnis-Sinclair file has more density tables than a setfl file, and an ADP file goes on with two more kinds.
+EamPotential read_setfl(TextFile& file, EamStyle style) {
   const double unit = energy_unit(file);
   for (int line = 1; line < 3; ++line) file.require_line("the end of its three comment lines");
   const Words names = file.require_words("the line of element names");
@@ -82,15 +95,16 @@ EamPotential read_setfl(TextFile& file, bool finnis_sinclair) {
     read_element_line(file, element.mass);
     element.embedding = read_table(file, grids.rho_points, "the embedding table of " + element.name, unit);
     for (std::size_t b = 0; b < n; ++b)
-      element.density.push_back(b == 0 || finnis_sinclair
+      element.density.push_back(b == 0 || style == EamStyle::finnis_sinclair
                                     ? read_table(file, grids.r_points, "a density table of " + element.name)
                                     : element.density[0]);
-    element.pair.resize(n);
   }
-  for (std::size_t a = 0; a < n; ++a)
-    for (std::size_t b = 0; b <= a; ++b)
-      potential.elements[a].pair[b] = potential.elements[b].pair[a] =
-          read_table(file, grids.r_points, concatenate("the pair table of ", names[a + 1], "-", names[b + 1]), unit);
+  read_pair_tables(file, potential, &EamElement::pair, "pair", unit);
+  if (style == EamStyle::adp) {
+    // The energy holds their squares.
+    read_pair_tables(file, potential, &EamElement::dipole, "dipole", std::sqrt(unit));
+    read_pair_tables(file, potential, &EamElement::quadrupole, "quadrupole", std::sqrt(unit));
+  }
   return potential;
 }
 
@@ -165,26 +179,28 @@ bool ends_with_polynomial(TextFile& file) {
   return degree > 0 && *degree == static_cast<std::int64_t>(words.size()) - 2 && !file.next_words(words);
 }
 
-/// An ADP file is a setfl file that goes on with a dipole and a quadrupole table for each pair of elements.
-void refuse_adp(TextFile& file) {
-  std::int64_t line = 0;
+/// Whether a dipole table for each pair of elements follows the tables of a setfl file, and then still more values.
+bool is_adp(TextFile& file) {
   try {
-    const EamPotential potential = read_setfl(file, false);
-    line = file.line_number() + 1;
-    const std::size_t n = potential.elements.size();
-    for (std::size_t table = 0; table < n * (n + 1); ++table)
-      read_table(file, static_cast<std::int64_t>(potential.elements[0].pair[0].size()), {});
+    EamPotential potential = read_setfl(file, EamStyle::setfl);
+    read_pair_tables(file, potential, &EamElement::dipole, "dipole", 1);
   } catch (const Error&) {
-    return;
+    return false;
   }
-  file.fail_at(line,
-               "dipole and quadrupole tables follow the pair tables: this is an ADP potential (LAMMPS's adp), which is "
-               "not supported");
+  return has_more_tables(file);
+}
+
+/// For a file that was to be read in another style.
+void refuse_adp(TextFile& file) {
+  if (!is_adp(file)) return;
+  read_setfl(file, EamStyle::setfl);
+  file.fail_at(file.line_number() + 1,
+               "dipole and quadrupole tables follow the pair tables: this is an ADP potential, whose style is adp");
 }
 
 bool is_finnis_sinclair(TextFile& file) {
   try {
-    read_setfl(file, true);
+    read_setfl(file, EamStyle::finnis_sinclair);
   } catch (const Error&) {
     return false;
   }
@@ -202,7 +218,7 @@ EamStyle detect_style(TextFile& file) {
       if (style == EamStyle::funcfl)
         read_funcfl(file);
       else
-        elements = read_setfl(file, style == EamStyle::finnis_sinclair).elements.size();
+        elements = read_setfl(file, style).elements.size();
       const bool has_surplus = has_more_tables(file);
       (has_surplus ? with_surplus : whole).push_back(style);
       is_cd |= style == EamStyle::setfl && elements > 1 && has_surplus && ends_with_polynomial(file);
@@ -215,12 +231,13 @@ EamStyle detect_style(TextFile& file) {
   }
   if (is_cd && whole.empty())
     file.fail("a polynomial follows the tables, as in LAMMPS's eam/cd, which is not supported");
-  if (whole.empty()) refuse_adp(file);
+  if (whole.empty() && is_adp(file)) return EamStyle::adp;
   const std::vector<EamStyle>& fitting = whole.empty() ? with_surplus : whole;
   // Surplus tables are no proof of a style if another reading ran on to the end: the file may be cut short.
   const bool cut_short = whole.empty() && failure.find("the file ends") != npos;
-  if (fitting.empty() || cut_short) fail(failure, " (the styles are eam, eam/alloy and eam/fs)");
-  if (fitting.size() > 1) file.fail_at(1, "the file fits more than one style; choose from eam, eam/alloy and eam/fs");
+  if (fitting.empty() || cut_short) fail(failure, " (the styles are eam, eam/alloy, eam/fs and adp)");
+  if (fitting.size() > 1)
+    file.fail_at(1, "the file fits more than one style; choose from eam, eam/alloy, eam/fs and adp");
   return fitting[0];
 }
 
@@ -237,7 +254,7 @@ EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle
     try {
       read(file);
     } catch (const Error&) {
-      refuse_adp(file);
+      if (style_ != EamStyle::adp) refuse_adp(file);
       throw;
     }
     if (has_more_tables(file)) judge_surplus(file);
@@ -246,7 +263,7 @@ EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle
 
 void EamFiles::read(TextFile& file) {
   if (style_ != EamStyle::funcfl) {
-    alloy_ = read_setfl(file, style_ == EamStyle::finnis_sinclair);
+    alloy_ = read_setfl(file, style_);
     return;
   }
   Funcfl element = read_funcfl(file);
@@ -260,9 +277,10 @@ void EamFiles::judge_surplus(TextFile& file) {
   const bool is_alloy = style_ == EamStyle::setfl && alloy_.elements.size() > 1;
   if (is_alloy && is_finnis_sinclair(file))
     file.fail_at(line, "tables remain after the last of style eam/alloy: this is an eam/fs file");
-  refuse_adp(file);
+  if (style_ != EamStyle::adp) refuse_adp(file);
   warnings_.push_back(
-      file.message_at(line, "the values from here on follow the last table; as in LAMMPS, they are not used"));
+      file.message_at(line, "the values from here on follow the last table; as in LAMMPS, they are not used",
+                      style_ == EamStyle::setfl ? " (if this is an ADP file, it is cut short or damaged)" : ""));
 }
 
 std::vector<std::string> EamFiles::element_names() const {

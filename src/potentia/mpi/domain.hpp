@@ -5,7 +5,8 @@
 #include <potentia/md/integrator.hpp>
 #include <potentia/mpi/migration.hpp>
 #include <potentia/mpi/transfer.hpp>
-#include <potentia/neighbors/kernels.hpp>
+#include <potentia/neighbors/displacements.hpp>
+#include <potentia/neighbors/limits.hpp>
 #include <potentia/neighbors/reduced_cell.hpp>
 
 #include <numeric>
@@ -19,8 +20,9 @@ template <class Exec>
 class Domain {
  public:
   /// Holds the share as it is until the first regroup().
-  Domain(const Exec& exec, Communicator& comm, const Structure& share, double range, AtomArrays<Exec>& atoms)
-      : comm_(comm), transfer_(comm), atoms_(atoms) {
+  Domain(const Exec& exec, Communicator& comm, const Structure& share, double range, int exchange_width,
+         AtomArrays<Exec>& atoms)
+      : comm_(comm), transfer_(comm), atoms_(atoms), width_(exchange_width) {
     const std::vector<Index> counts = comm.from_each_rank(static_cast<Index>(share.positions.size()));
     std::partial_sum(counts.begin(), counts.end(), std::back_inserter(first_ids_));
     const Index first = first_ids_[comm.rank()];
@@ -75,12 +77,12 @@ class Domain {
              PackPositions{halo_.items(), halo_.groups(), *links_, atoms_.flat(atoms_.x), atoms_.flat(positions_out_)});
     transfer_.start(exec, route_, positions_out_.data(), atoms_.x.data() + atoms_.count);
   }
-  void start_slopes(const Exec& exec, Eam<Exec>& eam) {
-    comm_.attempt([&] { eam.pack(exec, halo_.items(), *slopes_out_); });
-    transfer_.start(exec, route_, slopes_out_.data(), slopes_in_.data());
+  void start_embedded(const Exec& exec, Eam<Exec>& eam) {
+    comm_.attempt([&] { eam.pack(exec, halo_.items(), *embedded_out_); });
+    transfer_.start(exec, route_, embedded_out_.data(), embedded_in_.data(), width_);
   }
   void finish(const Exec& exec) { transfer_.finish(exec); }
-  void unpack_slopes(const Exec& exec, Eam<Exec>& eam) { eam.unpack(exec, *ghosts_, *slopes_in_); }
+  void unpack_embedded(const Exec& exec, Eam<Exec>& eam) { eam.unpack(exec, *ghosts_, *embedded_in_); }
 
   /// The owned atoms, at their true positions.
   std::vector<AtomState> owned_atoms(const Exec& exec) {
@@ -153,14 +155,16 @@ class Domain {
     positions_out_.resize(exec, sent);
     labels_out_.resize(exec, sent);
     labels_in_.resize(exec, received);
-    slopes_out_.resize(exec, sent);
-    slopes_in_.resize(exec, received);
-    transfer_.reserve(exec, sent * sizeof(Vec3), received * sizeof(Vec3));
+    embedded_out_.resize(exec, sent * width_);
+    embedded_in_.resize(exec, received * width_);
+    const std::size_t widest = greater(sizeof(Vec3), width_ * sizeof(double));
+    transfer_.reserve(exec, sent * widest, received * widest);
   }
 
   Communicator& comm_;
   Transfer<Exec> transfer_;
   AtomArrays<Exec>& atoms_;
+  Index width_;                      // of what the potential sends to each ghost
   std::vector<Index> first_ids_{0};  // of each rank's share, and then the total
   Decomposition space_{};
   Route route_;
@@ -176,7 +180,7 @@ class Domain {
   Buffer<Exec, AtomState> gathered_{"potentia::mpi::gathered"};
   Buffer<Exec, Vec3> positions_out_{"potentia::mpi::positions"};
   Buffer<Exec, GhostLabel> labels_out_{"potentia::mpi::labels"}, labels_in_{"potentia::mpi::labels"};
-  Buffer<Exec, double> slopes_out_{"potentia::mpi::slopes"}, slopes_in_{"potentia::mpi::slopes"};
+  Buffer<Exec, double> embedded_out_{"potentia::mpi::embedded"}, embedded_in_{"potentia::mpi::embedded"};
 };
 
 }  // namespace potentia::detail::mpi

@@ -1,4 +1,4 @@
-// EAM forces on a divided system, with each exchange behind the work on the interior atoms.
+// EAM forces on a divided system. On a device, each exchange overlaps the work on the interior atoms.
 #include <potentia/mpi.hpp>
 
 #include <potentia/eam/stages.hpp>
@@ -35,7 +35,7 @@ inline std::string fingerprint(const EamPotential& potential) {
   std::string text = concatenate(std::hexfloat, potential.dr, potential.drho, potential.rho_max);
   for (const EamElement& element : potential.elements) {
     text += concatenate(' ', element.name, ' ', hash_of(element.embedding));
-    for (const auto* tables : {&element.density, &element.pair})
+    for (const auto* tables : {&element.density, &element.pair, &element.dipole, &element.quadrupole})
       for (const std::vector<double>& table : *tables) text += concatenate(' ', hash_of(table));
   }
   return text;
@@ -52,7 +52,7 @@ class DividedSystem {
         skin_(skin),
         eam_(exec, potential, share.type_names, precision),
         list_(share.cell, potential.cutoff, skin),
-        domain(exec, comm, share, agreed_range(potential, share, precision), atoms),
+        domain(exec, comm, share, agreed_range(potential, share, precision), eam_.exchange_width(), atoms),
         total(domain.total()) {}
 
   template <class Value>
@@ -87,23 +87,25 @@ class DividedSystem {
   void run_passes(const Exec& exec, Outputs outputs, bool with_totals, bool fresh) {
     outputs.energy = outputs.virial = with_totals;
     EamStages<Exec> stages{eam_};
-    const AtomRange interior{0, domain.interior()}, boundary{domain.interior(), atoms.count};
+    constexpr bool overlaps = EamStages<Exec>::takes_ranges;
+    const AtomRange interior{0, overlaps ? domain.interior() : 0}, boundary{interior.end, atoms.count};
     if (!fresh) domain.start_positions(exec);
     comm_.attempt([&] {
       stages.begin(atoms.rows(atoms.x), *atoms.types, list_.neighbors(), atoms.ids.data());
+      stages.expect(outputs);
       stages.copy(exec, {0, atoms.count});
-      stages.densities(exec, interior);
+      if (overlaps) stages.densities(exec, interior);
     });
     if (!fresh) domain.finish(exec);
     comm_.attempt([&] {
       stages.copy(exec, {atoms.count, atoms.x.size()});
       stages.densities(exec, boundary);
     });
-    domain.start_slopes(exec, eam_);
-    comm_.attempt([&] { stages.forces(exec, interior, outputs); });
+    domain.start_embedded(exec, eam_);
+    if (overlaps) comm_.attempt([&] { stages.forces(exec, interior, outputs); });
     domain.finish(exec);
     comm_.attempt([&] {
-      domain.unpack_slopes(exec, eam_);
+      domain.unpack_embedded(exec, eam_);
       stages.forces(exec, boundary, outputs);
     });
     if (with_totals) share_totals(exec, outputs);

@@ -21,20 +21,22 @@ class Transfer {
   }
 
   /// Waits for the work that is queued. Work that is queued afterwards overlaps the transfer.
+  /// Each of the route's elements is `width` values.
   template <class T>
-  void start(const Exec& exec, const Route& route, const T* from, T* to) {
+  void start(const Exec& exec, const Route& route, const T* from, T* to, Index width = 1) {
+    const std::size_t bytes = width * sizeof(T);
     to_ = to;
-    received_ = route.received() * sizeof(T);
-    const std::size_t sent = route.sent() * sizeof(T);
+    received_ = route.received() * bytes;
+    const std::size_t sent = route.sent() * bytes;
     // The other ranks are already waiting, so a transfer that is larger than was reserved gets room, not an error.
     if (static_cast<Index>(sent) > outbox_.size() || static_cast<Index>(received_) > inbox_.size())
       reserve(exec, sent, received_);
     if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), from, sent);
     wait_for(exec);
     if (direct_)
-      comm_.start(route, from, to, sizeof(T));
+      comm_.start(route, from, to, bytes);
     else
-      comm_.start(route, outbox_.data(), inbox_.data(), sizeof(T));
+      comm_.start(route, outbox_.data(), inbox_.data(), bytes);
   }
 
   /// Work that is queued afterwards sees the arrivals.

@@ -58,6 +58,11 @@ struct BinAxis {
   KOKKOS_FUNCTION int image_code(int image) const { return image < 0 ? image + image_count() : image; }
 };
 
+/// A row of bins along the first axis.
+struct BinRow {
+  int y, z;
+};
+
 /// Bin (x, y, z) has the bucket (x + y y_step + z z_step) mod buckets. With few enough bins, each has its own.
 /// Otherwise the steps scatter the rows of bins evenly over a table in proportion to the atoms. Bins that share a
 /// bucket then only add candidates that fail the distance test, and the bins of one search never share.

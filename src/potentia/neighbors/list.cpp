@@ -1,7 +1,10 @@
 #include <potentia/neighbors.hpp>
 
 #include <potentia/core/buffer.hpp>
-#include <potentia/neighbors/kernels.hpp>
+#include <potentia/neighbors/bucket_sort.hpp>
+#include <potentia/neighbors/displacements.hpp>
+#include <potentia/neighbors/full_list.hpp>
+#include <potentia/neighbors/half_list.hpp>
 #include <potentia/neighbors/reduced_cell.hpp>
 
 namespace potentia {
@@ -18,7 +21,7 @@ struct NeighborListState {
   std::array<int, 3> reach{};  // in images, to each side
   bool valid = false, images_are_current = false;
   Index atoms = 0, owned = 0, size = 0;
-  int capacity = 0, image_shift = 0;
+  int image_shift = 0;
 
   Buffer<Exec, Packet<double, 4>> images{"potentia::neighbors::images"};
   Buffer<Exec, double> built_at{"potentia::neighbors::built_at"};
@@ -28,8 +31,9 @@ struct NeighborListState {
   Buffer<Exec, int> starts{"potentia::neighbors::bucket_starts"};
   Buffer<Exec, int> slot_of_atom{"potentia::neighbors::slot_of_atom"};
   Buffer<Exec, int> atom_of_slot{"potentia::neighbors::atom_of_slot"};
-  Buffer<Exec, int> counts{"potentia::neighbors::counts"};
-  Buffer<Exec, int> entries{"potentia::neighbors::entries"};
+  Buffer<Exec, int> members{"potentia::neighbors::bucket_members"};
+  Buffer<Exec, BinRow> row_of{"potentia::neighbors::bin_rows"};
+  std::conditional_t<on_host<Exec>, HalfList<Exec>, FullList<Exec>> list;
 
   NeighborListState(double cutoff_, double skin_) : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)) {
     if (!(cutoff > 0 && skin >= 0 && range < 1e100))
@@ -85,20 +89,20 @@ struct NeighborListState {
         reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(frame))});
     bounds.refuse_outside();
     const BinGrid grid = make_bins(frame, periodic, reach, bounds, range, atoms);
-    // Until their turn comes, slot_of_atom holds the order of arrival and counts the members of the buckets.
+    // Until its turn comes, slot_of_atom holds the order in which atoms arrived in their buckets.
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
-    const Span<int> members = counts.resize(exec, atoms);
+    members.resize(exec, atoms);
     starts.resize(exec, largest_table(atoms) + 1);
     refuse_crowding(reduce<CountSummary>(
         "potentia::neighbors::count_buckets", exec, atoms,
         CountBuckets{x, grid, built_at.resize(exec, 3 * atoms), wraps.resize(exec, 3 * atoms),
-                     bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0)}));
+                     bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0),
+                     row_of.resize(exec, on_host<Exec> ? atoms : 0)}));
     Kokkos::parallel_scan("potentia::neighbors::start_buckets", range_of(exec, starts.size()), StartBuckets{*starts});
-    for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, members});
-    if (const Index padded = 3 * atoms + FindNeighbors<Exec>::run; sorted.size() != padded)
-      sorted.fill(exec, padded, 0);
+    for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, *members});
+    if (const Index padded = 3 * atoms + Search::spare; sorted.size() != padded) sorted.fill(exec, padded, 0);
     for_each("potentia::neighbors::assign_slots", exec, atoms,
-             AssignSlots{x, slots(), *bucket_of, *starts, members, *slot_of_atom, atom_of_slot.resize(exec, atoms),
+             AssignSlots{x, slots(), *bucket_of, *starts, *members, *slot_of_atom, atom_of_slot.resize(exec, atoms),
                          *sorted});
     return grid;
   }
@@ -109,20 +113,10 @@ struct NeighborListState {
       fail("potentia::NeighborList: there are ", atoms, " atoms; with ", images.size(),
            " images of the cell the limit is ", Index{1} << image_shift);
     const BinGrid grid = sort_atoms(exec, x);
-    const Index padded_atoms = ceil_div(atoms, atoms_per_warp<Exec>) * atoms_per_warp<Exec>;
-    while (true) {
-      using Find = FindNeighbors<Exec>;
-      for_each_team<Find::threads, 1, 8>(
-          "potentia::neighbors::find", exec, ceil_div(atoms, Find::threads * Find::atoms_per_thread),
-          Find{grid, *sorted, *starts, *atom_of_slot, *images, image_shift, capacity, owned, range * range,
-               entries.resize(exec, padded_atoms * capacity), *counts});
-      const auto summary =
-          reduce<CountSummary>("potentia::neighbors::tally", exec, atoms, SummariseRows{*counts, *atom_of_slot});
-      refuse_crowding(summary);
-      size = summary.total;
-      if (summary.largest <= capacity) return;
-      capacity = static_cast<int>(ceil_div(summary.largest + summary.largest / 8, 8) * 8);
-    }
+    const CountSummary summary =
+        list.build(exec, {grid, *sorted, *starts, *atom_of_slot, *images, image_shift, owned, range * range}, *row_of);
+    refuse_crowding(summary);
+    size = summary.total;
   }
 };
 
@@ -168,9 +162,7 @@ Neighbors<Exec> NeighborList<Exec>::neighbors() const {
   rows.kind = detail::neighbors::NeighborRows::sorted;
   rows.rows = s.atoms;
   rows.owned = s.owned;
-  rows.entries = *s.entries;
-  rows.counts = *s.counts;
-  rows.capacity = s.capacity;
+  s.list.describe(rows);
   rows.slot_mask = (1U << s.image_shift) - 1;
   rows.image_shift = s.image_shift;
   rows.images = *s.images;

@@ -1,22 +1,21 @@
-// The one description of a full neighbour list that kernels read, whoever built it.
+// The one description of a neighbour list that kernels read, whoever built it. docs/contributing.md draws its layout.
 #pragma once
 
 #include <potentia/core/math.hpp>
+#include <potentia/neighbors/listing.hpp>
 
 namespace potentia::detail::neighbors {
 
-/// Vector lanes that share one atom's neighbours. Lanes that read neighbours in a run hit the same cache lines, and
-/// small systems still fill a device.
-template <class Exec>
-inline constexpr int lanes_per_atom = on_host<Exec> ? 1 : 4;
+/// On a device, this many lanes share one atom's neighbours. Lanes that read neighbours in a run hit the same cache
+/// lines, and small systems still fill the device.
+inline constexpr int device_lanes_per_atom = 4;
 
-/// Atoms whose rows are interleaved in a NeighborList, so that a warp reads one cache line at a time.
-template <class Exec>
-inline constexpr int atoms_per_warp = warp_size<Exec> / lanes_per_atom<Exec>;
+/// A NeighborList on a device interleaves the rows of this many atoms, so that a warp reads one cache line at a time.
+inline constexpr int atoms_per_warp = device_warp_size / device_lanes_per_atom;
 
 using Positions = EitherArray<const double**, const float**>;
 
-/// Entry m of lane l is neighbour m * lanes + l.
+/// Entry m of lane l is neighbour m * lanes + l. It lies at first[m * step + l * lane_stride]. The host has one lane.
 struct NeighborRow {
   const int* first;
   int count;  // negative if the list contradicts itself
@@ -27,6 +26,7 @@ struct NeighborRow {
 /// slots, and an entry's bits outside slot_mask name a periodic image.
 struct NeighborRows {
   enum Kind { padded, compressed, sorted } kind = padded;
+  PairListing listing = PairListing::full;
   Index rows = 0, owned = 0;
   Span<const int> entries;
   Array<const int*> counts;
@@ -38,23 +38,34 @@ struct NeighborRows {
   Span<const Packet<double, 4>> images;
   Span<const int> atom_of_slot;
 
-  template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION static Index sorted_start(Index slot, Index capacity) {
-    constexpr int group = atoms_per_warp<Exec>;
-    return slot / group * group * capacity + slot % group * lanes_per_atom<Exec>;
+  /// A NeighborList's row on the host.
+  struct Packed {
+    Index first;
+    int count;
+    bool has_images;
+  };
+  const Packed* packed = nullptr;
+
+  /// Where a NeighborList's row starts on a device.
+  KOKKOS_FORCEINLINE_FUNCTION static Index interleaved_start(Index slot, Index capacity) {
+    return slot / atoms_per_warp * atoms_per_warp * capacity + slot % atoms_per_warp * device_lanes_per_atom;
   }
 
-  template <class Exec>
+  template <bool OnHost>
   KOKKOS_FORCEINLINE_FUNCTION NeighborRow row(Index slot) const {
-    constexpr int lanes = lanes_per_atom<Exec>;
-    if (kind == sorted)
-      return {entries.data() + sorted_start<Exec>(slot, capacity), counts(slot), lanes * atoms_per_warp<Exec>, 1};
+    if (kind == sorted) {
+      if constexpr (OnHost) return {entries.data() + packed[slot].first, packed[slot].count, 1, 1};
+      return {entries.data() + interleaved_start(slot, capacity), counts(slot), device_warp_size, 1};
+    }
     const Index begin = kind == padded ? 0 : offsets(slot);
     const Index end = kind == padded ? counts(slot) : offsets(slot + 1);
     if (begin < 0 || end < begin || end > capacity || end - begin > INT32_MAX) return {nullptr, -1, 0, 0};
     return {entries.data() + slot * row_stride + begin * entry_stride, static_cast<int>(end - begin),
-            lanes * entry_stride, entry_stride};
+            (OnHost ? 1 : device_lanes_per_atom) * entry_stride, entry_stride};
   }
+
+  /// On the host, whether any of a row's entries has image bits.
+  bool has_images(Index slot) const { return kind == sorted && packed[slot].has_images; }
 
   KOKKOS_FORCEINLINE_FUNCTION Index atom(Index slot) const { return kind == sorted ? atom_of_slot(slot) : slot; }
 };
@@ -67,8 +78,14 @@ struct AtomSlots {
   double cutoff = 0;
 
   KOKKOS_FUNCTION Index slot(Index atom) const { return length(slot_of_atom) > 0 ? slot_of_atom(atom) : atom; }
-  KOKKOS_FUNCTION double wrapped(const Positions& x, Index atom, int v) const {
-    return x(atom, v) - (length(wraps) > 0 ? cell.combine(&wraps(3 * atom), v) : 0);
+
+  /// The atom's position, moved into the cell as it was at the last build.
+  KOKKOS_FORCEINLINE_FUNCTION void wrap(const Positions& x, Index atom, double (&position)[3]) const {
+    for (int v = 0; v < 3; ++v) position[v] = x(atom, v);
+    if (length(wraps) == 0) return;
+    const int* cells = &wraps(3 * atom);
+    if ((cells[0] | cells[1] | cells[2]) != 0)
+      for (int v = 0; v < 3; ++v) position[v] -= cell.combine(cells, v);
   }
 };
 

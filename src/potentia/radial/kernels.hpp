@@ -4,7 +4,7 @@
 // (sum over q of M_{p+q} f_q) g_p. The bracket is f "folded"; the kernels hold folded rows and stream the other side.
 #pragma once
 
-#include <potentia/core/host_vectors.hpp>
+#include <potentia/core/simd_host.hpp>
 
 namespace potentia::detail::radial {
 

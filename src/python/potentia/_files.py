@@ -17,7 +17,7 @@ def path_list(paths: Paths) -> list[str]:
 
 
 def read_potential(paths: Paths, style: str | None) -> _native.Potential:
-    code = None if style is None else choice("style", style, ("eam", "eam/alloy", "eam/fs"))
+    code = None if style is None else choice("style", style, ("eam", "eam/alloy", "eam/fs", "adp"))
     potential = _native.Potential.read(path_list(paths), code)
     for message in potential.warnings():
         warnings.warn(message, RuntimeWarning, stacklevel=3)

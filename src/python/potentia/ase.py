@@ -53,7 +53,7 @@ class EAM(Calculator):  # type: ignore[misc]
 
     Args:
         potential: A setfl, Finnis-Sinclair or funcfl file, or a list of funcfl files to mix.
-        style: "eam", "eam/alloy" or "eam/fs". By default the file's contents tell.
+        style: "eam", "eam/alloy", "eam/fs" or "adp". By default the file's contents tell.
         precision: "double" or "mixed".
         skin: The neighbour list is kept until atoms have closed in by this much, or the cell changes.
         elements: The potential's name for a chemical symbol, where the two differ, as in {"Fe": "Fe1"}.

@@ -1,0 +1,53 @@
+// What kernels find wrong with their input, kept in device memory until the caller asks.
+#pragma once
+
+#include <potentia/core/buffer.hpp>
+
+#include <algorithm>
+
+namespace potentia::detail::eam {
+
+/// For each kind of fault, the lowest atom that has it. A fault is read many steps later, so where atoms change places
+/// in between, as they do with MPI, it holds the atom's id.
+struct Faults {
+  /// All before past_table are errors.
+  enum Kind { bad_type, bad_position, bad_neighbor, bad_index, coincident, bad_force, past_table, kinds };
+  static constexpr Index none = INT64_MAX;
+  Index* lowest;     // [kinds]
+  const Index* ids;  // [atom], or null if an atom's place is its id
+
+  KOKKOS_FUNCTION void note_number(Kind kind, Index number) const { Kokkos::atomic_fetch_min(lowest + kind, number); }
+  KOKKOS_FUNCTION void note(Kind kind, Index atom) const { note_number(kind, ids != nullptr ? ids[atom] : atom); }
+};
+
+template <class Exec>
+class FaultLog {
+ public:
+  explicit FaultLog(const Exec& exec) { clear(exec); }
+
+  Faults for_kernels(const Index* ids) const { return {lowest_.data(), ids}; }
+  void clear(const Exec& exec) { lowest_.fill(exec, Faults::kinds, Index{Faults::none}); }
+
+  /// Returns the first atom past the embedding table. If there is an error, it clears the log and throws. Waits.
+  Index read(const Exec& exec) {
+    constexpr const char* causes[][2] = {
+        {"the type of atom ", " has no element"},
+        {"the position of atom ", " is not finite"},
+        {"the neighbours of atom ", " are out of range"},
+        {"entry ", " of the indices to pack or unpack is out of range"},
+        {"atom ", " lies at the same place as another"},
+        {"the force on atom ", " is not finite: it is too close to another, or a ghost near it got no F'"}};
+    const std::vector<Index> found = lowest_.to_host(exec);
+    for (int kind = 0; kind < Faults::past_table; ++kind) {
+      if (found[kind] == Faults::none) continue;
+      clear(exec);
+      throw AtomError(concatenate("potentia::Eam: ", causes[kind][0]), found[kind], causes[kind][1]);
+    }
+    return found[Faults::past_table];
+  }
+
+ private:
+  Buffer<Exec, Index> lowest_{"potentia::eam::faults"};
+};
+
+}  // namespace potentia::detail::eam

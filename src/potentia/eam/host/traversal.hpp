@@ -1,0 +1,72 @@
+// Launches the two passes on the host, with one part of the list for each thread.
+#pragma once
+
+#include <potentia/eam/host/passes.hpp>
+
+#include <cstdlib>
+#include <optional>
+
+namespace potentia::detail::eam {
+
+template <class Exec, class Model, class Real>
+class HostTraversal {
+ public:
+  using Data = PassData<true, Model, Real>;
+
+  static bool completes_atoms(const NeighborRows& /*rows*/) { return false; }
+
+  Real* sums() const { return sums_.data(); }
+  Real* tallies() const { return tallies_.data(); }
+
+  /// Works on all rows, whatever the range. If the energy is expected, the cache keeps the pair energies too.
+  void densities(const Exec& exec, const Data& data, AtomRange /*range*/, bool energy_expected) {
+    Partition partition(exec.concurrency(), data.rows.rows, data.sites.size);
+    partition.page_table = page_table_.resize(exec, partition.parts * partition.pages).data();
+    const char* forced = std::getenv("KEEP");
+    const Index room = partition.rows_per_part * (forced ? std::atoi(forced) : cache_bytes_per_row);
+    cache_.resize(exec, partition.parts * room);
+    kept_.resize(exec, partition.parts);
+    do {
+      if (taken_ > pool_pages_) pool_pages_ = taken_ + taken_ / 4 + partition.parts;
+      taken_ = 0;
+      partition.taken = &taken_;
+      partition.pool_pages = pool_pages_;
+      pass_.emplace(HostPass<Model, Real>{data, partition, cache_.data(), room, kept_.data(), energy_expected});
+      pass_->data.sums = sums_.resize(exec, partition.places() * sums_stride<Model, Real>).data();
+      for_each("potentia::eam::densities", exec, partition.parts, HostDensities<Model, Real>{*pass_});
+      wait_for(exec);
+    } while (taken_ > pool_pages_);
+    add_copies(exec, sums(), sums_stride<Model, Real>);
+  }
+
+  template <int Kind>
+  void forces(const Exec& exec, const Data& /*data*/, AtomRange /*range*/, const ForceOutput& /*output*/,
+              bool needs_energy) {
+    constexpr int width = 4 * tally_quads(Kind);
+    pass_->data.tallies = tallies_.resize(exec, pass_->partition.places() * width).data();
+    for_each("potentia::eam::forces", exec, pass_->partition.parts,
+             HostForces<Model, Real, Kind>{*pass_, needs_energy});
+    add_copies(exec, tallies(), width);
+  }
+
+ private:
+  /// Room for the near pairs of a typical metal, within what a model's own records leave of 640 bytes.
+  static constexpr Index cache_bytes_per_row = 640 - (sums_stride<Model, Real> + 4 * record_quads<Model>)*sizeof(Real);
+
+  void add_copies(const Exec& exec, Real* results, Index width) const {
+    const Partition& partition = pass_->partition;
+    if (taken_ > 0)
+      for_each("potentia::eam::add_copies", exec, partition.pages,
+               [=](Index page) { partition.add_copies(page, results, width); });
+  }
+
+  std::optional<HostPass<Model, Real>> pass_;  // of the last density pass
+  int taken_ = 0;
+  Index pool_pages_ = 0;
+  Buffer<Exec, Real> sums_{"potentia::eam::sums"}, tallies_{"potentia::eam::tallies"};
+  Buffer<Exec, int> page_table_{"potentia::eam::page_table"};
+  Buffer<Exec, char> cache_{"potentia::eam::pair_cache"};
+  Buffer<Exec, KeptPairs> kept_{"potentia::eam::kept_pairs"};
+};
+
+}  // namespace potentia::detail::eam

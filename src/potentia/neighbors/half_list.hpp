@@ -1,0 +1,148 @@
+// Builds the half list that the host uses. Of a pair, the atom whose row of bins comes first holds the entry; within
+// one row of bins, the atom in the lower image or slot does. A ghost's row holds only owned atoms.
+#pragma once
+
+#include <potentia/core/buffer.hpp>
+#include <potentia/core/simd_host.hpp>
+#include <potentia/neighbors/search.hpp>
+
+namespace potentia::detail::neighbors {
+
+struct HalfListSummary {
+  CountSummary rows;
+  Index largest_group = 0, with_ghosts = 0;  // entries
+  void merge(const HalfListSummary& other) {
+    rows.merge(other.rows);
+    largest_group = greater(largest_group, other.largest_group);
+    with_ghosts += other.with_ghosts;
+  }
+};
+
+/// Rows differ widely in length, so a group of them is packed into one stretch of `capacity` entries. A group counts
+/// on past that, so that the caller learns how much room is needed.
+struct FindHalfRows {
+  using V = Simd<double>;
+  using I = Indices<double>;
+  static constexpr int rows_per_group = 128, width = simd_width<double>;
+  static_assert(width <= Search::spare);
+
+  Search search;
+  Span<const BinRow> row_of;
+  Index capacity;
+  std::uint32_t* entries;  // [group][capacity + width]
+  NeighborRows::Packed* rows;
+
+  struct Writer {
+    std::uint32_t* first;
+    Index count = 0, with_ghosts = 0;
+  };
+
+  template <bool Ghosts>
+  POTENTIA_HOST_INLINE void test(int begin, int end, const double* at, std::uint32_t image_bits, bool is_owned,
+                                 Writer& out) const {
+    const double *x = search.coordinates(0), *y = search.coordinates(1), *z = search.coordinates(2);
+    const V x0 = at[0], y0 = at[1], z0 = at[2], range2 = search.range2;
+    const Index room = capacity;
+    I entry = lane_numbers<double>() + (image_bits | begin);
+    for (Index j = begin; j < end; j += width, entry += width) {
+      const V dx = V::load(x + j) - x0, dy = V::load(y + j) - y0, dz = V::load(z + j) - z0;
+      const int left = static_cast<int>(end - j);
+      std::uint32_t hits = bits_below(dx * dx + dy * dy + dz * dz, range2) & first_lanes<width>(left);
+      if constexpr (Ghosts) {
+        const std::uint32_t owned = bits_below(load_first(&search.atom_of_slot(j), left, I(0)), I(search.owned));
+        if (!is_owned) hits &= owned;
+        out.with_ghosts += __builtin_popcount(is_owned ? hits & ~owned : hits);
+      }
+      store_chosen(entry, hits, out.first + lesser(out.count, room));
+      out.count += __builtin_popcount(hits);
+    }
+  }
+
+  template <bool Ghosts>
+  POTENTIA_HOST_INLINE void find_row(int slot, Writer& out) const {
+    const Search::Surroundings s = search.around(slot);
+    const Index atom = search.atom_of_slot(slot), before = out.count;
+    const BinRow home = row_of(atom);
+    bool has_images = false;
+    for (int z = home.z; z <= s.last[2]; ++z)
+      for (int y = z == home.z ? home.y : s.first[1]; y <= s.last[1] && out.count - before <= most_neighbors; ++y) {
+        const bool is_home = z == home.z && y == home.y;
+        search.for_each_run(s, is_home ? greater(s.first[0], 0) : s.first[0], y, z,
+                            [&](int begin, int end, const double* at, std::uint32_t code) {
+                              const Index count = out.count;
+                              test<Ghosts>(is_home && code == 0 ? greater(begin, slot + 1) : begin, end, at,
+                                           code << search.image_shift, atom < search.owned, out);
+                              has_images |= (code != 0) & (out.count > count);
+                              return out.count - before <= most_neighbors;
+                            });
+      }
+    rows[slot] = {out.first - entries + before, static_cast<int>(out.count - before), has_images};
+  }
+
+  void operator()(Index group, HalfListSummary& summary) const {
+    const FindHalfRows local = *this;  // which the stores of entries cannot alias
+    Writer out{entries + group * (capacity + width)};
+    for (Index slot = group * rows_per_group; slot < lesser((group + 1) * rows_per_group, search.slots()); ++slot) {
+      if (search.owned < search.slots())
+        local.find_row<true>(static_cast<int>(slot), out);
+      else
+        local.find_row<false>(static_cast<int>(slot), out);
+      summary.rows.note(rows[slot].count, most_neighbors, search.atom_of_slot(slot));
+    }
+    summary.largest_group = greater(summary.largest_group, out.count);
+    summary.with_ghosts += out.with_ghosts;
+  }
+};
+
+template <class Exec>
+class HalfList {
+ public:
+  /// Counts as a full list would. Stops early if an atom is crowded.
+  CountSummary build(const Exec& exec, const Search& search, Span<const BinRow> row_of) {
+    const Index groups = ceil_div(search.slots(), FindHalfRows::rows_per_group);
+    while (true) {
+      entries_.resize(exec, groups * (capacity_ + FindHalfRows::width));
+      auto summary = reduce<HalfListSummary>(
+          "potentia::neighbors::find", exec, groups,
+          FindHalfRows{search, row_of, capacity_, reinterpret_cast<std::uint32_t*>(entries_.data()),
+                       rows_.resize(exec, search.slots()).data()});
+      if (summary.rows.crowded.found()) return summary.rows;
+      if (summary.largest_group <= capacity_) {
+        if (summary.rows.largest > longest_safe_row) find_crowded(exec, search, summary.rows.crowded);
+        summary.rows.total = 2 * summary.rows.total - summary.with_ghosts;
+        return summary.rows;
+      }
+      capacity_ = summary.largest_group + summary.largest_group / 8;
+    }
+  }
+
+  void describe(NeighborRows& rows) const {
+    rows.listing = PairListing::half_newton_off;
+    rows.entries = *entries_;
+    rows.packed = rows_.data();
+  }
+
+ private:
+  /// Twenty-one balls of half the range cover an atom's surroundings, and within each all atoms are neighbours. So if
+  /// an atom is past the limit, some row is longer than this.
+  static constexpr int longest_safe_row = most_neighbors / 21 - 1;
+
+  /// Counts each atom's neighbours, including those whose rows hold the pair.
+  void find_crowded(const Exec& exec, const Search& search, FirstRow& crowded) {
+    const Span<int> counts = full_counts_.resize(exec, search.slots());
+    for (Index slot = 0; slot < search.slots(); ++slot) counts(slot) = rows_.data()[slot].count;
+    for (Index slot = 0; slot < search.slots(); ++slot) {
+      const NeighborRows::Packed& row = rows_.data()[slot];
+      for (int k = 0; k < row.count; ++k) ++counts(entries_.data()[row.first + k] & ((1U << search.image_shift) - 1));
+    }
+    for (Index slot = 0; slot < search.slots(); ++slot)
+      if (counts(slot) > most_neighbors) crowded.note(search.atom_of_slot(slot));
+  }
+
+  Index capacity_ = 0;
+  Buffer<Exec, NeighborRows::Packed> rows_{"potentia::neighbors::rows"};
+  Buffer<Exec, int> entries_{"potentia::neighbors::entries"};
+  Buffer<Exec, int> full_counts_{"potentia::neighbors::counts"};
+};
+
+}  // namespace potentia::detail::neighbors

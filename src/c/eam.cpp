@@ -1,5 +1,6 @@
 #include <c/boundary.hpp>
 
+#include <potentia/io/text.hpp>
 #include <runtime/calculator.hpp>
 
 #include <algorithm>
@@ -60,8 +61,12 @@ int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, i
                       const char* const* elements, int precision, double skin) {
   return create(__func__, eam, [&] {
     const std::vector<std::string> names = strings_of("elements", types, elements);
-    return std::make_unique<Passes>(read_eam(strings_of("paths", files, paths), style_of(style), names), names,
-                                    is_reduced(precision) ? EamPrecision::mixed : EamPrecision::double_precision, skin);
+    const EamPotential potential = read_eam(strings_of("paths", files, paths), style_of(style), names);
+    const bool mixed = is_reduced(precision);
+    if (const auto warning = mixed ? mixed_precision_warning(potential, names) : std::nullopt)
+      detail::io::pass_on({*warning}, {});
+    return std::make_unique<Passes>(potential, names, mixed ? EamPrecision::mixed : EamPrecision::double_precision,
+                                    skin);
   });
 }
 

@@ -24,13 +24,13 @@ struct Results {
   std::vector<double> forces, energies, virials;
 };
 
-Results evaluate(const EamSystem& system, EamPrecision precision) {
+Results evaluate(const EamSystem& system) {
   using namespace support;
   const Exec exec;
   const Structure& structure = system.structure;
 #ifdef POTENTIA_HAS_MPI
   if (ranks::count() > 1) {
-    const auto own = mpi::evaluate_eam(MPI_COMM_WORLD, exec, system.potential, own_share(structure), precision);
+    const auto own = mpi::evaluate_eam(MPI_COMM_WORLD, exec, system.potential, own_share(structure), system.precision);
     const auto gathered = [](const auto& rows) {
       const auto* first = reinterpret_cast<const double*>(rows.data());
       return ranks::gathered(std::vector(first, reinterpret_cast<const double*>(rows.data() + rows.size())));
@@ -39,7 +39,7 @@ Results evaluate(const EamSystem& system, EamPrecision precision) {
   }
 #endif
   const std::size_t n = structure.positions.size();
-  Eam<Exec> eam(exec, system.potential, structure.type_names, precision);
+  Eam<Exec> eam(exec, system.potential, structure.type_names, system.precision);
   const auto x = upload<Exec>(structure.positions);
   const auto forces = allocate<Exec, double>(n, 3), virials = allocate<Exec, double>(n, 6);
   const auto energies = allocate<Exec, double>(n);
@@ -58,9 +58,7 @@ void run_eam(const EamArguments& arguments, bool json) {
   const Structure& structure = system.structure;
   const std::size_t n = structure.positions.size();
   Results results;
-  blame(arguments.structure, [&] {
-    results = evaluate(system, arguments.precision == "mixed" ? EamPrecision::mixed : EamPrecision::double_precision);
-  });
+  blame(arguments.structure, [&] { results = evaluate(system); });
   if (ranks::rank() > 0) return;
   const auto& [totals, status, forces, energies, virials] = results;
   warn_past_table(status.atom_past_table);
@@ -68,7 +66,7 @@ void run_eam(const EamArguments& arguments, bool json) {
   if (json) {
     print_json({{"n", n},
                 {"style", system.style},
-                {"precision", arguments.precision},
+                {"precision", system.precision_name()},
                 {"energy", totals.energy},
                 {"virial", totals.virial},
                 {"forces", json_rows(forces, 3)},
@@ -80,7 +78,7 @@ void run_eam(const EamArguments& arguments, bool json) {
   for (std::size_t i = 0; i < n; ++i)
     largest = std::fmax(largest, std::hypot(forces[3 * i], forces[3 * i + 1], forces[3 * i + 2]));
   std::printf("atoms            %zu\nstyle            %s, in %s precision\n", n, system.style.c_str(),
-              arguments.precision.c_str());
+              system.precision_name());
   std::printf("energy           %.12g eV\n", totals.energy);
   if (n > 0) std::printf("energy per atom  %.12g eV\n", totals.energy / static_cast<double>(n));
   std::printf("largest force    %.6g eV/angstrom\nvirial          ", largest);

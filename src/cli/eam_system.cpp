@@ -102,6 +102,11 @@ EamSystem load_system(const EamArguments& arguments) {
   match_elements(system.structure, arguments, elements);
   system.potential = files.potential(system.structure.type_names);
   system.style = name_of(files.style(), eam_styles);
+  if (arguments.precision == "mixed") {
+    const auto warning = mixed_precision_warning(system.potential, system.structure.type_names);
+    if (warning) warn(concatenate(joined(arguments.potentials), ": ", *warning));
+    system.precision = warning ? EamPrecision::double_precision : EamPrecision::mixed;
+  }
   settle_boundaries(system, arguments);
   return system;
 }

@@ -10,6 +10,9 @@ namespace potentia::cli {
 struct EamSystem : detail::io::StructureFile {
   EamPotential potential;
   std::string style;
+  EamPrecision precision = EamPrecision::double_precision;  ///< The one in use.
+
+  const char* precision_name() const { return precision == EamPrecision::mixed ? "mixed" : "double"; }
 };
 
 /// Reports the warnings that matter to both commands.

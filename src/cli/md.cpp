@@ -22,11 +22,11 @@ namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 
-DynamicsOptions options_of(const MdArguments& arguments) {
+DynamicsOptions options_of(const MdArguments& arguments, EamPrecision precision) {
   DynamicsOptions options;
   options.dt = arguments.dt;
   options.skin = arguments.skin;
-  if (arguments.precision == "mixed") options.precision = EamPrecision::mixed;
+  options.precision = precision;
   options.initial_temperature = arguments.temperature;
   if (arguments.langevin) options.thermostat = Langevin{*arguments.langevin, arguments.damping};
   options.seed = arguments.seed;
@@ -52,7 +52,10 @@ void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) 
       start.cell, static_cast<std::int64_t>(start.positions.size()), system.potential.cutoff + skin);
   if (!(neighbors <= detail::neighbors::most_neighbors)) return;  // the list refuses this with a better reason
   const double own = static_cast<double>(atoms) / ranks::count();
-  require_memory(detail::concatenate(atoms, " atoms"), own * (270 + 4 * neighbors), own * 28,
+  // A device has a full list. The host has a half list, and fills what that leaves of its pair cache.
+  const double per_atom =
+      detail::on_host<Exec> ? 300 + std::max(2 * neighbors, std::min(5 * neighbors, 750.0)) : 300 + 4 * neighbors;
+  require_memory(detail::concatenate(atoms, " atoms"), own * per_atom, own * 28,
                  ranks::count_on_this_node());
 }
 
@@ -67,7 +70,7 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   std::optional<Run> run;
   blame(arguments.structure, [&] {
     run.emplace(comm..., exec, system.potential, own_share(system.structure, arguments.replicate),
-                options_of(arguments));
+                options_of(arguments, system.precision));
   });
   system.structure = {};  // the run has its own copy
   const bool has_trajectory = !arguments.trajectory.empty(), has_final_state = !arguments.final_state.empty();
@@ -76,7 +79,7 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   catch_interrupts();
   if (!json)
     std::printf("%lld atoms, style %s, %s precision\n%10s %18s %18s %12s %14s\n", static_cast<long long>(atoms),
-                system.style.c_str(), arguments.precision.c_str(), "step", "pe/eV", "ke/eV", "temp/K", "press/bar");
+                system.style.c_str(), system.precision_name(), "step", "pe/eV", "ke/eV", "temp/K", "press/bar");
   Progress progress;
   Json rows = Json::array();
   Thermo now = run->advance(exec, 0);
@@ -116,7 +119,7 @@ void simulate(const MdArguments& arguments, bool json, Communicator... comm) {
   if (json)
     print_json({{"n", atoms},
                 {"style", system.style},
-                {"precision", arguments.precision},
+                {"precision", system.precision_name()},
                 {"ranks", ranks::count()},
                 {"thermo", rows},
                 {"list_builds", run->list_builds()},

@@ -2,7 +2,8 @@ add_library(potentia INTERFACE)
 
 potentia_add_module(field SOURCES field/linear_field.cpp NEEDS Kokkos::kokkos)
 potentia_add_module(gravity SOURCES gravity/gravity.cpp NEEDS Kokkos::kokkos)
-potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp md/dynamics.cpp NEEDS Kokkos::kokkos)
+potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precision.cpp md/dynamics.cpp
+                    NEEDS Kokkos::kokkos)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
 # Without this, g++ does not vectorise the table look-ups. gravity must do without, for hosts that trap exceptions.

@@ -22,13 +22,6 @@ template <class Exec>
 struct EamStages;
 }  // namespace detail::eam
 
-enum class EamPrecision {
-  double_precision,
-  /// Pair terms in float, from fixed-point positions that are equally fine everywhere. A host code's list must then
-  /// hold no pair that is over 100 cutoffs apart.
-  mixed
-};
-
 struct EamTotals {
   double energy = 0;
   std::array<double, 6> virial{};

@@ -118,7 +118,10 @@ void make_options(DynamicsOptions* self, double dt, double skin, bool mixed, std
 void bind_eam(nb::module_& m) {
   nb::class_<EamFiles>(m, "Potential")
       .def_static("read", read_potential, "paths"_a, "style"_a.none())
-      .def("warnings", &EamFiles::warnings);
+      .def("warnings", &EamFiles::warnings)
+      .def("mixed_precision_warning", [](const EamFiles& files, const Names& elements) {
+        return mixed_precision_warning(files.potential(elements), elements);
+      });
   nb::class_<Forces>(m, "Eam")
       .def(nb::init<const EamFiles&, const Names&, bool, double>())
       .def("compute", &Forces::compute, "cell"_a, "periodic"_a, "positions"_a, "types"_a, "with_virial"_a,

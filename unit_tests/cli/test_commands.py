@@ -80,6 +80,25 @@ class Metal(MetalTest):
         self.assert_close([found["energy"], found["forces"][1]], [0.5, 1.75, 0, 0], 1e-8)
         self.assertIn("0.5 eV", self.call("eam", *self.potential, self.dimer).stdout)
 
+    def test_adp_is_detected_and_adds_its_terms(self):
+        # With u = 0.5 and w = 0.25, each atom of the dimer gains (u r)^2 / 2 + (w r^2)^2 / 3.
+        adp = self.write("metal.txt", self.potential[1].read_text() + "0.5 " * 401 + "\n" + "0.25 " * 401 + "\n")
+        for style in ([], ["--style", "adp"]):
+            found = self.result("eam", "--potential", adp, *style, self.dimer, warning="")
+            self.assertEqual(found["style"], "adp")
+            self.assert_close([found["energy"], found["forces"][1][0]], [0.5 + 1 + 2 / 3, 1.75 - 1 - 4 / 3], 1e-8)
+        self.assert_refused(["eam", "--potential", adp, "--style", "eam/alloy", self.dimer], "whose style is adp")
+
+    def test_a_step_in_a_table_turns_mixed_precision_into_double(self):
+        mixed = [self.crystal, "--precision", "mixed"]
+        self.assertEqual(self.result("eam", *self.potential, *mixed, warning="")["precision"], "mixed")
+        *rows, last = self.potential[1].read_text().splitlines()
+        values = [float(z) + 3 * (k < 360) for k, z in enumerate(last.split())]
+        stepped = ["--potential", self.write("stepped", "\n".join([*rows, " ".join(map(repr, values))]))]
+        for command in (["eam"], ["md", "--dt", 0.001, "--steps", 0]):
+            found = self.result(*command, *stepped, *mixed, warning="pair table of Cu-Cu has a step")
+            self.assertEqual(found["precision"], "double")
+
     def test_elements_are_matched_by_name(self):
         gold = self.write("gold.xyz", "2\n\nAu 0 0 0\nAu 2 0 0\n")
         self.assert_refused(["eam", *self.potential, gold], "'Au' is not in")

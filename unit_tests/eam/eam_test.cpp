@@ -192,6 +192,29 @@ TYPED_TEST(EmbeddedAtoms, MixedPrecisionHoldsInHugeBoxes) {
     }
 }
 
+TYPED_TEST(EmbeddedAtoms, MixedPrecisionKeepsItsBoundOnTablesWithStepsAndRaggedSlopes) {
+  const auto [smooth, angular] = both_models();
+  EXPECT_EQ(mixed_precision_warning(smooth, alloy), std::nullopt);
+  EXPECT_EQ(mixed_precision_warning(angular, alloy), std::nullopt);
+  EamPotential ragged = TightBinding().tabulate(alloy, 10000), stepped = smooth, stepped_dipole = angular;
+  for (std::size_t k = 0; k < 10000; k += 5) ragged.elements[0].pair[0][k] += 2e-3;
+  // Both steps lie among the second neighbours, at 3.6 angstrom.
+  for (std::size_t k = 0; k < 1741; ++k) {
+    stepped.elements[1].density[0][k] += 0.3;
+    stepped_dipole.elements[2].dipole[2][k] += 0.3;
+  }
+  const Structure structure = warm_alloy(6);
+  for (const auto& [potential, table] :
+       {std::pair(ragged, "pair table of Cu-Cu"), std::pair(stepped, "density table of Ni-Cu"),
+        std::pair(stepped_dipole, "dipole table of Fe-Fe")}) {
+    EXPECT_NE(mixed_precision_warning(potential, alloy).value_or("").find(table), std::string::npos) << table;
+    check_results(Evaluator<TypeParam>(potential, structure, mixed)(),
+                  Evaluator<TypeParam>(potential, structure, full)(), mixed);
+  }
+  EXPECT_EQ(mixed_precision_warning(ragged, {"Ni", "Fe"}), std::nullopt) << "only the elements in use count";
+  EXPECT_TRUE(refuses([] { mixed_precision_warning({}, {}); }, "positive"));
+}
+
 TYPED_TEST(EmbeddedAtoms, TakeFloatViews) {
   const EamPotential potential = TightBinding().tabulate();
   Structure structure = warm_alloy(3, {"Cu"});

@@ -51,6 +51,18 @@ def test_adp_adds_the_dipole_energy_and_its_derivatives(metal, tmp_path):
     assert_allclose(atoms.get_stress(), calculate_numerical_stress(atoms, 1e-6), atol=1e-7)
 
 
+def test_a_step_in_a_table_turns_mixed_precision_into_double_with_a_warning(metal):
+    *rows, last = metal.read_text().splitlines()
+    stepped = np.array(last.split(), float) + 3 * (np.arange(501) < 360)
+    metal.write_text("\n".join([*rows, " ".join(map(str, stepped.tolist()))]))
+    atoms = alloy()
+    with pytest.warns(RuntimeWarning, match="pair table of Ni-Ni has a step"):
+        forces = potentia.ase.EAM(metal, precision="mixed").get_forces(atoms)
+    assert np.array_equal(forces, potentia.ase.EAM(metal).get_forces(atoms))
+    with pytest.warns(RuntimeWarning, match="double precision is used"):
+        potentia.Dynamics(metal, atoms.get_chemical_symbols(), atoms.positions, dt=0.001, precision="mixed")
+
+
 def test_the_list_is_kept_and_follows_every_change(metal):
     atoms = alloy()
     atoms.calc = calculator = potentia.ase.EAM(str(metal))

@@ -16,12 +16,14 @@
 #define POTENTIA_SIMD POTENTIA_PRAGMA(unroll)
 #define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(unroll)
 #define POTENTIA_UNROLL(n) POTENTIA_PRAGMA(unroll n)
+#define POTENTIA_UNROLL_ALL POTENTIA_PRAGMA(unroll)
 #else
 /// Precedes a loop with independent iterations: vectorised on the host, unrolled on a device.
 #define POTENTIA_SIMD POTENTIA_PRAGMA(omp simd)
 #define POTENTIA_SIMD_SUM(...) POTENTIA_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
-/// Unrolls on a device only.
+/// These two unroll on a device only.
 #define POTENTIA_UNROLL(n)
+#define POTENTIA_UNROLL_ALL
 #endif
 
 /// For functions and loops that only host kernels use.
@@ -69,6 +71,14 @@ KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(Word word) {
   return (sizeof(Word) == 4 ? __ffs(word) : __ffsll(word)) - 1;
 #else
   return __builtin_ctzll(word);
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return __popc(word);
+#else
+  return __builtin_popcount(word);
 #endif
 }
 

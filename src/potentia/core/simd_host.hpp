@@ -68,7 +68,7 @@ POTENTIA_HOST_INLINE void prefetch(const void* address) { __builtin_prefetch(add
 
 /// 0, 1, 2 and so on.
 template <class Real>
-POTENTIA_HOST_INLINE Indices<Real> lane_numbers() {
+KOKKOS_FORCEINLINE_FUNCTION Indices<Real> lane_numbers() {
   constexpr std::uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return Indices<Real>::load(numbers);
 }
@@ -126,8 +126,9 @@ POTENTIA_HOST_INLINE void gather_columns(const Record& record, Simd<Real> (&colu
   }
 #else
   for (int v = 0; v < 4; ++v) {
-    columns[v] = 0;
-    for (int i = 0; i < simd_width<Real>; ++i) columns[v].set(i, record(i)[v]);
+    Real column[simd_width<Real>];
+    for (int i = 0; i < simd_width<Real>; ++i) column[i] = record(i)[v];
+    columns[v] = V::load(column);
   }
 #endif
 }

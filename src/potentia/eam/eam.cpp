@@ -1,6 +1,7 @@
 // The Eam class: it checks its arguments, picks the model, and keeps the steps in order.
 #include <potentia/eam.hpp>
 
+#include <potentia/eam/mixed_precision.hpp>
 #include <potentia/eam/models/angular_dependent.hpp>
 #include <potentia/eam/models/embedded_atom.hpp>
 #include <potentia/eam/passes.hpp>
@@ -40,7 +41,7 @@ struct EamState {
       using Model = decltype(model);
       check_potential<Model>(potential);
       const std::vector<int> used = map_types(exec, potential, elements);
-      if (precision == EamPrecision::mixed)
+      if (precision == EamPrecision::mixed && !describe_rough_table(potential, elements))
         passes = std::make_unique<ModelPasses<Exec, Model, float>>(exec, potential, used);
       else
         passes = std::make_unique<ModelPasses<Exec, Model, double>>(exec, potential, used);
@@ -162,6 +163,12 @@ EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
 }  // namespace detail::eam
 
 using detail::eam::Exchanged;
+
+std::optional<std::string> mixed_precision_warning(const EamPotential& potential,
+                                                   const std::vector<std::string>& elements) {
+  detail::eam::with_model(potential, [&](auto model) { detail::eam::check_potential<decltype(model)>(potential); });
+  return detail::eam::describe_rough_table(potential, elements);
+}
 
 template <class Exec>
 Eam<Exec>::Eam(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,5 +22,17 @@ struct EamPotential {
   double dr = 0, drho = 0, cutoff = 0;
   double rho_max = 0;  ///< Above it, F continues as a straight line.
 };
+
+enum class EamPrecision {
+  double_precision,
+  /// Pair terms in float, from fixed-point positions that are equally fine everywhere. A host code's list must then
+  /// hold no pair that is over 100 cutoffs apart.
+  mixed
+};
+
+/// Tables with steps or ragged slopes would take mixed precision past its bound on the forces. If the given elements
+/// have such a table, Eam computes in double whatever it is asked for, and this says why.
+std::optional<std::string> mixed_precision_warning(const EamPotential& potential,
+                                                   const std::vector<std::string>& elements);
 
 }  // namespace potentia

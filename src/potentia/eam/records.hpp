@@ -31,12 +31,10 @@ struct Records {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(std::uint32_t i, Quad<Real> (&record)[Quads]) const {
-    POTENTIA_UNROLL(4)
     for (int q = 0; q < Quads; ++q) record[q] = quad(i, q);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(std::uint32_t i, const Real (&record)[values]) const {
-    POTENTIA_UNROLL(8)
     for (int v = 0; v < values; v += per_piece) {
       Piece part;
       for (int k = 0; k < per_piece; ++k) part[k] = record[v + k];

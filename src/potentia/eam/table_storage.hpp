@@ -4,8 +4,6 @@
 #include <potentia/core/buffer.hpp>
 #include <potentia/eam/tables.hpp>
 
-#include <cstdlib>
-
 namespace potentia::detail::eam {
 
 template <class Model>
@@ -73,21 +71,21 @@ class TableStorage {
     radial.pieces = pieces_.assign(exec, pieces).data();
   }
 
-  /// The host reads all of a row's cubics at once, so they lie side by side. On a device each table is apart, since
-  /// the density pass reads only some. Tables that fit the first-level cache also have their cubics' halves apart,
-  /// because whole cubics would put the 16-byte loads on half of that cache's banks.
+  /// Usually all of a row's cubics lie side by side. A device gains from two other layouts. If the tables fit its
+  /// first-level cache, even the halves of a cubic are apart, since whole cubics would put the 16-byte loads on half
+  /// of that cache's banks. And a model with many tables keeps them apart, so that the cache holds only what a pass
+  /// reads.
   void choose_strides(std::uint32_t rows) {
     constexpr std::uint32_t cubic = Tables::pieces_per_cubic;
-    const char* forced = std::getenv("LAYOUT");
     const auto set = [&](std::uint32_t row, std::uint32_t table, std::uint32_t half) {
       radial.row_stride = row, radial.table_stride = table, radial.half_stride = half;
     };
-    if (on_host<Exec> || (forced && *forced == '0'))
-      set(kinds * cubic, cubic, 1);
-    else if (std::size_t{rows} * 4 * sizeof(Real) <= 1 << 17 || (forced && *forced == '1'))
+    if (!on_host<Exec> && std::size_t{rows} * 4 * sizeof(Real) <= 1 << 17)
       set(1, rows * cubic, rows);
-    else
+    else if (!on_host<Exec> && kinds > 2)
       set(cubic, rows * cubic, 1);
+    else
+      set(kinds * cubic, cubic, 1);
   }
 
   Buffer<Exec, typename Tables::Piece> pieces_{"potentia::eam::radial_tables"};

@@ -113,13 +113,9 @@ struct RadialTables {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Packet<Real, 4> cubic(std::uint32_t row, int table) const {
-    Packet<Real, 4> c;
-    POTENTIA_UNROLL(2)
-    for (int half = 0; half < pieces_per_cubic; ++half) {
-      const Piece piece = (pieces + piece_of(0, table, half))[row * row_stride];
-      for (int k = 0; k < per_piece; ++k) c[half * per_piece + k] = piece[k];
-    }
-    return c;
+    const Piece first = (pieces + piece_of(0, table, 0))[row * row_stride];
+    const Piece last = (pieces + piece_of(0, table, pieces_per_cubic - 1))[row * row_stride];
+    return {{first[0], first[1], last[per_piece - 2], last[per_piece - 1]}};
   }
 
   /// The terms of one pair. The compiler drops the loads for those that the caller does not read.
@@ -129,7 +125,7 @@ struct RadialTables {
     Real s;
     const int k = grid.locate(r2 * inverse_r, s);
     PairTerms<Real, function_count<Model>> t;
-    POTENTIA_UNROLL(8)
+    POTENTIA_UNROLL_ALL
     for (int f = 0; f < function_count<Model>; ++f) {
       const int row = !Alloy ? k : k + (f == density_given ? first_row(other, own) : first_row(own, other));
       evaluate_term(f, cubic(row, greater(f - 1, 0)), s, inverse_r, grid.per_step, t.value[f], t.slope_over_r[f]);

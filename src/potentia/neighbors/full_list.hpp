@@ -49,7 +49,7 @@ struct FindFullRows {
       std::uint64_t hits = 0;
       for (int k = 0; k < count; k += batch) {
         std::uint32_t bits = 0;
-        POTENTIA_UNROLL(4)
+        POTENTIA_UNROLL_ALL
         for (int i = 0; i < batch; ++i) {
           const Index j = Index{begin + k} + i;
           const double r2 = (x[j] - x0) * (x[j] - x0) + (y[j] - y0) * (y[j] - y0) + (z[j] - z0) * (z[j] - z0);

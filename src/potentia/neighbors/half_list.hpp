@@ -11,7 +11,7 @@ namespace potentia::detail::neighbors {
 struct HalfListSummary {
   CountSummary rows;
   Index largest_group = 0, with_ghosts = 0;  // entries
-  void merge(const HalfListSummary& other) {
+  KOKKOS_FUNCTION void merge(const HalfListSummary& other) {
     rows.merge(other.rows);
     largest_group = greater(largest_group, other.largest_group);
     with_ghosts += other.with_ghosts;
@@ -37,29 +37,32 @@ struct FindHalfRows {
     Index count = 0, with_ghosts = 0;
   };
 
+  /// Returns whether any of the slots [begin, end) is within range of the point.
   template <bool Ghosts>
-  POTENTIA_HOST_INLINE void test(int begin, int end, const double* at, std::uint32_t image_bits, bool is_owned,
-                                 Writer& out) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool test(int begin, int end, const double* at, std::uint32_t image_bits, bool is_owned,
+                                        Writer& out) const {
     const double *x = search.coordinates(0), *y = search.coordinates(1), *z = search.coordinates(2);
     const V x0 = at[0], y0 = at[1], z0 = at[2], range2 = search.range2;
-    const Index room = capacity;
-    I entry = lane_numbers<double>() + (image_bits | begin);
-    for (Index j = begin; j < end; j += width, entry += width) {
+    std::uint32_t any = 0;
+    for (Index j = begin; j < end; j += width) {
       const V dx = V::load(x + j) - x0, dy = V::load(y + j) - y0, dz = V::load(z + j) - z0;
       const int left = static_cast<int>(end - j);
       std::uint32_t hits = bits_below(dx * dx + dy * dy + dz * dz, range2) & first_lanes<width>(left);
       if constexpr (Ghosts) {
         const std::uint32_t owned = bits_below(load_first(&search.atom_of_slot(j), left, I(0)), I(search.owned));
         if (!is_owned) hits &= owned;
-        out.with_ghosts += __builtin_popcount(is_owned ? hits & ~owned : hits);
+        out.with_ghosts += count_bits(is_owned ? hits & ~owned : hits);
       }
-      store_chosen(entry, hits, out.first + lesser(out.count, room));
-      out.count += __builtin_popcount(hits);
+      store_chosen(lane_numbers<double>() + (image_bits | static_cast<std::uint32_t>(j)), hits,
+                   out.first + lesser(out.count, capacity));
+      out.count += count_bits(hits);
+      any |= hits;
     }
+    return any != 0;
   }
 
   template <bool Ghosts>
-  POTENTIA_HOST_INLINE void find_row(int slot, Writer& out) const {
+  KOKKOS_FORCEINLINE_FUNCTION void find_row(int slot, Writer& out) const {
     const Search::Surroundings s = search.around(slot);
     const Index atom = search.atom_of_slot(slot), before = out.count;
     const BinRow home = row_of(atom);
@@ -69,10 +72,10 @@ struct FindHalfRows {
         const bool is_home = z == home.z && y == home.y;
         search.for_each_run(s, is_home ? greater(s.first[0], 0) : s.first[0], y, z,
                             [&](int begin, int end, const double* at, std::uint32_t code) {
-                              const Index count = out.count;
-                              test<Ghosts>(is_home && code == 0 ? greater(begin, slot + 1) : begin, end, at,
-                                           code << search.image_shift, atom < search.owned, out);
-                              has_images |= (code != 0) & (out.count > count);
+                              if (is_home && code == 0) begin = greater(begin, slot + 1);
+                              has_images |=
+                                  test<Ghosts>(begin, end, at, code << search.image_shift, atom < search.owned, out) &
+                                  (code != 0);
                               return out.count - before <= most_neighbors;
                             });
       }

@@ -28,6 +28,16 @@ def is_mixed(precision: str) -> bool:
     return bool(choice("precision", precision, ("double", "mixed")))
 
 
+def runs_mixed(precision: str, potential: _native.Potential, elements: Sequence[str]) -> bool:
+    """Like is_mixed, but it warns and gives False if the tables of these elements need double precision."""
+    if not is_mixed(precision):
+        return False
+    message = potential.mixed_precision_warning(elements)
+    if message is not None:
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    return message is None
+
+
 def warn_past_table(atom: int) -> None:
     message = f"the density at atom {atom} is past the end of the embedding table, so its energy is extrapolated"
     warnings.warn(message, RuntimeWarning, stacklevel=3)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import host_array
-from ._files import Paths, is_mixed, read_potential, warn_past_table
+from ._files import Paths, read_potential, runs_mixed, warn_past_table
 from ._foreign import require_plain_numbers
 from ._native import Error
 
@@ -66,15 +66,17 @@ class Dynamics:
             warnings.warn("damping has no effect without langevin", RuntimeWarning, stacklevel=2)
         self._count = len(types)
         self._has_warned = False
+        tables = read_potential(potential, style)
+        mixed = runs_mixed(precision, tables, names.tolist())
         self._inner = _native.Dynamics(
-            read_potential(potential, style),
+            tables,
             names.tolist(),
             types.astype(np.int32),
             host_array("cell", np.zeros((3, 3)) if cell is None else cell, "float64", [3, 3]).tolist(),
             [cell is not None and bool(flag) for flag in np.broadcast_to(pbc, 3)],
             host_array("positions", positions, "float64", [None, 3]),
             host_array("velocities", [] if velocities is None else velocities, "float64", [None, 3]),
-            _native.DynamicsOptions(dt, skin, is_mixed(precision), temperature, langevin, damping, seed),
+            _native.DynamicsOptions(dt, skin, mixed, temperature, langevin, damping, seed),
         )
 
     def advance(self, steps: int) -> Thermo:

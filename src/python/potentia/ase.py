@@ -13,7 +13,7 @@ from ase.data import chemical_symbols
 
 from . import _native
 from ._arrays import host_array
-from ._files import Paths, is_mixed, path_list, read_potential, warn_past_table
+from ._files import Paths, is_mixed, path_list, read_potential, runs_mixed, warn_past_table
 from ._foreign import require_plain_numbers
 from ._native import Error
 
@@ -121,7 +121,8 @@ class EAM(Calculator):  # type: ignore[misc]
         if self._eam is None or not np.array_equal(elements, self._elements):
             renamed = self.parameters["elements"] or {}
             names = [renamed.get(chemical_symbols[number], chemical_symbols[number]) for number in elements]
-            self._eam = _native.Eam(potential, names, is_mixed(self.parameters["precision"]), self.parameters["skin"])
+            mixed = runs_mixed(self.parameters["precision"], potential, names)
+            self._eam = _native.Eam(potential, names, mixed, self.parameters["skin"])
         self._numbers, self._elements, self._types = numbers.copy(), elements, types.astype(np.int32)
         return self._eam
 

@@ -47,12 +47,12 @@ struct FullListPass {
                                                const bool (&valid)[Batch], const Visit& visit) const {
     Quad<Real> record[Batch][Quads];
     int other_element[Batch];
-    POTENTIA_UNROLL(4)
+    POTENTIA_UNROLL_ALL
     for (int b = 0; b < Batch; ++b) {
       records.load(data.slot_of(entry[b]), record[b]);
       other_element[b] = element(data.slot_of(entry[b]));
     }
-    POTENTIA_UNROLL(4)
+    POTENTIA_UNROLL_ALL
     for (int b = 0; b < Batch; ++b) {
       Quad<Real> position = record[b][0];
       if (entry[b] > data.rows.slot_mask)
@@ -65,29 +65,20 @@ struct FullListPass {
   }
 };
 
+/// How many teams should fit one multiprocessor. A model with many sums needs the registers more than the threads.
+template <class Model, class Real, bool Alloy>
+inline constexpr int resident_teams = Model::width > 1             ? 4
+                                      : sizeof(Real) == 8 || Alloy ? 8
+                                                                   : 10;
+
 /// The entries of a row that one lane takes.
 KOKKOS_FORCEINLINE_FUNCTION int lane_count(const NeighborRow& row, int lane) {
   return (row.count - lane + lanes - 1) / lanes;
 }
 
-#ifndef ADP_RES_D
-#define ADP_RES_D 5
-#endif
-#ifndef ADP_RES_F
-#define ADP_RES_F 4
-#endif
-#ifndef ADP_BATCH_D
-#define ADP_BATCH_D 2
-#endif
-#ifndef ADP_BATCH_F
-#define ADP_BATCH_F 1
-#endif
-
 template <class Model, class Real, bool Alloy>
 struct FullListDensities : FullListPass<Model, Real, Alloy> {
-  static constexpr bool is_wide = Model::width > 1;
-  static constexpr int resident = is_wide ? ADP_RES_D : sizeof(Real) == 8 || Alloy ? 8 : 10;
-  static constexpr int batch = is_wide ? ADP_BATCH_D : 4;
+  static constexpr int resident = resident_teams<Model, Real, Alloy>, batch = 4;
   using Total = Sums<Real, Model::width>;
   using FullListPass<Model, Real, Alloy>::data;
 
@@ -103,7 +94,7 @@ struct FullListDensities : FullListPass<Model, Real, Alloy> {
     for (int left = lane_count(row, lane); left > 0; left -= batch, next_bit <<= batch) {
       std::uint32_t entry[batch];
       bool valid[batch];
-      POTENTIA_UNROLL(4)
+      POTENTIA_UNROLL_ALL
       for (int b = 0; b < batch; ++b, next += row.step) {
         valid[b] = b < left;
         entry[b] = valid[b] ? *next : 0;
@@ -135,11 +126,8 @@ struct FullListDensities : FullListPass<Model, Real, Alloy> {
 
 template <class Model, class Real, bool Alloy, int Kind>
 struct FullListForces : FullListPass<Model, Real, Alloy> {
-  static constexpr bool is_wide = Model::width > 1;
-  static constexpr int resident = is_wide               ? (Kind == with_virial ? 3 : ADP_RES_F)
-                                  : Kind == with_virial ? 5
-                                                        : FullListDensities<Model, Real, Alloy>::resident;
-  static constexpr int batch = is_wide ? ADP_BATCH_F : 2;
+  static constexpr int resident = Kind == with_virial ? (Model::width > 1 ? 3 : 5) : resident_teams<Model, Real, Alloy>;
+  static constexpr int batch = Model::width > 1 ? 1 : 2;
   using Total = Sums<Real, Kind>;
   using FullListPass<Model, Real, Alloy>::data;
   ForceOutput output;
@@ -154,7 +142,7 @@ struct FullListForces : FullListPass<Model, Real, Alloy> {
       while (wanted != 0) {
         std::uint32_t entry[batch];
         bool valid[batch];
-        POTENTIA_UNROLL(4)
+        POTENTIA_UNROLL_ALL
         for (int b = 0; b < batch; ++b, wanted &= wanted - 1) {
           valid[b] = wanted != 0;
           entry[b] = valid[b] ? first[static_cast<std::uint32_t>(lowest_bit(wanted)) * row.step] : 0;
@@ -163,7 +151,7 @@ struct FullListForces : FullListPass<Model, Real, Alloy> {
                           [&](int, const auto& terms, Real, const Quad<Real>& d, const Quad<Real>* other) {
                             const PairTally<Kind, Real> pair(Model::force(terms, d, own, other),
                                                              terms.value[pair_energy], d);
-                            POTENTIA_UNROLL(10)
+                            POTENTIA_UNROLL_ALL
                             for (int k = 0; k < Kind; ++k)
                               total[k] += pair.quads[place_in_tally(k) / 4][place_in_tally(k) % 4];
                           });

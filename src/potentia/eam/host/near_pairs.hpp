@@ -46,15 +46,12 @@ struct Cursor {
   int entry;
 };
 
-#ifndef CAP
-#define CAP 512
-#endif
 template <class Model, class Real>
 class NearPairs {
  public:
   static constexpr int width = simd_width<Real>;
   /// The entries that a block examines. So few let all its arrays stay in the first-level cache.
-  static constexpr int capacity = CAP, most_rows = 48;
+  static constexpr int capacity = 512, most_rows = 48;
 
   /// A row is plain if its entries are all from `first` up to `end`.
   NearPairs(const PassData<true, Model, Real>& data, Index first, Index end)
@@ -174,7 +171,7 @@ class NearPairs {
       store_chosen(I::load(candidates_ + b * width), near, entries + kept);
       store_chosen(V::load(s_ + b * width), near, r2_ + kept);
       if constexpr (Alloy) store_chosen(V::load(inverse_r_ + b * width), near, element_pairs_ + kept);
-      kept += __builtin_popcount(near);
+      kept += count_bits(near);
       ends_[b] = static_cast<std::uint16_t>(kept);
     }
     for (int r = 0; r < row_count; ++r) rows[r].end = ends_[rows[r].end];

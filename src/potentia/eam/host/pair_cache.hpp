@@ -67,7 +67,8 @@ class PairCache {
   };
 
   static Index entries_at(Header h) { return sizeof(Header) + sizeof(NearRow) * h.rows; }
-  static Index terms_at(Header h) { return ceil_div(entries_at(h) + Index{4} * h.padded_pairs, 64) * 64; }
+  /// The passes read two entries ahead.
+  static Index terms_at(Header h) { return ceil_div(entries_at(h) + Index{4} * (h.padded_pairs + 2), 64) * 64; }
   Index size_of(Header h) const {
     return ceil_div(terms_at(h) + kept_columns_ * h.padded_pairs * sizeof(Real), 64) * 64;
   }

@@ -3,7 +3,6 @@
 
 #include <potentia/eam/host/passes.hpp>
 
-#include <cstdlib>
 #include <optional>
 
 namespace potentia::detail::eam {
@@ -22,9 +21,8 @@ class HostTraversal {
   void densities(const Exec& exec, const Data& data, AtomRange /*range*/, bool energy_expected) {
     Partition partition(exec.concurrency(), data.rows.rows, data.sites.size);
     partition.page_table = page_table_.resize(exec, partition.parts * partition.pages).data();
-    const char* forced = std::getenv("KEEP");
-    const Index room = partition.rows_per_part * (forced ? std::atoi(forced) : cache_bytes_per_row);
-    cache_.resize(exec, partition.parts * room);
+    const Index room = partition.rows_per_part * cache_bytes_per_row(data.rows);
+    cache_.resize_exactly(exec, partition.parts * room);
     kept_.resize(exec, partition.parts);
     do {
       if (taken_ > pool_pages_) pool_pages_ = taken_ + taken_ / 4 + partition.parts;
@@ -50,8 +48,13 @@ class HostTraversal {
   }
 
  private:
-  /// Room for the near pairs of a typical metal, within what a model's own records leave of 640 bytes.
-  static constexpr Index cache_bytes_per_row = 640 - (sums_stride<Model, Real> + 4 * record_quads<Model>)*sizeof(Real);
+  /// The cache gets what a NeighborList and the model's records leave of 810 bytes an atom. That holds the near pairs
+  /// of a typical metal, and keeps a whole MD run within 1200 bytes an atom.
+  static Index cache_bytes_per_row(const NeighborRows& rows) {
+    const Index records = (sums_stride<Model, Real> + 4 * record_quads<Model>)*sizeof(Real);
+    const Index list = rows.kind == NeighborRows::sorted ? 4 * length(rows.entries) / greater<Index>(rows.rows, 1) : 0;
+    return greater<Index>(810 - (records + list) * 17 / 16, 0);
+  }
 
   void add_copies(const Exec& exec, Real* results, Index width) const {
     const Partition& partition = pass_->partition;

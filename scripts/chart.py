@@ -10,6 +10,7 @@ GROUPS = {
     "projectors": ("SIRIUS", "#56b4e9"),
     "gravity": ("gpupot", "#e69f00"),
     "eam": ("LAMMPS KOKKOS", "#d55e00"),
+    "adp": ("LAMMPS KOKKOS", "#d55e00"),
 }
 LEFT, PER_DOUBLING, TOP, ROW = 250, 80, 44, 20
 

@@ -31,8 +31,8 @@ potentia_add_tests(potentia_io_tests OBJECT io/particles_test.cpp io/potentials_
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp core/simd_test.cpp
-                   eam/eam_test.cpp field/field_test.cpp gravity/gravity_test.cpp md/md_test.cpp
-                   neighbors/neighbors_test.cpp)
+                   eam/eam_test.cpp eam/two_band_test.cpp field/field_test.cpp gravity/gravity_test.cpp
+                   md/md_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_USE_KOKKOS_KERNELS)
   target_sources(potentia_tests PRIVATE core/gemm_test.cpp projectors/projectors_test.cpp projectors/reference_test.cpp

@@ -55,8 +55,7 @@ void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin) 
   // A device has a full list. The host has a half list, and fills what that leaves of its pair cache.
   const double per_atom =
       detail::on_host<Exec> ? 300 + std::max(2 * neighbors, std::min(5 * neighbors, 750.0)) : 300 + 4 * neighbors;
-  require_memory(detail::concatenate(atoms, " atoms"), own * per_atom, own * 28,
-                 ranks::count_on_this_node());
+  require_memory(detail::concatenate(atoms, " atoms"), own * per_atom, own * 28, ranks::count_on_this_node());
 }
 
 template <class Run, class... Communicator>

@@ -47,9 +47,7 @@ def test_code(page, folder):
         elif language == "python":
             subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
         elif language != "console":
-            files = [
-                file for part in ("examples", "unit_tests/consumers") for file in (ROOT / part).rglob(SOURCES[language])
-            ]
+            files = [file for part in ("examples", "unit_tests") for file in (ROOT / part).rglob(SOURCES[language])]
             texts = [iter(lines_of(file.read_text())) for file in files]
             assert any(all(line in text for line in lines_of(code)) for text in texts), code
 

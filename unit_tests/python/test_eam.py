@@ -115,7 +115,7 @@ def test_set_takes_effect_and_todict_is_true(metal, tmp_path):
     other = tmp_path / "other"
     other.write_text(metal.read_text().replace("2 Cu Ni", "2 Ni Cu"))
     calculator.set(potential=other, precision="double")
-    assert atoms.get_potential_energy() == potentia.ase.EAM(other).get_potential_energy(atoms) != exact
+    assert atoms.get_potential_energy() == potentia.ase.EAM(other, skin=1).get_potential_energy(atoms) != exact
     stored = json.loads(json.dumps(calculator.todict()))
     assert stored == {"potential": str(other), "skin": 1}
     assert potentia.ase.EAM(**stored).get_potential_energy(atoms) == atoms.get_potential_energy()

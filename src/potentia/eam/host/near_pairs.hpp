@@ -126,8 +126,8 @@ class NearPairs {
           prefetch(from + k + list_prefetch);
           const I entry = load_first(from + k, taken - k, I(slot));
           farthest = greater(farthest, entry - first);
-          entry.store(candidates_ + batches * width);
-          lesser(entry & slot_mask, last).store(slots_ + batches * width);
+          entry.store(candidates_ + Index{batches} * width);
+          lesser(entry & slot_mask, last).store(slots_ + Index{batches} * width);
           batches_[batches] = {slot, static_cast<std::uint16_t>(first_lanes<width>(taken - k)), has_images};
         }
         const bool is_plain = bits_below(farthest, I(span_)) == first_lanes<width>(width);

@@ -44,7 +44,7 @@ struct HostPass {
     Index begin = 0;
     for (int r = 0; r < block.row_count; ++r) {
       POTENTIA_UNROLL_ON_HOST
-      for (int line = 0; line < lines_per_row; ++line) prefetch(ahead + 64 * line);
+      for (Index line = 0; line < lines_per_row; ++line) prefetch(ahead + 64 * line);
       ahead += block.upcoming_per_row;
       const NearRow row = block.rows[r];
       if (!half)

@@ -23,7 +23,7 @@ void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes)
   }
 }
 
-/// An uninitialised array whose allocation only ever grows, so that a repeated call allocates nothing.
+/// An uninitialised array whose allocation only grows unless it is released, so that a repeated call allocates nothing.
 template <class Exec, class T, class Space = typename Exec::memory_space>
 class Buffer {
  public:
@@ -38,12 +38,16 @@ class Buffer {
 
   Span<T> resize_exactly(const Exec& exec, Index size) {
     if (size > capacity()) {
-      size_ = 0;
-      storage_ = Storage();
+      release();
       storage_ = allocate(exec, size);
     }
     size_ = size;
     return **this;
+  }
+
+  void release() {
+    size_ = 0;
+    storage_ = Storage();
   }
 
   Span<T> fill(const Exec& exec, Index size, const T& value) {

@@ -21,11 +21,14 @@ class HostTraversal {
   void densities(const Exec& exec, const Data& data, AtomRange /*range*/, bool energy_expected) {
     Partition partition(exec.concurrency(), data.rows.rows, data.sites.size);
     partition.page_table = page_table_.resize(exec, partition.parts * partition.pages).data();
-    const Index room = partition.rows_per_part * cache_bytes_per_row(data.rows);
-    cache_.resize_exactly(exec, partition.parts * room);
     kept_.resize(exec, partition.parts);
     do {
-      if (taken_ > pool_pages_) pool_pages_ = taken_ + taken_ / 4 + partition.parts;
+      if (taken_ > pool_pages_) {
+        pool_pages_ = taken_ + taken_ / 4 + partition.parts;
+        cache_.release();  // which may now have to be smaller
+      }
+      const Index room = partition.rows_per_part * cache_bytes_per_row(data.rows);
+      cache_.resize_exactly(exec, partition.parts * room);
       taken_ = 0;
       partition.taken = &taken_;
       partition.pool_pages = pool_pages_;
@@ -48,12 +51,16 @@ class HostTraversal {
   }
 
  private:
-  /// The cache gets what a NeighborList and the model's records leave of 810 bytes an atom. That holds the near pairs
-  /// of a typical metal, and keeps a whole MD run within 1200 bytes an atom.
-  static Index cache_bytes_per_row(const NeighborRows& rows) {
-    const Index records = (sums_stride<Model, Real> + 4 * record_quads<Model>)*sizeof(Real);
-    const Index list = rows.kind == NeighborRows::sorted ? 4 * length(rows.entries) / greater<Index>(rows.rows, 1) : 0;
-    return greater<Index>(810 - (records + list) * 17 / 16, 0);
+  /// The cache gets what a NeighborList, the model's records and the threads' copies leave of 810 bytes an atom. That
+  /// holds the near pairs of a typical metal, and keeps a whole MD run within 1200 bytes an atom.
+  Index cache_bytes_per_row(const NeighborRows& rows) const {
+    constexpr Index sums = sums_stride<Model, Real> * sizeof(Real), quad = sizeof(Quad<Real>);
+    const Index copies = pool_pages_ * Partition::page_size * (sums + tally_quads(with_virial) * quad);
+    // Copies of under a megabyte are not worth a slower force pass.
+    const Index others = sizeof(int) * length(rows.entries) + (copies > 1 << 20 ? copies : 0);
+    const Index used = sums + record_quads<Model> * quad +
+                       (rows.kind == NeighborRows::sorted ? others / greater<Index>(rows.rows, 1) : 0);
+    return greater<Index>(810 - used * 17 / 16, 0);
   }
 
   void add_copies(const Exec& exec, Real* results, Index width) const {

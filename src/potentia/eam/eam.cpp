@@ -135,6 +135,13 @@ void EamStages<Exec>::densities(const Exec& exec, AtomRange range) {
 }
 
 template <class Exec>
+void EamStages<Exec>::read_densities(const Exec& exec, ViewRef<Exec, const int*> indices,
+                                     ViewRef<Exec, double*> buffer) {
+  auto& s = *eam.state_;
+  s.passes->pack(exec, s.input, Exchanged::sums, *indices, *buffer);
+}
+
+template <class Exec>
 void EamStages<Exec>::forces(const Exec& exec, AtomRange range, const Outputs& outputs) {
   auto& s = *eam.state_;
   const char* function = "Eam::forces";

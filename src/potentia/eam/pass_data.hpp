@@ -16,6 +16,9 @@ struct AtomRange {
   Index first, end;
 };
 
+/// An exchange passes over an index with this value, and leaves its place in the buffer alone.
+inline constexpr int no_atom = INT32_MIN;
+
 /// Arrays are indexed by the list's slots. The density pass reads `sites` and writes `embedded`, and the force pass
 /// reads `embedded`. So no kernel writes a record that another of its threads may be loading.
 template <bool OnHost, class Model, class Real>

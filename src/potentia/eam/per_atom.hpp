@@ -66,6 +66,7 @@ struct ExchangeValues {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int atom = indices(i);
+    if (atom == no_atom) return;
     if (atom < 0 || atom >= data.sites.size) return data.faults.note_number(Faults::bad_index, i);
     const Index slot = slots.slot(atom);
     for (int k = 0; k < Model::width; ++k) {

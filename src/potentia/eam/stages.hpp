@@ -25,6 +25,8 @@ struct EamStages {
   void expect(const Outputs& outputs);
   void copy(const Exec& exec, AtomRange range);
   void densities(const Exec& exec, AtomRange range);
+  /// Like Eam::pack_densities(), but for the complete sums of owned atoms, with any list.
+  void read_densities(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, double*> buffer);
   void forces(const Exec& exec, AtomRange range, const Outputs& outputs);
   EamTotals collect(const Exec& exec, const Outputs& outputs);
 };

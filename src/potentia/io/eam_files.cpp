@@ -16,15 +16,16 @@ constexpr std::int64_t most_points = 1 << 23;
 constexpr std::size_t most_elements = 255;
 constexpr std::size_t most_values = 1 << 26;  // in the tables of all pairs of elements
 
-/// The units in an eV, from a UNITS: tag on the first line that is not blank.
-double energy_unit(TextFile& file) {
+/// The file's units in one of those wanted, from a UNITS: tag on the first line that is not blank.
+double energy_unit(TextFile& file, double wanted_per_ev) {
   file.seek(file.text().find_first_not_of(blanks));
   const Words words = split(file.line());
   const auto tag = std::find(words.begin(), words.end(), "UNITS:");
-  const std::string_view units = tag == words.end() || tag + 1 == words.end() ? "metal" : tag[1];
+  const bool is_tagged = tag != words.end() && tag + 1 != words.end();
+  const std::string_view units = is_tagged ? tag[1] : "metal";
   if (units != "metal" && units != "real") file.fail("the units are ", quote(units), ", expected metal or real");
   file.seek(0);
-  return units == "real" ? 23.060549 : 1;
+  return is_tagged ? (units == "real" ? kcal_per_mol_per_ev : 1) / wanted_per_ev : 1;
 }
 
 EamGrids read_grids(TextFile& file) {
@@ -77,8 +78,8 @@ void read_pair_tables(TextFile& file, EamPotential& potential, std::vector<Table
 }
 
 /// A Finnis-Sinclair file has more density tables than a setfl file, and an ADP file goes on with two more kinds.
-EamPotential read_setfl(TextFile& file, EamStyle style) {
-  const double unit = energy_unit(file);
+EamPotential read_setfl(TextFile& file, EamStyle style, double units_per_ev = 1) {
+  const double unit = energy_unit(file, units_per_ev);
   for (int line = 1; line < 3; ++line) file.require_line("the end of its three comment lines");
   const Words names = file.require_words("the line of element names");
   const auto n = static_cast<std::size_t>(file.integer(names[0], "the number of elements", 1, most_elements));
@@ -108,8 +109,8 @@ EamPotential read_setfl(TextFile& file, EamStyle style) {
   return potential;
 }
 
-Funcfl read_funcfl(TextFile& file) {
-  const double unit = energy_unit(file);
+Funcfl read_funcfl(TextFile& file, double units_per_ev = 1) {
+  const double unit = energy_unit(file, units_per_ev);
   Funcfl element;
   element.name = element_symbol(read_element_line(file, element.mass));
   element.grids = read_grids(file);
@@ -132,38 +133,6 @@ Table resample(const Table& old, double old_step, double step, double end) {
                s * (s * s - 1) / 6 * y[3];
   }
   return table;
-}
-
-EamPotential mix(const std::vector<Funcfl>& files) {
-  constexpr double hartree_bohr = 27.2 * 0.529;  // as rounded in LAMMPS
-  EamPotential potential;
-  double r_max = 0;
-  for (const Funcfl& file : files) {
-    potential.dr = std::max(potential.dr, file.grids.dr);
-    potential.drho = std::max(potential.drho, file.grids.drho);
-    potential.cutoff = std::max(potential.cutoff, file.grids.cutoff);
-    potential.rho_max = std::max(potential.rho_max, file.grids.rho_max());
-    r_max = std::max(r_max, file.grids.r_max());
-  }
-  if (!std::isfinite(r_max + potential.rho_max)) fail("potentia::read_eam: a table's step is too large");
-  const auto in_r = [&](const Funcfl& file, const Table& table) {
-    return resample(table, file.grids.dr, potential.dr, r_max);
-  };
-  for (const Funcfl& a : files) {
-    EamElement element{a.name,
-                       a.mass,
-                       resample(a.embedding, a.grids.drho, potential.drho, potential.rho_max),
-                       std::vector<Table>(files.size(), in_r(a, a.density)),
-                       {}};
-    const Table own_charge = in_r(a, a.charge);
-    for (const Funcfl& b : files) {
-      Table pair = in_r(b, b.charge);
-      for (std::size_t k = 0; k < pair.size(); ++k) pair[k] = hartree_bohr * (own_charge[k] * pair[k]);
-      element.pair.push_back(pair);
-    }
-    potential.elements.push_back(element);
-  }
-  return potential;
 }
 
 /// Whether numbers follow the last table: the sign of a file read in the wrong style.
@@ -243,7 +212,40 @@ EamStyle detect_style(TextFile& file) {
 
 }  // namespace
 
-EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle> style, const Opener& open) {
+EamPotential mix(const std::vector<Funcfl>& files) {
+  constexpr double hartree_bohr = 27.2 * 0.529;  // as rounded in LAMMPS
+  EamPotential potential;
+  double r_max = 0;
+  for (const Funcfl& file : files) {
+    potential.dr = std::max(potential.dr, file.grids.dr);
+    potential.drho = std::max(potential.drho, file.grids.drho);
+    potential.cutoff = std::max(potential.cutoff, file.grids.cutoff);
+    potential.rho_max = std::max(potential.rho_max, file.grids.rho_max());
+    r_max = std::max(r_max, file.grids.r_max());
+  }
+  if (!std::isfinite(r_max + potential.rho_max)) fail("potentia::read_eam: a table's step is too large");
+  const auto in_r = [&](const Funcfl& file, const Table& table) {
+    return resample(table, file.grids.dr, potential.dr, r_max);
+  };
+  for (const Funcfl& a : files) {
+    EamElement element{a.name,
+                       a.mass,
+                       resample(a.embedding, a.grids.drho, potential.drho, potential.rho_max),
+                       std::vector<Table>(files.size(), in_r(a, a.density)),
+                       {}};
+    const Table own_charge = in_r(a, a.charge);
+    for (const Funcfl& b : files) {
+      Table pair = in_r(b, b.charge);
+      for (std::size_t k = 0; k < pair.size(); ++k) pair[k] = hartree_bohr * (own_charge[k] * pair[k]);
+      element.pair.push_back(pair);
+    }
+    potential.elements.push_back(element);
+  }
+  return potential;
+}
+
+EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle> style, const Opener& open,
+                   double units_per_ev) {
   if (paths.empty()) fail("potentia::read_eam: there is no potential file");
   if (paths.size() > most_elements) fail("potentia::read_eam: ", paths.size(), " files, expected 1 to ", most_elements);
   for (const std::string& path : paths) {
@@ -252,7 +254,7 @@ EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle
     TextFile file = open(path);
     if (&path == paths.data()) style_ = style ? *style : detect_style(file);
     try {
-      read(file);
+      read(file, units_per_ev);
     } catch (const Error&) {
       if (style_ != EamStyle::adp) refuse_adp(file);
       throw;
@@ -261,12 +263,12 @@ EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle
   }
 }
 
-void EamFiles::read(TextFile& file) {
+void EamFiles::read(TextFile& file, double units_per_ev) {
   if (style_ != EamStyle::funcfl) {
-    alloy_ = read_setfl(file, style_);
+    alloy_ = read_setfl(file, style_, units_per_ev);
     return;
   }
-  Funcfl element = read_funcfl(file);
+  Funcfl element = read_funcfl(file, units_per_ev);
   for (const Funcfl& other : funcfls_)
     if (other.name == element.name) file.fail_at(2, "a second file for the element ", element.name);
   funcfls_.push_back(std::move(element));

@@ -5,6 +5,9 @@
 
 namespace potentia::detail::io {
 
+/// The energy unit of LAMMPS's `units real`, rounded as it is there.
+inline constexpr double kcal_per_mol_per_ev = 23.060549;
+
 struct EamGrids {
   std::int64_t rho_points, r_points;
   double drho, dr, cutoff;
@@ -20,22 +23,27 @@ struct Funcfl {
   std::vector<double> embedding, charge, density;
 };
 
+/// Resamples the files on a common grid, and forms the pair tables from their charges.
+EamPotential mix(const std::vector<Funcfl>& files);
+
 /// The two halves of read_eam().
 class EamFiles {
  public:
   using Opener = std::function<TextFile(const std::string& path)>;
 
+  /// A file that states its units is converted to those of which `units_per_ev` make an eV. Others stay as they are.
   EamFiles(
       const std::vector<std::string>& paths, std::optional<EamStyle> style,
-      const Opener& open = [](const std::string& path) { return TextFile(path); });
+      const Opener& open = [](const std::string& path) { return TextFile(path); }, double units_per_ev = 1);
 
   EamStyle style() const { return style_; }
   const Warnings& warnings() const { return warnings_; }
+  const std::vector<Funcfl>& funcfls() const { return funcfls_; }
   std::vector<std::string> element_names() const;
   EamPotential potential(const std::vector<std::string>& in_use = {}) const;
 
  private:
-  void read(TextFile& file);
+  void read(TextFile& file, double units_per_ev);
   /// Refuses values after the last table if they show another style, and otherwise warns of them.
   void judge_surplus(TextFile& file);
 

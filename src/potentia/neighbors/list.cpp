@@ -75,7 +75,10 @@ struct NeighborListState {
     images_are_current = true;
   }
 
-  AtomSlots slots() const { return {*slot_of_atom, *wraps, Matrix(frame), cutoff}; }
+  /// In an open cell no atom is wrapped, which saves the passes some reading.
+  AtomSlots slots() const {
+    return {*slot_of_atom, periodic == std::array<bool, 3>{} ? Span<int>() : *wraps, Matrix(frame), cutoff};
+  }
 
   void refuse_crowding(const CountSummary& summary) const {
     if (summary.crowded.found())

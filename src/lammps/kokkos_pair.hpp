@@ -1,0 +1,96 @@
+// The pair style for LAMMPS's KOKKOS package. It works on LAMMPS's own Views, where they are.
+#pragma once
+
+#include <lammps/pair_step.hpp>
+
+#include <atom_kokkos.h>
+#include <atom_masks.h>
+#include <kokkos_base.h>
+#include <neigh_list_kokkos.h>
+#include <neigh_request.h>
+#include <neighbor_kokkos.h>
+
+namespace potentia::lammps {
+
+using DeviceList = LAMMPS_NS::NeighListKokkos<LMPDeviceType>;
+
+/// For CopiedList.
+struct KokkosRows {
+  decltype(DeviceList::d_numneigh) counts;
+  decltype(DeviceList::d_neighbors) rows;
+  KOKKOS_FUNCTION int count(Index atom) const { return counts(atom); }
+  KOKKOS_FUNCTION int neighbor(Index atom, Index k) const { return rows(atom, k) & NEIGHMASK; }
+};
+
+/// The types of the exchanges' arguments, whose names differ between versions of LAMMPS.
+template <class Member>
+struct ExchangeArguments;
+template <class List_, class Buffer_>
+struct ExchangeArguments<int (LAMMPS_NS::KokkosBase::*)(int, List_, Buffer_&, int, int*)> {
+  using List = List_;
+  using Buffer = Buffer_;
+};
+
+class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::KokkosBase {
+ public:
+  using Exec = LMPDeviceType;
+  using Exchange = ExchangeArguments<decltype(&KokkosBase::pack_forward_comm_kokkos)>;
+
+  KokkosPair(LAMMPS_NS::LAMMPS* lammps, EamStyle style, EamPrecision precision) : PairStep(lammps, style, precision) {
+    single_enable = 0;  // as in LAMMPS's eam/kk
+    kokkosable = 1;
+    execution_space = ExecutionSpaceFromDevice<Exec>::space;
+    datamask_read = X_MASK | F_MASK | TYPE_MASK;
+    datamask_modify = F_MASK;
+  }
+
+  void init_style() override {
+    PairStep::init_style();
+    // LAMMPS sets this when it makes a list on the device. Without it, it would copy all positions to the host on
+    // every step, to see how far they have moved.
+    static_cast<LAMMPS_NS::NeighborKokkos*>(neighbor)->device_flag = 1;
+  }
+
+  int pack_forward_comm_kokkos(int count, Exchange::List atoms, Exchange::Buffer& buffer, int /*is_shifted*/,
+                               int* /*shift*/) override {
+    const Span<const int> list(atoms.view<Exec>().data(), count);
+    evaluator().pack(Quantity::embedded, evaluator().members_of(list), buffer.view<Exec>().data());
+    return count * evaluator().width();
+  }
+
+  void unpack_forward_comm_kokkos(int count, int first, Exchange::Buffer& buffer) override {
+    evaluator().unpack(Quantity::embedded, evaluator().members_of(first, count), buffer.view<Exec>().data());
+  }
+
+ private:
+  void request_list() override { neighbor->add_request(this, LAMMPS_NS::NeighConst::REQ_FULL)->set_kokkos_device(1); }
+
+  /// These computes want a list on the host. They can copy the pair style's when they run. Without one, LAMMPS would
+  /// copy all atoms to the host at every reneighbouring, and bin them there.
+  bool compute_needs_list(const std::string& style) const override {
+    return !detail::on_host<Exec> &&
+           detail::io::is_one_of(style,
+                                 "ackland/atom adf aggregate/atom ave/sphere/atom basal/atom centro/atom cluster/atom "
+                                 "cna/atom cnp/atom composition/atom coord/atom entropy/atom hexorder/atom "
+                                 "orientorder/atom property/local ptm/atom rdf sna/atom");
+  }
+
+  Atoms<Exec> current_atoms(bool for_list) override {
+    atomKK->sync(execution_space, for_list ? datamask_read | MASK_MASK | TAG_MASK : datamask_read);
+    atomKK->modified(execution_space, datamask_modify);
+    const Kokkos::pair<int, int> all(0, atom->nlocal + atom->nghost);
+    return {atom->nlocal,
+            Kokkos::subview(atomKK->k_x.view<Exec>(), all, Kokkos::ALL),
+            Kokkos::subview(atomKK->k_f.view<Exec>(), all, Kokkos::ALL),
+            Kokkos::subview(atomKK->k_type.view<Exec>(), all),
+            Kokkos::subview(atomKK->k_mask.view<Exec>(), all),
+            Kokkos::subview(atomKK->k_tag.view<Exec>(), all)};
+  }
+
+  void copy_list(const Atoms<Exec>& atoms, int group_bit) override {
+    const auto* rows = static_cast<const DeviceList*>(list);
+    evaluator().copy_list(atoms, group_bit, KokkosRows{rows->d_numneigh, rows->d_neighbors}, PairListing::full);
+  }
+};
+
+}  // namespace potentia::lammps

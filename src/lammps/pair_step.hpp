@@ -1,0 +1,162 @@
+// The half of a pair style that LAMMPS calls on every step.
+#pragma once
+
+#include <lammps/evaluator.hpp>
+#include <lammps/pair_input.hpp>
+
+#include <atom.h>
+#include <comm.h>
+#include <group.h>
+#include <neighbor.h>
+
+namespace potentia::lammps {
+
+template <class Exec>
+class PairStep : public PairInput {
+ public:
+  using PairInput::PairInput;
+  ~PairStep() override { runtime::release(token_); }
+
+  void init_style() override {
+    PairInput::init_style();
+    listed_at_.reset();
+    has_warned_ = false;
+  }
+
+  void compute(int eflag, int vflag) override {
+    ev_init(eflag, vflag);
+#ifdef KOKKOS_ENABLE_OPENMP
+    // Kokkos would take every core, and LAMMPS may run a rank on each.
+    if (!Kokkos::is_initialized()) omp_set_num_threads(comm->nthreads);
+#endif
+    try {
+      runtime::call([this] { step(); });
+    } catch (const Error& failure) {
+      stop_one(detail::cause_of(failure));
+    }
+  }
+
+  int pack_forward_comm(int count, int* atoms, double* buffer, int /*is_shifted*/, int* /*shift*/) override {
+    evaluator_->pack_to_host(Quantity::embedded, evaluator_->members_of_host_list(atoms, count), buffer);
+    return count * evaluator_->width();
+  }
+  void unpack_forward_comm(int count, int first, double* buffer) override {
+    evaluator_->unpack_from_host(Quantity::embedded, evaluator_->members_of(first, count), buffer);
+  }
+  int pack_reverse_comm(int count, int first, double* buffer) override {
+    evaluator_->pack_to_host(Quantity::partial_density, evaluator_->members_of(first, count), buffer);
+    return count * evaluator_->width();
+  }
+  void unpack_reverse_comm(int count, int* atoms, double* buffer) override {
+    evaluator_->unpack_from_host(Quantity::partial_density, evaluator_->members_of_host_list(atoms, count), buffer);
+  }
+
+  /// "rho" and "fp" of EAM, for fix pair.
+  void* extract_peratom(const char* name, int& columns) override {
+    if (!detail::io::is_one_of(name, "rho fp")) return nullptr;
+    columns = 0;
+    if (!listed_at_ || evaluator_->width() != 1) return nullptr;
+    Embedded& values = embedded();
+    return (detail::io::is_one_of(name, "rho") ? values.densities : values.slopes).data();
+  }
+
+ protected:
+  /// rho and F' of each atom, from the last step.
+  struct Embedded {
+    std::vector<double> densities, slopes;
+    bool is_current = false;
+  };
+
+  /// The arrays that the passes need, up to date in Exec's memory. Groups and IDs are needed only for a new list.
+  virtual Atoms<Exec> current_atoms(bool for_list) = 0;
+  /// Hands LAMMPS's list to evaluator().copy_list().
+  virtual void copy_list(const Atoms<Exec>& atoms, int group_bit) = 0;
+
+  Evaluator<Exec>& evaluator() { return *evaluator_; }
+  bool has_stepped() const { return listed_at_.has_value(); }
+
+  Embedded& embedded() {
+    if (embedded_.is_current) return embedded_;
+    const Index owned = listed_at_->owned, all = owned + listed_at_->ghosts;
+    embedded_.densities.resize(all + 1);  // never empty, since LAMMPS takes a null pointer for an error
+    embedded_.slopes.resize(all + 1);
+    runtime::call([&] {
+      evaluator_->pack_to_host(Quantity::density, evaluator_->members_of(0, owned), embedded_.densities.data());
+      evaluator_->pack_to_host(Quantity::embedded, evaluator_->members_of(0, all), embedded_.slopes.data());
+    });
+    embedded_.is_current = true;
+    return embedded_;
+  }
+
+ private:
+  /// Tells one of LAMMPS's reneighbourings from the next.
+  struct Reneighboring {
+    LAMMPS_NS::bigint number, step;
+    int owned, ghosts;
+    bool operator==(const Reneighboring& other) const {
+      return number == other.number && step == other.step && owned == other.owned && ghosts == other.ghosts;
+    }
+  };
+
+  void step() {
+    if (tables() != evaluated_tables_) make_evaluator();
+    const Reneighboring latest{neighbor->ncalls, neighbor->lastcall, atom->nlocal, atom->nghost};
+    // LAMMPS gives the number 0 to the reneighbouring at the start of every run, so two of those can look alike.
+    const bool needs_list = !(listed_at_ == latest) || (latest.number == 0 && neighbor->ago == 0);
+    const Atoms<Exec> atoms = current_atoms(needs_list);
+    if (needs_list) {
+      listed_at_.reset();
+      make_list(atoms);
+      listed_at_ = latest;
+    }
+
+    const Tallies wanted{eflag_global != 0, vflag_global != 0, eflag_atom != 0 ? eatom : nullptr,
+                         vflag_atom != 0 && vatom != nullptr ? vatom[0] : nullptr};
+    embedded_.is_current = false;
+    evaluator_->densities(atoms, wanted);
+    if (evaluator_->leaves_densities_on_ghosts()) comm->reverse_comm(this, evaluator_->width());
+    comm->forward_comm(this, evaluator_->width());
+    const EamTotals totals = evaluator_->forces(atoms, wanted, common_scale());
+    if (wanted.energy) eng_vdwl += totals.energy;
+    if (wanted.virial)
+      for (int k = 0; k < 6; ++k) virial[k] += totals.virial[k];
+    if (eflag_either != 0) check();
+  }
+
+  void make_evaluator() {
+    runtime::release(std::exchange(token_, 0));
+    listed_at_.reset();
+    evaluated_tables_.reset();
+    const TypeTables& current = *tables();
+    if (precision() == EamPrecision::mixed && comm->me == 0)
+      if (const auto warning = mixed_precision_warning(current.potential, current.element_names())) warn(*warning);
+    auto made = std::make_unique<Evaluator<Exec>>(current, precision());
+    evaluator_ = made.get();
+    token_ = runtime::keep(std::move(made));
+    evaluated_tables_ = tables();
+  }
+
+  void make_list(const Atoms<Exec>& atoms) {
+    check();  // a force-only step does not wait to see its faults
+    const int group_bit = group->bitmask[neighbor->includegroup];
+    if (uses_lammps_list()) return copy_list(atoms, group_bit);
+    if (neighbor->exclude != 0)
+      detail::fail("a fix has added exclusions to the neighbour list; put `suffix off` before pair_style");
+    evaluator_->build_list(atoms, group_bit, neighbor->skin);
+  }
+
+  void check() {
+    const std::optional<std::int64_t> id = evaluator_->check();
+    if (!id || std::exchange(has_warned_, true)) return;
+    warn(detail::concatenate("the density of atom ", *id, " exceeded rhomax, the end of the embedding table"));
+  }
+
+  Evaluator<Exec>* evaluator_ = nullptr;  // owned by the runtime, so that it goes before Kokkos ends
+  runtime::Token token_ = 0;
+  std::shared_ptr<const TypeTables> evaluated_tables_;
+  std::optional<Reneighboring> listed_at_;
+  Embedded embedded_;
+  bool has_warned_ = false;
+};
+
+}  // namespace potentia::lammps

@@ -1,0 +1,8 @@
+# Fifty steps from 1500 K.
+variable integrator index nve
+variable timestep index 0.004
+include report.inc
+velocity all create 1500 1 loop geom
+fix motion all ${integrator}
+timestep ${timestep}
+run 50

@@ -1,0 +1,20 @@
+"""Every file in inputs/ gives the same thermo lines with the plugin as without, on one rank and on two."""
+
+from runs import INPUTS, KOKKOS, ON_GPU, LammpsCase, run
+
+
+class Inputs(LammpsCase):
+    def compare(self, path, ranks):
+        text = path.read_text()
+        if KOKKOS and "Not for KOKKOS" in text:
+            self.skipTest("LAMMPS's own style cannot do this with KOKKOS")
+        found = run(text, "potentia", ranks=ranks)
+        self.assert_same_thermo(found, run(text, ranks=ranks))
+        needs_list = "LAMMPS's list." in text or (ON_GPU and "LAMMPS's list on a GPU" in text)
+        arrays, owner = "KOKKOS" if KOKKOS else "host", "LAMMPS" if needs_list else "Potentia"
+        self.assertIn(f"double precision, {arrays} arrays, {owner}'s neighbor list", found.stdout)
+
+
+for path in INPUTS.glob("*.in"):
+    for ranks in (1, 2):
+        setattr(Inputs, f"test_{path.stem}_on_{ranks}", lambda self, path=path, ranks=ranks: self.compare(path, ranks))

@@ -4,6 +4,7 @@
 #include <lammps/coefficients.hpp>
 #include <lammps/copied_list.hpp>
 #include <potentia/eam/stages.hpp>
+#include <potentia/neighbors/deformation.hpp>
 #include <runtime/runtime.hpp>
 
 namespace potentia::lammps {
@@ -14,14 +15,15 @@ struct Tallies {
   double *energies, *virials;
 };
 
-/// Adds the members' rows of one array, times a factor, to their atoms' rows of another.
-struct AddToAtoms {
+/// Stores the members' rows of one array, times a factor, in their atoms' rows of another.
+struct StoreInAtoms {
   MemberAtoms atom_of;
   Array<const double**> from;
   detail::EitherArray<double**, float**> to;
   double factor;
+  bool adds;
   KOKKOS_FUNCTION void operator()(Index member) const {
-    for (Index k = 0; k < length(from, 1); ++k) to.store(factor * from(member, k), true, atom_of(member), k);
+    for (Index k = 0; k < length(from, 1); ++k) to.store(factor * from(member, k), adds, atom_of(member), k);
   }
 };
 
@@ -42,12 +44,12 @@ class Evaluator : public runtime::Resource {
 
   /// One of the next two must follow each of LAMMPS's reneighbourings. They wait.
   ///
-  /// LAMMPS has made the periodic images into ghosts, so this list has an open cell. It holds a pair with a ghost on
-  /// both sides, whatever the newton setting, and so it leaves nothing on ghosts.
-  void build_list(const Atoms<Exec>& atoms, int group_bit, double skin) {
+  /// If the atoms include the ghosts, those stand for the periodic images, and the cell must be open. The list holds
+  /// a pair with a ghost on both sides, whatever the newton setting, and so it leaves nothing on ghosts.
+  void build_list(const Atoms<Exec>& atoms, int group_bit, const Cell& cell, double skin) {
     members_.choose(exec_, atoms, group_bit);
     if (!own_list_ || skin != skin_) own_list_.emplace(Cell{}, eam_.cutoff(), skin_ = skin);
-    own_list_->set_cell({});  // so that it builds
+    own_list_->set_cell(cell_ = cell);  // which makes it build
     try {
       own_list_->update(exec_, members_.gather(exec_, atoms).first, members_.owned());
     } catch (const detail::AtomError& error) {
@@ -55,6 +57,13 @@ class Evaluator : public runtime::Resource {
     }
     neighbors_ = own_list_->neighbors();
     listing_ = PairListing::half_newton_off;
+  }
+
+  /// For the steps between two calls of build_list().
+  void follow_cell(const Cell& cell) {
+    if (cell.vectors == cell_.vectors) return;
+    detail::neighbors::ListDeformation<Exec>::deform(exec_, *own_list_, cell_ = cell);
+    neighbors_ = own_list_->neighbors();
   }
 
   template <class Rows>
@@ -110,29 +119,31 @@ class Evaluator : public runtime::Resource {
     unpack(quantity, members, from_host(staged_values_, buffer, length(members) * width()).data());
   }
 
-  /// Adds `scale` times the forces to the atoms', and sets the per-atom tallies. Waits only if any tally is wanted.
-  EamTotals forces(const Atoms<Exec>& atoms, const Tallies& wanted, double scale) {
+  /// Adds `scale` times the forces to the members', or replaces those. Sets the per-atom tallies.
+  /// Waits only if any tally is wanted.
+  EamTotals forces(const Atoms<Exec>& atoms, const Tallies& wanted, double scale, bool adds) {
     const Index receivers = leaves_densities_on_ghosts() ? members_.size() : members_.owned();
     const auto rows = [&](Buffer<Exec, double>& buffer, Index columns) {
       return detail::row_major(buffer.fill(exec_, receivers * columns, 0).data(), receivers, columns);
     };
-    const bool adds_in_place = members_.are_all() && scale == 1;
-    Outputs outputs{atoms.forces, {}, {}, true, wanted.energy, wanted.virial};
-    if (!adds_in_place) outputs.forces = rows(forces_, 3);
+    const bool writes_in_place = members_.are_all() && scale == 1;
+    Outputs outputs{atoms.forces, {}, {}, adds, wanted.energy, wanted.virial};
+    if (!writes_in_place) outputs.forces = rows(forces_, 3);
     if (wanted.energies != nullptr) outputs.energies = energies_.fill(exec_, receivers, 0);
     if (wanted.virials != nullptr) outputs.virials = rows(virials_, 6);
     EamTotals totals = eam_.forces(exec_, outputs);
 
-    const auto add = [&](const Buffer<Exec, double>& from, Index columns, decltype(atoms.forces) to) {
-      detail::for_each("potentia::lammps::add_to_atoms", exec_, receivers,
-                       AddToAtoms{members_.atom_of(), detail::row_major(from.data(), receivers, columns), *to, scale});
+    const auto store = [&](const Buffer<Exec, double>& from, Index columns, decltype(atoms.forces) to) {
+      detail::for_each(
+          "potentia::lammps::store_in_atoms", exec_, receivers,
+          StoreInAtoms{members_.atom_of(), detail::row_major(from.data(), receivers, columns), *to, scale, adds});
     };
     const auto hand_over = [&](const Buffer<Exec, double>& from, Index columns, double* to) {
       const Index count = leaves_densities_on_ghosts() ? atoms.size() : atoms.owned;
-      add(from, columns, detail::row_major(staged_values_.fill(exec_, count * columns, 0).data(), count, columns));
+      store(from, columns, detail::row_major(staged_values_.fill(exec_, count * columns, 0).data(), count, columns));
       to_host(to, staged_values_);
     };
-    if (!adds_in_place) add(forces_, 3, atoms.forces);
+    if (!writes_in_place) store(forces_, 3, atoms.forces);
     if (wanted.energies != nullptr) hand_over(energies_, 1, wanted.energies);
     if (wanted.virials != nullptr) hand_over(virials_, 6, wanted.virials);
     totals.energy *= scale;
@@ -159,6 +170,7 @@ class Evaluator : public runtime::Resource {
   Eam<Exec> eam_;
   Members<Exec> members_;
   std::optional<NeighborList<Exec>> own_list_;
+  Cell cell_;
   double skin_ = 0;
   CopiedList<Exec> copied_list_;
   std::optional<Neighbors<Exec>> neighbors_;

@@ -5,6 +5,7 @@
 
 #include <atom_kokkos.h>
 #include <atom_masks.h>
+#include <force.h>
 #include <kokkos_base.h>
 #include <neigh_list_kokkos.h>
 #include <neigh_request.h>
@@ -49,6 +50,8 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
     // LAMMPS sets this when it makes a list on the device. Without it, it would copy all positions to the host on
     // every step, to see how far they have moved.
     static_cast<LAMMPS_NS::NeighborKokkos*>(neighbor)->device_flag = 1;
+    // If this style alone sets every force, LAMMPS need not clear them first.
+    fuse_force_clear_flag = force->pair == this && force->newton == 0 && neighbor->includegroup == 0;
   }
 
   int pack_forward_comm_kokkos(int count, Exchange::List atoms, Exchange::Buffer& buffer, int /*is_shifted*/,
@@ -75,10 +78,10 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
                                  "orientorder/atom property/local ptm/atom rdf sna/atom");
   }
 
-  Atoms<Exec> current_atoms(bool for_list) override {
+  Atoms<Exec> current_atoms(int count, bool for_list) override {
     atomKK->sync(execution_space, for_list ? datamask_read | MASK_MASK | TAG_MASK : datamask_read);
     atomKK->modified(execution_space, datamask_modify);
-    const Kokkos::pair<int, int> all(0, atom->nlocal + atom->nghost);
+    const Kokkos::pair<int, int> all(0, count);
     return {atom->nlocal,
             Kokkos::subview(atomKK->k_x.view<Exec>(), all, Kokkos::ALL),
             Kokkos::subview(atomKK->k_f.view<Exec>(), all, Kokkos::ALL),

@@ -14,7 +14,7 @@ using detail::Index;
 using detail::length;
 using detail::Span;
 
-/// LAMMPS's arrays, cut to the owned atoms and the ghosts behind them.
+/// LAMMPS's arrays, cut to the owned atoms and, if they are used, the ghosts behind them.
 template <class Exec>
 struct Atoms {
   Index owned;

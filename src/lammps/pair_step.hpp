@@ -6,8 +6,11 @@
 
 #include <atom.h>
 #include <comm.h>
+#include <domain.h>
 #include <group.h>
+#include <modify.h>
 #include <neighbor.h>
+#include <update.h>
 
 namespace potentia::lammps {
 
@@ -21,6 +24,10 @@ class PairStep : public PairInput {
     PairInput::init_style();
     listed_at_.reset();
     has_warned_ = false;
+    last_step_.reset();
+    // A single rank has all atoms, so Potentia's list can take the periodic images from the cell. That saves the
+    // exchange, and on the host it saves computing twice the pairs that cross the cell's faces.
+    uses_ghosts_ = uses_lammps_list() || comm->nprocs > 1 || atom->firstgroupname != nullptr;
   }
 
   void compute(int eflag, int vflag) override {
@@ -67,8 +74,8 @@ class PairStep : public PairInput {
     bool is_current = false;
   };
 
-  /// The arrays that the passes need, up to date in Exec's memory. Groups and IDs are needed only for a new list.
-  virtual Atoms<Exec> current_atoms(bool for_list) = 0;
+  /// The first `count` atoms, up to date in Exec's memory. Groups and IDs are needed only for a new list.
+  virtual Atoms<Exec> current_atoms(int count, bool for_list) = 0;
   /// Hands LAMMPS's list to evaluator().copy_list().
   virtual void copy_list(const Atoms<Exec>& atoms, int group_bit) = 0;
 
@@ -77,7 +84,7 @@ class PairStep : public PairInput {
 
   Embedded& embedded() {
     if (embedded_.is_current) return embedded_;
-    const Index owned = listed_at_->owned, all = owned + listed_at_->ghosts;
+    const Index owned = listed_at_->owned, all = listed_at_->all;
     embedded_.densities.resize(all + 1);  // never empty, since LAMMPS takes a null pointer for an error
     embedded_.slopes.resize(all + 1);
     runtime::call([&] {
@@ -92,22 +99,27 @@ class PairStep : public PairInput {
   /// Tells one of LAMMPS's reneighbourings from the next.
   struct Reneighboring {
     LAMMPS_NS::bigint number, step;
-    int owned, ghosts;
+    int owned, all;
     bool operator==(const Reneighboring& other) const {
-      return number == other.number && step == other.step && owned == other.owned && ghosts == other.ghosts;
+      return number == other.number && step == other.step && owned == other.owned && all == other.all;
     }
   };
 
   void step() {
     if (tables() != evaluated_tables_) make_evaluator();
-    const Reneighboring latest{neighbor->ncalls, neighbor->lastcall, atom->nlocal, atom->nghost};
+    // Commands that ask for forces several times in a step may move the ghosts without the box: numdiff does.
+    if (std::exchange(last_step_, update->ntimestep) == update->ntimestep) uses_ghosts_ = true;
+    const Reneighboring latest{neighbor->ncalls, neighbor->lastcall, atom->nlocal,
+                               atom->nlocal + (uses_ghosts_ ? atom->nghost : 0)};
     // LAMMPS gives the number 0 to the reneighbouring at the start of every run, so two of those can look alike.
     const bool needs_list = !(listed_at_ == latest) || (latest.number == 0 && neighbor->ago == 0);
-    const Atoms<Exec> atoms = current_atoms(needs_list);
+    const Atoms<Exec> atoms = current_atoms(latest.all, needs_list);
     if (needs_list) {
       listed_at_.reset();
       make_list(atoms);
       listed_at_ = latest;
+    } else if (!uses_ghosts_) {
+      evaluator_->follow_cell(cell());
     }
 
     const Tallies wanted{eflag_global != 0, vflag_global != 0, eflag_atom != 0 ? eatom : nullptr,
@@ -115,8 +127,9 @@ class PairStep : public PairInput {
     embedded_.is_current = false;
     evaluator_->densities(atoms, wanted);
     if (evaluator_->leaves_densities_on_ghosts()) comm->reverse_comm(this, evaluator_->width());
-    comm->forward_comm(this, evaluator_->width());
-    const EamTotals totals = evaluator_->forces(atoms, wanted, common_scale());
+    if (uses_ghosts_) comm->forward_comm(this, evaluator_->width());
+    const bool clears_forces = fuse_force_clear_flag != 0 && modify->n_pre_force == 0;
+    const EamTotals totals = evaluator_->forces(atoms, wanted, common_scale(), !clears_forces);
     if (wanted.energy) eng_vdwl += totals.energy;
     if (wanted.virial)
       for (int k = 0; k < 6; ++k) virial[k] += totals.virial[k];
@@ -142,7 +155,16 @@ class PairStep : public PairInput {
     if (uses_lammps_list()) return copy_list(atoms, group_bit);
     if (neighbor->exclude != 0)
       detail::fail("a fix has added exclusions to the neighbour list; put `suffix off` before pair_style");
-    evaluator_->build_list(atoms, group_bit, neighbor->skin);
+    // LAMMPS lets atoms move half the skin from where it last reneighboured, which is a whole skin from anywhere else.
+    const double skin = neighbor->ago == 0 ? neighbor->skin : 2 * neighbor->skin;
+    evaluator_->build_list(atoms, group_bit, uses_ghosts_ ? Cell() : cell(), skin);
+  }
+
+  Cell cell() const {
+    const LAMMPS_NS::Domain& box = *domain;
+    const double tilt = box.triclinic != 0 ? 1 : 0;
+    return {{{{box.xprd, 0, 0}, {tilt * box.xy, box.yprd, 0}, {tilt * box.xz, tilt * box.yz, box.zprd}}},
+            {box.xperiodic != 0, box.yperiodic != 0, box.zperiodic != 0 && box.dimension == 3}};
   }
 
   void check() {
@@ -155,8 +177,9 @@ class PairStep : public PairInput {
   runtime::Token token_ = 0;
   std::shared_ptr<const TypeTables> evaluated_tables_;
   std::optional<Reneighboring> listed_at_;
+  std::optional<LAMMPS_NS::bigint> last_step_;
   Embedded embedded_;
-  bool has_warned_ = false;
+  bool uses_ghosts_ = true, has_warned_ = false;
 };
 
 }  // namespace potentia::lammps

@@ -59,8 +59,7 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
  private:
   void request_list() override { neighbor->add_request(this); }
 
-  Atoms<Exec> current_atoms(bool /*for_list*/) override {
-    const Index all = atom->nlocal + atom->nghost;
+  Atoms<Exec> current_atoms(int all, bool /*for_list*/) override {
     const auto rows = [&](double** array) { return detail::row_major(all > 0 ? array[0] : nullptr, all, 3); };
     return {atom->nlocal,
             rows(atom->x),

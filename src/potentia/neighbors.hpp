@@ -13,6 +13,8 @@ namespace potentia {
 namespace detail::neighbors {
 template <class Exec>
 struct NeighborListState;
+template <class Exec>
+struct ListDeformation;
 struct NeighborAccess;
 }  // namespace detail::neighbors
 
@@ -88,6 +90,7 @@ class NeighborList {
   std::int64_t size() const;
 
  private:
+  friend struct detail::neighbors::ListDeformation<Exec>;
   detail::Owner<detail::neighbors::NeighborListState<Exec>> state_;
 };
 

@@ -1,6 +1,6 @@
 """Every file in inputs/ gives the same thermo lines with the plugin as without, on one rank and on two."""
 
-from runs import INPUTS, KOKKOS, ON_GPU, LammpsCase, run
+from runs import INPUTS, KOKKOS, ON_GPU, LammpsCase, launch, run
 
 
 class Inputs(LammpsCase):
@@ -8,8 +8,11 @@ class Inputs(LammpsCase):
         text = path.read_text()
         if KOKKOS and "Not for KOKKOS" in text:
             self.skipTest("LAMMPS's own style cannot do this with KOKKOS")
+        expected = (launch if "Compare without KOKKOS" in text else run)(text, ranks=ranks)
+        if KOKKOS and "not enabled in this LAMMPS binary" in expected.stdout:
+            self.skipTest("this LAMMPS lacks a package")
         found = run(text, "potentia", ranks=ranks)
-        self.assert_same_thermo(found, run(text, ranks=ranks))
+        self.assert_same_thermo(found, expected)
         needs_list = "LAMMPS's list." in text or (ON_GPU and "LAMMPS's list on a GPU" in text)
         arrays, owner = "KOKKOS" if KOKKOS else "host", "LAMMPS" if needs_list else "Potentia"
         self.assertIn(f"double precision, {arrays} arrays, {owner}'s neighbor list", found.stdout)

@@ -1,5 +1,6 @@
 #include <potentia/core/buffer.hpp>
 #include <potentia/neighbors.hpp>
+#include <potentia/neighbors/deformation.hpp>
 
 #include <algorithm>
 
@@ -19,7 +20,9 @@ std::vector<Row> rows_of(const NeighborList<Exec>& list, const std::vector<Vec3>
   const auto& slots = detail::neighbors::NeighborAccess::slots(neighbors);
   using detail::neighbors::NeighborRows;
   const auto entries = detail::to_host(Exec(), rows.entries);
-  const auto atoms = detail::to_host(Exec(), rows.atom_of_slot), wraps = detail::to_host(Exec(), slots.wraps);
+  const auto atoms = detail::to_host(Exec(), rows.atom_of_slot);
+  auto wraps = detail::to_host(Exec(), slots.wraps);
+  wraps.resize(3 * x.size());  // an open cell has none
   const auto images = detail::to_host(Exec(), rows.images);
   constexpr int lanes = detail::neighbors::device_lanes_per_atom;
   constexpr bool is_half = detail::on_host<Exec>;
@@ -143,6 +146,24 @@ TYPED_TEST(Lists, SearchASkewedCellAsItsReducedForm) {
     check_complete(list, upright, x, 5);
     EXPECT_EQ(detail::neighbors::NeighborAccess::rows(list.neighbors()).images.size(),
               detail::neighbors::NeighborAccess::rows(plain.neighbors()).images.size());
+  }
+}
+
+TYPED_TEST(Lists, FollowACellThatDeforms) {
+  const Mat3 strain{{{1.03, 0.02, 0}, {-0.01, 0.97, 0.02}, {0.01, 0, 1.01}}};
+  for (int seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    // The second vector is so skewed that the list works in another cell.
+    Cell cell{{{{4, 0.5, 0}, {seed % 2 * 12.0, 5, 0.25}, {1, 0, 6}}}, {true, true, seed % 4 < 2}};
+    std::vector<Vec3> x = random_points(20, 15, seed);
+    NeighborList<TypeParam> list(cell, 3, 1);
+    list.update(TypeParam(), upload<TypeParam>(x));
+    for (Vec3& vector : cell.vectors) vector = detail::combine(vector, strain);
+    for (Vec3& position : x) position = detail::combine(position, strain);
+    detail::neighbors::ListDeformation<TypeParam>::deform(TypeParam(), list, cell);
+    check_complete(list, cell, x, 3);
+    EXPECT_TRUE(list.update(TypeParam(), upload<TypeParam>(x)));
+    check_complete(list, cell, x, 4);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/neighbors/bucket_sort.hpp>
+#include <potentia/neighbors/deformation.hpp>
 #include <potentia/neighbors/displacements.hpp>
 #include <potentia/neighbors/full_list.hpp>
 #include <potentia/neighbors/half_list.hpp>
@@ -10,6 +11,23 @@
 namespace potentia {
 namespace detail::neighbors {
 
+/// The shift of each periodic image, in the order of BinAxis::image_code, with x fastest.
+struct ListImages {
+  Matrix frame;
+  int reach[3];
+  Span<Packet<double, 4>> shifts;
+
+  KOKKOS_FUNCTION void operator()(Index index) const {
+    int image[3], rest = static_cast<int>(index);
+    for (int c = 0; c < 3; ++c) {
+      const int count = 2 * reach[c] + 1, code = rest % count;
+      image[c] = code <= reach[c] ? code : code - count;
+      rest /= count;
+    }
+    shifts(index) = {{frame.combine(image, 0), frame.combine(image, 1), frame.combine(image, 2), 0}};
+  }
+};
+
 template <class Exec>
 struct NeighborListState {
   static constexpr double most_images = 1 << 18;
@@ -17,6 +35,8 @@ struct NeighborListState {
   double cutoff, skin;
   double range;  // with a margin for rounding
   Mat3 frame{};
+  Mat3 frame_in_cell{};  // each vector of the frame as whole multiples of the cell's
+  std::optional<Cell> deformed_to;
   std::array<bool, 3> periodic{};
   std::array<int, 3> reach{};  // in images, to each side
   bool valid = false, images_are_current = false;
@@ -55,21 +75,18 @@ struct NeighborListState {
            " periodic images, and the limit is ", most_images);
     frame = vectors;
     periodic = cell.periodic;
+    const Mat3 to_fractional = dual(periodic_frame(cell));
+    for (int c = 0; c < 3; ++c)
+      for (int k = 0; k < 3; ++k) frame_in_cell[c][k] = std::round(dot(frame[c], to_fractional[k]));
+    deformed_to.reset();
     for (int c = 0; c < 3; ++c) reach[c] = static_cast<int>(layers[c]);
     valid = images_are_current = false;
   }
 
-  /// In the order of BinAxis::image_code, with x fastest.
   void list_images(const Exec& exec) {
-    std::vector<Packet<double, 4>> shifts;
-    const auto image = [&](int c, int code) -> double { return code <= reach[c] ? code : code - 2 * reach[c] - 1; };
-    for (int z = 0; z <= 2 * reach[2]; ++z)
-      for (int y = 0; y <= 2 * reach[1]; ++y)
-        for (int x = 0; x <= 2 * reach[0]; ++x) {
-          const Vec3 shift = combine({image(0, x), image(1, y), image(2, z)}, frame);
-          shifts.push_back({{shift[0], shift[1], shift[2], 0}});
-        }
-    images.assign(exec, shifts);
+    const Index count = Index{2 * reach[0] + 1} * (2 * reach[1] + 1) * (2 * reach[2] + 1);
+    for_each("potentia::neighbors::list_images", exec, count,
+             ListImages{Matrix(frame), {reach[0], reach[1], reach[2]}, images.resize(exec, count)});
     image_shift = 29;
     while ((Index{1} << (32 - image_shift)) < images.size()) --image_shift;
     images_are_current = true;
@@ -123,6 +140,16 @@ struct NeighborListState {
   }
 };
 
+template <class Exec>
+void ListDeformation<Exec>::deform(const Exec& exec, NeighborList<Exec>& list, const Cell& cell) {
+  auto& s = *list.state_;
+  const Mat3 vectors = periodic_frame(cell);
+  for (int c = 0; c < 3; ++c)
+    if (s.periodic[c]) s.frame[c] = combine(s.frame_in_cell[c], vectors);
+  s.list_images(exec);
+  s.deformed_to = cell;
+}
+
 }  // namespace detail::neighbors
 
 template <class Exec>
@@ -144,6 +171,7 @@ bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, 
   const Index rows = owned.value_or(atoms);
   require_shape("NeighborList::update", "positions", *positions, {atoms, 3});
   if (rows < 0 || rows > atoms) fail("potentia::NeighborList::update: owned is ", rows, ", expected 0 to ", atoms);
+  if (s.deformed_to) s.set_cell(Cell(*s.deformed_to));
   if (s.valid && atoms == s.atoms && rows == s.owned) {
     const auto moved = reduce<Displacements>("potentia::neighbors::displacements", exec, atoms,
                                              MeasureDisplacements{*positions, *s.built_at});
@@ -178,7 +206,9 @@ std::int64_t NeighborList<Exec>::size() const {
   return state_->size;
 }
 
-#define POTENTIA_LIST(Exec) template class NeighborList<Exec>;
+#define POTENTIA_LIST(Exec)          \
+  template class NeighborList<Exec>; \
+  template struct detail::neighbors::ListDeformation<Exec>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_LIST)
 
 }  // namespace potentia

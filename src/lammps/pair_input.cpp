@@ -90,7 +90,7 @@ void PairInput::coeff(int count, char** words) {
   try {
     if (style_ == EamStyle::funcfl && count == 3)
       assign_funcfl(words);
-    else if (count == 3 + atom->ntypes && is_one_of(words[0], "*") && is_one_of(words[1], "*"))
+    else if (count == 3 + atom->ntypes)
       assign_all(words);
     else
       fail("expected pair_coeff ", style_ == EamStyle::funcfl ? "I I FILE, or " : "", "* * FILE and an element for ",

@@ -45,6 +45,10 @@ class Coefficients(LammpsCase):
                 # This form keeps the masses that the input has set.
                 self.assert_same_thermo(run(general), run(before_run(text, "mass * 50")))
 
+    def test_that_form_ignores_the_two_types(self):
+        general = FUNCFL.replace("pair_style eam", "pair_style eam/potentia").replace("* * Cu_u3.eam", "1 1 Cu_u3.eam Cu")
+        self.assert_same_thermo(run(general), run(before_run(FUNCFL, "mass * 50")))
+
     def test_that_form_sets_the_masses_that_are_missing(self):
         text = "units metal\nregion box block 0 9 0 9 0 9\ncreate_box 2 box\nmass 2 7\npair_style eam/potentia\n"
         result = run(text + "pair_coeff * * CuNi.eam.alloy Cu Ni\ninfo system coeffs\nwrite_data /dev/stdout\n")

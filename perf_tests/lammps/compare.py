@@ -42,6 +42,8 @@ times = {suffix: statistics.median(turn[suffix][0] for turn in turns) for suffix
 for suffix, time in times.items():
     error = abs(turns[0][suffix][1] / turns[0][PEERS[0]][1] - 1)
     speed_up = min(times[peer] for peer in PEERS) / time
-    print(f"{options.workload} {options.cells}^3 {suffix:15} {time:8.3f} ms  {speed_up:5.2f}x  energy off by {error:.0e}")
+    print(
+        f"{options.workload} {options.cells}^3 {suffix:15} {time:8.3f} ms  {speed_up:5.2f}x  energy off by {error:.0e}"
+    )
     if error > TOLERANCES.get(suffix, 1e-9):
         sys.exit("That energy is wrong.")

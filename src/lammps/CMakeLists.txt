@@ -9,6 +9,7 @@ if(lammps_PKG_KOKKOS)
     set(Kokkos_DIR ${lammps_Kokkos_DIR} CACHE PATH "LAMMPS's Kokkos" FORCE)
   elseif(lammps_Kokkos_BINARY_DIR)
     set(Kokkos_DIR ${lammps_Kokkos_BINARY_DIR} CACHE PATH "LAMMPS's Kokkos" FORCE)
+    list(APPEND CMAKE_PROGRAM_PATH ${lammps_headers}/../lib/kokkos/bin)  # for the scripts that call nvcc
   else()  # DOWNLOAD_KOKKOS
     set(Kokkos_ROOT ${LAMMPS_ROOT}/kokkos_build-prefix)
   endif()

@@ -11,8 +11,12 @@ set(LAMMPS_VERSION "" CACHE STRING "Such as 2025.7.22, if LAMMPS_ROOT does not t
 
 set(root ${LAMMPS_ROOT})
 if(EXISTS "${root}/CMakeCache.txt")
-  load_cache(${root} READ_WITH_PREFIX lammps_ lammps_SOURCE_DIR LAMMPS_SIZES PKG_KOKKOS KOKKOS_PREC KOKKOS_LAYOUT
-             EXTERNAL_KOKKOS Kokkos_DIR Kokkos_BINARY_DIR CMAKE_CXX_COMPILER CMAKE_CXX_STANDARD)
+  # load_cache() would do, but quickstart also runs this file as a script, where that command is not allowed.
+  foreach(name lammps_SOURCE_DIR LAMMPS_SIZES PKG_KOKKOS KOKKOS_PREC KOKKOS_LAYOUT EXTERNAL_KOKKOS Kokkos_DIR
+               Kokkos_BINARY_DIR CMAKE_CXX_COMPILER CMAKE_CXX_STANDARD)
+    file(STRINGS ${root}/CMakeCache.txt entry REGEX "^${name}:[A-Z]+=")
+    string(REGEX REPLACE "^[^=]+=" "" lammps_${name} "${entry}")
+  endforeach()
   get_filename_component(root "${lammps_lammps_SOURCE_DIR}" DIRECTORY)
   set(lammps_sizes ${lammps_LAMMPS_SIZES})
 endif()

@@ -46,7 +46,9 @@ class Coefficients(LammpsCase):
                 self.assert_same_thermo(run(general), run(before_run(text, "mass * 50")))
 
     def test_that_form_ignores_the_two_types(self):
-        general = FUNCFL.replace("pair_style eam", "pair_style eam/potentia").replace("* * Cu_u3.eam", "1 1 Cu_u3.eam Cu")
+        general = FUNCFL.replace("pair_style eam", "pair_style eam/potentia").replace(
+            "* * Cu_u3.eam", "1 1 Cu_u3.eam Cu"
+        )
         self.assert_same_thermo(run(general), run(before_run(FUNCFL, "mass * 50")))
 
     def test_that_form_sets_the_masses_that_are_missing(self):

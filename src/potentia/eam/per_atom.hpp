@@ -21,17 +21,18 @@ struct CopyAtoms {
         data.images.at(i, v) = data.coordinates.encode(i < length(data.rows.images) ? data.rows.images(i)[v] : 0);
     const Index atom = range.first + i;
     if (atom >= range.end) return;
+    // The loads come before any check, so that a device has them all under way at once.
     const int type = types(atom);
-    const int element = type >= 0 && type < length(element_of_type) ? element_of_type(type) : -1;
-    if (element < 0) data.faults.note(Faults::bad_type, atom);
+    const Index slot = slots.slot(atom);
     double position[3];
     slots.wrap(x, atom, position);
+    const int element = type >= 0 && type < length(element_of_type) ? element_of_type(type) : -1;
+    if (element < 0) data.faults.note(Faults::bad_type, atom);
     if (!(is_finite(position[0]) && is_finite(position[1]) && is_finite(position[2])))
       data.faults.note(Faults::bad_position, atom);
 
     const Real site[4] = {data.coordinates.encode(position[0]), data.coordinates.encode(position[1]),
                           data.coordinates.encode(position[2]), static_cast<Real>(greater(element, 0))};
-    const Index slot = slots.slot(atom);
     data.sites.store(slot, site);
     if (length(data.elements) > 0) data.elements(slot) = static_cast<std::uint8_t>(greater(element, 0));
     if (atom < data.rows.owned) return;

@@ -1,4 +1,5 @@
-// Direct-sum gravity. With d = x_j - x_i, u = v_j - v_i and s^2 = d.d + (eps_i^2 + eps_j^2) / 2, summed over j != i:
+// Gravity, by direct sums or by a fast multipole method.
+// With d = x_j - x_i, u = v_j - v_i and Plummer's s^2 = d.d + (eps_i^2 + eps_j^2) / 2, summed over j != i:
 //
 //   potential = -G sum m_j / s     acceleration = G sum m_j d / s^3     jerk = G sum m_j (u - 3 (d.u) d / s^2) / s^3
 //
@@ -22,12 +23,27 @@ enum class GravityPrecision {
   fast  ///< Floats between well-separated groups of particles, doubles within and between close ones.
 };
 
+enum class GravityMethod {
+  direct,  ///< Every pair. The time grows as N^2.
+  fmm      ///< The fast multipole method, to a tolerance. The time grows as N.
+};
+
+enum class GravityKernel {
+  plummer,  ///< The softening is the Plummer length.
+  spline    ///< Gadget's cubic spline. The softening is the radius from which it is Newtonian; a pair takes the larger.
+};
+
 struct GravityOptions {
   double G = 1;
-  double softening = 0;  ///< The Plummer length of particles that are given none of their own.
+  double softening = 0;  ///< Of the particles that are given none of their own.
   GravityPrecision precision = GravityPrecision::double_precision;
   /// If set, a long sum waits now and then to report the fraction that is done.
   std::function<void(double)> progress{};
+  /// With fmm, `precision` has no effect. Jerks, small problems and tolerances below 1e-6 take the direct sum in double.
+  GravityMethod method = GravityMethod::direct;
+  /// For fmm: a bound on the rms relative errors of the acceleration and the potential. At most 1e-2.
+  double tolerance = 1e-3;
+  GravityKernel kernel = GravityKernel::plummer;
 };
 
 /// The options and the workspace of the sums. It allocates only when a problem is larger than any before.
@@ -55,19 +71,50 @@ class Gravity {
 
   explicit Gravity(const GravityOptions& options = {});
 
-  /// The potential energy, from each pair once. Waits for it.
+  /// The potential energy. Waits for it.
   double energy(const Exec& exec, const Particles& particles);
+  /// energy() and field() together, which the multipole method gets from one sum.
+  double energy_and_field(const Exec& exec, const Particles& particles, const Field& out);
 
-  /// The field of the particles on each other. The sum is queued on `exec`.
+  /// The field of the particles on each other. A direct sum is queued on `exec`; the multipole method waits.
   void field(const Exec& exec, const Particles& particles, const Field& out);
   /// The field on the particles that `indices` lists. None feels itself.
   void field_on(const Exec& exec, const Particles& particles, ViewRef<Exec, const int*> indices, const Field& out);
   /// The field at separate points.
   void field_at(const Exec& exec, const Particles& sources, const Targets& targets, const Field& out);
 
-  /// How many pairs the last sum left out for having s = 0: for energy(), pairs of particles with mass; otherwise
-  /// pairs of a target and a source with mass. Waits.
+  /// How many pairs the last call left out for having s = 0: if it gave the energy, pairs of particles with mass;
+  /// otherwise pairs of a target and a source with mass. Waits.
   std::int64_t coincident_pairs(const Exec& exec) const;
+  /// The method that the last call took.
+  GravityMethod method_used() const;
+
+ private:
+  detail::Owner<detail::gravity::GravityState<Exec>> state_;
+};
+
+/// Particles that are checked, copied and sorted once, and then serve many calls. The calls are those of Gravity.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class GravitySources {
+ public:
+  using Particles = typename Gravity<Exec>::Particles;
+  using Targets = typename Gravity<Exec>::Targets;
+  using Field = typename Gravity<Exec>::Field;
+
+  /// It starts without particles.
+  explicit GravitySources(const GravityOptions& options = {});
+
+  /// Replaces the particles. Waits; the caller's arrays are then free to change. If it throws, no particles are left.
+  void prepare(const Exec& exec, const Particles& particles);
+
+  double energy(const Exec& exec);
+  double energy_and_field(const Exec& exec, const Field& out);
+  void field(const Exec& exec, const Field& out);
+  void field_on(const Exec& exec, ViewRef<Exec, const int*> indices, const Field& out);
+  void field_at(const Exec& exec, const Targets& targets, const Field& out);
+
+  std::int64_t coincident_pairs(const Exec& exec) const;
+  GravityMethod method_used() const;
 
  private:
   detail::Owner<detail::gravity::GravityState<Exec>> state_;

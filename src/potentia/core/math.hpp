@@ -34,6 +34,9 @@ KOKKOS_FORCEINLINE_FUNCTION To bit_cast(From from) {
 /// Raises no floating-point exception, whatever x is.
 KOKKOS_FORCEINLINE_FUNCTION bool is_finite(double x) { return (bit_cast<std::uint64_t>(x) >> 52 & 0x7ff) != 0x7ff; }
 
+template <class Real>
+inline constexpr Real epsilon_of = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
+
 /// SplitMix64's finaliser.
 KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t x) {
   x += 0x9e3779b97f4a7c15;

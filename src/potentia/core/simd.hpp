@@ -69,6 +69,7 @@ struct alignas(N * sizeof(T)) Simd {
   POTENTIA_OPERATOR(+)
   POTENTIA_OPERATOR(-)
   POTENTIA_OPERATOR(*)
+  POTENTIA_OPERATOR(/)
   POTENTIA_OPERATOR(&)
   POTENTIA_OPERATOR(|)
 #undef POTENTIA_OPERATOR
@@ -91,6 +92,18 @@ struct alignas(N * sizeof(T)) Simd {
   };
 };
 
+template <class T>
+struct LaneType {
+  using type = T;
+};
+template <class T, int N>
+struct LaneType<Simd<T, N>> {
+  using type = T;
+};
+/// The type of one lane of a vector, or a scalar type itself.
+template <class T>
+using LaneOf = typename LaneType<T>::type;
+
 /// A vector in space, whose fourth lane is spare.
 template <class T>
 using Quad = Simd<T, 4>;
@@ -105,6 +118,22 @@ template <class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> greater(Simd<T, N> a, Simd<T, N> b) {
   POTENTIA_LANES(a, a.lanes > b.lanes ? a.lanes : b.lanes, greater(a[i], b[i]));
   return a;
+}
+
+/// `below` where a < b, and `otherwise` elsewhere. Neither a nor b may be negative.
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> where_below(Simd<T, N> a, Simd<T, N> b, Simd<T, N> below, Simd<T, N> otherwise) {
+  POTENTIA_LANES(a, a.lanes < b.lanes ? below.lanes : otherwise.lanes, a[i] < b[i] ? below[i] : otherwise[i]);
+  return a;
+}
+KOKKOS_FORCEINLINE_FUNCTION double where_below(double a, double b, double below, double otherwise) {
+#if POTENTIA_DEVICE_CODE
+  return a < b ? below : otherwise;
+#else
+  // With masks, since g++ does not vectorise a choice between values whose arithmetic could trap.
+  const Index mask = -static_cast<Index>(bit_cast<Index>(a) < bit_cast<Index>(b));
+  return bit_cast<double>((bit_cast<Index>(below) & mask) | (bit_cast<Index>(otherwise) & ~mask));
+#endif
 }
 
 /// A static_cast of a scalar, or of each lane.

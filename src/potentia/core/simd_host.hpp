@@ -240,6 +240,14 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<Real> inverse_sqrt(Simd<Real> x) {
 #endif
 }
 
+/// The same for a vector that is not one of the host's registers, as in device code.
+template <int N, std::enable_if_t<N != simd_width<float>, int> = 0>
+KOKKOS_FORCEINLINE_FUNCTION Simd<float, N> inverse_sqrt(Simd<float, N> x) {
+  POTENTIA_UNROLL_ALL
+  for (int i = 0; i < N; ++i) x.set(i, inverse_sqrt(x[i]));
+  return x;
+}
+
 /// Replaces each value by its inverse_sqrt(), on the host or on a device.
 template <int N>
 KOKKOS_FORCEINLINE_FUNCTION void inverse_sqrt_all(float (&values)[N]) {

@@ -3,13 +3,13 @@
 
 #include <potentia/core/bounding_box.hpp>
 #include <potentia/core/launch.hpp>
-#include <potentia/core/math.hpp>
+#include <potentia/gravity/pair_law.hpp>
 
 #include <cfloat>
 
 namespace potentia::detail::gravity {
 
-/// A particle in scaled units. `soft` is half its squared softening.
+/// A particle in scaled units. `soft` is its softening in the form that the pair law keeps.
 struct alignas(16) Body {
   double x[3], mass, v[3], soft;
 };
@@ -18,6 +18,9 @@ struct alignas(16) Body {
 /// and keeps every intermediate in range whatever the caller's units.
 struct Scales {
   int length, mass, speed;
+  bool operator==(const Scales& other) const {
+    return length == other.length && mass == other.mass && speed == other.speed;
+  }
 };
 
 /// Arrays that are not given are empty.
@@ -26,6 +29,7 @@ struct Bodies {
   Array<const double**> position, velocity;
   Array<const int*> indices;
   bool listed = false;  // whether `indices` picks the rows
+  bool spline = false;  // or Plummer's law
   double common_softening = 0;
   double per_length = 1, per_mass = 1, per_speed = 1;
 
@@ -35,11 +39,13 @@ struct Bodies {
   KOKKOS_FUNCTION double softening_of(Index row) const {
     return length(softening) > 0 ? softening(row) : common_softening;
   }
+  KOKKOS_FUNCTION double soft(double softening) const {
+    return spline ? Spline::soft(softening * per_length) : Plummer::soft(softening * per_length);
+  }
 
   KOKKOS_FUNCTION Body operator()(Index i) const {
     const Index r = row(i);
-    const double soft = softening_of(r) * per_length;
-    Body body{{}, mass_of(r) * per_mass, {}, soft * soft / 2};
+    Body body{{}, mass_of(r) * per_mass, {}, soft(softening_of(r))};
     for (int c = 0; c < 3; ++c) {
       body.x[c] = position(r, c) * per_length;
       if (length(velocity) > 0) body.v[c] = velocity(r, c) * per_speed;

@@ -73,9 +73,13 @@ struct RingState {
   RingState(MPI_Comm given, const GravityOptions& chosen) : comm(given), options(chosen) {
     comm.together([&] {
       GravityOptions local = options;
+      // The multipole method's tolerance would hold for each block's field, but not for their sum.
+      if (options.method == GravityMethod::fmm) local.precision = GravityPrecision::double_precision;
+      local.method = GravityMethod::direct;
       if (options.progress) local.progress = [this](double fraction) { options.progress((step + fraction) / steps); };
       gravity.emplace(local);
       comm.require_same("Gravity", "G or the softening", concatenate(std::hexfloat, options.G, options.softening));
+      comm.require_same("Gravity", "the kernel", concatenate(static_cast<int>(options.kernel)));
     });
   }
 

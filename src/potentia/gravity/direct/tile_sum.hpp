@@ -1,8 +1,10 @@
 // A team holds one tile of targets in its threads' registers, and passes a share of the sources through scratch.
 #pragma once
 
-#include <potentia/gravity/ordering.hpp>
-#include <potentia/gravity/pair_sums.hpp>
+#include <potentia/gravity/direct/far_pairs.hpp>
+#include <potentia/gravity/direct/ordering.hpp>
+#include <potentia/gravity/exact_pairs.hpp>
+#include <potentia/gravity/request.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -51,6 +53,16 @@ KOKKOS_INLINE_FUNCTION Separation separation(const Tile& target, const Tile& sou
   return from_centre2 >= far_distance2(target) ? Separation::far : apart ? Separation::apart : Separation::touching;
 }
 
+/// Whether some pair of the two tiles may lie within the spline's radius.
+KOKKOS_INLINE_FUNCTION bool within_reach(const Tile& a, const Tile& b) {
+  double gap2 = 0;
+  for (int c = 0; c < 3; ++c) {
+    const double gap = greater(fabs(a.centre[c] - b.centre[c]) - a.half[c] - b.half[c], 0.0);
+    gap2 += gap * gap;
+  }
+  return gap2 < greater(a.softest, b.softest);
+}
+
 /// Some of a tile's sources: all of them, or on the host those listed.
 struct SourceSet {
   Index tile, begin;
@@ -59,12 +71,12 @@ struct SourceSet {
   KOKKOS_FORCEINLINE_FUNCTION Index operator[](int j) const { return begin + (listed != nullptr ? listed[j] : j); }
 };
 
-template <class Exec, int Components, bool Tiled>
+template <class Exec, class Law, int Components, bool Tiled>
 struct TileSum : SumArguments {
   using Shape = TeamShape<Exec, Components, Tiled>;
   static constexpr int n = Shape::per_thread;
   using Exact = ExactPairs<Components, n>;
-  using Far = FarPairs<Components, n, Shape::sources>;
+  using Far = FarPairs<Law, Components, n, Shape::sources>;
   using Totals = double[Components][n];
   /// Teams on a multiprocessor: at most 128 registers a thread, or 168 for the jerk.
   static constexpr int resident = greater((Components == with_jerk ? 384 : 512) / Shape::threads, 1);
@@ -114,10 +126,10 @@ struct TileSum : SumArguments {
     Index hits[n] = {};
     Index found = 0;
     if (!Tiled || guarded) {
-      exact.template add<true>(scratch.exact, count, sum, hits);
+      exact.template add<Law, true>(scratch.exact, count, sum, hits);
       for (int t = 0; t < n; ++t) found += slot(team, tile, t) < target_order.count ? hits[t] : 0;
     } else {
-      exact.template add<false>(scratch.exact, count, sum, hits);
+      exact.template add<BeyondReach<Law>, false>(scratch.exact, count, sum, hits);
     }
     // For the energy, a tile meets its own pairs twice and all others once. Its pairs are counted in halves.
     accumulate(totals, energy && set.tile == tile ? 0.5 : 1.0, sum);
@@ -192,8 +204,9 @@ struct TileSum : SumArguments {
         const Tile& home = target_tiles(tile);
         const double radius2 = source_tiles(other).radius2;
         if (energy && (radius2 < home.radius2 || (radius2 == home.radius2 && other < tile))) continue;
-        how = separation(home, source_tiles(other));
-        if (fast && (on_host<Exec> || how == Separation::far) && !dominates(source_tiles(other), home)) {
+        const bool softened = Law::has_reach && within_reach(home, source_tiles(other));
+        if (!softened) how = separation(home, source_tiles(other));
+        if (fast && !softened && (on_host<Exec> || how == Separation::far) && !dominates(source_tiles(other), home)) {
           SourceSet distant = set;
           set.count = 0;
           if constexpr (on_host<Exec>)
@@ -209,13 +222,6 @@ struct TileSum : SumArguments {
   }
 };
 
-/// A factor that may lie outside the range of a double.
-struct Factor {
-  double mantissa;
-  int exponent;
-  KOKKOS_FUNCTION double times(double value) const { return ldexp(value * mantissa, exponent) + 0.0; }
-};
-
 /// Adds up each target's shares, restores the units and the caller's order.
 template <class Exec, int Components>
 struct CollectField {
@@ -225,18 +231,7 @@ struct CollectField {
   Span<const double> partial;
   Order order;
   Index shares;
-  Factor factors[3];
-  Array<double*> potential;
-  Array<double**> acceleration, jerk;
-
-  KOKKOS_FUNCTION void write(Index row, const Sums<double, Components>& sum) const {
-    if (length(potential) > 0) potential(row) = factors[0].times(-sum[0]);
-    for (int c = 0; c < 3; ++c) {
-      if constexpr (Components >= with_acceleration)
-        if (length(acceleration) > 0) acceleration(row, c) = factors[1].times(sum[1 + c]);
-      if constexpr (Components >= with_jerk) jerk(row, c) = factors[2].times(sum[4 + c]);
-    }
-  }
+  Output out;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     using Total = Sums<double, Components>;
@@ -249,7 +244,7 @@ struct CollectField {
             for (int k = 0; k < Components; ++k) sum[k] += partial((share * Components + k) * order.count + i);
           },
           Merge<Total>(total));
-      Kokkos::single(Kokkos::PerThread(team), [&] { write(order(i), total); });
+      Kokkos::single(Kokkos::PerThread(team), [&] { out.write(order(i), total.value); });
     }
   }
 };

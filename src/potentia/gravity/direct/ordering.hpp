@@ -62,7 +62,7 @@ struct Order {
 struct Tile {
   double centre[3], half[3];  // of the bounding box
   double radius2;             // from the centre to the farthest particle
-  double mass, heaviest;
+  double mass, heaviest, softest;
 };
 
 /// One team of vector lanes per tile.
@@ -76,11 +76,12 @@ struct MeasureTiles {
 
   struct Contents {
     BoundingBox box;
-    double mass = 0, heaviest = 0;
+    double mass = 0, heaviest = 0, softest = 0;
     KOKKOS_FUNCTION void merge(const Contents& other) {
       box.merge(other.box);
       mass += other.mass;
       heaviest = greater(heaviest, other.heaviest);
+      softest = greater(softest, other.softest);
     }
   };
 
@@ -95,9 +96,10 @@ struct MeasureTiles {
           contents.box.include(body.x);
           contents.mass += body.mass;
           contents.heaviest = greater(contents.heaviest, body.mass);
+          contents.softest = greater(contents.softest, body.soft);
         },
         Merge<Contents>(all));
-    Tile tile{{}, {}, 0, all.mass, all.heaviest};
+    Tile tile{{}, {}, 0, all.mass, all.heaviest, all.softest};
     for (int c = 0; c < 3; ++c) {
       tile.centre[c] = (all.box.high[c] + all.box.low[c]) / 2;
       // The margin covers the rounding of the centre, so that boxes which touch never seem apart.

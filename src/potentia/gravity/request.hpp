@@ -1,0 +1,60 @@
+// What every traversal is given: checked sources, the targets, and where their field goes.
+#pragma once
+
+#include <potentia/gravity/bodies.hpp>
+
+namespace potentia::detail::gravity {
+
+/// A factor that may lie outside the range of a double.
+struct Factor {
+  double mantissa = 1;
+  int exponent = 0;
+  KOKKOS_FUNCTION double times(double value) const { return ldexp(value * mantissa, exponent) + 0.0; }
+};
+
+/// The caller's arrays, and the factors that restore the caller's units. Arrays that are not wanted are empty.
+struct Output {
+  Array<double*> potential;
+  Array<double**> acceleration, jerk;
+  Factor factors[3];
+
+  int components() const {
+    if (length(jerk) > 0) return with_jerk;
+    return length(acceleration) > 0 ? with_acceleration : length(potential) > 0 ? with_potential : 0;
+  }
+
+  template <int Components>
+  KOKKOS_FUNCTION void write(Index row, const double (&sum)[Components]) const {
+    if (length(potential) > 0) potential(row) = factors[0].times(-sum[0]);
+    for (int c = 0; c < 3; ++c) {
+      if constexpr (Components >= with_acceleration)
+        if (length(acceleration) > 0) acceleration(row, c) = factors[1].times(sum[1 + c]);
+      if constexpr (Components >= with_jerk) jerk(row, c) = factors[2].times(sum[4 + c]);
+    }
+  }
+};
+
+/// Particles or points that have passed the check of their values.
+struct Checked {
+  Bodies bodies;
+  InputSummary summary;
+};
+
+/// A traversal keeps what it has made of the sources for as long as their stamp stays the same.
+struct Stamp {
+  Index generation = -1;
+  Scales scales{};
+  bool operator==(const Stamp& other) const { return generation == other.generation && scales == other.scales; }
+};
+
+enum class TargetKind { all, listed, separate };
+
+/// Sources and targets are scaled alike, as the stamp says.
+struct Request {
+  Checked sources, targets;
+  Stamp stamp;
+  TargetKind kind = TargetKind::all;
+  Output out;
+};
+
+}  // namespace potentia::detail::gravity

@@ -26,6 +26,9 @@
 #define POTENTIA_UNROLL_ALL
 #endif
 
+/// Follows the parameters of a lambda that must be inlined.
+#define POTENTIA_INLINE_LAMBDA __attribute__((always_inline))
+
 /// For functions and loops that only host kernels use.
 #define POTENTIA_HOST_INLINE inline __attribute__((always_inline))
 #if defined(__NVCC__)
@@ -82,7 +85,52 @@ KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint32_t word) {
 #endif
 }
 
+/// The number of zeros above the highest set bit of a word that is not zero.
+KOKKOS_FORCEINLINE_FUNCTION int leading_zeros(std::uint64_t word) {
+#ifdef __CUDA_ARCH__
+  return __clzll(word);
+#else
+  return __builtin_clzll(word);
+#endif
+}
+
 #if POTENTIA_DEVICE_CODE
+/// One bit for each lane of the warp, which is set where `vote` is. Every lane must take part in these three.
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t device_ballot(bool vote) {
+#if defined(__CUDA_ARCH__)
+  return __ballot_sync(~0U, vote);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __ballot(vote);
+#else
+  std::uint32_t bits = 0;
+  sycl::ext::oneapi::group_ballot(sycl::ext::oneapi::this_work_item::get_sub_group(), vote).extract_bits(bits);
+  return bits;
+#endif
+}
+
+/// The value of the lane whose number differs from this one's in the given bits.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T device_exchange(T value, int bits) {
+#if defined(__CUDA_ARCH__)
+  return __shfl_xor_sync(~0U, value, bits);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __shfl_xor(value, bits);
+#else
+  return sycl::permute_group_by_xor(sycl::ext::oneapi::this_work_item::get_sub_group(), value, bits);
+#endif
+}
+
+/// Makes what each lane wrote to scratch visible to the others, in a team of one warp.
+KOKKOS_FORCEINLINE_FUNCTION void device_warp_barrier() {
+#if defined(__CUDA_ARCH__)
+  __syncwarp();
+#elif defined(__HIP_DEVICE_COMPILE__)
+  __syncthreads();
+#else
+  sycl::group_barrier(sycl::ext::oneapi::this_work_item::get_sub_group());
+#endif
+}
+
 /// The device's fast 1/sqrt(x), which is good to about 22 bits for a float or a double.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real device_inverse_sqrt(Real x) {

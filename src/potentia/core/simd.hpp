@@ -158,6 +158,18 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<To, N> reinterpret(Simd<From, N> value) {
   return result;
 }
 
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION T sum_of_lanes(const Simd<T, N>& v) {
+  if constexpr (N == 2) {
+    return v[0] + v[1];
+  } else {
+    using Half = Simd<T, N / 2>;
+    T values[N];
+    v.store(values);
+    return sum_of_lanes(Half::load(values) + Half::load(values + N / 2));
+  }
+}
+
 /// The lanes A, B, C and D of q.
 template <int A, int B, int C, int D, class T>
 KOKKOS_FORCEINLINE_FUNCTION Quad<T> swizzle(const Quad<T>& q) {

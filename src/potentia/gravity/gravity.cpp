@@ -2,6 +2,7 @@
 #include <potentia/gravity.hpp>
 
 #include <potentia/gravity/direct/direct_sum.hpp>
+#include <potentia/gravity/multipole/multipole_sum.hpp>
 #include <potentia/gravity/sources.hpp>
 
 namespace potentia {
@@ -15,6 +16,7 @@ struct GravityState {
   GravityOptions options;
   Sources<Exec> sources{options};
   DirectSum<Exec> direct{options};
+  MultipoleSum<Exec> multipoles{options};
   GravityMethod used = GravityMethod::direct;
 
   GravityState(const char* name, GravityOptions given) : options(std::move(given)) {
@@ -42,9 +44,16 @@ struct GravityState {
     if (out.jerk && length(particles.bodies.velocity) < particles.bodies.count())
       fail("potentia::", function, ": the jerk needs velocities");
 
+    const bool by_multipoles = options.method == GravityMethod::fmm && !out.jerk &&
+                               multipoles.pays(particles.summary.massive, n, sources.is_copy());
+    used = by_multipoles ? GravityMethod::fmm : GravityMethod::direct;
+
     InputSummary both = particles.summary;
     both.merge(targets.summary);
     Scales scales = both.scales();
+    // A tree need not be rebuilt for points that lie beyond its particles, unless they are very far out.
+    const int own_length = particles.summary.scales().length;
+    if (by_multipoles && scales.length <= own_length + 60) scales.length = own_length;
     Request r{particles, targets, {sources.generation(), scales}, kind, {}};
     r.sources.bodies.scale(scales);
     r.targets.bodies.scale(scales);
@@ -55,12 +64,22 @@ struct GravityState {
     return r;
   }
 
-  void sum(const Exec& exec, const Request& r) { direct.field(exec, r); }
+  /// Returns false if the direct sum must take the request.
+  bool tries_multipoles(const Exec& exec, const Request& r, bool with_energy) {
+    if (used == GravityMethod::fmm && !multipoles.field(exec, r, with_energy)) used = GravityMethod::direct;
+    return used == GravityMethod::fmm;
+  }
+
+  void sum(const Exec& exec, const Request& r) {
+    if (!tries_multipoles(exec, r, false)) direct.field(exec, r);
+  }
 
   double energy_and_field(const Exec& exec, const char* function, const Field& out) {
     const Request r = request(function, sources.particles(), TargetKind::all, out);
+    const Factor unit = factor(r.stamp.scales, 2, 1);
+    if (tries_multipoles(exec, r, true)) return unit.times(-multipoles.pair_sum(exec));
     if (r.out.components() > 0) direct.field(exec, r);
-    return factor(r.stamp.scales, 2, 1).times(-direct.pair_sum(exec, r));
+    return unit.times(-direct.pair_sum(exec, r));
   }
 
   void field(const Exec& exec, const char* function, const Field& out) {
@@ -79,7 +98,7 @@ struct GravityState {
     sum(exec, request(function, checked(exec, function, "target", points), TargetKind::separate, out));
   }
 
-  Index coincident_pairs(const Exec& exec) const { return direct.coincident_pairs(exec); }
+  Index coincident_pairs(const Exec& exec) const { return used == GravityMethod::fmm ? multipoles.coincident_pairs(exec) : direct.coincident_pairs(exec); }
 };
 
 }  // namespace detail::gravity

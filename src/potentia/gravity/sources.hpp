@@ -90,6 +90,7 @@ class Sources {
   }
 
   const Checked& particles() const { return particles_; }
+  bool is_copy() const { return rows_.size() > 0; }
   /// Changes whenever the particles do.
   Index generation() const { return generation_; }
 

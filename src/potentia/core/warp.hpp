@@ -1,0 +1,82 @@
+// A team of one warp, whose lanes vote and exchange values. On the host it is a single lane, so one kernel serves both.
+#pragma once
+
+#include <potentia/core/launch.hpp>
+#include <potentia/core/math.hpp>
+
+namespace potentia::detail {
+
+/// For kernels that for_each_warp() launches. Every lane must reach each call.
+template <class Exec>
+struct Warp {
+  static constexpr int size = warp_size<Exec>;
+  using Mask = std::conditional_t<(size > 32), std::uint64_t, std::uint32_t>;
+
+  int rank;
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit Warp(const Team<Exec>& team) : rank(team.team_rank()) {}
+  KOKKOS_FORCEINLINE_FUNCTION int lane() const { return size > 1 ? rank : 0; }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote) {
+#if POTENTIA_DEVICE_CODE
+    if constexpr (size > 1) return static_cast<Mask>(device_ballot(vote));
+#endif
+    return vote ? 1 : 0;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static int count(Mask lanes) {
+    if constexpr (size > 32)
+      return count_bits(static_cast<std::uint32_t>(lanes)) + count_bits(static_cast<std::uint32_t>(lanes >> 32));
+    else
+      return size > 1 ? count_bits(lanes) : static_cast<int>(lanes);
+  }
+
+  /// How many of `lanes` come before this one.
+  KOKKOS_FORCEINLINE_FUNCTION int before(Mask lanes) const { return count(lanes & ((Mask{1} << lane()) - 1)); }
+
+  /// Gives the lanes that vote consecutive places, from `end` on, and moves `end` past them.
+  KOKKOS_FORCEINLINE_FUNCTION int place(bool vote, int& end) const {
+    const Mask lanes = ballot(vote);
+    const int first = end;
+    end += count(lanes);
+    return first + before(lanes);
+  }
+
+  /// The same for lanes that each need fewer than 16 places.
+  KOKKOS_FORCEINLINE_FUNCTION int places(int needed, int& end) const {
+    int first = end;
+    if constexpr (size == 1) {
+      end += needed;
+    } else {
+      for (int bit = 0; bit < 4; ++bit) {
+        const Mask lanes = ballot((needed >> bit & 1) != 0);
+        first += before(lanes) << bit;
+        end += count(lanes) << bit;
+      }
+    }
+    return first;
+  }
+
+  /// The sum over each group of `Group` neighbouring lanes, in each of them.
+  template <int Group = size, class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T sum(T value) {
+#if POTENTIA_DEVICE_CODE
+    POTENTIA_UNROLL_ALL
+    for (int bits = 1; bits < Group; bits *= 2) value += device_exchange(value, bits);
+#endif
+    return value;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void barrier() {
+#if POTENTIA_DEVICE_CODE
+    device_warp_barrier();
+#endif
+  }
+};
+
+template <int MinResident = 1, class Exec, class Functor>
+void for_each_warp(const char* label, const Exec& exec, Index warps, const Functor& functor, std::size_t scratch) {
+  for_each_team<warp_size<Exec>, 1, MinResident>(label, exec, warps, functor, scratch);
+}
+
+}  // namespace potentia::detail

@@ -1,0 +1,131 @@
+// The downward pass. One warp takes one target node, with its parent's local series and list of near source nodes.
+// A branch passes both on to its children, and a leaf finishes the sums of its targets. Each sum has a fixed order.
+#pragma once
+
+#include <potentia/gravity/multipole/far_field.hpp>
+#include <potentia/gravity/multipole/near_field.hpp>
+
+namespace potentia::detail::gravity {
+
+inline double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
+
+template <class Exec, class Mode>
+struct Descend {
+  using Series = typename Mode::Series;
+  using Far = FarField<Exec, Mode>;
+  using Near = NearField<Exec, Mode>;
+  using Local = double[Series::locals];
+  /// Warps on a multiprocessor, which leaves each thread 168 registers, or 255 for four coordinates.
+  static constexpr int resident = Series::axes == 3 ? 12 : 8;
+
+  struct Scratch {
+    Local local;
+    union {
+      typename Far::Queue queue;
+      typename Near::Scratch near;
+    };
+  };
+
+  SourceTree<Series> sources;
+  TargetTree targets;
+  Span<const Strength> strengths;
+  Strength allowance;  // the budget as a share of the strength
+  int list_room;
+  Span<int> lists;      // [branch][1 + list_room]: the count, and then the nodes
+  Span<double> locals;  // [branch][term], in units of the branch's radius
+  Span<FieldSum> sums;
+  Span<unsigned long long> coincident;
+  bool on_branches;
+  int first;  // branch, or node
+  double kb = knob("OB", 1.0), kl = knob("OL", 0.5), kbr = knob("BR", 1);
+
+  std::size_t scratch_size() const { return scratch_bytes<Scratch> + sizeof(int) * list_room + 16; }
+
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const int index = on_branches ? targets.branches(first + team.league_rank()) : first + team.league_rank();
+    const Node node = targets.nodes(index);
+    if (!on_branches && node.children > 0) return;
+    const Warp<Exec> warp(team);
+    Scratch& scratch = team_scratch<Scratch>(team);
+    int* const list = static_cast<int*>(team.team_shmem().get_shmem(sizeof(int) * list_room));
+    const Strength strength = strengths(index);
+    const double f = on_branches ? kbr : 1;
+    const Group group(targets.cells(index), {f * allowance.potential * strength.potential,
+                                             targets.with_force ? f * allowance.acceleration * strength.acceleration : 0x1p700});
+
+    const int inherited = inherit_list(warp, node, list);
+    // Source nodes much smaller than a leaf do better with the leaf's targets one by one.
+    const double opening = greater((on_branches ? kb : kl) * group.radius, smallest_radius);
+    const int kept = Far(warp, sources, group, scratch.queue).run(list, list_room, inherited, opening, scratch.local);
+    if (node.parent >= 0) inherit_series(warp, node.parent, group, scratch.local);
+    const int* const near = list + list_room - kept;
+    if (on_branches)
+      bequeath(warp, node, scratch.local, near, kept);
+    else
+      finish(warp, index, node, group, scratch, near, kept);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int inherit_list(const Warp<Exec>& warp, const Node& node, int* list) const {
+    int count = 1;
+    if (node.parent >= 0) {
+      const int* stored = &lists(Index{targets.nodes(node.parent).branch} * (1 + list_room));
+      count = stored[0];
+      for (int i = warp.lane(); i < count; i += warp.size) list[i] = stored[1 + i];
+    } else if (warp.lane() == 0) {
+      list[0] = 0;
+    }
+    warp.barrier();
+    return count;
+  }
+
+  /// A series in units of `radius` around `centre`, moved to x.
+  KOKKOS_FORCEINLINE_FUNCTION static void move_series(const double* series, const double (&centre)[4], double per_radius,
+                                                      const double (&x)[4], Local& moved) {
+    double d[4];
+    for (int c = 0; c < 4; ++c) d[c] = (x[c] - centre[c]) * per_radius;
+    d[3] *= per_radius / 2;
+    unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA { moved[i.value] = series[i.value]; });
+    Series::template shift<false>(moved, d);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void inherit_series(const Warp<Exec>& warp, int parent, const Group& group,
+                                                  Local& local) const {
+    if (warp.lane() == 0) {
+      const Cell& cell = targets.cells(parent);
+      const double centre[4] = {cell.centre(0), cell.centre(1), cell.centre(2), cell.centre(3)};
+      Local moved;
+      move_series(&locals(Index{targets.nodes(parent).branch} * Series::locals), centre, 1 / cell.radius, group.centre,
+                  moved);
+      Series::rescale(moved, group.radius / cell.radius);
+      unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA { local[i.value] += moved[i.value]; });
+    }
+    warp.barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void bequeath(const Warp<Exec>& warp, const Node& node, const Local& local,
+                                            const int* near, int count) const {
+    int* stored = &lists(Index{node.branch} * (1 + list_room));
+    if (warp.lane() == 0) stored[0] = count;
+    for (int i = warp.lane(); i < count; i += warp.size) stored[1 + i] = near[i];
+    for (int i = warp.lane(); i < Series::locals; i += warp.size) locals(Index{node.branch} * Series::locals + i) = local[i];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Warp<Exec>& warp, int index, const Node& node, const Group& group,
+                                          Scratch& scratch, const int* near, int count) const {
+    LeafSums<Exec>& total = scratch.near.sums;
+    const double per_radius = 1 / group.radius;
+    for (int t = warp.lane(); t < ceil_div(node.count, warp.size) * warp.size; t += warp.size) {
+      Local moved;
+      move_series(scratch.local, group.centre, per_radius,
+                  group.member(targets.points, node.begin + lesser(t, node.count - 1)).centre, moved);
+      for (int k = 0; k < with_acceleration; ++k) total[k][t] = k == 0 ? moved[0] : moved[k] * per_radius;
+    }
+    warp.barrier();
+    const Index found = Near(warp, sources, targets, index, group, scratch.near).run(near, count);
+    if (found > 0) Kokkos::atomic_add(&coincident(0), static_cast<unsigned long long>(found));
+    for (int t = warp.lane(); t < node.count; t += warp.size)
+      sums(node.begin + t) = {{total[0][t], total[1][t], total[2][t], total[3][t]}};
+  }
+};
+
+}  // namespace potentia::detail::gravity

@@ -1,0 +1,170 @@
+// The steps of the multipole method: trees and moments, a guess of the field's strength, the sum, and its audit.
+// A sum that fails the audit is repeated with smaller budgets.
+#include <potentia/gravity/multipole/multipole_sum.hpp>
+
+#include <potentia/gravity/multipole/descent.hpp>
+
+namespace potentia::detail::gravity {
+
+/// Restores the units and the caller's order.
+struct DeliverField {
+  Points points;
+  Span<const FieldSum> sums;
+  Output out;
+  KOKKOS_FUNCTION void operator()(Index slot) const {
+    const FieldSum sum = sums(slot);
+    out.write(points.index(slot), sum.value);
+  }
+};
+
+struct WeighSums {
+  Points points;
+  Span<const FieldSum> sums;
+  KOKKOS_FUNCTION void operator()(Index slot, Sums<double, 1>& sum) const { sum[0] += points.mass(slot) * sums(slot)[0]; }
+};
+
+namespace {
+
+/// An audit costs as much as 128 targets of a direct sum. Fewer targets than this do better with a safety margin.
+bool too_few_to_audit(Index sources, Index targets) { return 128 * targets < sources; }
+
+}  // namespace
+
+template <class Exec>
+bool MultipoleSum<Exec>::pays(Index sources, Index targets, bool many_calls) const {
+  if (options_.tolerance < 1e-6 || sources == 0 || targets == 0) return false;
+  // Costs in pairs of the direct sum.
+  const auto s = static_cast<double>(sources), t = static_cast<double>(targets);
+  const bool few = too_few_to_audit(sources, targets);
+  const double per_target = (few ? 16000 : 2000) * std::pow(greater(1e-3 / options_.tolerance, 1.0), 0.3);
+  const double per_source = (many_calls ? 0 : on_host<Exec> ? 200 : 400) + (few ? 0 : Audit<Exec>::draws);
+  return s * t > per_target * t + per_source * s + (on_host<Exec> ? 1e5 : 6e8);
+}
+
+template <class Exec>
+template <class Series>
+void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request) {
+  if (!(built_for_ == request.stamp)) {
+    built_for_ = {};
+    moment_axes_ = 0;
+    source_tree_.build(exec, request.sources, int(knob("CAP", leaf_capacity<Exec>)));
+    built_for_ = request.stamp;
+  }
+  if (moment_axes_ == Series::axes) return;
+  moment_axes_ = 0;
+  const Index nodes = source_tree_.node_count();
+  moments_.resize(exec, MomentTable<Series>::size_for(nodes));
+  source_tree_.ascend("potentia::gravity::moments", exec,
+                      FindMoments<Series>{source_tree_.view(), multipoles_.resize(exec, nodes), {moments_.data()}});
+  moment_axes_ = Series::axes;
+}
+
+template <class Exec>
+template <class Kernel>
+void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass) {
+  const auto launch = [&](const char* label, bool on_branches, Index first, Index end) {
+    kernel.on_branches = on_branches;
+    kernel.first = static_cast<int>(first);
+    for_each_warp<Kernel::resident>(label, exec, end - first, kernel, kernel.scratch_size());
+  };
+  kernel.coincident = coincident_.fill(exec, 1, 0);
+  const std::vector<int>& levels = targets.levels();
+  for (std::size_t level = 0; level + 1 < levels.size(); ++level)
+    launch("potentia::gravity::branches", true, levels[level], levels[level + 1]);
+  const Index nodes = targets.node_count();
+  const Index per_report = !options_.progress ? nodes : on_host<Exec> ? 1 << 12 : 1 << 20;
+  for (Index first = 0; first < nodes; first += per_report) {
+    if (first > 0) {
+      wait_for(exec);
+      // Most sums take one pass, so each pass counts as 95% of what is left.
+      options_.progress(1 - std::pow(0.05, pass) * (1 - 0.95 * static_cast<double>(first) / static_cast<double>(nodes)));
+    }
+    launch("potentia::gravity::leaves", false, first, lesser(first + per_report, nodes));
+  }
+}
+
+template <class Exec>
+template <class Mode>
+bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
+  using Series = typename Mode::Series;
+  prepare<Series>(exec, request);
+  const Index sources = request.sources.bodies.count(), count = request.targets.bodies.count();
+  // Sparse targets share few of their near sources.
+  if (request.kind != TargetKind::all) target_tree_.build(exec, request.targets, 8 * count < sources ? 8 : leaf_capacity<Exec>);
+  const Tree<Exec>& targets = request.kind == TargetKind::all ? source_tree_ : target_tree_;
+  const bool with_force = request.out.components() >= with_acceleration;
+  const double tolerance = options_.tolerance;
+
+  strengths_.resize(exec, targets.node_count());
+  targets.ascend("potentia::gravity::guess", exec,
+                 GuessStrength{{*strengths_}, targets.view().cells, source_tree_.view().nodes, *multipoles_, Mode::Law::has_reach});
+
+  const Index branches = targets.levels().back();
+  const int list_room = int(knob("ROOM", tolerance >= 5e-5 ? 1024 : tolerance >= 5e-6 ? 2048 : 4096));
+  Descend<Exec, Mode> kernel{{source_tree_.view(), *multipoles_, {moments_.data()}},
+                             {targets.view(), request.targets.bodies.indices, request.kind, with_force, with_energy_},
+                             *strengths_,
+                             {},
+                             list_room,
+                             lists_.resize(exec, branches * (1 + list_room)),
+                             locals_.resize(exec, branches * Series::locals),
+                             sums_.resize(exec, count),
+                             {},
+                             false,
+                             0};
+
+  const bool audits = !too_few_to_audit(sources, count);
+  double allowance = audits ? 1 : knob("FEW", 0.03);
+  constexpr int most_passes = 6;
+  for (int pass = 0; pass < most_passes; ++pass) {
+    kernel.allowance = {knob("KP", 1) * allowance * tolerance, knob("KA", 1) * allowance * tolerance};
+    descend(exec, targets, kernel, pass);
+    const Outcome outcome{targets.view(), *sums_, *strengths_, with_force,
+                          with_force ? audit_.yardstick(exec, *sums_) : Yardstick{0}};
+    const double excess = audit_.excess(exec, outcome);
+    const double error = audits ? audit_.error(exec, request, outcome, tolerance, pass) : 0;
+    if (getenv("V")) printf("  [pass %d allow %.3g excess %.3g error %.3g nodes %ld levels %d]\n", pass, allowance, excess, error, targets.node_count(), int(targets.levels().size()));
+    if (audits ? error <= knob("ACC", 0.6) : excess <= 2) {
+      if (request.out.components() > 0)
+        for_each("potentia::gravity::collect", exec, count, DeliverField{targets.view().points, *sums_, request.out});
+      return true;
+    }
+    targets.ascend("potentia::gravity::correct", exec, CorrectStrength{{*strengths_}, *sums_, outcome.yardstick});
+    if (audits) allowance *= lesser(0.3 / error * greater(excess, 1.0), pass == 0 ? 1 : 0.5);
+  }
+  return false;
+}
+
+template <class Exec>
+bool MultipoleSum<Exec>::field(const Exec& exec, const Request& request, bool with_energy) {
+  const Bodies &sources = request.sources.bodies, &targets = request.targets.bodies;
+  if (greater(sources.count(), targets.count()) > INT32_MAX)
+    fail("potentia::Gravity: the multipole method takes at most ", INT32_MAX, " particles and targets");
+  with_energy_ = with_energy;
+#ifndef ONLY
+  if (sources.spline) return sum<AnySpline>(exec, request);
+  if (length(sources.softening) > 0 || length(targets.softening) > 0) return sum<OwnPlummer>(exec, request);
+#endif
+  return sum<CommonPlummer>(exec, request);
+}
+
+template <class Exec>
+double MultipoleSum<Exec>::pair_sum(const Exec& exec) const {
+  const WeighSums weigh{source_tree_.view().points, *sums_};
+  return reduce<Sums<double, 1>>("potentia::gravity::collect", exec, sums_.size(), weigh)[0] / 2;
+}
+
+template <class Exec>
+Index MultipoleSum<Exec>::coincident_pairs(const Exec& exec) const {
+  const auto counts = coincident_.to_host(exec);
+  return counts.empty() ? 0 : static_cast<Index>(counts[0]) / (with_energy_ ? 2 : 1);
+}
+
+#define POTENTIA_MULTIPOLE_SUM(Exec) template class MultipoleSum<Exec>;
+#ifdef ONLY
+POTENTIA_MULTIPOLE_SUM(Kokkos::DefaultExecutionSpace)
+#else
+POTENTIA_FOR_EACH_SPACE(POTENTIA_MULTIPOLE_SUM)
+#endif
+
+}  // namespace potentia::detail::gravity

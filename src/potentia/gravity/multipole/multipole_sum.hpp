@@ -1,0 +1,46 @@
+// The traversal whose time grows as N: a fast multipole method that measures its own error.
+#pragma once
+
+#include <potentia/gravity/multipole/audit.hpp>
+
+namespace potentia::detail::gravity {
+
+template <class Exec>
+class MultipoleSum {
+ public:
+  explicit MultipoleSum(const GravityOptions& options) : options_(options) {}
+
+  /// Whether it is likely to beat the direct sum. The tree of sources that serve many calls counts as free.
+  bool pays(Index sources, Index targets, bool many_calls) const;
+
+  /// Fills the outputs, unless it cannot reach the tolerance. `with_energy` makes pair_sum() available. Waits.
+  bool field(const Exec& exec, const Request& request, bool with_energy);
+  /// The sum of m_i m_j / s over all pairs of sources, in scaled units. Waits.
+  double pair_sum(const Exec& exec) const;
+  /// Those that the last call left out. Waits.
+  Index coincident_pairs(const Exec& exec) const;
+
+ private:
+  template <class Mode>
+  bool sum(const Exec& exec, const Request& request);
+  template <class Series>
+  void prepare(const Exec& exec, const Request& request);
+  template <class Kernel>
+  void descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass);
+
+  const GravityOptions& options_;
+  Stamp built_for_;
+  int moment_axes_ = 0;
+  bool with_energy_ = false;
+  Tree<Exec> source_tree_, target_tree_;
+  Audit<Exec> audit_;
+  Buffer<Exec, Multipole> multipoles_{"potentia::gravity::multipoles"};
+  Buffer<Exec, Packet<float, 4>> moments_{"potentia::gravity::moments"};
+  Buffer<Exec, Strength> strengths_{"potentia::gravity::strengths"};
+  Buffer<Exec, int> lists_{"potentia::gravity::near_lists"};
+  Buffer<Exec, double> locals_{"potentia::gravity::local_series"};
+  Buffer<Exec, FieldSum> sums_{"potentia::gravity::sums"};
+  Buffer<Exec, unsigned long long> coincident_{"potentia::gravity::coincident"};
+};
+
+}  // namespace potentia::detail::gravity

@@ -1,0 +1,111 @@
+// How strong the field is in each target node. Errors are allowed in proportion to that, as in Dehnen (2014),
+// Comput. Astrophys. Cosmol. 1, 1.
+#pragma once
+
+#include <potentia/gravity/multipole/moments.hpp>
+
+namespace potentia::detail::gravity {
+
+/// The sizes of a potential and an acceleration, or of their errors.
+struct alignas(16) Strength {
+  double potential, acceleration;
+};
+
+/// A target's sums: the potential without its sign, and the acceleration.
+using FieldSum = Packet<double, 4>;
+
+/// The length of a vector whose square might overflow.
+KOKKOS_INLINE_FUNCTION double magnitude(double x, double y, double z) {
+  const double largest = greater(fabs(x), greater(fabs(y), fabs(z)));
+  const double scale = largest > 0x1p400 ? 0x1p-500 : largest < 0x1p-400 ? 0x1p500 : 1;
+  x *= scale, y *= scale, z *= scale;
+  return sqrt(x * x + y * y + z * z) * (largest > 0x1p400 ? 0x1p500 : largest < 0x1p-400 ? 0x1p-500 : 1);
+}
+
+/// What a target's errors are measured against.
+struct Yardstick {
+  double least_acceleration;
+
+  KOKKOS_FUNCTION Strength operator()(const FieldSum& sum) const {
+    return {greater(fabs(sum[0]), DBL_MIN),
+            greater(magnitude(sum[1], sum[2], sum[3]), greater(least_acceleration, DBL_MIN))};
+  }
+};
+
+/// (a / b)^2 for a positive b, but at most 2^24.
+KOKKOS_INLINE_FUNCTION double ratio2(double a, double b) {
+  const double ratio = lesser(a, 0x1p12 * b) / b;
+  return ratio * ratio;
+}
+
+/// A branch takes the least of its children.
+struct WeakestChild {
+  Span<Strength> strengths;
+
+  KOKKOS_FUNCTION void branch(int index, const Node& node) const {
+    Strength least = strengths(node.first_child);
+    for (int k = 1; k < node.children; ++k) {
+      const Strength child = strengths(node.first_child + k);
+      least = {lesser(least.potential, child.potential), lesser(least.acceleration, child.acceleration)};
+    }
+    strengths(index) = least;
+  }
+};
+
+/// A first guess, from a coarse sum of point masses at the middle of each leaf.
+struct GuessStrength : WeakestChild {
+  Span<const Cell> targets;
+  Span<const Node> nodes;
+  Span<const Multipole> multipoles;
+  bool spline;
+
+  KOKKOS_FUNCTION void leaf(int index, const Node& /*node*/) const {
+    const Cell cell = targets(index);
+    double potential = 0, acceleration[3] = {}, pulls = 0;
+    for (int at = 0; at >= 0;) {
+      const Node& node = nodes(at);
+      const Multipole& source = multipoles(at);
+      double d[3], r2 = 0;
+      for (int c = 0; c < 3; ++c) d[c] = source.centre[c] - cell.centre(c), r2 += d[c] * d[c];
+      const double size2 = source.radius * source.radius;
+      const double s2 =
+          r2 + cell.radius * cell.radius + (spline ? greater(source.soft, cell.high[3]) / 4 : source.soft + cell.high[3]);
+      const bool opens = node.children > 0 && source.mass > 0 && source.radius > smallest_radius && size2 > 0.8 * s2;
+      at = opens ? node.first_child : node.next;
+      // The leaf's own mass is left out, since a heavy particle does not feel itself.
+      if (opens || (r2 <= size2 && (node.children == 0 || source.radius == smallest_radius))) continue;
+      const double inverse = inverse_sqrt(s2), term = source.mass * inverse;
+      potential += term;
+      pulls += term * inverse;
+      for (int c = 0; c < 3; ++c) acceleration[c] += term * inverse * (inverse * d[c]);
+    }
+    // The sum is too coarse to tell how well the pulls cancel.
+    strengths(index) = {potential, greater(magnitude(acceleration[0], acceleration[1], acceleration[2]), 0.03 * pulls)};
+  }
+};
+
+/// Lowers each leaf's strength to what a finished sum has shown, so that the mean square of their ratio is at most one.
+struct CorrectStrength : WeakestChild {
+  Span<const FieldSum> sums;
+  Yardstick yardstick;
+
+  KOKKOS_FUNCTION void leaf(int index, const Node& node) const {
+    Strength least = strengths(index), spread{0, 0};
+    for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
+      const Strength own = yardstick(sums(slot));
+      least = {lesser(least.potential, own.potential), lesser(least.acceleration, own.acceleration)};
+    }
+    for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
+      const Strength own = yardstick(sums(slot));
+      spread.potential += ratio2(least.potential, own.potential) / node.count;
+      spread.acceleration += ratio2(least.acceleration, own.acceleration) / node.count;
+    }
+    const auto lower = [&](double& strength, double weakest, double mean2) {
+      strength = lesser(strength, weakest / sqrt(greater(mean2, 1.0 / node.count)));
+    };
+    lower(strengths(index).potential, least.potential, spread.potential);
+    lower(strengths(index).acceleration, least.acceleration, spread.acceleration);
+  }
+};
+
+}  // namespace potentia::detail::gravity

@@ -1,0 +1,117 @@
+// An adaptive tree over particles or points. Each node holds a range of them in Morton order.
+#pragma once
+
+#include <potentia/core/radix_sort.hpp>
+#include <potentia/gravity/request.hpp>
+
+namespace potentia::detail::gravity {
+
+/// The most particles in a leaf.
+template <class Exec>
+inline constexpr int leaf_capacity = on_host<Exec> ? 64 : 64;
+
+/// Radii are at least this, so that one can divide by them.
+inline constexpr double smallest_radius = 0x1p-120;
+
+/// The sorted particles, in scaled units. A particle's place among them is its slot.
+struct Points {
+  const double *x[3], *masses, *softs;  // the last two may be null
+  double common_soft;
+  const std::uint64_t* entries;
+
+  KOKKOS_FUNCTION double mass(Index slot) const { return masses != nullptr ? masses[slot] : 0; }
+  KOKKOS_FUNCTION double soft(Index slot) const { return softs != nullptr ? softs[slot] : common_soft; }
+  /// The place in the caller's order.
+  KOKKOS_FUNCTION Index index(Index slot) const { return static_cast<std::uint32_t>(entries[slot]); }
+};
+
+/// A branch has from two to eight children, which lie side by side. The root is node 0.
+struct alignas(16) Node {
+  int begin, count;
+  int first_child, children;
+  int parent;  // or -1
+  int next;    // the node that follows this one and its descendants in a depth-first walk, or -1
+  int branch;  // its number among the branches
+};
+
+/// A node's extent. The fourth coordinate is `soft`.
+struct alignas(16) Cell {
+  double low[4], high[4];
+  double radius;  // from the centre, as span() measures it
+  double heaviest;
+
+  KOKKOS_FUNCTION double centre(int c) const { return (low[c] + high[c]) / 2; }
+  KOKKOS_FUNCTION bool is_point() const {
+    return low[0] == high[0] && low[1] == high[1] && low[2] == high[2] && low[3] == high[3];
+  }
+};
+
+/// What kernels see of a tree.
+struct TreeView {
+  Points points;
+  Span<const Node> nodes;
+  Span<const Cell> cells;
+  Span<const int> branches;
+  bool spline;
+
+  /// The squared length of an offset. With Plummer's law, a difference in softening limits an expansion as a distance
+  /// does.
+  KOKKOS_FUNCTION double span2(const double (&d)[4]) const {
+    return d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + (spline ? 0 : fabs(d[3]));
+  }
+};
+
+/// Calls the kernel's leaf() or branch() for a node.
+template <class Kernel>
+struct OnLeaves {
+  Kernel kernel;
+  Span<const Node> nodes;
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    if (nodes(i).children == 0) kernel.leaf(static_cast<int>(i), nodes(i));
+  }
+};
+template <class Kernel>
+struct OnBranches {
+  Kernel kernel;
+  Span<const Node> nodes;
+  const int* branches;
+  KOKKOS_FUNCTION void operator()(Index i) const { kernel.branch(branches[i], nodes(branches[i])); }
+};
+
+template <class Exec>
+class Tree {
+ public:
+  /// There must be at least one particle. Waits.
+  void build(const Exec& exec, const Checked& given, int capacity);
+
+  const TreeView& view() const { return view_; }
+  Index node_count() const { return length(view_.nodes); }
+  /// The branches of level l are those from levels()[l] to levels()[l + 1].
+  const std::vector<int>& levels() const { return levels_; }
+
+  /// Visits every node, after its children.
+  template <class Kernel>
+  void ascend(const char* label, const Exec& exec, const Kernel& kernel) const {
+    for_each(label, exec, node_count(), OnLeaves<Kernel>{kernel, view_.nodes});
+    for (std::size_t level = levels_.size() - 1; level-- > 0;)
+      for_each(label, exec, levels_[level + 1] - levels_[level],
+               OnBranches<Kernel>{kernel, view_.nodes, branches_.data() + levels_[level]});
+  }
+
+ private:
+  int sort(const Exec& exec, const Checked& given, int capacity);
+  Index link(const Exec& exec, const Checked& given, int capacity, int bits, Index room);
+
+  TreeView view_{};
+  std::vector<int> levels_;
+  RadixSort<Exec> radix_sort_;
+  Buffer<Exec, std::uint64_t> entries_{"potentia::gravity::tree_order"};
+  Buffer<Exec, double> columns_{"potentia::gravity::tree_particles"};
+  Buffer<Exec, Node> nodes_{"potentia::gravity::nodes"};
+  Buffer<Exec, Cell> cells_{"potentia::gravity::cells"};
+  Buffer<Exec, int> branches_{"potentia::gravity::branches"};
+  Buffer<Exec, Packet<int, 2>> parts_{"potentia::gravity::node_parts"};
+  Buffer<Exec, Index> level_total_{"potentia::gravity::level_total"};
+};
+
+}  // namespace potentia::detail::gravity

@@ -108,15 +108,15 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t device_ballot(bool vote) {
 #endif
 }
 
-/// The value of the lane whose number differs from this one's in the given bits.
+/// The value that another lane holds.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T device_exchange(T value, int bits) {
+KOKKOS_FORCEINLINE_FUNCTION T device_shuffle(T value, int lane) {
 #if defined(__CUDA_ARCH__)
-  return __shfl_xor_sync(~0U, value, bits);
+  return __shfl_sync(~0U, value, lane);
 #elif defined(__HIP_DEVICE_COMPILE__)
-  return __shfl_xor(value, bits);
+  return __shfl(value, lane);
 #else
-  return sycl::permute_group_by_xor(sycl::ext::oneapi::this_work_item::get_sub_group(), value, bits);
+  return sycl::select_from_group(sycl::ext::oneapi::this_work_item::get_sub_group(), value, lane);
 #endif
 }
 

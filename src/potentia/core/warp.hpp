@@ -57,13 +57,26 @@ struct Warp {
     return first;
   }
 
+  /// The value that another lane holds.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T from([[maybe_unused]] int other, T value) {
+#if POTENTIA_DEVICE_CODE
+    if constexpr (size > 1) return device_shuffle(value, other);
+#endif
+    return value;
+  }
+
+  /// Calls visit(lane) in all lanes, for each lane that votes.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_vote(bool vote, const Visit& visit) {
+    for (Mask lanes = ballot(vote); lanes != 0; lanes &= lanes - 1) visit(lowest_bit(lanes));
+  }
+
   /// The sum over each group of `Group` neighbouring lanes, in each of them.
   template <int Group = size, class T>
-  KOKKOS_FORCEINLINE_FUNCTION static T sum(T value) {
-#if POTENTIA_DEVICE_CODE
+  KOKKOS_FORCEINLINE_FUNCTION T sum(T value) const {
     POTENTIA_UNROLL_ALL
-    for (int bits = 1; bits < Group; bits *= 2) value += device_exchange(value, bits);
-#endif
+    for (int bit = 1; bit < Group; bit *= 2) value += from(lane() ^ bit, value);
     return value;
   }
 

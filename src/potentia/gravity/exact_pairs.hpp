@@ -5,18 +5,19 @@
 
 namespace potentia::detail::gravity {
 
+struct alignas(16) ExactSource {
+  double x[3], mass, soft;
+  Index row;
+};
+struct MovingSource : ExactSource {
+  double v[3];
+};
+
 template <int Components, int N>
 struct ExactPairs {
   static constexpr bool moving = Components >= with_jerk;
 
-  struct alignas(16) StillSource {
-    double x[3], mass, soft;
-    Index row;
-  };
-  struct MovingSource : StillSource {
-    double v[3];
-  };
-  using Source = std::conditional_t<moving, MovingSource, StillSource>;
+  using Source = std::conditional_t<moving, MovingSource, ExactSource>;
 
   double x[3][N], v[3][N], soft[N];
   Index row[N];  // in the sources, or negative
@@ -50,11 +51,10 @@ struct ExactPairs {
           s2 = bit_cast<double>(bits | (~apart & bit_cast<Index>(1.0)));
           mass = bit_cast<double>(bit_cast<Index>(mass) & other & apart);
         }
-        const Pull<double> pull = Law::pull(mass, s2, dx, dy, dz);
         if constexpr (moving)
-          add_pair(sum, t, pull, dx, dy, dz, s.v[0] - v[0][t], s.v[1] - v[1][t], s.v[2] - v[2][t]);
+          add_pair<Law>(sum, t, mass, s2, dx, dy, dz, s.v[0] - v[0][t], s.v[1] - v[1][t], s.v[2] - v[2][t]);
         else
-          add_pair(sum, t, pull, dx, dy, dz);
+          add_pair<Law>(sum, t, mass, s2, dx, dy, dz);
       }
     }
   }

@@ -83,9 +83,10 @@ template <class Law>
 using BeyondReach = std::conditional_t<Law::has_reach, Newton, Law>;
 
 /// Adds one pair's terms to column t. The potential's sign is left for later.
-template <int Components, class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION void add_pair(T (&sum)[Components][N], int t, Pull<T> pull, T dx, T dy, T dz, T ux = 0,
+template <class Law, int Components, class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION void add_pair(T (&sum)[Components][N], int t, T mass, T s2, T dx, T dy, T dz, T ux = 0,
                                           T uy = 0, T uz = 0) {
+  const Pull<T> pull = Law::pull(mass, s2, dx, dy, dz);
   sum[0][t] += pull.potential;
   if constexpr (Components >= with_acceleration) {
     sum[1][t] += pull.force * dx;

@@ -9,7 +9,10 @@ namespace potentia::detail::gravity {
 struct Factor {
   double mantissa = 1;
   int exponent = 0;
-  KOKKOS_FUNCTION double times(double value) const { return ldexp(value * mantissa, exponent) + 0.0; }
+  KOKKOS_FUNCTION double times(double value) const {
+    if (exponent < -1022 || exponent > 1023) return ldexp(value * mantissa, exponent) + 0.0;
+    return value * mantissa * bit_cast<double>(Index{exponent + 1023} << 52) + 0.0;
+  }
 };
 
 /// The caller's arrays, and the factors that restore the caller's units. Arrays that are not wanted are empty.

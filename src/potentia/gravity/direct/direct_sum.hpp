@@ -40,7 +40,7 @@ class DirectSum {
   Buffer<Exec, Tile> source_tiles_{"potentia::gravity::source_tiles"};
   Buffer<Exec, Tile> target_tiles_{"potentia::gravity::target_tiles"};
   Buffer<Exec, double> partial_{"potentia::gravity::partial_sums"};
-  Buffer<Exec, unsigned long long> coincident_{"potentia::gravity::coincident"};
+  Buffer<Exec, std::uint64_t> coincident_{"potentia::gravity::coincident"};
 };
 
 }  // namespace potentia::detail::gravity

@@ -29,7 +29,7 @@ struct SumArguments {
   Index shares;  // teams per tile of targets
   Index first_team;
   Span<double> partial;  // [share][component][target], or [team] for the energy
-  Span<unsigned long long> coincident;
+  Span<std::uint64_t> coincident;
 };
 
 enum class Separation { touching, apart, far };
@@ -217,7 +217,7 @@ struct TileSum : SumArguments {
       }
       found += add_exact(team, scratch, exact, tile, set, how == Separation::touching, totals);
     }
-    if (found > 0) Kokkos::atomic_add(&coincident(0), static_cast<unsigned long long>(found));
+    if (found > 0) Kokkos::atomic_add(&coincident(0), static_cast<std::uint64_t>(found));
     store(team, rank, totals);
   }
 };

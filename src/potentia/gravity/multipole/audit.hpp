@@ -1,9 +1,8 @@
-// Measures the error of a finished sum against direct sums on a sample of its targets.
+// Measures the error of a finished sum on a sample of its targets, which are summed again with far smaller budgets.
 // A target is drawn the more often, the weaker its field is than was expected, since that is where relative errors are
 // large. Weighing each draw by the inverse of that chance gives the mean square over all targets.
 #pragma once
 
-#include <potentia/gravity/direct/direct_sum.hpp>
 #include <potentia/gravity/multipole/strength.hpp>
 
 #include <algorithm>
@@ -51,22 +50,29 @@ struct SumChances : Outcome {
   }
 };
 
+/// A target that was drawn, and what the sum under audit gave it.
 struct Draw {
-  int slot;
+  FieldSum found;
   double weight;
+};
+
+/// The drawn targets as leaves without parents, for a second and far more accurate sum.
+struct Sample {
+  Span<Node> nodes;
+  Span<Cell> cells;
+  Span<Strength> strengths;
 };
 
 /// One draw from each of equal parts of the total chance.
 struct DrawTargets : Outcome {
   Span<const Index> chances_before;
-  Bodies bodies;
   int pass;
   Span<Draw> draws;
-  Span<int> rows;
+  Sample sample;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     Index leaf = 0, end = length(targets.nodes);
-    const Index total = chances_before(end), part = total / length(draws);
+    const Index part = chances_before(end) / length(draws);
     Index ticket = i * part + static_cast<Index>(scramble(i + pass * length(draws)) % part);
     while (end - leaf > 1) {
       const Index middle = (leaf + end) / 2;
@@ -74,87 +80,93 @@ struct DrawTargets : Outcome {
     }
     ticket -= chances_before(leaf);
     int slot = targets.nodes(leaf).begin;
+    const int last = slot + targets.nodes(leaf).count - 1;
     Index own = 0;
-    while ((own = chance(static_cast<int>(leaf), slot)) <= ticket) ticket -= own, ++slot;
-    draws(i) = {slot, static_cast<double>(part) / static_cast<double>(own * length(sums))};
-    rows(i) = static_cast<int>(bodies.row(targets.points.index(slot)));
+    while ((own = chance(static_cast<int>(leaf), slot)) <= ticket && slot < last) ticket -= own, ++slot;
+    draws(i) = {sums(slot), static_cast<double>(part) / static_cast<double>(own) / static_cast<double>(length(sums))};
+
+    Cell cell{{}, {}, smallest_radius, 0};
+    for (int c = 0; c < 4; ++c) cell.low[c] = cell.high[c] = targets.points.coordinate(slot, c);
+    sample.nodes(i) = {slot, 1, 0, 0, -1, -1, -1};
+    sample.cells(i) = cell;
+    sample.strengths(i) = yardstick(sums(slot));
   }
 };
 
-/// The weighed squares of each draw's errors, in units of the tolerance.
+/// Mean squares over all targets.
+struct Findings {
+  double potential, acceleration;  // of the relative errors, in units of the tolerance
+  double excess;                   // of the ratio of the assumed strength to the true one
+};
+
+/// Each draw's share of the findings.
 struct CompareDraws : Outcome {
+  Span<const Index> chances_before;
   Span<const Draw> draws;
-  Span<const FieldSum> exact;
+  Span<const Node> sample;
   double tolerance;
-  Span<Strength> squares;
+  Span<Findings> shares;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const FieldSum found = sums(draws(i).slot), truth = exact(i);
+    const FieldSum found = draws(i).found, truth = sums(sample(i).begin);
     const Strength size = yardstick(truth);
     const double miss = with_force ? magnitude(found[1] - truth[1], found[2] - truth[2], found[3] - truth[3]) : 0;
-    // The direct sum has given the potential its sign.
-    squares(i) = {draws(i).weight * ratio2(fabs(found[0] + truth[0]) / tolerance, size.potential),
-                  draws(i).weight * ratio2(miss / tolerance, size.acceleration)};
+    const double mean_chance = static_cast<double>(chances_before(length(targets.nodes))) / static_cast<double>(length(sums));
+    shares(i) = {draws(i).weight * ratio2(fabs(found[0] - truth[0]) / tolerance, size.potential),
+                 draws(i).weight * ratio2(miss / tolerance, size.acceleration),
+                 (mean_chance / even_chance - 1) / static_cast<double>(length(draws))};
   }
 };
 
 template <class Exec>
 class Audit {
  public:
-  static constexpr int draws = 128;
+  /// A device serves a thousand draws in the time of one.
+  static Index draws_for(Index targets) {
+    return lesser<Index>(targets, on_host<Exec> ? lesser<Index>(128 + targets / 2048, 1024) : 1024);
+  }
+  /// The most that the measured rms error may be, as a share of the tolerance. The margin covers the scatter of the
+  /// measurement, and a 99th percentile of up to five times the rms.
+  static double passing_error(Index targets) { return 0.7 / (1 + 5 / std::sqrt(static_cast<double>(draws_for(targets)))); }
 
   /// Where forces cancel, errors count against 1% of the median acceleration. Waits.
   Yardstick yardstick(const Exec& exec, const Span<const FieldSum>& sums) {
     constexpr Index count = 1023;
-    for_each("potentia::gravity::sample", exec, count, SampleAccelerations{sums, sizes_.resize(exec, count)});
+    for_each("potentia::gravity::median", exec, count, SampleAccelerations{sums, sizes_.resize(exec, count)});
     std::vector<double> sizes = sizes_.to_host(exec);
     std::nth_element(sizes.begin(), sizes.begin() + count / 2, sizes.end());
     return {0.01 * sizes[count / 2]};
   }
 
-  /// The rms ratio of the assumed strengths to the true ones. Waits.
-  double excess(const Exec& exec, const Outcome& outcome) {
-    const Index nodes = length(outcome.targets.nodes);
+  /// Each pass draws other targets.
+  Sample draw(const Exec& exec, const Outcome& outcome, int pass) {
+    const Index nodes = length(outcome.targets.nodes), draws = draws_for(length(outcome.sums));
     for_each("potentia::gravity::chances", exec, nodes + 1, SumChances{outcome, chances_.resize(exec, nodes + 1)});
     Kokkos::parallel_scan("potentia::gravity::chances", range_of(exec, nodes + 1), CountsToPlaces<Index>{*chances_});
-    Index total = 0;
-    copy_bytes<Kokkos::HostSpace, typename Exec::memory_space>(exec, &total, chances_.data() + nodes, sizeof(total));
-    wait_for(exec);
-    return std::sqrt(static_cast<double>(total) / static_cast<double>(Outcome::even_chance * length(outcome.sums)) - 1);
+    Sample sample{nodes_.resize(exec, draws), cells_.resize(exec, draws), strengths_.resize(exec, draws)};
+    for_each("potentia::gravity::draw", exec, draws,
+             DrawTargets{outcome, *chances_, pass, draws_.resize(exec, draws), sample});
+    return sample;
   }
 
-  /// The larger of the rms errors of the potential and the acceleration, in units of the tolerance. It follows excess().
-  /// Each pass draws other targets. Waits.
-  double error(const Exec& exec, const Request& request, const Outcome& outcome, double tolerance, int pass) {
-    for_each("potentia::gravity::draw", exec, draws,
-             DrawTargets{outcome, *chances_, request.targets.bodies, pass, draws_.resize(exec, draws),
-                         rows_.resize(exec, draws)});
-    Request sample = request;
-    sample.targets.bodies.indices = Array<const int*>(rows_.data(), Kokkos::LayoutStride(draws, 1));
-    sample.targets.bodies.listed = true;
-    if (sample.kind == TargetKind::all) sample.kind = TargetKind::listed;
-    double* const exact = reinterpret_cast<double*>(exact_.fill(exec, draws, {}).data());
-    sample.out = {};
-    sample.out.potential = Array<double*>(exact, Kokkos::LayoutStride(draws, 4));
-    if (outcome.with_force) sample.out.acceleration = Array<double**>(exact + 1, Kokkos::LayoutStride(draws, 4, 3, 1));
-    direct_.field(exec, sample);
-    for_each("potentia::gravity::compare", exec, draws,
-             CompareDraws{outcome, *draws_, *exact_, tolerance, squares_.resize(exec, draws)});
-    Strength sum{0, 0};
-    for (const Strength& square : squares_.to_host(exec))
-      sum = {sum.potential + square.potential, sum.acceleration + square.acceleration};
-    return std::sqrt(greater(sum.potential, sum.acceleration));
+  /// For when the sample's accurate sums have replaced its first ones. Waits.
+  Findings findings(const Exec& exec, const Outcome& outcome, double tolerance) {
+    for_each("potentia::gravity::compare", exec, draws_.size(),
+             CompareDraws{outcome, *chances_, *draws_, *nodes_, tolerance, shares_.resize(exec, draws_.size())});
+    Findings sum{0, 0, 0};
+    for (const Findings& share : shares_.to_host(exec))
+      sum = {sum.potential + share.potential, sum.acceleration + share.acceleration, sum.excess + share.excess};
+    return sum;
   }
 
  private:
-  GravityOptions in_double_;
-  DirectSum<Exec> direct_{in_double_};
   Buffer<Exec, double> sizes_{"potentia::gravity::sampled_accelerations"};
   Buffer<Exec, Index> chances_{"potentia::gravity::chances"};
   Buffer<Exec, Draw> draws_{"potentia::gravity::draws"};
-  Buffer<Exec, int> rows_{"potentia::gravity::drawn_rows"};
-  Buffer<Exec, FieldSum> exact_{"potentia::gravity::drawn_fields"};
-  Buffer<Exec, Strength> squares_{"potentia::gravity::drawn_errors"};
+  Buffer<Exec, Node> nodes_{"potentia::gravity::drawn_nodes"};
+  Buffer<Exec, Cell> cells_{"potentia::gravity::drawn_cells"};
+  Buffer<Exec, Strength> strengths_{"potentia::gravity::drawn_strengths"};
+  Buffer<Exec, Findings> shares_{"potentia::gravity::drawn_errors"};
 };
 
 }  // namespace potentia::detail::gravity

@@ -34,10 +34,10 @@ struct Descend {
   Span<int> lists;      // [branch][1 + list_room]: the count, and then the nodes
   Span<double> locals;  // [branch][term], in units of the branch's radius
   Span<FieldSum> sums;
-  Span<unsigned long long> coincident;
+  std::uint64_t* coincident;  // or null
   bool on_branches;
   int first;  // branch, or node
-  double kb = knob("OB", 1.0), kl = knob("OL", 0.5), kbr = knob("BR", 1);
+  double kb = knob("OB", 1.0), kl = knob("OL", 0.8), kbr = knob("BR", 1);
 
   std::size_t scratch_size() const { return scratch_bytes<Scratch> + sizeof(int) * list_room + 16; }
 
@@ -121,8 +121,11 @@ struct Descend {
       for (int k = 0; k < with_acceleration; ++k) total[k][t] = k == 0 ? moved[0] : moved[k] * per_radius;
     }
     warp.barrier();
+    COUNT(6, -cnt[6]);
     const Index found = Near(warp, sources, targets, index, group, scratch.near).run(near, count);
-    if (found > 0) Kokkos::atomic_add(&coincident(0), static_cast<unsigned long long>(found));
+    warp.barrier();
+    if (warp.lane() == 0 && found > 0 && coincident != nullptr) Kokkos::atomic_add(coincident, static_cast<std::uint64_t>(found));
+    COUNT(7, greater(cnt[6] - cnt[7], 0.0));
     for (int t = warp.lane(); t < node.count; t += warp.size)
       sums(node.begin + t) = {{total[0][t], total[1][t], total[2][t], total[3][t]}};
   }

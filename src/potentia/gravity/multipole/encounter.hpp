@@ -5,6 +5,12 @@
 
 namespace potentia::detail::gravity {
 
+#ifdef STATS
+#define COUNT(i, n) cnt[i] += (n)
+#else
+#define COUNT(i, n)
+#endif
+inline double cnt[8];
 /// The targets of a node, or a single one.
 struct Group {
   double centre[4], radius;

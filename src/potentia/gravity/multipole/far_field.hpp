@@ -60,6 +60,7 @@ class FarField {
     const bool is_far = counts && series_will_do<typename Mode::Law>(group_, source, e);
     warp_.barrier();
 
+    COUNT(0, 1); COUNT(1, is_far);
     const int place = warp_.place(is_far, queued_);
     if (is_far) {
       const float values[] = {e.direction[0], e.direction[1], e.direction[2], e.group_radius,

@@ -5,6 +5,10 @@
 
 namespace potentia::detail::gravity {
 
+struct SlotRange {
+  int begin, count;
+};
+
 /// The sums of a leaf's targets, by component.
 template <class Exec>
 using LeafSums = double[with_acceleration][leaf_capacity<Exec>];
@@ -57,13 +61,15 @@ class FloatPairs {
   }
 
   /// `softened` tells that some of these pairs may lie within the law's reach.
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Points& sources, const Node& leaf, bool softened) {
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Points& sources, SlotRange leaf, bool softened) {
+    COUNT(2, leaf.count * count_); COUNT(6, leaf.count);
     for (int done = 0; done < leaf.count;) {
       const int taken = lesser(leaf.count - done, room - staged_), first = leaf.begin + done;
       if constexpr (on_host<Exec>) {
         POTENTIA_SIMD
         for (int j = 0; j < taken; ++j) stage(sources, first + j, staged_ + j);
       } else {
+        POTENTIA_UNROLL(1)
         for (int j = warp_.lane(); j < taken; j += warp_.size) stage(sources, first + j, staged_ + j);
       }
       if constexpr (own_soft)
@@ -139,7 +145,7 @@ class FloatPairs {
       unroll<N>([&](auto n) POTENTIA_INLINE_LAMBDA {
         const Packet<float, 4>& t = target[n.value];
         const Vector dx = x - t[0], dy = y - t[1], dz = z - t[2];
-        add_pair(sum, n.value, PairLaw::pull(mass, PairLaw::s2(soft, Vector(t[3]), dx, dy, dz), dx, dy, dz), dx, dy, dz);
+        add_pair<PairLaw>(sum, n.value, mass, PairLaw::s2(soft, Vector(t[3]), dx, dy, dz), dx, dy, dz);
       });
     }
     for (int n = 0; n < N; ++n)

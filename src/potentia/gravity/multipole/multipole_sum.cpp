@@ -23,22 +23,16 @@ struct WeighSums {
   KOKKOS_FUNCTION void operator()(Index slot, Sums<double, 1>& sum) const { sum[0] += points.mass(slot) * sums(slot)[0]; }
 };
 
-namespace {
-
-/// An audit costs as much as 128 targets of a direct sum. Fewer targets than this do better with a safety margin.
-bool too_few_to_audit(Index sources, Index targets) { return 128 * targets < sources; }
-
-}  // namespace
-
 template <class Exec>
 bool MultipoleSum<Exec>::pays(Index sources, Index targets, bool many_calls) const {
   if (options_.tolerance < 1e-6 || sources == 0 || targets == 0) return false;
   // Costs in pairs of the direct sum.
   const auto s = static_cast<double>(sources), t = static_cast<double>(targets);
-  const bool few = too_few_to_audit(sources, targets);
-  const double per_target = (few ? 16000 : 2000) * std::pow(greater(1e-3 / options_.tolerance, 1.0), 0.3);
-  const double per_source = (many_calls ? 0 : on_host<Exec> ? 200 : 400) + (few ? 0 : Audit<Exec>::draws);
-  return s * t > per_target * t + per_source * s + (on_host<Exec> ? 1e5 : 6e8);
+  const double fineness = std::pow(greater(1e-3 / options_.tolerance, 1.0), 0.3);
+  const double per_target = (8 * targets < sources ? 10000 : 2000) * fineness;
+  const double per_source = many_calls ? 0 : on_host<Exec> ? 200 : 400;
+  const double fixed = on_host<Exec> ? 2e4 * fineness * static_cast<double>(Audit<Exec>::draws_for(targets)) : 6e8;
+  return s * t > per_target * t + per_source * s + fixed;
 }
 
 template <class Exec>
@@ -67,7 +61,7 @@ void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Ke
     kernel.first = static_cast<int>(first);
     for_each_warp<Kernel::resident>(label, exec, end - first, kernel, kernel.scratch_size());
   };
-  kernel.coincident = coincident_.fill(exec, 1, 0);
+  kernel.coincident = coincident_.fill(exec, 1, 0).data();
   const std::vector<int>& levels = targets.levels();
   for (std::size_t level = 0; level + 1 < levels.size(); ++level)
     launch("potentia::gravity::branches", true, levels[level], levels[level + 1]);
@@ -81,6 +75,18 @@ void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Ke
     }
     launch("potentia::gravity::leaves", false, first, lesser(first + per_report, nodes));
   }
+}
+
+template <class Exec>
+template <class Kernel>
+Findings MultipoleSum<Exec>::audit(const Exec& exec, const Outcome& outcome, Kernel kernel, int pass) {
+  const Sample sample = audit_.draw(exec, outcome, pass);
+  kernel.targets.nodes = sample.nodes;
+  kernel.targets.cells = sample.cells;
+  kernel.strengths = sample.strengths;
+  kernel.allowance = {knob("RP", 0.003) * options_.tolerance, knob("RA", 0.05) * options_.tolerance};
+  for_each_warp<Kernel::resident>("potentia::gravity::audit", exec, length(sample.nodes), kernel, kernel.scratch_size());
+  return audit_.findings(exec, outcome, options_.tolerance);
 }
 
 template <class Exec>
@@ -113,24 +119,31 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
                              false,
                              0};
 
-  const bool audits = !too_few_to_audit(sources, count);
-  double allowance = audits ? 1 : knob("FEW", 0.03);
+  double allowance = 1;
   constexpr int most_passes = 6;
   for (int pass = 0; pass < most_passes; ++pass) {
-    kernel.allowance = {knob("KP", 1) * allowance * tolerance, knob("KA", 1) * allowance * tolerance};
+    kernel.allowance = {knob("KP", 1) * allowance * tolerance, knob("KA", 2) * allowance * tolerance};
     descend(exec, targets, kernel, pass);
     const Outcome outcome{targets.view(), *sums_, *strengths_, with_force,
                           with_force ? audit_.yardstick(exec, *sums_) : Yardstick{0}};
-    const double excess = audit_.excess(exec, outcome);
-    const double error = audits ? audit_.error(exec, request, outcome, tolerance, pass) : 0;
+#ifndef __NVCC__
+    if (getenv("C")) printf("  per particle: tests %.1f m2l %.1f float %.0f exact %.0f m2p %.1f near %.1f worst %.0f  cost %.0f\n", cnt[0]/count, cnt[1]/count, cnt[2]/count, cnt[3]/count, cnt[4]/count, cnt[5]/count, cnt[7], (cnt[0]*15+cnt[1]*50+cnt[2]+cnt[3]*4+cnt[4]*40+cnt[5]*300)/count);
+    for (double& c : cnt) c = 0;
+#endif
+    const Findings found = audit(exec, outcome, kernel, pass);
+#ifndef __NVCC__
+    if (getenv("C") && getenv("V")) printf("  per draw: tests %.1f m2l %.1f exact %.0f\n", cnt[0]/audit_.draws_for(count), cnt[1]/audit_.draws_for(count), cnt[3]/audit_.draws_for(count));
+    for (double& c : cnt) c = 0;
+#endif
+    const double error = std::sqrt(greater(found.potential, found.acceleration)), excess = std::sqrt(greater(found.excess, 1.0));
     if (getenv("V")) printf("  [pass %d allow %.3g excess %.3g error %.3g nodes %ld levels %d]\n", pass, allowance, excess, error, targets.node_count(), int(targets.levels().size()));
-    if (audits ? error <= knob("ACC", 0.6) : excess <= 2) {
+    if (error <= knob("ACC", Audit<Exec>::passing_error(count))) {
       if (request.out.components() > 0)
         for_each("potentia::gravity::collect", exec, count, DeliverField{targets.view().points, *sums_, request.out});
       return true;
     }
     targets.ascend("potentia::gravity::correct", exec, CorrectStrength{{*strengths_}, *sums_, outcome.yardstick});
-    if (audits) allowance *= lesser(0.3 / error * greater(excess, 1.0), pass == 0 ? 1 : 0.5);
+    allowance *= lesser(0.25 / error * excess, pass == 0 ? 1 : 0.5);
   }
   return false;
 }

@@ -1,6 +1,7 @@
 // The traversal whose time grows as N: a fast multipole method that measures its own error.
 #pragma once
 
+#include <potentia/gravity.hpp>
 #include <potentia/gravity/multipole/audit.hpp>
 
 namespace potentia::detail::gravity {
@@ -26,6 +27,8 @@ class MultipoleSum {
   template <class Series>
   void prepare(const Exec& exec, const Request& request);
   template <class Kernel>
+  Findings audit(const Exec& exec, const Outcome& outcome, Kernel kernel, int pass);
+  template <class Kernel>
   void descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass);
 
   const GravityOptions& options_;
@@ -40,7 +43,7 @@ class MultipoleSum {
   Buffer<Exec, int> lists_{"potentia::gravity::near_lists"};
   Buffer<Exec, double> locals_{"potentia::gravity::local_series"};
   Buffer<Exec, FieldSum> sums_{"potentia::gravity::sums"};
-  Buffer<Exec, unsigned long long> coincident_{"potentia::gravity::coincident"};
+  Buffer<Exec, std::uint64_t> coincident_{"potentia::gravity::coincident"};
 };
 
 }  // namespace potentia::detail::gravity

@@ -26,14 +26,13 @@ class NearField {
   using Law = typename Mode::Law;
   using Series = typename Mode::Series;
   static constexpr int per_lane = on_host<Exec> ? 8 : 1, exact_room = on_host<Exec> ? 64 : warp_size<Exec>;
-  using Exact = ExactPairs<with_acceleration, per_lane>;
   /// From this many particles on, a node's series is cheaper than its pairs.
   static constexpr int fewest_for_series = on_host<Exec> ? 256 : 64;
 
  public:
   struct Scratch {
     typename FloatPairs<Exec, Mode>::Scratch floats;
-    typename Exact::Source exact[exact_room];
+    ExactSource exact[exact_room];
     LeafSums<Exec> sums;
   };
 
@@ -43,47 +42,71 @@ class NearField {
         sources_(sources),
         targets_(targets),
         leaf_(targets.nodes(index)),
-        home_(targets.cells(index)),
+        home_(index),
         group_(group),
         scratch_(scratch),
         floats_(warp, group, targets.points, leaf_, targets.with_force, scratch.floats, scratch.sums) {}
 
-  /// Adds the listed nodes to the sums in scratch. Returns this lane's count of coincident pairs.
+  /// Adds the listed nodes to the sums in scratch, and returns the number of coincident pairs.
+  /// Each lane walks through one listed node and judges what it meets. The whole warp then does the sums.
   KOKKOS_FORCEINLINE_FUNCTION Index run(const int* list, int count) {
-    for (int i = 0; i < count; ++i) {
-      const int end = sources_.nodes(list[i]).next;
-      for (int at = list[i]; at != end;) {
-        const Node node = sources_.nodes(at);
-        at = add_whole(at, node) ? node.next : node.first_child;
+    for (int first = 0; first < count; first += warp_.size) {
+      int at = list[lesser(first + warp_.lane(), count - 1)];
+      const int end = first + warp_.lane() < count ? sources_.nodes(at).next : at;
+      while (warp_.ballot(at != end) != 0) {
+        const int index = greater(at, 0);
+        const Node node = sources_.nodes(index);
+        const Way judged = judge(index, node), way = at != end ? judged : Way::none;
+        const auto range = [&](int lane) POTENTIA_INLINE_LAMBDA {
+          return SlotRange{warp_.from(lane, node.begin), warp_.from(lane, node.count)};
+        };
+        warp_.for_each_vote(way == Way::floats || way == Way::softened_floats, [&](int lane) POTENTIA_INLINE_LAMBDA {
+          floats_.add(sources_.points, range(lane), Law::has_reach && warp_.from(lane, int(way)) != int(Way::floats));
+        });
+        warp_.for_each_vote(way == Way::doubles, [&](int lane) POTENTIA_INLINE_LAMBDA {
+          if (leaf_.count == 1)
+            add_to_only_target(range(lane));
+          else
+            add_in_double(range(lane));
+        });
+        warp_.for_each_vote(way == Way::point, [&](int lane) POTENTIA_INLINE_LAMBDA { add_point(warp_.from(lane, at)); });
+        bool opens = way == Way::children;
+        warp_.for_each_vote(way == Way::series, [&](int lane) POTENTIA_INLINE_LAMBDA {
+          if (!add_series(warp_.from(lane, at)) && lane == warp_.lane()) opens = true;
+        });
+        if (at != end) at = opens ? node.first_child : node.next;
       }
     }
     floats_.flush();
-    return coincident_;
+    if (leaf_.count == 1) {
+      for (int k = 0; k < with_acceleration; ++k) {
+        const double total = warp_.sum(only_sum_[k][0]);
+        if (warp_.lane() == 0) scratch_.sums[k][0] += total;
+      }
+    }
+    return warp_.sum(coincident_);
   }
 
  private:
-  /// Returns false if the node's children must be added instead.
-  KOKKOS_FORCEINLINE_FUNCTION bool add_whole(int index, const Node& node) {
-    const Cell cell = sources_.cells(index);
-    const Multipole& source = sources_.multipoles(index);
-    if (!(source.mass > 0)) return true;
-    if (node.children > 0) {
-      if (!cell.is_point()) return node.count >= fewest_for_series && add_series(index, source);
-      add_point(node, cell, source);
-      return true;
-    }
+  enum class Way { none, floats, softened_floats, doubles, point, series, children };
+
+  KOKKOS_FORCEINLINE_FUNCTION Way judge(int index, const Node& node) const {
+    COUNT(5, 1);
+    const Cell cell = sources_.cells(index), home = targets_.cells(home_);
+    const double mass = sources_.multipoles(index).mass;
+    if (!(mass > 0)) return Way::none;
+    if (node.children > 0)
+      return cell.is_point() ? Way::point : node.count >= fewest_for_series ? Way::series : Way::children;
     double gap[3];
-    for (int c = 0; c < 3; ++c) gap[c] = greater(greater(cell.low[c] - home_.high[c], home_.low[c] - cell.high[c]), 0.0);
-    if (floats_.suit(home_, cell, source.mass, gap))
-      floats_.add(sources_.points, node,
-                  gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2] < greater(cell.high[3], home_.high[3]));
-    else
-      add_exactly(node);
-    return true;
+    for (int c = 0; c < 3; ++c) gap[c] = greater(greater(cell.low[c] - home.high[c], home.low[c] - cell.high[c]), 0.0);
+    if (!floats_.suit(home, cell, mass, gap)) return Way::doubles;
+    const double gap2 = gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2];
+    return Law::has_reach && gap2 < greater(cell.high[3], home.high[3]) ? Way::softened_floats : Way::floats;
   }
 
   /// Evaluates a node's series at each target, if it will do for all of them.
-  KOKKOS_FORCEINLINE_FUNCTION bool add_series(int index, const Multipole& source) {
+  KOKKOS_FORCEINLINE_FUNCTION bool add_series(int index) {
+    const Multipole& source = sources_.multipoles(index);
     Encounter e{};
     const auto will_do = [&](int t) POTENTIA_INLINE_LAMBDA {
       return series_will_do<Law>(group_.member(targets_.points, leaf_.begin + t), source, e);
@@ -91,6 +114,7 @@ class NearField {
     for (int first = 0; first < leaf_.count; first += warp_.size)
       if (warp_.ballot(!will_do(lesser(first + warp_.lane(), leaf_.count - 1))) != 0) return false;
     for (int t = warp_.lane(); t < leaf_.count; t += warp_.size) {
+      COUNT(4, 1); COUNT(6, 1);
       will_do(t);
       float moment[Series::moments];
       sources_.moments.load(index, moment);
@@ -106,7 +130,10 @@ class NearField {
   }
 
   /// Particles at one place, with one softening, act as a single mass. The sort is stable, so their rows ascend.
-  KOKKOS_FORCEINLINE_FUNCTION void add_point(const Node& node, const Cell& cell, const Multipole& source) {
+  KOKKOS_FORCEINLINE_FUNCTION void add_point(int index) {
+    const Node& node = sources_.nodes(index);
+    const Cell& cell = sources_.cells(index);
+    const Multipole& source = sources_.multipoles(index);
     const Points& points = targets_.points;
     const Index first_row = sources_.points.index(node.begin);
     const Index last_row = sources_.points.index(node.begin + node.count - 1);
@@ -122,59 +149,76 @@ class NearField {
         continue;
       }
       double sum[with_acceleration][1] = {};
-      add_pair(sum, 0, Law::pull(source.mass - own, s2, dx, dy, dz), dx, dy, dz);
+      add_pair<Law>(sum, 0, source.mass - own, s2, dx, dy, dz);
       for (int k = 0; k < with_acceleration; ++k) scratch_.sums[k][t] += sum[k][0];
     }
     warp_.barrier();
   }
 
-  /// In double, and with the guards for a target that is one of the sources or lies on one.
-  KOKKOS_FORCEINLINE_FUNCTION void add_exactly(const Node& node) {
+  KOKKOS_FORCEINLINE_FUNCTION ExactSource source_at(int slot) const {
     const Points& from = sources_.points;
-    for (int done = 0; done < node.count; done += exact_room) {
-      int staged = 0;
-      for (int j = done; j < lesser(done + exact_room, node.count); j += warp_.size) {
-        const int slot = node.begin + lesser(j + warp_.lane(), node.count - 1);
-        const bool counts = j + warp_.lane() < node.count && from.masses[slot] > 0;
-        const int place = warp_.place(counts, staged);
-        if (counts)
-          scratch_.exact[place] = {
-              {from.x[0][slot], from.x[1][slot], from.x[2][slot]}, from.masses[slot], from.soft(slot), from.index(slot)};
-      }
-      warp_.barrier();
-      for (int first = warp_.lane() * per_lane; first < leaf_.count; first += warp_.size * per_lane)
-        sum_staged(first, staged);
-      warp_.barrier();
-    }
+    return {{from.x[0][slot], from.x[1][slot], from.x[2][slot]}, from.masses[slot], from.soft(slot), from.index(slot)};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sum_staged(int first, int staged) {
-    const int count = lesser(per_lane, leaf_.count - first);
-    Exact exact;
-    for (int t = 0; t < per_lane; ++t) {
-      const int slot = leaf_.begin + first + lesser(t, count - 1);
+  /// The last target fills the places that are left.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION ExactPairs<with_acceleration, N> targets_from(int first) const {
+    ExactPairs<with_acceleration, N> exact;
+    for (int t = 0; t < N; ++t) {
+      const int slot = leaf_.begin + lesser(first + t, leaf_.count - 1);
       for (int c = 0; c < 3; ++c) exact.x[c][t] = targets_.points.x[c][slot];
       exact.soft[t] = targets_.points.soft(slot);
       exact.row[t] = targets_.row(slot);
     }
-    double sum[with_acceleration][per_lane] = {};
-    Index hits[per_lane] = {};
-    exact.template add<Law, true>(scratch_.exact, staged, sum, hits);
-    for (int t = 0; t < per_lane; ++t) {
-      if (t >= count) break;
-      for (int k = 0; k < with_acceleration; ++k) scratch_.sums[k][first + t] += sum[k][t];
-      if (hits[t] > 0 && targets_.counts_pairs(leaf_.begin + first + t)) coincident_ += hits[t];
+    return exact;
+  }
+
+  /// With the guards for a target that is one of the sources, or lies on one.
+  KOKKOS_FORCEINLINE_FUNCTION void add_in_double(SlotRange range) {
+    COUNT(3, range.count * leaf_.count); COUNT(6, 4 * range.count);
+    for (int done = 0; done < range.count; done += exact_room) {
+      int staged = 0;
+      for (int j = done; j < lesser(done + exact_room, range.count); j += warp_.size) {
+        const ExactSource source = source_at(range.begin + lesser(j + warp_.lane(), range.count - 1));
+        const bool counts = j + warp_.lane() < range.count && source.mass > 0;
+        const int place = warp_.place(counts, staged);
+        if (counts) scratch_.exact[place] = source;
+      }
+      warp_.barrier();
+      for (int first = warp_.lane() * per_lane; first < leaf_.count; first += warp_.size * per_lane) {
+        double sum[with_acceleration][per_lane] = {};
+        Index hits[per_lane] = {};
+        targets_from<per_lane>(first).template add<Law, true>(scratch_.exact, staged, sum, hits);
+        for (int t = 0; t < per_lane && first + t < leaf_.count; ++t) {
+          for (int k = 0; k < with_acceleration; ++k) scratch_.sums[k][first + t] += sum[k][t];
+          if (hits[t] > 0 && targets_.counts_pairs(leaf_.begin + first + t)) coincident_ += hits[t];
+        }
+      }
+      warp_.barrier();
     }
+  }
+
+  /// The same for a leaf of one target, with a source in each lane.
+  KOKKOS_FORCEINLINE_FUNCTION void add_to_only_target(SlotRange range) {
+    COUNT(3, range.count);
+    const auto target = targets_from<1>(0);
+    Index hits[1] = {};
+    for (int j = warp_.lane(); j < range.count; j += warp_.size) {
+      const ExactSource source = source_at(range.begin + j);
+      if (source.mass > 0) target.template add<Law, true>(&source, 1, only_sum_, hits);
+    }
+    if (hits[0] > 0 && targets_.counts_pairs(leaf_.begin)) coincident_ += hits[0];
   }
 
   const Warp<Exec> warp_;
   const SourceTree<Series>& sources_;
   const TargetTree& targets_;
   const Node leaf_;
-  const Cell home_;
+  const int home_;
   const Group& group_;
   Scratch& scratch_;
   FloatPairs<Exec, Mode> floats_;
+  double only_sum_[with_acceleration][1] = {};
   Index coincident_ = 0;
 };
 

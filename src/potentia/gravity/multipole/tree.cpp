@@ -121,16 +121,12 @@ struct MeasureCells {
   TreeView tree;
   Span<Cell> cells;
 
-  KOKKOS_FUNCTION double coordinate(int slot, int c) const {
-    return c < 3 ? tree.points.x[c][slot] : tree.points.soft(slot);
-  }
-
   KOKKOS_FUNCTION void leaf(int index, const Node& node) const {
     Cell cell{};
-    for (int c = 0; c < 4; ++c) cell.low[c] = cell.high[c] = coordinate(node.begin, c);
+    for (int c = 0; c < 4; ++c) cell.low[c] = cell.high[c] = tree.points.coordinate(node.begin, c);
     for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
       for (int c = 0; c < 4; ++c) {
-        const double x = coordinate(slot, c);
+        const double x = tree.points.coordinate(slot, c);
         cell.low[c] = lesser(cell.low[c], x), cell.high[c] = greater(cell.high[c], x);
       }
       cell.heaviest = greater(cell.heaviest, tree.points.mass(slot));
@@ -138,7 +134,7 @@ struct MeasureCells {
     double radius2 = 0;
     for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
       double d[4];
-      for (int c = 0; c < 4; ++c) d[c] = coordinate(slot, c) - cell.centre(c);
+      for (int c = 0; c < 4; ++c) d[c] = tree.points.coordinate(slot, c) - cell.centre(c);
       radius2 = greater(radius2, tree.span2(d));
     }
     cell.radius = greater(sqrt(radius2), smallest_radius);

@@ -21,6 +21,7 @@ struct Points {
 
   KOKKOS_FUNCTION double mass(Index slot) const { return masses != nullptr ? masses[slot] : 0; }
   KOKKOS_FUNCTION double soft(Index slot) const { return softs != nullptr ? softs[slot] : common_soft; }
+  KOKKOS_FUNCTION double coordinate(Index slot, int c) const { return c < 3 ? x[c][slot] : soft(slot); }
   /// The place in the caller's order.
   KOKKOS_FUNCTION Index index(Index slot) const { return static_cast<std::uint32_t>(entries[slot]); }
 };

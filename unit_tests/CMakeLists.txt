@@ -26,8 +26,8 @@ potentia_add_tests(potentia_test_support STATIC reference.cpp)
 target_include_directories(potentia_test_support PUBLIC .)
 target_link_libraries(potentia_test_support PUBLIC Potentia::io potentia_support GTest::gtest
                       PRIVATE nlohmann_json::nlohmann_json)
-potentia_add_tests(potentia_io_tests OBJECT io/particles_test.cpp io/potentials_test.cpp io/structure_test.cpp
-                   io/trajectories_test.cpp)
+potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/particles_test.cpp io/potentials_test.cpp
+                   io/structure_test.cpp io/trajectories_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp core/simd_test.cpp
@@ -93,7 +93,7 @@ set_tests_properties(EmbeddedAtoms.OnSevenThreads PROPERTIES
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
-             test_gravity_units test_interrupts test_limits test_outputs test_structures)
+             test_gravity_options test_gravity_units test_interrupts test_limits test_outputs test_structures)
   if(POTENTIA_USE_MPI)
     list(APPEND groups test_launchers test_ranks)
   endif()

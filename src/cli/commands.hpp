@@ -35,11 +35,13 @@ struct MdArguments : EamArguments {
 };
 
 struct GravityArguments {
-  std::string file, format, units, precision = "double";
-  std::optional<double> G;
-  double softening = 0;
+  std::string file, format, units, method = "direct", kernel = "plummer";
+  std::optional<std::string> precision;
+  std::optional<double> G, softening, tolerance;
   bool per_particle = false;
   std::string output;
+
+  bool wants_fields() const { return per_particle || !output.empty(); }
 };
 
 struct ProjectorArguments : StructureArguments {
@@ -58,7 +60,8 @@ inline const std::map<std::string, ParticleFormat> particle_formats = {
     {"nbody6", ParticleFormat::nbody6},
     {"mcluster-table", ParticleFormat::mcluster_table},
     {"petar", ParticleFormat::petar},
-    {"amuse-txt", ParticleFormat::amuse_txt}};
+    {"amuse-txt", ParticleFormat::amuse_txt},
+    {"npy", ParticleFormat::npy}};
 
 template <class Value>
 std::string name_of(Value value, const std::map<std::string, Value>& names) {

@@ -1,16 +1,11 @@
 #include <cli/commands.hpp>
-#include <cli/gravity_units.hpp>
+#include <cli/gravity_report.hpp>
 #include <cli/inputs.hpp>
 #include <cli/output.hpp>
-#include <cli/output_file.hpp>
 #include <cli/ranks.hpp>
 
 #include <potentia/gravity.hpp>
 #include <support/transfer.hpp>
-
-#include <nlohmann/json.hpp>
-
-#include <algorithm>
 
 #ifdef POTENTIA_HAS_MPI
 #include <potentia/mpi.hpp>
@@ -20,154 +15,129 @@ namespace potentia::cli {
 namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+using Particles = Gravity<Exec>::Particles;
+using Field = Gravity<Exec>::Field;
 
-struct Fields {
-  std::vector<double> potential, acceleration, jerk;
-};
+/// Fills in the report's energy, and `field` unless that is empty.
+void sum_views(GravityOptions options, const Particles& particles, const Field& field, GravityReport& report) {
+  std::optional<Progress> progress(std::in_place);
+  const char* task = "energy";
+  options.progress = [&](double fraction) { progress->show(task, fraction); };
+  const auto begin_fields = [&] { progress.emplace(), task = "fields"; };
+#ifdef POTENTIA_HAS_MPI
+  if (ranks::count() > 1) {
+    mpi::Gravity<Exec> gravity(MPI_COMM_WORLD, options);
+    report.energy = gravity.energy(Exec(), particles);
+    report.coincident = gravity.coincident_pairs();
+    begin_fields();
+    if (field.potential) gravity.field(Exec(), particles, field);
+    return;
+  }
+#endif
+  Gravity<Exec> gravity(options);
+  const bool at_once = field.potential && options.method == GravityMethod::fmm;
+  if (at_once) begin_fields();
+  report.energy = at_once ? gravity.energy_and_field(Exec(), particles, field) : gravity.energy(Exec(), particles);
+  report.coincident = gravity.coincident_pairs(Exec());
+  report.used_fmm = gravity.method_used() == GravityMethod::fmm;
+  begin_fields();
+  if (field.potential && !at_once) gravity.field(Exec(), particles, field);
+}
 
-struct Sums {
-  double energy = 0;
-  std::int64_t coincident = 0;
-  Fields fields;  // on rank 0 alone
-};
-
-/// Takes the particles from rank 0's table. `exec` is there for a Summer that needs it to count coincident pairs.
-template <class Summer, class... MaybeExec>
-Sums sum_with(Summer gravity, ParticleTable table, bool wants_fields, const std::function<void(const char*)>& begin,
-              const MaybeExec&... exec) {
+/// Takes the particles from rank 0's table, and leaves the fields in its report.
+void sum(ParticleTable table, const GravityOptions& options, bool wants_fields, GravityReport& report) {
   using namespace support;
-  const bool moving = ranks::any(!table.velocities.empty() || (ranks::rank() == 0 && table.masses.empty()));
+  const bool with_jerk = ranks::any(report.has_jerk);
+  if (!with_jerk) table.velocities = std::vector<Vec3>();
   const auto mass = upload<Exec>(ranks::dealt(std::move(table.masses)));
   const auto position = upload<Exec>(ranks::dealt(std::move(table.positions)));
   const auto velocity = upload<Exec>(ranks::dealt(std::move(table.velocities)));
-  Gravity<Exec>::Particles particles{mass, position};
-  if (moving) particles.velocity = velocity;
-  begin("energy");
-  Sums sums{gravity.energy(Exec(), particles), gravity.coincident_pairs(exec...), {}};
-  if (!wants_fields) return sums;
+  const auto softening = upload<Exec>(ranks::dealt(std::move(table.softenings)));
+  Particles particles{mass, position};
+  if (with_jerk) particles.velocity = velocity;
+  if (ranks::any(report.has_own_softenings)) particles.softening = softening;
 
-  const auto potential = allocate<Exec, double>(mass.size());
-  const auto acceleration = allocate<Exec, double>(mass.size(), 3),
-             jerk = allocate<Exec, double>(velocity.extent(0), 3);
-  Gravity<Exec>::Field field{potential, acceleration};
-  if (moving) field.jerk = jerk;
-  begin("fields");
-  gravity.field(Exec(), particles, field);
-  sums.fields = {ranks::gathered(download(potential)), ranks::gathered(download(acceleration)),
-                 ranks::gathered(download(jerk))};
-  return sums;
+  const std::size_t rows = wants_fields ? mass.size() : 0;
+  const auto potential = allocate<Exec, double>(rows);
+  const auto acceleration = allocate<Exec, double>(rows, 3), jerk = allocate<Exec, double>(velocity.extent(0), 3);
+  Field field;
+  if (wants_fields) field = {potential, acceleration};
+  if (with_jerk) field.jerk = jerk;
+  sum_views(options, particles, field, report);
+  report.potential = ranks::gathered(download(potential));
+  report.acceleration = ranks::gathered(download(acceleration));
+  report.jerk = ranks::gathered(download(jerk));
 }
 
-Sums sum(ParticleTable table, GravityOptions options, bool wants_fields) {
-  std::optional<Progress> progress;
-  const char* task = nullptr;
-  options.progress = [&](double fraction) { progress->show(task, fraction); };
-  const auto begin = [&](const char* next) { progress.emplace(), task = next; };
-#ifdef POTENTIA_HAS_MPI
-  if (ranks::count() > 1)
-    return sum_with(mpi::Gravity<Exec>(MPI_COMM_WORLD, options), std::move(table), wants_fields, begin);
-#endif
-  return sum_with(Gravity<Exec>(options), std::move(table), wants_fields, begin, Exec());
+GravityOptions options_of(const GravityArguments& arguments, double G) {
+  GravityOptions options{G, arguments.softening.value_or(0)};
+  if (arguments.precision == "fast") options.precision = GravityPrecision::fast;
+  if (arguments.method == "fmm") options.method = GravityMethod::fmm;
+  if (arguments.tolerance) options.tolerance = *arguments.tolerance;
+  if (arguments.kernel == "spline") options.kernel = GravityKernel::spline;
+  return options;
 }
 
-std::string table_of(const Fields& fields) {
-  std::string text = fields.jerk.empty() ? "# potential ax ay az\n" : "# potential ax ay az jx jy jz\n";
-  const auto append = [&](const char* format, double value) {
-    char digits[32];
-    text.append(digits, std::snprintf(digits, sizeof(digits), format, value));
-  };
-  for (std::size_t i = 0; i < fields.potential.size(); ++i) {
-    append("% .16e", fields.potential[i]);
-    for (const auto* vectors : {&fields.acceleration, &fields.jerk})
-      for (std::size_t c = 0; c < 3 && !vectors->empty(); ++c) append(" % .16e", (*vectors)[3 * i + c]);
-    text += '\n';
+/// Of options and columns that will not have the effect that they seem to have.
+void warn_of_idle_input(const GravityArguments& arguments, const ParticleTable& table) {
+  if (arguments.softening && !table.softenings.empty())
+    warn(arguments.file + ": its softening column is not used, since --softening is given");
+  if (arguments.kernel == "spline" && (arguments.softening ? *arguments.softening == 0 : table.softenings.empty()))
+    warn("--kernel spline has no effect without a softening");
+  if (arguments.method != "fmm") {
+    if (arguments.tolerance) warn("--tolerance has no effect without --method fmm");
+    return;
   }
-  return text;
+  if (arguments.precision) warn("--precision has no effect with --method fmm; --tolerance sets its error");
+  if (arguments.wants_fields() && !table.velocities.empty())
+    warn("--method fmm leaves out the jerks, which only the direct sum gives");
+  if (ranks::count() > 1)
+    warn("on several ranks --method fmm takes the direct sum; run it as one process");
+  else if (arguments.tolerance && *arguments.tolerance < 1e-6)
+    warn("with a tolerance below 1e-6, --method fmm takes the direct sum");
 }
 
-/// NaN without velocities.
-double kinetic_energy(const ParticleTable& table) {
-  if (table.velocities.size() != table.masses.size()) return NAN;
-  long double sum = 0;
-  for (std::size_t i = 0; i < table.masses.size(); ++i)
-    for (const long double v : table.velocities[i]) sum += table.masses[i] * v * v / 2;
-  return static_cast<double>(sum);
-}
-
-void print_quantity(const char* name, double value, const char* unit) {
-  if (std::isnan(value))
-    std::printf("%-19s undefined\n", name);
-  else
-    std::printf("%-19s %.15g%s\n", name, value, unit);
+/// Also notes in the report what follows from the file alone.
+ParticleTable read_table(const GravityArguments& arguments, GravityReport& report) {
+  std::optional<ParticleFormat> format;
+  if (!arguments.format.empty()) format = particle_formats.at(arguments.format);
+  detail::io::particles::TableFile file = detail::io::particles::read_table_file(arguments.file, format);
+  report.units = settle_units(file, arguments);
+  warn_of(file.warnings);
+  ParticleTable& table = file.table;
+  warn_of_idle_input(arguments, table);
+  if (arguments.softening) table.softenings.clear();
+  report.n = table.masses.size();
+  report.format = table.format;
+  report.has_own_softenings = !table.softenings.empty();
+  report.has_jerk = arguments.wants_fields() && arguments.method != "fmm" && table.velocities.size() == report.n;
+  report.kinetic = kinetic_energy(table);
+  return std::move(table);
 }
 
 }  // namespace
 
 void run_gravity(const GravityArguments& arguments, bool json) {
-  std::optional<ParticleFormat> format;
-  if (!arguments.format.empty()) format = particle_formats.at(arguments.format);
   require_same_file(arguments.file);
   ParticleTable table;
-  GravityUnits units;
+  GravityReport report;
   std::optional<OutputFile> output;
   if (ranks::rank() == 0) {
     refuse_overwriting("--output", arguments.output, "particle table", arguments.file);
-    detail::io::TextFile text(arguments.file);
-    detail::io::particles::TableFile file = detail::io::particles::read_table_file(text, format);
-    warn_of(file.warnings);
-    units = settle_units(file, arguments);
-    table = std::move(file.table);
+    table = read_table(arguments, report);
     if (!arguments.output.empty()) output.emplace(arguments.output);
   }
-  const std::size_t n = table.masses.size();
-  const double kinetic = kinetic_energy(table);
-  const std::string format_name = name_of(table.format, particle_formats);
-
-  const GravityOptions options{
-      ranks::from_first(units.G), arguments.softening,
-      arguments.precision == "fast" ? GravityPrecision::fast : GravityPrecision::double_precision};
-  const auto [energy, coincident, fields] =
-      sum(std::move(table), options, arguments.per_particle || !arguments.output.empty());
+  const GravityOptions options = options_of(arguments, ranks::from_first(report.units.G));
+  if (options.method == GravityMethod::fmm) report.tolerance = options.tolerance;
+  sum(std::move(table), options, arguments.wants_fields(), report);
   if (ranks::rank() > 0) return;
-  const double ratio = energy == 0 ? NAN : kinetic / std::abs(energy);
-  for (const auto& values :
-       {{energy, std::isnan(kinetic) ? 0 : kinetic}, fields.potential, fields.acceleration, fields.jerk})
-    if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
-      detail::fail(arguments.file, ": in these units the results overflow a double");
-  if (coincident > 0)
-    warn(detail::concatenate(coincident, " coincident pair", coincident > 1 ? "s" : "",
-                             " of particles left out of the sums"));
-  if (output) {
-    output->write(table_of(fields));
-    output->publish();
-  }
 
-  if (json) {
-    Json result = {{"n", n},
-                   {"format", format_name},
-                   {"precision", arguments.precision},
-                   {"G", options.G},
-                   {"softening", options.softening},
-                   {"potential_energy", energy},
-                   {"kinetic_energy", kinetic},
-                   {"virial_ratio", ratio},
-                   {"coincident_pairs", coincident}};
-    if (arguments.per_particle) {
-      result["potential"] = fields.potential;
-      result["acceleration"] = json_rows(fields.acceleration, 3);
-      result["jerk"] = std::isnan(kinetic) ? Json() : json_rows(fields.jerk, 3);
-    }
-    print_json(result);
-    return;
-  }
-  std::printf("particles           %zu\nformat              %s, in %s precision\n", n, format_name.c_str(),
-              arguments.precision.c_str());
-  print_quantity("G", options.G, units.of_G.c_str());
-  print_quantity("softening", options.softening, units.of_length.c_str());
-  print_quantity("potential energy W", energy, units.of_energy.c_str());
-  print_quantity("kinetic energy K", kinetic, units.of_energy.c_str());
-  print_quantity("virial ratio K/|W|", ratio, "");
-  if (arguments.per_particle) std::printf("\n%s", table_of(fields).c_str());
+  if (!report.is_finite()) detail::fail(arguments.file, ": in these units the results overflow a double");
+  if (report.coincident > 0)
+    warn(detail::concatenate(report.coincident, " coincident pair", report.coincident > 1 ? "s" : "",
+                             " of particles left out of the sums"));
+  if (output) write_fields(*output, arguments.output, report);
+  print_report(report, arguments, json);
 }
 
 }  // namespace potentia::cli

@@ -12,7 +12,7 @@ struct GravityUnits {
   std::string of_G, of_length, of_energy = " (in the file's units)";
 };
 
-/// Converts the table if --units asks for that, and warns of labels that play no part in G.
+/// Converts the table if --units asks for that, and adds to its warnings if labels play no part in G.
 GravityUnits settle_units(detail::io::particles::TableFile& file, const GravityArguments& arguments);
 
 }  // namespace potentia::cli

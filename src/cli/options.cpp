@@ -163,17 +163,26 @@ void add_md_options(CLI::App& app, MdArguments& a) {
 }
 
 void add_gravity_options(CLI::App& app, GravityArguments& a) {
-  app.add_option("FILE", a.file, "Particle table")->required();
+  app.add_option("FILE", a.file, "Particle table, as text or .npy")->required();
   app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(particle_formats));
   std::vector<std::string> systems;
   systems.reserve(detail::io::particles::unit_systems.size());
   for (const auto& system : detail::io::particles::unit_systems) systems.emplace_back(system.name);
   app.add_option("--units", a.units, "Sets G, and converts labelled columns")->check(CLI::IsMember(systems));
   app.add_option("--G", a.G, "Default: that of --units or of the file's labels, or else 1")->check(finite());
-  app.add_option("--softening", a.softening, "Plummer length; default: 0")->check(not_negative());
-  app.add_option("--precision", a.precision, "Default: double")->check(CLI::IsMember({"double", "fast"}));
+  app.add_option("--method", a.method, "Every pair, or the fast multipole method; default: direct")
+      ->check(CLI::IsMember({"direct", "fmm"}));
+  app.add_option("--tolerance", a.tolerance, "For fmm, the largest rms relative error; default: 1e-3")
+      ->check(number_that("above zero and at most 1e-2", [](double value) { return value > 0 && value <= 1e-2; }));
+  app.add_option("--kernel", a.kernel, "The softening's form; default: plummer")
+      ->check(CLI::IsMember({"plummer", "spline"}));
+  app.add_option("--softening", a.softening,
+                 "The Plummer length, or the radius from which the spline is Newtonian; default: the file's, or 0")
+      ->check(not_negative());
+  app.add_option("--precision", a.precision, "Of the direct sum; default: double")
+      ->check(CLI::IsMember({"double", "fast"}));
   app.add_flag("--per-particle", a.per_particle, "Also print each potential, acceleration and jerk");
-  app.add_option("--output", a.output, "Write the per-particle table to this file");
+  app.add_option("--output", a.output, "Write the per-particle table to this file; as an array if it ends in .npy");
 }
 
 void add_projector_options(CLI::App& app, ProjectorArguments& a) {

@@ -22,8 +22,9 @@ endif()
 if(POTENTIA_BUILD_IO)
   find_package(pugixml REQUIRED)
   potentia_add_module(io SOURCES io/eam_files.cpp io/elements.cpp io/frames.cpp io/lammps.cpp io/lammps_data.cpp
-                                 io/lammps_dump.cpp io/particles/cells.cpp io/particles/columns.cpp
-                                 io/particles/header.cpp io/particles/snapshots.cpp io/particles/table_file.cpp
+                                 io/lammps_dump.cpp io/npy.cpp io/particles/array_file.cpp io/particles/cells.cpp
+                                 io/particles/columns.cpp io/particles/header.cpp io/particles/snapshots.cpp
+                                 io/particles/softening.cpp io/particles/table_file.cpp io/particles/table_units.cpp
                                  io/particles/units.cpp io/structure.cpp io/text.cpp io/upf.cpp io/xyz.cpp
                                  io/xyz_comment.cpp io/xyz_writer.cpp)
   target_link_libraries(potentia_io PRIVATE pugixml::pugixml)

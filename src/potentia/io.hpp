@@ -46,7 +46,7 @@ EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamSt
 /// UPF version 1 or 2, without spin-orbit coupling. D is converted to hartree.
 Pseudopotential read_upf(const std::string& path);
 
-enum class ParticleFormat { nbody6, mcluster_table, petar, amuse_txt };
+enum class ParticleFormat { nbody6, mcluster_table, petar, amuse_txt, npy };
 
 /// Each is absent unless the file labels that quantity with a physical unit.
 struct ParticleUnits {
@@ -57,12 +57,13 @@ struct ParticleTable {
   ParticleFormat format = ParticleFormat::nbody6;
   std::vector<double> masses;
   std::vector<Vec3> positions;
-  std::vector<Vec3> velocities;  ///< Empty if a header names no such columns.
-  bool in_si_units = false;      ///< By the file's own labels: with kg and m, the velocities are converted to m/s.
-  ParticleUnits units{};         ///< Of the values above.
+  std::vector<Vec3> velocities;      ///< Empty if a header names no such columns.
+  bool in_si_units = false;          ///< By the file's own labels: with kg and m, the velocities are converted to m/s.
+  ParticleUnits units{};             ///< Of the values above.
+  std::vector<double> softenings{};  ///< In the positions' unit. Empty if the file has no such column.
 };
 
-/// Without a format, the file's first lines tell which it is.
+/// A text table, or an array that NumPy saved. Without a format, the file's first lines tell which it is.
 ParticleTable read_particles(const std::string& path, std::optional<ParticleFormat> format = {},
                              const WarningHandler& warn = {});
 

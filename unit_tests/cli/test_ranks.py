@@ -21,6 +21,13 @@ def has_ended(pid):
 class GravityOnThreeRanks(alone.Gravity):
     launcher = on(3)
 
+    def test_fmm_takes_the_direct_sum_with_the_files_softenings_and_the_kernel(self):
+        table = self.write("soft", "m x y z eps\n2 0 0 0 8\n3 0 4 0 0\n")
+        options = ["--method=fmm", "--kernel=spline", "--per-particle"]
+        found = self.result("gravity", table, *options, warning="on several ranks --method fmm takes the direct sum")
+        self.assertEqual(found["method"], "direct")
+        self.assert_close([found["potential_energy"], *found["potential"]], [-1.4, -0.7, -1.4 / 3], 1e-14)
+
 
 class MetalOnFourRanks(alone.Metal):
     launcher = on(4)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -92,17 +93,22 @@ void fuzz_upf(const std::string& path) {
 void fuzz_particles(const std::string& path) {
   const ParticleTable table = read_particles(path, {}, ignore);
   require(table.positions.size() == table.masses.size() && all_finite(table.positions) && all_finite(table.velocities));
+  require(table.softenings.empty() || table.softenings.size() == table.masses.size());
+  for (const double softening : table.softenings) require(softening >= 0 && std::isfinite(softening));
   require(read_particles(path, table.format, ignore).positions == table.positions);
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  static const auto target =
-      std::map<std::string, void (*)(const std::string&)>{
-          {"xyz", fuzz_xyz}, {"lammps_data", fuzz_lammps_data}, {"lammps_dump", fuzz_lammps_dump}, {"eam", fuzz_eam},
-          {"upf", fuzz_upf}, {"particles", fuzz_particles}}
-          .at(std::getenv("POTENTIA_FUZZ"));
+  static const auto target = std::map<std::string, void (*)(const std::string&)>{
+      {"xyz", fuzz_xyz},
+      {"lammps_data", fuzz_lammps_data},
+      {"lammps_dump", fuzz_lammps_dump},
+      {"eam", fuzz_eam},
+      {"upf", fuzz_upf},
+      {"particles", fuzz_particles},
+      {"npy", fuzz_particles}}.at(std::getenv("POTENTIA_FUZZ"));
   try {
     target(file_with({data, size}));
   } catch (const Error& error) {

@@ -91,6 +91,24 @@ TEST(ParticleFiles, AHeaderIsNeverAParticleOrAComment) {
   expect_values("m x y z vx vy vz Z\n" + replaced(rows, "\n", " 0.02\n"));
 }
 
+TEST(ParticleFiles, ASofteningColumnIsUsedOrWarnedOf) {
+  const auto softenings = [](const std::string& labels, const std::string& last, const std::string& warning = "") {
+    return parse_table(labels + "\n1,0,0,0,0.5,7\n1,1,0,0," + last + ",7\n", warning).softenings;
+  };
+  for (const std::string name : {"eps", "Softening", "softening_length", "epsilon []"})
+    EXPECT_EQ(softenings("m,x,y,z," + name + ",age", "2D0"), (Values{0.5, 2}));
+  for (const std::string name : {"eps [km]", "soft_km"})
+    EXPECT_EQ(softenings("m,x_m,y_m,z_m," + name + ",age", "2"), (Values{500, 2000}));
+  EXPECT_EQ(softenings("m,x,y,z,eps,age\nkg,m,m,m,km,yr", "2"), (Values{500, 2000}));
+  EXPECT_EQ(softenings("m,x,y,z,eps [pc],age", "2", "'pc', cannot be converted"), (Values{0.5, 2}));
+  EXPECT_EQ(softenings("m,x,y,z,eps,soft", "2", "'soft' is not used, since 'eps' comes first"), (Values{0.5, 2}));
+  for (const char* value : {"-1", "", "nan", "none"})
+    EXPECT_EQ(softenings("m,x,y,z,eps,age", value, ":3: 'eps' is not a length here"), Values{});
+  for (const std::string name : {"h", "hsml", "eps2"})
+    EXPECT_EQ(softenings("m,x,y,z," + name + ",age", "2", "'" + name + "' is not used; to soften"), Values{});
+  EXPECT_EQ(softenings("m,x,y,z,H,pot_soft", "2"), Values{});
+}
+
 TEST(ParticleFiles, WhatHadToBeAssumedIsWarnedOf) {
   expect_values(replaced(rows, "\n", " 7\n"), "no header names the 8 columns");
   expect_values("# Mstar x y z vx vy vz\n" + rows, "may name the columns");

@@ -128,14 +128,17 @@ std::optional<std::int64_t> to_whole_number(std::string_view word) {
   return static_cast<std::int64_t>(*value);
 }
 
-std::string read_text(const std::string& path) {
+std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary) {
   std::ifstream in(path, std::ios::binary);
   std::string text;
   std::vector<char> block(1 << 16);
+  bool takes_zeros = false;
   while (in.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
     const std::string_view part(block.data(), in.gcount());
-    text += part.substr(0, part.find('\0'));
-    if (part.find('\0') != npos)
+    if (text.empty()) takes_zeros = is_binary(part);
+    const std::size_t zero = takes_zeros ? npos : part.find('\0');
+    text += part.substr(0, zero);
+    if (zero != npos)
       throw NotText(concatenate(path, ":", 1 + std::count(text.begin(), text.end(), '\n'),
                                 ": this is not plain text (it is binary, compressed or UTF-16)"));
   }

@@ -45,8 +45,11 @@ class NotText : public Error {
   using Error::Error;
 };
 
-/// All of a file or pipe. Throws NotText at the first zero byte.
-std::string read_text(const std::string& path);
+/// All of a file or pipe. Throws NotText at the first zero byte, unless `is_binary` accepts the file's first bytes.
+std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary);
+inline std::string read_text(const std::string& path) {
+  return read_bytes(path, [](std::string_view /*start*/) { return false; });
+}
 
 /// A file in memory, with a current line.
 class TextFile {

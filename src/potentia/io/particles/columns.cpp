@@ -13,9 +13,7 @@ std::size_t quantity_named(std::string_view name) {
                                                          "vx v1 velx xvel velocityx",
                                                          "vy v2 vely yvel velocityy",
                                                          "vz v3 velz zvel velocityz"};
-  std::string plain = lower_case(name);
-  plain.erase(std::remove_if(plain.begin(), plain.end(), [](char c) { return c == '_' || c == ' ' || c == '.'; }),
-              plain.end());
+  const std::string plain = plain_name(name);
   for (std::size_t quantity = 0; quantity < spellings.size(); ++quantity)
     if (is_one_of(plain, spellings[quantity])) return quantity;
   return npos;
@@ -31,6 +29,13 @@ int likeness(const Column& column, const Column& x) {
 }
 
 }  // namespace
+
+std::string plain_name(std::string_view name) {
+  std::string plain = lower_case(name);
+  plain.erase(std::remove_if(plain.begin(), plain.end(), [](char c) { return c == '_' || c == ' ' || c == '.'; }),
+              plain.end());
+  return plain;
+}
 
 Column read_label(std::string_view label) {
   constexpr std::size_t longest_name = 20;
@@ -63,8 +68,8 @@ bool has_mass_and_position(const std::vector<Column>& columns) {
   return true;
 }
 
-Places find_places(const TextFile& file, std::int64_t line, const std::vector<Column>& columns) {
-  if (!has_mass_and_position(columns)) file.fail_at(line, incomplete_names);
+Places find_places(const std::string& where, const std::vector<Column>& columns) {
+  if (!has_mass_and_position(columns)) fail(where, incomplete_names);
   const Column& x = *std::find_if(columns.begin(), columns.end(), [](const Column& c) { return c.quantity == 1; });
   Places places;
   places.fill(npos);
@@ -76,10 +81,10 @@ Places find_places(const TextFile& file, std::int64_t line, const std::vector<Co
       if (score > best) best = score, equals = 0, places[quantity] = i;
       equals += score == best ? 1 : 0;
     }
-    if (equals > 1) file.fail_at(line, "two columns are named ", quantities[quantity]);
+    if (equals > 1) fail(where, "two columns are named ", quantities[quantity]);
   }
   const auto missing = std::count(places.begin() + first_velocity, places.end(), npos);
-  if (missing == 1 || missing == 2) file.fail_at(line, "the header names only some of vx, vy and vz");
+  if (missing == 1 || missing == 2) fail(where, "the header names only some of vx, vy and vz");
   return places;
 }
 

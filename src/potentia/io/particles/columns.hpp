@@ -19,13 +19,16 @@ struct Column {
   std::size_t quantity = npos;
 };
 
+/// In lower case, and without blanks, dots and underscores.
+std::string plain_name(std::string_view name);
+
 /// Takes "x", "pos_x", "x [pc]", "x_[pc]", "x (pc)", "x_pc" and "x/pc", in any letter case.
 Column read_label(std::string_view label);
 
 bool has_mass_and_position(const std::vector<Column>& columns);
 inline constexpr const char* incomplete_names = "this seems to name the columns, but not all of mass, x, y and z";
-/// Refuses columns that are ambiguous or incomplete, naming the header's line.
-Places find_places(const TextFile& file, std::int64_t line, const std::vector<Column>& columns);
+/// Refuses columns that are ambiguous or incomplete. `where` starts the message, as "file:3: " does.
+Places find_places(const std::string& where, const std::vector<Column>& columns);
 
 /// The quantities that are named anywhere in the text, in the order of their first mention.
 std::vector<std::size_t> quantities_mentioned(std::string_view text);

@@ -68,7 +68,7 @@ class HeaderReader {
       check_unread_lines();
       skip_column_numbers();
     }
-    if (!header_.columns.empty()) header_.places = find_places(file_, header_.names_line, header_.columns);
+    if (!header_.columns.empty()) header_.places = find_places(file_.message_at(header_.names_line), header_.columns);
     for (const Line& line : above_)
       if (line.number > header_.names_line && header_.may_be_a_row(line.text))
         warnings_.push_back(file_.message_at(line.number, commented_row));

@@ -1,7 +1,11 @@
-// The rows of a particle table. The four formats differ only in what stands above them.
+// The rows of a particle table. The four text formats differ only in what stands above them.
 #include <potentia/io/particles/table_file.hpp>
 
+#include <potentia/io/npy.hpp>
+#include <potentia/io/particles/array_file.hpp>
 #include <potentia/io/particles/snapshots.hpp>
+#include <potentia/io/particles/softening.hpp>
+#include <potentia/io/particles/table_units.hpp>
 
 #include <algorithm>
 
@@ -23,7 +27,7 @@ bool has_extended_positions(std::size_t width, bool has_external_potential) {
 
 class RowReader {
  public:
-  explicit RowReader(TextFile& file) : file_(file) {}
+  explicit RowReader(TextFile& file) : file_(file) { result_.path = file.path(); }
 
   TableFile read(std::optional<ParticleFormat> format) {
     try {
@@ -52,7 +56,11 @@ class RowReader {
       file_.fail("the file has ", table_.masses.size(), " particles, but its first line says ", *announced_);
     snapshots.finish(table_.masses, result_.warnings);
     warn_of_index_as_mass();
-    apply_units();
+    result_.has_mcluster_header = header_.is_from_mcluster;
+    result_.remark_on_units = header_.remark_on_units;
+    if (is_named())
+      apply_labels(result_, file_.message_at(header_.names_line), header_.columns, places_, softening_.unit,
+                   header_.is_from_amuse ? amuse_solar_mass : solar_mass);
     return std::move(result_);
   }
 
@@ -87,6 +95,7 @@ class RowReader {
   void read_start(std::optional<ParticleFormat> format) {
     header_ = read_header(file_, result_.warnings);
     places_ = header_.places;
+    softening_ = find_softening(file_.message_at(header_.names_line), header_.columns, result_.warnings);
     split_row();
     table_.format = format ? *format : detect_format();
     if (table_.format == ParticleFormat::amuse_txt && !is_named())
@@ -170,6 +179,9 @@ class RowReader {
     table_.masses.push_back(mass);
     table_.positions.push_back(position);
     if (has_velocities()) table_.velocities.push_back({value(4), value(5), value(6)});
+    if (softening_.column != npos)
+      softening_.take(to_number(cells_[softening_.column], Notation::fortran), result_,
+                      [&] { return file_.message(); });
   }
 
   void warn_of_index_as_mass() {
@@ -179,39 +191,10 @@ class RowReader {
       result_.warnings.push_back(file_.path() + ": the masses are 0, 1, ..., as if the first column were an index");
   }
 
-  /// The unit that the quantities [first, end) have in common, after converting any that differ from the first's.
-  std::optional<double> common_unit(std::size_t first, std::size_t end, std::vector<Vec3>* vectors) {
-    std::optional<double> common;
-    std::vector<Unit> units;
-    for (std::size_t quantity = first; quantity < end; ++quantity) {
-      const std::string& label = header_.columns[places_[quantity]].unit;
-      units.push_back(read_unit(label, dimension_of(quantity), header_.is_from_amuse ? amuse_solar_mass : solar_mass));
-      if (!common && units.back().kind == Unit::physical) common = units.back().in_si;
-      if (units.back().kind != Unit::unknown) continue;
-      result_.warnings.push_back(file_.message_at(header_.names_line, "the unit of ", quantities[quantity], ", ",
-                                                  quote(label), ", is not known, so it is not converted"));
-      return {};
-    }
-    for (std::size_t c = 0; c < units.size(); ++c) {
-      if (units[c].kind != Unit::physical || units[c].in_si == *common) continue;
-      for (Vec3& vector : *vectors) vector[c] *= units[c].in_si / *common;
-    }
-    return common;
-  }
-
-  void apply_units() {
-    result_.has_mcluster_header = header_.is_from_mcluster;
-    result_.remark_on_units = header_.remark_on_units;
-    if (!is_named()) return;
-    table_.units = {common_unit(0, 1, nullptr), common_unit(1, first_velocity, &table_.positions),
-                    has_velocities() ? common_unit(first_velocity, places_.size(), &table_.velocities) : std::nullopt};
-    const bool in_kg_and_m = table_.units.mass == 1 && table_.units.length == 1;
-    convert_units(file_.path(), table_, in_kg_and_m ? ParticleUnits{1, 1, 1} : ParticleUnits{});
-  }
-
   TextFile& file_;
   Header header_;
   Places places_{};
+  SofteningColumn softening_;
   Words cells_;
   std::size_t width_ = 0;  // of the first row
   std::vector<std::size_t> empty_columns_;
@@ -223,14 +206,27 @@ class RowReader {
 
 }  // namespace
 
-TableFile read_table_file(TextFile& file, std::optional<ParticleFormat> format) { return RowReader(file).read(format); }
+TableFile read_table_file(const std::string& path, std::optional<ParticleFormat> format) {
+  std::string bytes = read_bytes(path, [&](std::string_view start) {
+    if (starts_with(start, "PK\3\4"))
+      fail(path, ": this is an archive, such as numpy.savez writes; save one array with numpy.save");
+    if (starts_with(start, "\x89HDF"))
+      fail(path, ": this is an HDF5 file; read it with h5py, and save its particles with numpy.save");
+    if (format && (format == ParticleFormat::npy) != is_npy(start))
+      fail(path,
+           is_npy(start) ? ": this is a .npy file, not a text table" : ": this does not start as a .npy file does");
+    return is_npy(start);
+  });
+  if (is_npy(bytes)) return read_array_file(path, bytes);
+  TextFile file(path, std::move(bytes));
+  return RowReader(file).read(format);
+}
 
 }  // namespace detail::io::particles
 
 ParticleTable read_particles(const std::string& path, std::optional<ParticleFormat> format,
                              const WarningHandler& warn) {
-  detail::io::TextFile file(path);
-  detail::io::particles::TableFile result = detail::io::particles::read_table_file(file, format);
+  detail::io::particles::TableFile result = detail::io::particles::read_table_file(path, format);
   detail::io::pass_on(result.warnings, warn);
   return std::move(result.table);
 }

@@ -6,6 +6,7 @@
 namespace potentia::detail::io::particles {
 
 struct TableFile {
+  std::string path;
   ParticleTable table;
   /// McLuster writes the same labels over N-body units, so they prove nothing.
   bool has_mcluster_header = false;
@@ -14,6 +15,6 @@ struct TableFile {
   Warnings warnings;
 };
 
-TableFile read_table_file(TextFile& file, std::optional<ParticleFormat> format);
+TableFile read_table_file(const std::string& path, std::optional<ParticleFormat> format);
 
 }  // namespace potentia::detail::io::particles

@@ -160,7 +160,9 @@ void convert_units(const std::string& path, ParticleTable& table, const Particle
   };
   const double of_mass = factor_to(units.mass, table.units.mass);
   for (double& mass : table.masses) convert(mass, of_mass);
-  for (const auto& [vectors, factor] : {std::pair(&table.positions, factor_to(units.length, table.units.length)),
+  const double of_length = factor_to(units.length, table.units.length);
+  for (double& softening : table.softenings) convert(softening, of_length);
+  for (const auto& [vectors, factor] : {std::pair(&table.positions, of_length),
                                         std::pair(&table.velocities, factor_to(units.speed, table.units.speed))})
     for (Vec3& vector : *vectors)
       for (double& value : vector) convert(value, factor);

@@ -1,0 +1,37 @@
+// The results of a gravity run, and the forms in which they are printed and written.
+#pragma once
+
+#include <cli/gravity_units.hpp>
+#include <cli/output_file.hpp>
+
+#include <cmath>
+
+namespace potentia::cli {
+
+/// Both are NaN without velocities.
+struct KineticEnergy {
+  double total = NAN;
+  double internal = NAN;  ///< In the frame of the centre of mass.
+};
+
+KineticEnergy kinetic_energy(const ParticleTable& table);
+
+struct GravityReport {
+  std::size_t n = 0;
+  ParticleFormat format{};
+  GravityUnits units;
+  bool has_own_softenings = false, has_jerk = false, used_fmm = false;
+  std::optional<double> tolerance;  ///< If the multipole method was asked for.
+  KineticEnergy kinetic;
+  double energy = 0;
+  std::int64_t coincident = 0;
+  std::vector<double> potential, acceleration, jerk;
+
+  bool is_finite() const;
+};
+
+/// A row for each particle: in NumPy's format if the path ends in .npy, and otherwise as text.
+void write_fields(OutputFile& file, const std::string& path, const GravityReport& report);
+void print_report(const GravityReport& report, const GravityArguments& arguments, bool json);
+
+}  // namespace potentia::cli

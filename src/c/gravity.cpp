@@ -13,12 +13,40 @@ struct Sums : Resource {
   explicit Sums(const GravityOptions& options) : gravity(options) {}
 };
 
+struct Prepared : Resource {
+  GravitySources<Exec> sources;
+  Index count = 0;
+  Staging staging;
+  explicit Prepared(const GravityOptions& options) : sources(options) {}
+};
+
+GravityPrecision gravity_precision(int precision) {
+  return is_reduced(precision) ? GravityPrecision::fast : GravityPrecision::double_precision;
+}
+
+/// Those of the arrays that are not null.
+Gravity<Exec>::Field field_of(Arguments& a, Index count, double* potential, double* acceleration, double* jerk) {
+  Gravity<Exec>::Field out;
+  if (potential != nullptr) out.potential = a.out("potential", potential, count);
+  if (acceleration != nullptr) out.acceleration = a.out("acceleration", acceleration, count, 3);
+  if (jerk != nullptr) out.jerk = a.out("jerk", jerk, count, 3);
+  return out;
+}
+
+/// Fills in what Particles and Targets have in common.
+template <class Points>
+void take_points(Points& points, Arguments& a, Index count, const double* position, const double* velocity,
+                 const double* softening) {
+  points.position = a.in("position", position, count, 3);
+  if (velocity != nullptr || count == 0) points.velocity = a.in("velocity", velocity, count, 3);
+  if (softening != nullptr) points.softening = a.in("softening", softening, count);
+}
+
 }  // namespace
 
 int potentia_gravity_create(potentia_gravity** gravity, double G, double softening, int precision) {
   return create(__func__, gravity, [&] {
-    return std::make_unique<Sums>(GravityOptions{
-        G, softening, is_reduced(precision) ? GravityPrecision::fast : GravityPrecision::double_precision});
+    return std::make_unique<Sums>(GravityOptions{G, softening, gravity_precision(precision)});
   });
 }
 
@@ -36,13 +64,82 @@ int potentia_gravity_field(potentia_gravity* gravity, int64_t n, const double* m
   return use<Sums>(__func__, gravity, [&](Sums& s, Arguments& a) {
     Gravity<Exec>::Particles particles{a.in("mass", mass, n), a.in("position", position, n, 3)};
     if (jerk != nullptr) particles.velocity = a.in("velocity", velocity, n, 3);
-    Gravity<Exec>::Field out;
-    if (potential != nullptr) out.potential = a.out("potential", potential, count);
-    if (acceleration != nullptr) out.acceleration = a.out("acceleration", acceleration, count, 3);
-    if (jerk != nullptr) out.jerk = a.out("jerk", jerk, count, 3);
+    const auto out = field_of(a, count, potential, acceleration, jerk);
     if (targets == nullptr && count == n)
       s.gravity.field(queue(), particles, out);
     else
       s.gravity.field_on(queue(), particles, a.in("targets", targets, count), out);
+  });
+}
+
+int potentia_sources_create(potentia_sources** sources, double G, double softening, int kernel, int precision,
+                            int method, double tolerance) {
+  return create(__func__, sources, [&] {
+    if (kernel != POTENTIA_KERNEL_PLUMMER && kernel != POTENTIA_KERNEL_SPLINE)
+      fail("the kernel is ", kernel, ", expected a POTENTIA_KERNEL_ constant");
+    if (method != POTENTIA_METHOD_DIRECT && method != POTENTIA_METHOD_FMM)
+      fail("the method is ", method, ", expected a POTENTIA_METHOD_ constant");
+    GravityOptions options{G, softening, gravity_precision(precision)};
+    if (kernel == POTENTIA_KERNEL_SPLINE) options.kernel = GravityKernel::spline;
+    if (method == POTENTIA_METHOD_FMM) {
+      options.method = GravityMethod::fmm;
+      options.tolerance = tolerance;
+    }
+    return std::make_unique<Prepared>(options);
+  });
+}
+
+int potentia_sources_prepare(potentia_sources* sources, int64_t n, const double* mass, const double* position,
+                             const double* velocity, const double* softening) {
+  return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments& a) {
+    const auto prepare = [&](Index count) {
+      Gravity<Exec>::Particles particles;
+      particles.mass = a.in("mass", mass, count);
+      take_points(particles, a, count, position, velocity, softening);
+      p.sources.prepare(queue(), particles);
+      p.count = count;
+    };
+    try {
+      prepare(n);
+    } catch (...) {
+      prepare(0);  // also for arguments that are refused before the sources see them
+      throw;
+    }
+  });
+}
+
+int potentia_sources_field(potentia_sources* sources, int64_t count, const int* targets, double* potential,
+                           double* acceleration, double* jerk, double* energy) {
+  return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments& a) {
+    const bool on_all = targets == nullptr && count == p.count;
+    if (!on_all && (energy != nullptr || (targets == nullptr && count != 0)))
+      fail(energy != nullptr ? "the energy" : "the field on all particles", " needs null targets and a count of ",
+           p.count, ", the number that is prepared");
+    const auto out = field_of(a, count, potential, acceleration, jerk);
+    if (!on_all)
+      p.sources.field_on(queue(), a.in("targets", targets, count), out);
+    else if (energy == nullptr)
+      p.sources.field(queue(), out);
+    else if (out.potential || out.acceleration || out.jerk)
+      *energy = p.sources.energy_and_field(queue(), out);
+    else
+      *energy = p.sources.energy(queue());
+  });
+}
+
+int potentia_sources_field_at(potentia_sources* sources, int64_t count, const double* position, const double* velocity,
+                              const double* softening, double* potential, double* acceleration, double* jerk) {
+  return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments& a) {
+    Gravity<Exec>::Targets points;
+    take_points(points, a, count, position, velocity, softening);
+    p.sources.field_at(queue(), points, field_of(a, count, potential, acceleration, jerk));
+  });
+}
+
+int potentia_sources_status(potentia_sources* sources, int* method, int64_t* coincident_pairs) {
+  return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments&) {
+    if (method != nullptr)
+      *method = p.sources.method_used() == GravityMethod::fmm ? POTENTIA_METHOD_FMM : POTENTIA_METHOD_DIRECT;
+    if (coincident_pairs != nullptr) *coincident_pairs = p.sources.coincident_pairs(queue());
   });
 }

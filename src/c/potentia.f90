@@ -13,6 +13,8 @@ module potentia
   integer(c_int), parameter :: potentia_listing_full = 0, potentia_listing_half = 1, &
                                potentia_listing_half_newton_off = 2
   integer(c_int), parameter :: potentia_precision_double = 0, potentia_precision_reduced = 1
+  integer(c_int), parameter :: potentia_method_direct = 0, potentia_method_fmm = 1
+  integer(c_int), parameter :: potentia_kernel_plummer = 0, potentia_kernel_spline = 1
 
   interface
     type(c_ptr) function c_message() bind(c, name="potentia_message")
@@ -263,6 +265,43 @@ module potentia
       real(c_double), intent(in), optional :: velocity(3, *)
       integer(c_int), intent(in), optional :: targets(*)
       real(c_double), intent(out), optional :: potential(*), acceleration(3, *), jerk(3, *)
+    end function
+
+    integer(c_int) function potentia_sources_create(sources, g, softening, kernel, precision, method, tolerance) bind(c)
+      import
+      type(c_ptr), intent(out) :: sources
+      real(c_double), value :: g, softening, tolerance
+      integer(c_int), value :: kernel, precision, method
+    end function
+    integer(c_int) function potentia_sources_prepare(sources, n, mass, position, velocity, softening) bind(c)
+      import
+      type(c_ptr), value :: sources
+      integer(c_int64_t), value :: n
+      real(c_double), intent(in) :: mass(*), position(3, *)
+      real(c_double), intent(in), optional :: velocity(3, *), softening(*)
+    end function
+    integer(c_int) function potentia_sources_field(sources, count, targets, potential, acceleration, jerk, energy) &
+      bind(c)
+      import
+      type(c_ptr), value :: sources
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(in), optional :: targets(*)
+      real(c_double), intent(out), optional :: potential(*), acceleration(3, *), jerk(3, *), energy
+    end function
+    integer(c_int) function potentia_sources_field_at(sources, count, position, velocity, softening, potential, &
+                                                      acceleration, jerk) bind(c)
+      import
+      type(c_ptr), value :: sources
+      integer(c_int64_t), value :: count
+      real(c_double), intent(in) :: position(3, *)
+      real(c_double), intent(in), optional :: velocity(3, *), softening(*)
+      real(c_double), intent(out), optional :: potential(*), acceleration(3, *), jerk(3, *)
+    end function
+    integer(c_int) function potentia_sources_status(sources, method, coincident_pairs) bind(c)
+      import
+      type(c_ptr), value :: sources
+      integer(c_int), intent(out), optional :: method
+      integer(c_int64_t), intent(out), optional :: coincident_pairs
     end function
   end interface
 

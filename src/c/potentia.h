@@ -157,6 +157,34 @@ int potentia_gravity_field(potentia_gravity* gravity, int64_t n, const double* m
                            const double* velocity, int64_t count, const int* targets, double* potential,
                            double* acceleration, double* jerk);
 
+/* Sources are particles that are checked, copied and sorted once, and then serve many calls, by either method. */
+typedef struct potentia_sources potentia_sources;
+
+enum { POTENTIA_METHOD_DIRECT = 0, POTENTIA_METHOD_FMM = 1 };
+/* The softening is the Plummer length, or the radius from which Gadget's cubic spline is Newtonian. */
+enum { POTENTIA_KERNEL_PLUMMER = 0, POTENTIA_KERNEL_SPLINE = 1 };
+
+/* It starts without particles. The precision is for the direct method. The tolerance is for the fast multipole method:
+ * a bound of at most 1e-2 on the rms relative errors of the acceleration and the potential. With that method, jerks,
+ * small problems and tolerances below 1e-6 take the direct sum in double. */
+int potentia_sources_create(potentia_sources** sources, double G, double softening, int kernel, int precision,
+                            int method, double tolerance);
+/* Replaces the particles; the arrays are then free to change. velocity, which only the jerk needs, may be NULL. So may
+ * softening[n], which stands in for the common one. After a failure no particles are left. */
+int potentia_sources_prepare(potentia_sources* sources, int64_t n, const double* mass, const double* position,
+                             const double* velocity, const double* softening);
+/* The field on the particles that targets[count] lists; with NULL and a count of n, on all. Outputs may be NULL, and
+ * are then not computed. The potential energy is that of all particles, and needs NULL for the targets. */
+int potentia_sources_field(potentia_sources* sources, int64_t count, const int* targets, double* potential,
+                           double* acceleration, double* jerk, double* energy);
+/* The field at separate points. Their velocity and softening, and the outputs, may be NULL as above. */
+int potentia_sources_field_at(potentia_sources* sources, int64_t count, const double* position, const double* velocity,
+                              const double* softening, double* potential, double* acceleration, double* jerk);
+/* The method that the last field took, and how many pairs it left out for being at one place without softening: if it
+ * gave the energy, pairs of particles with mass; otherwise pairs of a target and a source with mass. Either may be
+ * NULL. */
+int potentia_sources_status(potentia_sources* sources, int* method, int64_t* coincident_pairs);
+
 #ifdef __cplusplus
 }
 #endif

@@ -6,6 +6,7 @@
 
 #include <thread>
 
+#include "c/statuses.hpp"
 #include "testing.hpp"
 
 namespace potentia::test {
@@ -13,14 +14,6 @@ namespace {
 
 /// Arrays are in TypeParam's memory.
 POTENTIA_SUITE(CInterface);
-
-#define EXPECT_OK(call) EXPECT_EQ(call, POTENTIA_OK) << potentia_message()
-
-testing::AssertionResult is_refused(int status, const std::string& part, int expected = POTENTIA_BAD_INPUT) {
-  if (status == expected && std::string(potentia_message()).find(part) != std::string::npos)
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "status " << status << ", " << potentia_message();
-}
 
 const double identity[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
 

@@ -19,6 +19,7 @@ endfunction()
 
 set(examples ../../../examples)
 add_consumer(c ${examples}/gravity.c c "^W = -0.1250 on [A-Za-z]+\npotentia_gravity_energy: mass is null\nstatus 0")
+add_consumer(c_sources ${examples}/sources.c c "^W = -0.94, potential at the centre -2.38, by fmm\nstatus 0")
 add_consumer(fortran ${examples}/radial.f90 fortran "^norm 1.000000, <r> 1.500000\nstatus 0")
 add_consumer(fortran_modules modules.f90 fortran "^passed\nstatus 0")
 add_consumer(mcluster mcluster.c mcluster "^-1.500000\npotentia: gpupot: particle 1: its position is not finite\nstatus 1")

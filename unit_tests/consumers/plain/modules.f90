@@ -10,6 +10,7 @@ program modules
   call projectors
   call eam
   call gravity
+  call sources
   if (len(potentia_version()) < 5 .or. len(potentia_backend()) < 3) error stop "no version or back end"
   print '(a)', "passed"
 
@@ -101,6 +102,37 @@ contains
     call check(potentia_gravity_energy(handle, 2_long, mass, x, energy))
     call check(potentia_gravity_field(handle, 2_long, mass, x, count=1_long, targets=[1], potential=potential))
     call expect("gravity", [energy, potential], [-3d0, -1d0])
+  end subroutine
+
+  ! The softenings make each pair's s 5, and the spline's potential at its centre is -2.8 m / h.
+  subroutine sources
+    real(dp) :: mass(2) = [2, 3], x(3, 2) = reshape([0, 0, 0, 0, 4, 0], [3, 2]), v(3, 2) = 0
+    real(dp) :: energy, potential(2), acceleration(3, 2), jerk(3, 1)
+    integer(c_int) :: method
+    integer(long) :: coincident
+    type(c_ptr) :: handle
+    call check(potentia_sources_create(handle, 1d0, 0d0, potentia_kernel_plummer, potentia_precision_double, &
+                                       potentia_method_fmm, 1d-4))
+    call check(potentia_sources_prepare(handle, 2_long, mass, x, softening=[3d0, 3d0]))
+    call check(potentia_sources_field(handle, 2_long, acceleration=acceleration, energy=energy))
+    call expect("sources", [energy, acceleration(:, 1)], [-1.2d0, 0d0, 12d0/125, 0d0])
+    call check(potentia_sources_field_at(handle, 1_long, x(:, 1), softening=[3d0], potential=potential))
+    call expect("points", potential(:1), [-2d0/3 - 0.6d0])
+
+    v(1, 2) = 1
+    call check(potentia_sources_prepare(handle, 2_long, mass, x, v))
+    call check(potentia_sources_field(handle, 1_long, [0], jerk=jerk))
+    call expect("jerk", jerk(:, 1), [3d0/64, 0d0, 0d0])
+    call check(potentia_sources_field_at(handle, 2_long, x, potential=potential))
+    call check(potentia_sources_status(handle, method, coincident))
+    if (method /= potentia_method_direct .or. coincident /= 2) error stop "status"
+    call check(potentia_destroy(handle))
+
+    call check(potentia_sources_create(handle, 1d0, 2d0, potentia_kernel_spline, potentia_precision_double, &
+                                       potentia_method_direct, 0d0))
+    call check(potentia_sources_prepare(handle, 2_long, mass, x))
+    call check(potentia_sources_field_at(handle, 1_long, zero, potential=potential))
+    call expect("spline", potential(:1), [-2.8d0 - 0.75d0])
   end subroutine
 
 end program

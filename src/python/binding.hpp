@@ -98,5 +98,7 @@ class Held {
 void bind_kernels(nb::module_& m);
 void bind_projectors(nb::module_& m);
 void bind_eam(nb::module_& m);
+void bind_gravity(nb::module_& m);
+void bind_particle_files(nb::module_& m);
 
 }  // namespace potentia::python

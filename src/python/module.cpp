@@ -2,7 +2,6 @@
 #include <python/binding.hpp>
 
 #include <potentia/field.hpp>
-#include <potentia/gravity.hpp>
 #include <potentia/radial.hpp>
 
 namespace potentia::python {
@@ -81,31 +80,6 @@ void potential_integrals(const Input& x, const Input& u, const Input& v, const I
   });
 }
 
-/// Lets Ctrl-C end a long sum.
-void look_for_signals(double /*fraction*/) {
-  const nb::gil_scoped_acquire held;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
-std::tuple<double, Index> gravity(const Input& mass, const Input& position, const std::optional<Input>& velocity,
-                                  double G, double softening, bool fast, const std::optional<Output>& potential,
-                                  const std::optional<Output>& acceleration, const std::optional<Output>& jerk) {
-  std::tuple<double, Index> result;
-  call_beside(mass, [&](const auto& exec) {
-    using Sums = Gravity<std::decay_t<decltype(exec)>>;
-    Sums sums({G, softening, fast ? GravityPrecision::fast : GravityPrecision::double_precision, look_for_signals});
-    typename Sums::Particles particles{view<const double*>("mass", mass), view<const double**>("position", position)};
-    if (velocity) particles.velocity = view<const double**>("velocity", *velocity);
-    result = {sums.energy(exec, particles), sums.coincident_pairs(exec)};
-    if (!potential || !acceleration) return;
-    typename Sums::Field field{view<double*>("potential", *potential), view<double**>("acceleration", *acceleration)};
-    if (jerk) field.jerk = view<double**>("jerk", *jerk);
-    sums.field(exec, particles, field);
-    detail::wait_for(exec);
-  });
-  return result;
-}
-
 void translate(const std::exception_ptr& thrown, void* error_type) {
   try {
     std::rethrow_exception(thrown);
@@ -125,13 +99,12 @@ void bind_kernels(nb::module_& m) {
   nb::register_exception_translator(translate, error);
   m.attr("version") = POTENTIA_VERSION;
   m.attr("backend") = runtime::Exec::name();
+  m.attr("has_gpu") = !detail::on_host<runtime::Exec>;
   m.def("overlap", overlap);
   m.def("add_linear_field", add_field);
   m.def("spline", spline);
   m.def("inner_products", inner_products, "x"_a, "f"_a, "g"_a, "pairs"_a.none(), "power"_a, "result"_a);
   m.def("potential_integrals", potential_integrals);
-  m.def("gravity", gravity, "mass"_a, "position"_a, "velocity"_a.none(), "G"_a, "softening"_a, "fast"_a,
-        "potential"_a.none(), "acceleration"_a.none(), "jerk"_a.none());
 }
 
 }  // namespace potentia::python
@@ -140,4 +113,6 @@ NB_MODULE(_native, m) {
   potentia::python::bind_kernels(m);
   potentia::python::bind_projectors(m);
   potentia::python::bind_eam(m);
+  potentia::python::bind_gravity(m);
+  potentia::python::bind_particle_files(m);
 }

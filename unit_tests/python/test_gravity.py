@@ -46,9 +46,12 @@ def test_other_threads_run_meanwhile_and_may_call():
     position = np.random.default_rng(1).normal(size=(20000, 3))
     mass, started, turns = np.ones(len(position)), threading.Event(), 0
 
+    sources = potentia._native.GravitySources(1, 0, False, False, 1e-3, False, False)
+    sources.prepare(mass, position, None, None)
+
     def energy():
         started.set()
-        return potentia._native.gravity(mass, position, None, 1, 0, False, None, None, None)[0]
+        return sources.evaluate(*[None] * 7)[0]
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)  # so that this thread runs only if the other lets go of the GIL
@@ -57,7 +60,9 @@ def test_other_threads_run_meanwhile_and_may_call():
             future = pool.submit(energy)
             started.wait()
             turns += not future.done()
-            assert potentia.gravity(mass, position, per_particle=False).potential_energy == future.result()
+            assert (
+                potentia.gravity(mass, position, per_particle=False, device="host").potential_energy == future.result()
+            )
     finally:
         sys.setswitchinterval(interval)
     assert turns == 1
@@ -79,7 +84,7 @@ print(potentia.gravity([1, 1], [[0, 0, 0], [0, 0, 4]]).potential_energy)
     [
         ({"mass": [1, -1]}, "particle 1: its mass"),
         ({"mass": [1, 1, 1]}, "mass has extents"),
-        ({"mass": 1}, "0 axes"),
+        ({"mass": [[1, 1]]}, "mass has extents"),
         ({"mass": None}, "mass"),
         ({"mass": ["a", "b"]}, "does not convert"),
         ({"mass": [1e300, 1e300]}, "overflow"),

@@ -1,17 +1,19 @@
 """Kernels for the potentials of physics codes.
 
 A call runs where its arrays live, and uses them in place: NumPy's on the host, CuPy's and PyTorch's on the GPU.
-It is complete when it returns. Bad arguments and files raise potentia.Error, which is a ValueError.
+Gravity also copies host arrays to the GPU, if the work is worth it. A call is complete when it returns.
+Bad arguments and files raise potentia.Error, which is a ValueError.
 """
 
 import importlib
 from types import ModuleType
 
 from ._field import add_linear_field
-from ._gravity import GravityResult, gravity
+from ._gravity import GravityResult, GravitySources, gravity
 from ._md import Dynamics, Thermo
 from ._native import Error, backend
 from ._native import version as __version__
+from ._particles import Particles, read_particles
 from ._projectors import Projectors
 from ._radial import potential_integrals, spline, spline_inner_products
 
@@ -19,6 +21,8 @@ __all__ = [
     "Dynamics",
     "Error",
     "GravityResult",
+    "GravitySources",
+    "Particles",
     "Projectors",
     "Thermo",
     "__version__",
@@ -26,6 +30,7 @@ __all__ = [
     "backend",
     "gravity",
     "potential_integrals",
+    "read_particles",
     "spline",
     "spline_inner_products",
 ]

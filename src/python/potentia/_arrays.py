@@ -87,6 +87,10 @@ class Place:
         if name == "torch":
             self._options = {"device": like.device}
 
+    @property
+    def is_gpu(self) -> bool:
+        return self._gpu is not None
+
     def _on_its_gpu(self) -> AbstractContextManager[object]:
         """The libraries allocate on the current GPU, which need not be that of the arrays."""
         if self._gpu is None:
@@ -97,6 +101,11 @@ class Place:
     def zeros(self, shape: Sequence[int], dtype: str = "float64") -> Array:
         with self._on_its_gpu():
             return self._library.zeros(tuple(shape), dtype=getattr(self._library, dtype), **self._options)
+
+    def repeat(self, number: Array, count: int) -> Array:
+        """Takes an array without axes."""
+        with self._on_its_gpu():
+            return self.zeros([count]) + number
 
     def copy(self, array: Array) -> Array:
         with self._on_its_gpu():

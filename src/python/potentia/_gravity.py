@@ -1,32 +1,125 @@
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from . import _native
-from ._arrays import Array, Place, choice
-from ._foreign import require_plain_numbers
+from ._arrays import Array, Place
+from ._gravity_arguments import (
+    DEFAULT_TOLERANCE,
+    FIELDS,
+    Settings,
+    Targets,
+    choose_fields,
+    is_one_number,
+    numbers,
+    vectors,
+)
 from ._native import Error
 
 
 @dataclass(frozen=True, eq=False)
 class GravityResult:
-    """What needs velocities is None without them, and so is the virial ratio K/|W| when W = 0."""
+    """A field that was not asked for is None. So is what needs velocities without them, the potential energy W with
+    `targets` or `at`, and the virial ratio K/|W| when W = 0.
+
+    Attributes:
+        n, kinetic_energy: Of all particles, whatever the targets.
+        coincident_pairs: Those left out for being at one place: pairs of particles with mass, or with `targets` or
+            `at`, pairs of a target and a particle with mass.
+        method, device: Those that ran: "direct" or "fmm", and "host" or "gpu".
+        tolerance: None unless method="fmm" was asked for.
+    """
 
     n: int
     precision: str
     G: float
-    softening: float
-    potential_energy: float
+    softening: Array
+    potential_energy: float | None
     kinetic_energy: float | None
     virial_ratio: float | None
     coincident_pairs: int
     potential: Array
     acceleration: Array
     jerk: Array
+    method: str = "direct"
+    tolerance: float | None = None
+    kernel: str = "plummer"
+    device: str = "host"
 
 
-def _vectors(place: Place, name: str, value: Array) -> Array:
-    array = place.take(name, value)
-    return array.reshape(0, 3) if tuple(array.shape) == (0,) else array
+def _place_of(mass: Array, position: Array, velocity: Array, softening: Array) -> Place:
+    return Place(mass, position, velocity, None if is_one_number("softening", softening) else softening)
+
+
+class _Prepared:
+    """The extension's sources, with what a result says of them."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        mass: Array,
+        position: Array,
+        velocity: Array,
+        softening: Array,
+        targets: Targets,
+        keeps_velocity: bool,
+    ) -> None:
+        """`targets` are those to choose the device for."""
+        self.settings, self.softening, self.place = settings, softening, targets.place
+        position = vectors(self.place, "position", position)
+        self.n = n = len(position)
+        mass = numbers(self.place, "mass", mass, n)
+        self.kinetic_energy = None
+        if velocity is not None:
+            velocity = vectors(self.place, "velocity", velocity, n)
+            self.kinetic_energy = float((mass * (velocity * velocity).sum(1)).sum()) / 2
+        own = None if is_one_number("softening", softening) else numbers(self.place, "softening", softening, n)
+        self.on_gpu = settings.runs_on_gpu(self.place.is_gpu, n, n if targets.count is None else targets.count)
+        fast, fmm, spline = settings.precision == "fast", settings.method == "fmm", settings.kernel == "spline"
+        common = softening if own is None else 0.0
+        self.native = _native.GravitySources(settings.G, common, fast, fmm, settings.tolerance, spline, self.on_gpu)
+        self.native.prepare(*self._export(self.place, mass, position, velocity if keeps_velocity else None, own))
+        if not math.isfinite(self.kinetic_energy or 0.0):
+            raise Error("a velocity is not finite, or in these units the kinetic energy overflows a double")
+
+    def _export(self, place: Place, *arrays: Array) -> list[object]:
+        """The extension copies a host array to the GPU in one piece, so it must have no gaps."""
+        if self.on_gpu and not place.is_gpu:
+            return [None if array is None else np.ascontiguousarray(array) for array in arrays]
+        return [place.export(array) for array in arrays]
+
+    def evaluate(self, targets: Targets, wanted: list[str]) -> GravityResult:
+        if targets.place.is_gpu and not self.on_gpu:
+            raise Error("an argument is on the GPU, but the sources are on the host; prepare them with device='gpu'")
+        count = self.n if targets.count is None else targets.count
+        shapes = ([count], [count, 3], [count, 3])
+        out = [targets.place.zeros(s) if name in wanted else None for name, s in zip(FIELDS, shapes, strict=True)]
+        arrays = (targets.indices, targets.points, targets.velocity, targets.softening, *out)
+        energy, coincident, used_fmm = self.native.evaluate(*self._export(targets.place, *arrays))
+        extremes = [float(x) for field in out if field is not None and count > 0 for x in (field.min(), field.max())]
+        if not all(map(math.isfinite, [energy or 0.0, *extremes])):
+            raise Error("in these units the results overflow a double")
+        settings, kinetic = self.settings, self.kinetic_energy
+        asked_for_fmm = settings.method == "fmm"
+        return GravityResult(
+            n=self.n,
+            precision="double" if asked_for_fmm else settings.precision,
+            G=settings.G,
+            softening=self.softening,
+            potential_energy=energy,
+            kinetic_energy=kinetic,
+            virial_ratio=None if kinetic is None or not energy else kinetic / abs(energy),
+            coincident_pairs=coincident,
+            potential=out[0],
+            acceleration=out[1],
+            jerk=out[2],
+            method="fmm" if used_fmm else "direct",
+            tolerance=settings.tolerance if asked_for_fmm else None,
+            kernel=settings.kernel,
+            device="gpu" if self.on_gpu else "host",
+        )
 
 
 def gravity(
@@ -35,35 +128,86 @@ def gravity(
     velocity: Array | None = None,
     *,
     G: float = 1.0,
-    softening: float = 0.0,
+    softening: Array = 0.0,
     precision: str = "double",
     per_particle: bool = True,
+    method: str = "direct",
+    tolerance: float = DEFAULT_TOLERANCE,
+    kernel: str = "plummer",
+    targets: Array | None = None,
+    at: Array | None = None,
+    at_velocity: Array | None = None,
+    at_softening: Array | None = None,
+    fields: str | Iterable[str] | None = None,
+    device: str = "auto",
 ) -> GravityResult:
-    """Direct sums over all pairs, in any units. Pairs at one place add nothing, unless they are softened.
+    """The energies and the field of particles, in any units. Pairs at one place add nothing, unless they are softened.
 
     Args:
-        mass: [particle].
+        mass: [particle], or one number for all.
         position, velocity: [particle][3].
-        softening: The Plummer length.
-        precision: "double", or "fast" for floats between groups that are well apart.
-        per_particle: False leaves the potential, acceleration and jerk None, and takes a fraction of the time.
+        softening: One number, or [particle].
+        precision: Of the direct method: "double", or "fast" for floats between groups that are well apart.
+        per_particle: False is fields=(), which gives the energies alone in a fraction of the time.
+        method: "direct" sums over all pairs. "fmm" is the fast multipole method, whose time grows as N; it takes the
+            direct sum in double for jerks, small problems, few targets and tolerances below 1e-6.
+        tolerance: For "fmm": a bound of at most 1e-2 on the rms relative errors of acceleration and potential.
+        kernel: With "plummer" the softening is the Plummer length, and a pair takes the rms of its two. With "spline"
+            it is the radius from which Gadget's cubic spline is Newtonian, and a pair takes the larger.
+        targets: Indices of the particles whose field is wanted, in place of all.
+        at: [point][3], separate points whose field is wanted.
+        at_velocity: [point][3], for the jerk at those points.
+        at_softening: One number, or [point]. By default it is `softening` if that is one number, and otherwise 0.
+        fields: Which of "potential", "acceleration" and "jerk" to compute. By default the first two, and with the
+            direct method also the jerk if there are velocities.
+        device: "host", "gpu", or "auto" for the GPU if an array is there or the work is worth the copy.
     """
-    fast = bool(choice("precision", precision, ("double", "fast")))
-    require_plain_numbers(G=G, softening=softening)
-    place = Place(mass, position, velocity)
-    mass = place.take("mass", mass)
-    position = _vectors(place, "position", position)
-    velocity = None if velocity is None else _vectors(place, "velocity", velocity)
-    n = math.prod(mass.shape)
-    fields = [
-        place.zeros(shape) if per_particle and wanted else None
-        for shape, wanted in (([n], True), ([n, 3], True), ([n, 3], velocity is not None))
-    ]
-    mass_in, position_in, velocity_in, *out = map(place.export, (mass, position, velocity, *fields))
-    energy, coincident = _native.gravity(mass_in, position_in, velocity_in, G, softening, fast, *out)
-    kinetic = None if velocity is None else float((mass * (velocity * velocity).sum(1)).sum()) / 2
-    largest = [float(abs(field).max()) for field in fields if field is not None and n > 0]
-    if not all(map(math.isfinite, [energy, kinetic or 0.0, *largest])):
-        raise Error("a velocity is not finite, or in these units the results overflow a double")
-    ratio = None if kinetic is None or energy == 0 else kinetic / abs(energy)
-    return GravityResult(n, precision, G, softening, energy, kinetic, ratio, coincident, *fields)
+    settings = Settings(G, precision, method, tolerance, kernel, device)
+    settings.check()
+    where = Targets(_place_of(mass, position, velocity, softening), targets, at, at_velocity, at_softening)
+    wanted = choose_fields(() if fields is None and not per_particle else fields, method, velocity is not None, where)
+    if wanted and not per_particle:
+        raise Error("per_particle is False, but fields are asked for")
+    return _Prepared(settings, mass, position, velocity, softening, where, "jerk" in wanted).evaluate(where, wanted)
+
+
+class GravitySources:
+    """Particles that are checked, copied and sorted once, and then serve many calls of evaluate().
+
+    The arguments are those of gravity(), and the arrays are free to change afterwards. device="auto" chooses as for
+    the field on all particles.
+    """
+
+    def __init__(
+        self,
+        mass: Array,
+        position: Array,
+        velocity: Array | None = None,
+        *,
+        G: float = 1.0,
+        softening: Array = 0.0,
+        precision: str = "double",
+        method: str = "direct",
+        tolerance: float = DEFAULT_TOLERANCE,
+        kernel: str = "plummer",
+        device: str = "auto",
+    ) -> None:
+        settings = Settings(G, precision, method, tolerance, kernel, device)
+        settings.check()
+        everywhere = Targets(_place_of(mass, position, velocity, softening), None, None, None, None)
+        self._prepared = _Prepared(settings, mass, position, velocity, softening, everywhere, keeps_velocity=True)
+
+    def evaluate(
+        self,
+        *,
+        targets: Array | None = None,
+        at: Array | None = None,
+        at_velocity: Array | None = None,
+        at_softening: Array | None = None,
+        fields: str | Iterable[str] | None = None,
+    ) -> GravityResult:
+        """What gravity() gives with these arguments."""
+        prepared = self._prepared
+        where = Targets(prepared.place, targets, at, at_velocity, at_softening)
+        moving = prepared.kinetic_energy is not None
+        return prepared.evaluate(where, choose_fields(fields, prepared.settings.method, moving, where))

@@ -3,6 +3,7 @@ from typing import Any
 
 version: str
 backend: str
+has_gpu: bool
 
 class Error(ValueError): ...
 
@@ -11,17 +12,18 @@ def add_linear_field(out: Any, psi: Any, strength: Any, grid_vectors: Any, begin
 def spline(x: Any, values: Any, coefficients: Any, /) -> None: ...
 def inner_products(x: Any, f: Any, g: Any, pairs: Any, power: int, result: Any) -> None: ...
 def potential_integrals(x: Any, u: Any, v: Any, triples: Any, power: int, result: Any, /) -> None: ...
-def gravity(
-    mass: Any,
-    position: Any,
-    velocity: Any,
-    G: float,
-    softening: float,
-    fast: bool,
-    potential: Any,
-    acceleration: Any,
-    jerk: Any,
-) -> tuple[float, int]: ...
+def read_particles(
+    path: bytes, format: int | None, units: str | None
+) -> tuple[Any, Any, Any, Any, int, float, list[str]]: ...
+
+class GravitySources:
+    def __init__(
+        self, G: float, softening: float, fast: bool, fmm: bool, tolerance: float, spline: bool, on_gpu: bool, /
+    ) -> None: ...
+    def prepare(self, mass: Any, position: Any, velocity: Any, softening: Any) -> None: ...
+    def evaluate(
+        self, targets: Any, at: Any, velocity: Any, softening: Any, potential: Any, acceleration: Any, jerk: Any
+    ) -> tuple[float | None, int, bool]: ...
 
 class Projectors:
     def __init__(

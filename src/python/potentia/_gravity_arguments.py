@@ -1,0 +1,124 @@
+"""Checks the arguments of a gravity call, and chooses its device and its fields."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, Place, choice
+from ._foreign import require_plain, require_plain_numbers
+from ._native import Error
+
+FIELDS = ("potential", "acceleration", "jerk")
+DEFAULT_TOLERANCE = 1e-3
+
+# Allocations and launches on a GPU take about as long as this many pairs on the host.
+_FEWEST_PAIRS_FOR_GPU = 1 << 22
+# And the copy of a particle or a point takes about as long as this many.
+_FEWEST_PARTNERS_FOR_GPU = 32
+
+
+def _warn(message: str) -> None:
+    """For the functions below that the public ones call."""
+    warnings.warn(message, RuntimeWarning, stacklevel=4)
+
+
+def is_one_number(name: str, value: Array) -> bool:
+    require_plain(name, value)
+    return np.ndim(value) == 0
+
+
+def vectors(place: Place, name: str, value: Array, count: int | None = None) -> Array:
+    """An array [count][3]."""
+    array = place.take(name, value)
+    shape = tuple(array.shape)
+    if shape == (0,):
+        array, shape = array.reshape(0, 3), (0, 3)
+    if len(shape) != 2 or shape[1] != 3 or count not in (None, shape[0]):
+        raise Error(f"{name} has extents {shape}, expected ({'any' if count is None else count}, 3)")
+    return array
+
+
+def numbers(place: Place, name: str, value: Array, count: int) -> Array:
+    """An array [count], which one number fills."""
+    array = place.take(name, value)
+    if tuple(array.shape) not in ((), (count,)):
+        raise Error(f"{name} has extents {tuple(array.shape)}, expected ({count},) or one number")
+    return array if array.ndim == 1 else place.repeat(array, count)
+
+
+@dataclass(frozen=True)
+class Settings:
+    G: float
+    precision: str
+    method: str
+    tolerance: float
+    kernel: str
+    device: str
+
+    def check(self) -> None:
+        require_plain_numbers(G=self.G, tolerance=self.tolerance)
+        choice("precision", self.precision, ("double", "fast"))
+        choice("method", self.method, ("direct", "fmm"))
+        choice("kernel", self.kernel, ("plummer", "spline"))
+        choice("device", self.device, ("auto", "host", "gpu"))
+        if self.method == "fmm" and self.precision == "fast":
+            _warn("precision has no effect with method='fmm'; tolerance sets its error")
+        if self.method == "direct" and self.tolerance != DEFAULT_TOLERANCE:
+            _warn("tolerance has no effect without method='fmm'")
+
+    def runs_on_gpu(self, has_gpu_arrays: bool, sources: int, targets: int) -> bool:
+        if self.device == "host" and has_gpu_arrays:
+            raise Error("device is 'host', but an argument is on the GPU")
+        if self.device == "gpu" or has_gpu_arrays:
+            if not _native.has_gpu:
+                raise Error(f"this build of Potentia has no GPU back end, only {_native.backend}")
+            return True
+        is_worth_it = sources * targets >= _FEWEST_PAIRS_FOR_GPU and min(sources, targets) >= _FEWEST_PARTNERS_FOR_GPU
+        return self.device == "auto" and _native.has_gpu and is_worth_it
+
+
+class Targets:
+    """Where the field is wanted: on all particles, on those that `indices` lists, or at `points`."""
+
+    def __init__(self, fallback: Place, targets: Array, at: Array, at_velocity: Array, at_softening: Array) -> None:
+        if targets is not None and at is not None:
+            raise Error("give either targets or at, not both")
+        if at is None and (at_velocity is not None or at_softening is not None):
+            raise Error("at_velocity and at_softening belong to the points of at, which is not given")
+        own = Place(targets, at, at_velocity, at_softening)
+        self.place = own if own.is_gpu else fallback
+        self.indices = self.points = self.velocity = self.softening = None
+        self.count: int | None = None  # for all particles
+        if targets is not None:
+            self.indices = self.place.take("targets", targets, "int32")
+            if self.indices.ndim != 1:
+                raise Error(f"targets has extents {tuple(self.indices.shape)}, expected a list of indices")
+            self.count = len(self.indices)
+        if at is not None:
+            self.points = vectors(self.place, "at", at)
+            self.count = len(self.points)
+            if at_velocity is not None:
+                self.velocity = vectors(self.place, "at_velocity", at_velocity, self.count)
+            if at_softening is not None:
+                self.softening = numbers(self.place, "at_softening", at_softening, self.count)
+
+
+def choose_fields(fields: str | Iterable[str] | None, method: str, moving: bool, targets: Targets) -> list[str]:
+    can_jerk = moving and (targets.points is None or targets.velocity is not None)
+    if fields is None:
+        fields = FIELDS if can_jerk and method == "direct" else FIELDS[:2]
+    chosen = [fields] if isinstance(fields, str) else list(fields)
+    for name in chosen:
+        choice("a name in fields", name, FIELDS)
+    if not chosen and targets.count is not None:
+        raise Error("with targets or at there is no energy, so a field must be asked for")
+    if "jerk" in chosen and not can_jerk:
+        raise Error("the jerk needs " + ("at_velocity" if moving else "the particles' velocity"))
+    if "jerk" in chosen and method == "fmm":
+        _warn("only the direct sum gives jerks, so it is taken in place of method='fmm'")
+    if "jerk" not in chosen and targets.velocity is not None:
+        _warn("at_velocity has no effect, since the jerk is not computed")
+    return chosen

@@ -18,3 +18,5 @@ dependencies:
   - pip
   - numpy
   - ase
+  - h5py
+  - matplotlib-base

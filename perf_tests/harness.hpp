@@ -97,6 +97,7 @@ void add_field();
 void add_radial();
 void add_projectors();
 void add_gravity();
+void add_multipoles();
 void add_eam();
 void add_readers();
 

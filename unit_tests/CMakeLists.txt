@@ -30,9 +30,10 @@ potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/particles_test.cp
                    io/structure_test.cpp io/trajectories_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
-potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp core/simd_test.cpp
-                   eam/eam_test.cpp eam/two_band_test.cpp field/field_test.cpp gravity/gravity_test.cpp
-                   md/md_test.cpp neighbors/neighbors_test.cpp)
+potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
+                   core/radix_sort_test.cpp core/simd_test.cpp eam/eam_test.cpp eam/two_band_test.cpp
+                   field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
+                   gravity/spline_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_USE_KOKKOS_KERNELS)
   target_sources(potentia_tests PRIVATE core/gemm_test.cpp projectors/projectors_test.cpp projectors/reference_test.cpp

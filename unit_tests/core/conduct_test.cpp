@@ -9,7 +9,7 @@
 
 #include <mutex>
 
-#include "testing.hpp"
+#include "gravity/fields.hpp"
 
 namespace potentia::test {
 
@@ -153,6 +153,21 @@ TYPED_TEST(Conduct, Gravity) {
         gravity.coincident_pairs(exec);
       };
     });
+}
+
+TYPED_TEST(Conduct, Multipoles) {
+  const auto exec = own_instance<TypeParam>();
+  const OnDevice<TypeParam> data(plummer(enough_for_a_tree<TypeParam>));
+  const auto acceleration = allocate<TypeParam, double>(data.mass.size(), 3);
+  check_conduct(exec, [&] {
+    return [&, sources = GravitySources<TypeParam>(by_multipoles(1e-3))]() mutable {
+      sources.prepare(exec, data.particles());
+      sources.energy_and_field(exec, {{}, acceleration});
+      sources.field_at(exec, {data.velocity}, {{}, acceleration});
+      sources.coincident_pairs(exec);
+      EXPECT_EQ(sources.method_used(), GravityMethod::fmm);
+    };
+  });
 }
 
 TYPED_TEST(Conduct, ListsEamAndDynamics) {

@@ -54,8 +54,12 @@ TEST(Ring, MatchesOneProcessWithTracersAndOwnSoftening) {
     if (i % 7 == 0) cluster.masses[i] = 0;
     softening[i] = std::max(0.0, 0.01 * softening[i]);
   }
-  Gravity<Exec> alone({2.5});
-  check_divided(cluster, {2.5}, sums_of(alone, cluster, softening), softening);
+  for (const GravityKernel kernel : {GravityKernel::plummer, GravityKernel::spline}) {
+    GravityOptions options{2.5};
+    options.kernel = kernel;
+    Gravity<Exec> alone(options);
+    check_divided(cluster, options, sums_of(alone, cluster, softening), softening);
+  }
 }
 
 TEST(Ring, CountsCoincidentPairsAcrossRanks) {

@@ -154,7 +154,7 @@ bool MultipoleSum<Exec>::field(const Exec& exec, const Request& request, bool wi
   if (greater(sources.count(), targets.count()) > INT32_MAX)
     fail("potentia::Gravity: the multipole method takes at most ", INT32_MAX, " particles and targets");
   with_energy_ = with_energy;
-#ifndef ONLY
+#if !defined(ONLY) || defined(ALLMODES)
   if (sources.spline) return sum<AnySpline>(exec, request);
   if (length(sources.softening) > 0 || length(targets.softening) > 0) return sum<OwnPlummer>(exec, request);
 #endif

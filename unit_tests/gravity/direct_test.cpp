@@ -1,59 +1,11 @@
-#include <potentia/gravity.hpp>
-
 #include <cfenv>
-#include <numeric>
 
-#include "testing.hpp"
+#include "gravity/fields.hpp"
 
 namespace potentia::test {
 namespace {
 
 POTENTIA_SUITE(DirectSum);
-
-constexpr auto fast = GravityPrecision::fast;
-constexpr auto precise = GravityPrecision::double_precision;
-
-struct Fields {
-  Values potential, acceleration, jerk;
-};
-
-template <class Exec>
-struct OnDevice {
-  RowMajor<Exec, double, 1> mass, softening;
-  RowMajor<Exec, double, 2> position, velocity;
-
-  explicit OnDevice(const Cluster& cluster, const Values& lengths = {})
-      : mass(upload<Exec>(cluster.masses)),
-        softening(upload<Exec>(lengths)),
-        position(upload<Exec>(cluster.positions)),
-        velocity(upload<Exec>(cluster.velocities)) {}
-
-  typename Gravity<Exec>::Particles particles() const {
-    if (softening.size() > 0) return {mass, position, velocity, softening};
-    return {mass, position, velocity};
-  }
-};
-
-/// Runs a sum that fills the first `outputs` of potential, acceleration and jerk.
-template <class Exec, class Sum>
-Fields fields_from(std::size_t n, int outputs, const Sum& sum) {
-  const auto potential = poisoned<Exec>(n);
-  const auto acceleration = poisoned<Exec>(n, 3), jerk = poisoned<Exec>(n, 3);
-  typename Gravity<Exec>::Field out{potential};
-  if (outputs > 1) out.acceleration = acceleration;
-  if (outputs > 2) out.jerk = jerk;
-  sum(out);
-  return {download(potential), outputs > 1 ? download(acceleration) : Values{},
-          outputs > 2 ? download(jerk) : Values{}};
-}
-
-template <class Exec>
-Fields fields_of(const Cluster& cluster, const GravityOptions& options, int outputs = 3) {
-  const OnDevice<Exec> data(cluster);
-  Gravity<Exec> gravity(options);
-  return fields_from<Exec>(cluster.masses.size(), outputs,
-                           [&](const auto& out) { gravity.field(Exec(), data.particles(), out); });
-}
 
 /// The formulas, term by term, with the sums of the terms' magnitudes.
 struct Expected {
@@ -93,12 +45,6 @@ struct Expected {
       EXPECT_TRUE((found.*vectors).empty() || within(found.*vectors, sum.*vectors, vector_tolerance, scale(vectors)));
   }
 };
-
-std::vector<int> everyone(std::size_t n) {
-  std::vector<int> indices(n);
-  std::iota(indices.begin(), indices.end(), 0);
-  return indices;
-}
 
 TYPED_TEST(DirectSum, MatchesTheReferenceSums) {
   POTENTIA_NEEDS_REFERENCE();
@@ -211,9 +157,9 @@ TYPED_TEST(DirectSum, ScalesExactlyWithTheUnitsAndRaisesNoException) {
 }
 
 TYPED_TEST(DirectSum, AccelerationAndJerkAreDerivatives) {
-  for (const int seed : {1, 2, 3}) {
+  for (const int seed : {1, 2, 3, 4, 5, 6}) {
     const Cluster cluster = plummer(200, seed);
-    const GravityOptions options{1.5, 0.05};
+    const auto options = seed <= 3 ? GravityOptions{1.5, 0.05} : with_kernel(GravityKernel::spline, {1.5, 0.5});
     constexpr double h = 1e-6;
     const auto drifted = [&](double time) {
       Cluster moved = cluster;

@@ -1,0 +1,57 @@
+#include "gravity/fields.hpp"
+
+namespace potentia::test {
+namespace {
+
+POTENTIA_SUITE(PreparedSources);
+
+TYPED_TEST(PreparedSources, GiveWhatSingleCallsGiveAndKeepTheirOwnCopy) {
+  using Exec = TypeParam;
+  constexpr int n = enough_for_a_tree<Exec>;
+  const Cluster cluster = plummer(n);
+  const OnDevice<Exec> data(cluster, Values(n, 0.01)), points(plummer(n, 2));
+  const auto list = upload<Exec>(everyone(n));
+  for (const GravityOptions& options : {GravityOptions{2, 0, fast}, by_multipoles(1e-3, {2})}) {
+    GravitySources<Exec> sources(options);
+    Gravity<Exec> gravity(options);
+    const OnDevice<Exec> lent(cluster, Values(n, 0.01));
+    sources.prepare(Exec(), lent.particles());
+    Kokkos::deep_copy(lent.position, 0);
+    Kokkos::deep_copy(lent.mass, 0);
+    Kokkos::deep_copy(lent.softening, 0);
+    const auto expect_same = [&](const auto& prepared, const auto& single) {
+      const Fields found = fields_from<Exec>(n, 2, prepared), expected = fields_from<Exec>(n, 2, single);
+      EXPECT_EQ(sources.method_used(), options.method);
+      EXPECT_TRUE(found.potential == expected.potential && found.acceleration == expected.acceleration);
+    };
+    expect_same([&](const auto& out) { sources.field_at(Exec(), {points.position}, out); },
+                [&](const auto& out) { gravity.field_at(Exec(), data.particles(), {points.position}, out); });
+    expect_same([&](const auto& out) { sources.field(Exec(), out); },
+                [&](const auto& out) { gravity.field(Exec(), data.particles(), out); });
+    expect_same([&](const auto& out) { sources.field_on(Exec(), list, out); },
+                [&](const auto& out) { gravity.field_on(Exec(), data.particles(), list, out); });
+    EXPECT_EQ(sources.energy(Exec()), gravity.energy(Exec(), data.particles()));
+
+    sources.prepare(Exec(), points.particles());
+    EXPECT_EQ(sources.energy(Exec()), gravity.energy(Exec(), points.particles()));
+  }
+}
+
+TYPED_TEST(PreparedSources, AreEmptyAtFirstAndAfterARefusal) {
+  using Exec = TypeParam;
+  Cluster cluster = plummer(50);
+  GravitySources<Exec> sources;
+  EXPECT_EQ(sources.energy(Exec()), 0);
+  const OnDevice<Exec> data(cluster);
+  sources.prepare(Exec(), {data.mass, data.position});
+  EXPECT_LT(sources.energy(Exec()), 0);
+  EXPECT_TRUE(refuses([&] { fields_from<Exec>(50, 3, [&](const auto& out) { sources.field(Exec(), out); }); },
+                      "the jerk needs velocities"));
+  cluster.masses[4] = -1;
+  EXPECT_TRUE(refuses([&] { sources.prepare(Exec(), OnDevice<Exec>(cluster).particles()); }, "particle 4: its mass"));
+  EXPECT_EQ(fields_from<Exec>(50, 1, [&](const auto& out) { sources.field_at(Exec(), {data.position}, out); }).potential,
+            Values(50, 0.0));
+}
+
+}  // namespace
+}  // namespace potentia::test

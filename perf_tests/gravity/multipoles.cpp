@@ -61,7 +61,8 @@ void add_multipoles() {
   for (const char* model : {"plummer", "cube"})
     for (int digits = 2; digits <= 6; ++digits)
       add(concatenate("tolerance/", model, "_", n, "_1e-", digits), multipoles, model, n, std::pow(10, -digits));
-  for (const std::string& model : mass_model_names()) add(concatenate("systems/", model, "_", n), multipoles, model, n, 1e-3);
+  for (const std::string& model : mass_model_names())
+    add(concatenate("systems/", model, "_", n), multipoles, model, n, 1e-3);
 }
 
 }  // namespace potentia::bench

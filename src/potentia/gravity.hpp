@@ -39,7 +39,8 @@ struct GravityOptions {
   GravityPrecision precision = GravityPrecision::double_precision;
   /// If set, a long sum waits now and then to report the fraction that is done.
   std::function<void(double)> progress{};
-  /// With fmm, `precision` has no effect. Jerks, small problems and tolerances below 1e-6 take the direct sum in double.
+  /// With fmm, `precision` has no effect. Jerks, small problems and tolerances below 1e-6 take the direct sum in
+  /// double.
   GravityMethod method = GravityMethod::direct;
   /// For fmm: a bound on the rms relative errors of the acceleration and the potential. At most 1e-2.
   double tolerance = 1e-3;

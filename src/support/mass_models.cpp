@@ -55,7 +55,10 @@ const std::map<std::string, Recipe>& recipes() {
   using I = std::int64_t;
   static const std::map<std::string, Recipe> all = {
       {"plummer", [](Dice& d, I, I) { return Star{d.in_plummer_sphere()}; }},
-      {"cube", [](Dice& d, I, I) { return Star{{d.uniform(), d.uniform(), d.uniform()}}; }},
+      {"cube",
+       [](Dice& d, I, I) {
+         return Star{{d.uniform(), d.uniform(), d.uniform()}};
+       }},
       {"hernquist_cusp",
        [](Dice& d, I, I) {
          const double root = std::sqrt(0.999 * d.uniform());

@@ -49,8 +49,9 @@ TYPED_TEST(PreparedSources, AreEmptyAtFirstAndAfterARefusal) {
                       "the jerk needs velocities"));
   cluster.masses[4] = -1;
   EXPECT_TRUE(refuses([&] { sources.prepare(Exec(), OnDevice<Exec>(cluster).particles()); }, "particle 4: its mass"));
-  EXPECT_EQ(fields_from<Exec>(50, 1, [&](const auto& out) { sources.field_at(Exec(), {data.position}, out); }).potential,
-            Values(50, 0.0));
+  EXPECT_EQ(
+      fields_from<Exec>(50, 1, [&](const auto& out) { sources.field_at(Exec(), {data.position}, out); }).potential,
+      Values(50, 0.0));
 }
 
 }  // namespace

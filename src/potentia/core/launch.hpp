@@ -36,13 +36,13 @@ Value reduce(const char* label, const Exec& exec, Index count, const Functor& fu
 
 /// Launches teams of Threads x Lanes. Host teams must have one thread; they are handed out on demand.
 /// MinResident asks the compiler to leave registers for that many teams on a multiprocessor.
-template <int Threads, int Lanes = 1, int MinResident = 1, class Exec, class Functor>
+template <int Threads, int Lanes = 1, int MinResident = 1, class Bounds = ResidentTeams<Threads * Lanes, MinResident>,
+          class Exec, class Functor>
 void for_each_team(const char* label, const Exec& exec, Index teams, const Functor& functor, std::size_t scratch = 0) {
   if (teams <= 0) return;
   if (teams > INT32_MAX) fail(label, ": the problem needs ", teams, " teams; the limit is ", INT32_MAX);
   using Schedule = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
-  Kokkos::TeamPolicy<Exec, Schedule, ResidentTeams<Threads * Lanes, MinResident>> policy(exec, static_cast<int>(teams),
-                                                                                         Threads, Lanes);
+  Kokkos::TeamPolicy<Exec, Schedule, Bounds> policy(exec, static_cast<int>(teams), Threads, Lanes);
   if (scratch > 0) policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch)));
   Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
 }

@@ -153,6 +153,23 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t bits_below(Simd<Real> a, Simd<Real> b)
 #endif
 }
 
+/// Whether a < b in any lane, for a branch around rare work. A host's scalars always say so, since a branch would keep
+/// their loop from being vectorised.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION bool may_be_below(T a, T b) {
+  return !POTENTIA_DEVICE_CODE || a < b;
+}
+template <class Real, int N>
+KOKKOS_FORCEINLINE_FUNCTION bool may_be_below(Simd<Real, N> a, Simd<Real, N> b) {
+  if constexpr (N == simd_width<Real>) {
+    return bits_below<Real>(a, b) != 0;
+  } else {
+    int below = 0;
+    for (int i = 0; i < N; ++i) below |= int{a[i] < b[i]};
+    return below != 0;
+  }
+}
+
 /// Bit i tells whether a[i] < b[i], for unsigned integers.
 template <int N>
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t bits_below(Simd<std::uint32_t, N> a, Simd<std::uint32_t, N> b) {

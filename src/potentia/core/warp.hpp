@@ -87,9 +87,12 @@ struct Warp {
   }
 };
 
-template <int MinResident = 1, class Exec, class Functor>
+/// Asks the compiler to leave registers for `Resident` warps on a multiprocessor. The bounds name them as one team,
+/// since Kokkos refuses to launch where the scratch of as many teams as the bounds name would not fit.
+template <int Resident = 1, class Exec, class Functor>
 void for_each_warp(const char* label, const Exec& exec, Index warps, const Functor& functor, std::size_t scratch) {
-  for_each_team<warp_size<Exec>, 1, MinResident>(label, exec, warps, functor, scratch);
+  for_each_team<warp_size<Exec>, 1, 1, ResidentTeams<Resident * warp_size<Exec>, 1>>(label, exec, warps, functor,
+                                                                                     scratch);
 }
 
 }  // namespace potentia::detail

@@ -98,7 +98,9 @@ struct GravityState {
     sum(exec, request(function, checked(exec, function, "target", points), TargetKind::separate, out));
   }
 
-  Index coincident_pairs(const Exec& exec) const { return used == GravityMethod::fmm ? multipoles.coincident_pairs(exec) : direct.coincident_pairs(exec); }
+  Index coincident_pairs(const Exec& exec) const {
+    return used == GravityMethod::fmm ? multipoles.coincident_pairs(exec) : direct.coincident_pairs(exec);
+  }
 };
 
 }  // namespace detail::gravity

@@ -61,8 +61,10 @@ struct Spline {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static Pull<T> pull(T mass, T s2, T dx, T dy, T dz) {
     using S = LaneOf<T>;
+    const T r2 = dx * dx + dy * dy + dz * dz;
+    if (!may_be_below(r2, s2)) return Newton::pull(mass, s2, dx, dy, dz);
     const T inverse = inverse_sqrt(s2), inverse2 = inverse * inverse;
-    const T u2 = (dx * dx + dy * dy + dz * dz) * inverse2, per_u = inverse_sqrt(u2 + S(0x1p-100)), u = u2 * per_u;
+    const T u2 = r2 * inverse2, per_u = inverse_sqrt(u2 + S(0x1p-100)), u = u2 * per_u;
     const T w = where_below(per_u, T(2), per_u, T(2)), w3 = w * w * w;
     // The polynomials reach Newton's values at u = 1 only to some units in the last place.
     const auto piece = [&](T inner, T outer, S newton) {

@@ -80,8 +80,8 @@ struct FarPairs {
         const float dx = b[0] - x[0][t], dy = b[1] - x[1][t], dz = b[2] - x[2][t];
         const float s2 = Plummer::s2(b[3], own[t], dx, dy, dz);
         if constexpr (moving)
-          add_pair<Plummer>(sum, t, mass, s2, dx, dy, dz, (w[0] - v[0][t]) + (w[3] - v[3][t]), (w[1] - v[1][t]) + (w[4] - v[4][t]),
-                   (w[2] - v[2][t]) + (w[5] - v[5][t]));
+          add_pair<Plummer>(sum, t, mass, s2, dx, dy, dz, (w[0] - v[0][t]) + (w[3] - v[3][t]),
+                            (w[1] - v[1][t]) + (w[4] - v[4][t]), (w[2] - v[2][t]) + (w[5] - v[5][t]));
         else
           add_pair<Plummer>(sum, t, mass, s2, dx, dy, dz);
       }

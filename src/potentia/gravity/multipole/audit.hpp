@@ -111,7 +111,8 @@ struct CompareDraws : Outcome {
     const FieldSum found = draws(i).found, truth = sums(sample(i).begin);
     const Strength size = yardstick(truth);
     const double miss = with_force ? magnitude(found[1] - truth[1], found[2] - truth[2], found[3] - truth[3]) : 0;
-    const double mean_chance = static_cast<double>(chances_before(length(targets.nodes))) / static_cast<double>(length(sums));
+    const double mean_chance =
+        static_cast<double>(chances_before(length(targets.nodes))) / static_cast<double>(length(sums));
     shares(i) = {draws(i).weight * ratio2(fabs(found[0] - truth[0]) / tolerance, size.potential),
                  draws(i).weight * ratio2(miss / tolerance, size.acceleration),
                  (mean_chance / even_chance - 1) / static_cast<double>(length(draws))};
@@ -127,7 +128,9 @@ class Audit {
   }
   /// The most that the measured rms error may be, as a share of the tolerance. The margin covers the scatter of the
   /// measurement, and a 99th percentile of up to five times the rms.
-  static double passing_error(Index targets) { return 0.7 / (1 + 5 / std::sqrt(static_cast<double>(draws_for(targets)))); }
+  static double passing_error(Index targets) {
+    return 0.7 / (1 + 5 / std::sqrt(static_cast<double>(draws_for(targets))));
+  }
 
   /// Where forces cancel, errors count against 1% of the median acceleration. Waits.
   Yardstick yardstick(const Exec& exec, const Span<const FieldSum>& sums) {

@@ -7,8 +7,6 @@
 
 namespace potentia::detail::gravity {
 
-inline double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
-
 template <class Exec, class Mode>
 struct Descend {
   using Series = typename Mode::Series;
@@ -37,9 +35,8 @@ struct Descend {
   std::uint64_t* coincident;  // or null
   bool on_branches;
   int first;  // branch, or node
-  double kb = knob("OB", 1.0), kl = knob("OL", 0.8), kbr = knob("BR", 1);
 
-  std::size_t scratch_size() const { return scratch_bytes<Scratch> + sizeof(int) * list_room + 16; }
+  void launch(const char* label, const Exec& exec, Index nodes) const;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     const int index = on_branches ? targets.branches(first + team.league_rank()) : first + team.league_rank();
@@ -49,13 +46,13 @@ struct Descend {
     Scratch& scratch = team_scratch<Scratch>(team);
     int* const list = static_cast<int*>(team.team_shmem().get_shmem(sizeof(int) * list_room));
     const Strength strength = strengths(index);
-    const double f = on_branches ? kbr : 1;
-    const Group group(targets.cells(index), {f * allowance.potential * strength.potential,
-                                             targets.with_force ? f * allowance.acceleration * strength.acceleration : 0x1p700});
+    const Group group(targets.cells(index),
+                      {allowance.potential * strength.potential,
+                       targets.with_force ? allowance.acceleration * strength.acceleration : 0x1p700});
 
     const int inherited = inherit_list(warp, node, list);
     // Source nodes much smaller than a leaf do better with the leaf's targets one by one.
-    const double opening = greater((on_branches ? kb : kl) * group.radius, smallest_radius);
+    const double opening = greater((on_branches ? 1 : 0.8) * group.radius, smallest_radius);
     const int kept = Far(warp, sources, group, scratch.queue).run(list, list_room, inherited, opening, scratch.local);
     if (node.parent >= 0) inherit_series(warp, node.parent, group, scratch.local);
     const int* const near = list + list_room - kept;
@@ -79,8 +76,8 @@ struct Descend {
   }
 
   /// A series in units of `radius` around `centre`, moved to x.
-  KOKKOS_FORCEINLINE_FUNCTION static void move_series(const double* series, const double (&centre)[4], double per_radius,
-                                                      const double (&x)[4], Local& moved) {
+  KOKKOS_FORCEINLINE_FUNCTION static void move_series(const double* series, const double (&centre)[4],
+                                                      double per_radius, const double (&x)[4], Local& moved) {
     double d[4];
     for (int c = 0; c < 4; ++c) d[c] = (x[c] - centre[c]) * per_radius;
     d[3] *= per_radius / 2;
@@ -107,12 +104,13 @@ struct Descend {
     int* stored = &lists(Index{node.branch} * (1 + list_room));
     if (warp.lane() == 0) stored[0] = count;
     for (int i = warp.lane(); i < count; i += warp.size) stored[1 + i] = near[i];
-    for (int i = warp.lane(); i < Series::locals; i += warp.size) locals(Index{node.branch} * Series::locals + i) = local[i];
+    for (int i = warp.lane(); i < Series::locals; i += warp.size)
+      locals(Index{node.branch} * Series::locals + i) = local[i];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(const Warp<Exec>& warp, int index, const Node& node, const Group& group,
                                           Scratch& scratch, const int* near, int count) const {
-    LeafSums<Exec>& total = scratch.near.sums;
+    LeafSums& total = scratch.near.sums;
     const double per_radius = 1 / group.radius;
     for (int t = warp.lane(); t < ceil_div(node.count, warp.size) * warp.size; t += warp.size) {
       Local moved;
@@ -121,14 +119,26 @@ struct Descend {
       for (int k = 0; k < with_acceleration; ++k) total[k][t] = k == 0 ? moved[0] : moved[k] * per_radius;
     }
     warp.barrier();
-    COUNT(6, -cnt[6]);
     const Index found = Near(warp, sources, targets, index, group, scratch.near).run(near, count);
     warp.barrier();
-    if (warp.lane() == 0 && found > 0 && coincident != nullptr) Kokkos::atomic_add(coincident, static_cast<std::uint64_t>(found));
-    COUNT(7, greater(cnt[6] - cnt[7], 0.0));
+    if (warp.lane() == 0 && found > 0 && coincident != nullptr)
+      Kokkos::atomic_add(coincident, static_cast<std::uint64_t>(found));
     for (int t = warp.lane(); t < node.count; t += warp.size)
       sums(node.begin + t) = {{total[0][t], total[1][t], total[2][t], total[3][t]}};
   }
 };
+
+template <class Exec, class Mode>
+void Descend<Exec, Mode>::launch(const char* label, const Exec& exec, Index nodes) const {
+  for_each_warp<resident>(label, exec, nodes, *this, scratch_bytes<Scratch> + sizeof(int) * list_room + 16);
+}
+
+// The kernel is slow to compile, so each mode has a source file of its own, in modes/.
+#define POTENTIA_DESCENT(Exec, Mode) template void Descend<Exec, Mode>::launch(const char*, const Exec&, Index) const
+#define POTENTIA_DESCENT_ELSEWHERE(Exec)        \
+  extern POTENTIA_DESCENT(Exec, CommonPlummer); \
+  extern POTENTIA_DESCENT(Exec, OwnPlummer);    \
+  extern POTENTIA_DESCENT(Exec, AnySpline);
+POTENTIA_FOR_EACH_SPACE(POTENTIA_DESCENT_ELSEWHERE)
 
 }  // namespace potentia::detail::gravity

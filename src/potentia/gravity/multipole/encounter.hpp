@@ -5,12 +5,6 @@
 
 namespace potentia::detail::gravity {
 
-#ifdef STATS
-#define COUNT(i, n) cnt[i] += (n)
-#else
-#define COUNT(i, n)
-#endif
-inline double cnt[8];
 /// The targets of a node, or a single one.
 struct Group {
   double centre[4], radius;
@@ -71,7 +65,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool series_will_do(const Group& group, const Multip
     omitted = omitted * t + choose * source.norm[n - 2] * u_power;
   });
   const double error = (omitted + 0x1p-22F) * source.mass * per_s, margin = 1 - t - u;
-  if (error > margin * lesser(group.budget.potential, group.budget.acceleration * s * (1.0 / (order + 1)))) return false;
+  if (error > margin * lesser(group.budget.potential, group.budget.acceleration * s * (1.0 / (order + 1))))
+    return false;
 
   const double potential = source.mass * per_s;
   encounter = {{static_cast<float>(d[0] * per_s), static_cast<float>(d[1] * per_s), static_cast<float>(d[2] * per_s)},

@@ -113,7 +113,8 @@ struct Expansion : Terms<Axes> {
   /// Moves the centre of a local series by d, or adds d to the offsets -y of moments. One axis at a time is cheapest.
   template <bool Moments, class Real, int N>
   KOKKOS_FORCEINLINE_FUNCTION static void shift(Real (&series)[N], const Real (&d)[4]) {
-    unroll<Axes>([&](auto a) POTENTIA_INLINE_LAMBDA { shift_along<POTENTIA_CONSTANT(a), Moments>(series, d[a.value]); });
+    unroll<Axes>([&](auto a)
+                     POTENTIA_INLINE_LAMBDA { shift_along<POTENTIA_CONSTANT(a), Moments>(series, d[a.value]); });
   }
 
   template <int Axis, bool Moments, class Real, int N>

@@ -23,8 +23,8 @@ class FarField {
       : warp_(warp), sources_(sources), group_(group), queue_(queue) {}
 
   /// Takes the first `pending` nodes of a list with `room` places. Nodes that are too near are replaced by their
-  /// children if their radius is above `opening`, and otherwise kept, at the end of the list. Returns how many are kept.
-  /// A node is also kept if its children would not fit, so that a short list costs time but never overflows.
+  /// children if their radius is above `opening`, and otherwise kept, at the end of the list. Returns how many are
+  /// kept. A node is also kept if its children would not fit, so that a short list costs time but never overflows.
   /// `local` gets the series, in units of the group's radius.
   KOKKOS_FORCEINLINE_FUNCTION int run(int* list, int room, int pending, double opening, double* local) {
     Real sum[Series::locals];
@@ -60,10 +60,9 @@ class FarField {
     const bool is_far = counts && series_will_do<typename Mode::Law>(group_, source, e);
     warp_.barrier();
 
-    COUNT(0, 1); COUNT(1, is_far);
     const int place = warp_.place(is_far, queued_);
     if (is_far) {
-      const float values[] = {e.direction[0], e.direction[1], e.direction[2], e.group_radius,
+      const float values[] = {e.direction[0],  e.direction[1], e.direction[2], e.group_radius,
                               e.source_radius, e.potential,    e.force};
       for (int k = 0; k < Encounter::fields; ++k) queue_.values[k][place] = values[k];
       queue_.nodes[place] = index;
@@ -108,7 +107,8 @@ class FarField {
     const typename Series::template Derivatives<Real> derivatives(direction);
     Series::rescale(moment, field(4));
     Real weight[Series::order + 1] = {field(5), field(6)};
-    unroll<Series::order - 1>([&](auto n) POTENTIA_INLINE_LAMBDA { weight[n.value + 2] = weight[n.value + 1] * field(3); });
+    unroll<Series::order - 1>([&](auto n)
+                                  POTENTIA_INLINE_LAMBDA { weight[n.value + 2] = weight[n.value + 1] * field(3); });
     unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA {
       constexpr int term = Series::locals - 1 - POTENTIA_CONSTANT(i), degree = Series::powers(term).degree();
       sum[term] += weight[degree] * derivatives.template local<term>(moment);

@@ -10,8 +10,7 @@ struct SlotRange {
 };
 
 /// The sums of a leaf's targets, by component.
-template <class Exec>
-using LeafSums = double[with_acceleration][leaf_capacity<Exec>];
+using LeafSums = double[with_acceleration][leaf_room];
 
 /// Sources gather in scratch until it is full. Each target is then served by `phases` lanes, each of which takes a
 /// vector of sources at a time. So few lanes idle, however many targets the leaf has.
@@ -26,11 +25,11 @@ class FloatPairs {
  public:
   struct Scratch {
     alignas(64) float source[own_soft ? 5 : 4][room];  // x, y, z, mass and soft
-    Packet<float, 4> target[leaf_capacity<Exec>];      // x, y, z and soft
+    Packet<float, 4> target[leaf_room];                // x, y, z and soft
   };
 
   KOKKOS_FORCEINLINE_FUNCTION FloatPairs(const Warp<Exec>& warp, const Group& group, const Points& targets,
-                                         const Node& leaf, bool with_force, Scratch& scratch, LeafSums<Exec>& sums)
+                                         const Node& leaf, bool with_force, Scratch& scratch, LeafSums& sums)
       : warp_(warp),
         group_(group),
         count_(leaf.count),
@@ -60,9 +59,7 @@ class FloatPairs {
     return 0x1p-23 * (cell.heaviest * radius * per_s + mass) <= group_.force_unit * s2;
   }
 
-  /// `softened` tells that some of these pairs may lie within the law's reach.
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Points& sources, SlotRange leaf, bool softened) {
-    COUNT(2, leaf.count * count_); COUNT(6, leaf.count);
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Points& sources, SlotRange leaf) {
     for (int done = 0; done < leaf.count;) {
       const int taken = lesser(leaf.count - done, room - staged_), first = leaf.begin + done;
       if constexpr (on_host<Exec>) {
@@ -76,7 +73,6 @@ class FloatPairs {
         for (int j = warp_.lane(); j < taken; j += warp_.size)
           scratch_.source[4][staged_ + j] = static_cast<float>(sources.soft(first + j) * per_length_ * per_length_);
       staged_ += taken, done += taken;
-      softened_ = softened_ || softened;
       if (staged_ == room) flush();
     }
   }
@@ -87,13 +83,12 @@ class FloatPairs {
     for (int j = staged_ + warp_.lane(); j < padded; j += warp_.size)
       for (int k = 0; k < (own_soft ? 5 : 4); ++k) scratch_.source[k][j] = k < 3 ? 2 : 0;  // far, and massless
     warp_.barrier();
-    if (Law::has_reach && softened_)
-      sum_with<Law>(padded);
+    if (with_force_)
+      sum_all<with_acceleration>(padded);
     else
-      sum_with<BeyondReach<Law>>(padded);
+      sum_all<with_potential>(padded);
     warp_.barrier();
     staged_ = 0;
-    softened_ = false;
   }
 
  private:
@@ -108,23 +103,15 @@ class FloatPairs {
     scratch_.source[3][j] = static_cast<float>(sources.masses[slot] * per_mass_);
   }
 
-  template <class PairLaw>
-  KOKKOS_FORCEINLINE_FUNCTION void sum_with(int padded) const {
-    if (with_force_)
-      sum_all<PairLaw, with_acceleration>(padded);
-    else
-      sum_all<PairLaw, with_potential>(padded);
-  }
-
-  template <class PairLaw, int Components>
+  template <int Components>
   KOKKOS_FORCEINLINE_FUNCTION void sum_all(int padded) const {
     int first = 0;
-    for (; first + rows < count_; first += 2 * rows) sum_rows<PairLaw, Components, 2>(first, padded);
-    if (first < count_) sum_rows<PairLaw, Components, 1>(first, padded);
+    for (; first + rows < count_; first += 2 * rows) sum_rows<Components, 2>(first, padded);
+    if (first < count_) sum_rows<Components, 1>(first, padded);
   }
 
   /// Each lane serves N targets.
-  template <class PairLaw, int Components, int N>
+  template <int Components, int N>
   KOKKOS_FORCEINLINE_FUNCTION void sum_rows(int first, int padded) const {
     const int phase = warp_.lane() % phases;
     first += warp_.lane() / phases;
@@ -136,16 +123,15 @@ class FloatPairs {
     }
     POTENTIA_UNROLL(2)
     for (int j = phase * width; j < padded; j += phases * width) {
-      const auto load = [&](int k) POTENTIA_INLINE_LAMBDA {
-        return *reinterpret_cast<const Vector*>(&scratch_.source[k][j]);
-      };
+      const auto load = [&](int k)
+                            POTENTIA_INLINE_LAMBDA { return *reinterpret_cast<const Vector*>(&scratch_.source[k][j]); };
       const Vector x = load(0), y = load(1), z = load(2), mass = load(3);
       // Adding minus zero changes no value, so the compiler drops it.
       const Vector soft = own_soft ? load(own_soft ? 4 : 0) : Vector(-0.F);
       unroll<N>([&](auto n) POTENTIA_INLINE_LAMBDA {
         const Packet<float, 4>& t = target[n.value];
         const Vector dx = x - t[0], dy = y - t[1], dz = z - t[2];
-        add_pair<PairLaw>(sum, n.value, mass, PairLaw::s2(soft, Vector(t[3]), dx, dy, dz), dx, dy, dz);
+        add_pair<Law>(sum, n.value, mass, Law::s2(soft, Vector(t[3]), dx, dy, dz), dx, dy, dz);
       });
     }
     for (int n = 0; n < N; ++n)
@@ -161,9 +147,8 @@ class FloatPairs {
   const bool with_force_;
   const double per_length_, per_mass_;
   Scratch& scratch_;
-  LeafSums<Exec>& sums_;
+  LeafSums& sums_;
   int staged_ = 0;
-  bool softened_ = false;
 };
 
 }  // namespace potentia::detail::gravity

@@ -12,9 +12,9 @@ struct alignas(16) Multipole {
 
   double centre[3], radius;
   double mass;
-  double soft;        // the mean, or the spline's largest
-  float residual[3];  // what rounding took from the centre of mass, which matters far from the origin
-  int massive;        // how many of its particles have mass
+  double soft;            // the mean, or the spline's largest
+  float residual[3];      // what rounding took from the centre of mass, which matters far from the origin
+  int massive;            // how many of its particles have mass
   float norm[order - 1];  // of the moments from degree 2 on, in units of the mass and the radius
 
   /// From the centre of mass to x.
@@ -37,7 +37,8 @@ struct MomentTable {
     moment[0] = 1, moment[1] = moment[2] = moment[3] = 0;
     unroll<packets>([&](auto p) POTENTIA_INLINE_LAMBDA {
       const Packet<float, 4> four = at(node, p.value);
-      for (int k = 0; k < lesser(4, stored - 4 * p.value); ++k) moment[Series::first_moment + 4 * p.value + k] = four[k];
+      for (int k = 0; k < lesser(4, stored - 4 * p.value); ++k)
+        moment[Series::first_moment + 4 * p.value + k] = four[k];
     });
   }
 
@@ -60,7 +61,8 @@ struct MomentTable {
   KOKKOS_FORCEINLINE_FUNCTION void store(int node, const float (&moment)[Series::moments]) const {
     unroll<packets>([&](auto p) POTENTIA_INLINE_LAMBDA {
       Packet<float, 4> four{};
-      for (int k = 0; k < lesser(4, stored - 4 * p.value); ++k) four[k] = moment[Series::first_moment + 4 * p.value + k];
+      for (int k = 0; k < lesser(4, stored - 4 * p.value); ++k)
+        four[k] = moment[Series::first_moment + 4 * p.value + k];
       at(node, p.value) = four;
     });
   }
@@ -117,7 +119,8 @@ struct FindMoments {
       own.norm[i.value] = Series::template norm<2 + POTENTIA_CONSTANT(i)>(moment);
     });
     // The first moments that are left out are guessed from those below. Symmetry may make odd ones vanish.
-    own.norm[last] = 0.7F * (last % 2 == 1 ? own.norm[last - 1] : greater(own.norm[last - 1], 0.7F * own.norm[last - 2]));
+    own.norm[last] =
+        0.7F * (last % 2 == 1 ? own.norm[last - 1] : greater(own.norm[last - 1], 0.7F * own.norm[last - 2]));
     multipoles(index) = own;
     table.store(index, moment);
   }

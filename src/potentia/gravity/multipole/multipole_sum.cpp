@@ -20,7 +20,9 @@ struct DeliverField {
 struct WeighSums {
   Points points;
   Span<const FieldSum> sums;
-  KOKKOS_FUNCTION void operator()(Index slot, Sums<double, 1>& sum) const { sum[0] += points.mass(slot) * sums(slot)[0]; }
+  KOKKOS_FUNCTION void operator()(Index slot, Sums<double, 1>& sum) const {
+    sum[0] += points.mass(slot) * sums(slot)[0];
+  }
 };
 
 template <class Exec>
@@ -41,7 +43,7 @@ void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request) {
   if (!(built_for_ == request.stamp)) {
     built_for_ = {};
     moment_axes_ = 0;
-    source_tree_.build(exec, request.sources, int(knob("CAP", leaf_capacity<Exec>)));
+    source_tree_.build(exec, request.sources, leaf_capacity);
     built_for_ = request.stamp;
   }
   if (moment_axes_ == Series::axes) return;
@@ -59,7 +61,7 @@ void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Ke
   const auto launch = [&](const char* label, bool on_branches, Index first, Index end) {
     kernel.on_branches = on_branches;
     kernel.first = static_cast<int>(first);
-    for_each_warp<Kernel::resident>(label, exec, end - first, kernel, kernel.scratch_size());
+    kernel.launch(label, exec, end - first);
   };
   kernel.coincident = coincident_.fill(exec, 1, 0).data();
   const std::vector<int>& levels = targets.levels();
@@ -71,7 +73,8 @@ void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Ke
     if (first > 0) {
       wait_for(exec);
       // Most sums take one pass, so each pass counts as 95% of what is left.
-      options_.progress(1 - std::pow(0.05, pass) * (1 - 0.95 * static_cast<double>(first) / static_cast<double>(nodes)));
+      const double done = static_cast<double>(first) / static_cast<double>(nodes);
+      options_.progress(1 - std::pow(0.05, pass) * (1 - 0.95 * done));
     }
     launch("potentia::gravity::leaves", false, first, lesser(first + per_report, nodes));
   }
@@ -84,8 +87,9 @@ Findings MultipoleSum<Exec>::audit(const Exec& exec, const Outcome& outcome, Ker
   kernel.targets.nodes = sample.nodes;
   kernel.targets.cells = sample.cells;
   kernel.strengths = sample.strengths;
-  kernel.allowance = {knob("RP", 0.003) * options_.tolerance, knob("RA", 0.05) * options_.tolerance};
-  for_each_warp<Kernel::resident>("potentia::gravity::audit", exec, length(sample.nodes), kernel, kernel.scratch_size());
+  // The errors of potentials have one sign more often than those of forces, and so add up faster.
+  kernel.allowance = {0.003 * options_.tolerance, 0.05 * options_.tolerance};
+  kernel.launch("potentia::gravity::audit", exec, length(sample.nodes));
   return audit_.findings(exec, outcome, options_.tolerance);
 }
 
@@ -96,17 +100,20 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
   prepare<Series>(exec, request);
   const Index sources = request.sources.bodies.count(), count = request.targets.bodies.count();
   // Sparse targets share few of their near sources.
-  if (request.kind != TargetKind::all) target_tree_.build(exec, request.targets, 8 * count < sources ? 8 : leaf_capacity<Exec>);
+  if (request.kind != TargetKind::all)
+    target_tree_.build(exec, request.targets, 8 * count < sources ? 8 : leaf_capacity);
   const Tree<Exec>& targets = request.kind == TargetKind::all ? source_tree_ : target_tree_;
   const bool with_force = request.out.components() >= with_acceleration;
   const double tolerance = options_.tolerance;
 
   strengths_.resize(exec, targets.node_count());
-  targets.ascend("potentia::gravity::guess", exec,
-                 GuessStrength{{*strengths_}, targets.view().cells, source_tree_.view().nodes, *multipoles_, Mode::Law::has_reach});
+  const GuessStrength guess{
+      {*strengths_}, targets.view().cells, source_tree_.view().nodes, *multipoles_, Mode::Law::has_reach};
+  targets.ascend("potentia::gravity::guess", exec, guess);
 
   const Index branches = targets.levels().back();
-  const int list_room = int(knob("ROOM", tolerance >= 5e-5 ? 1024 : tolerance >= 5e-6 ? 2048 : 4096));
+  // A finer tolerance keeps more source nodes near.
+  const int list_room = tolerance >= 5e-5 ? 1024 : tolerance >= 5e-6 ? 2048 : 4096;
   Descend<Exec, Mode> kernel{{source_tree_.view(), *multipoles_, {moments_.data()}},
                              {targets.view(), request.targets.bodies.indices, request.kind, with_force, with_energy_},
                              *strengths_,
@@ -119,30 +126,26 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
                              false,
                              0};
 
-  double allowance = 1;
+  // A fit that gives a Plummer sphere about half the passing error. The errors of many small nodes add up, so a finer
+  // tolerance leaves each a smaller share of it.
+  const double passing_error = Audit<Exec>::passing_error(count);
+  double allowance = passing_error * tolerance * lesser(3.3 * std::pow(tolerance / 3e-4, 0.4), 7.0);
   constexpr int most_passes = 6;
   for (int pass = 0; pass < most_passes; ++pass) {
-    kernel.allowance = {knob("KP", 1) * allowance * tolerance, knob("KA", 2) * allowance * tolerance};
+    kernel.allowance = {allowance, allowance};
     descend(exec, targets, kernel, pass);
     const Outcome outcome{targets.view(), *sums_, *strengths_, with_force,
                           with_force ? audit_.yardstick(exec, *sums_) : Yardstick{0}};
-#ifndef __NVCC__
-    if (getenv("C")) printf("  per particle: tests %.1f m2l %.1f float %.0f exact %.0f m2p %.1f near %.1f worst %.0f  cost %.0f\n", cnt[0]/count, cnt[1]/count, cnt[2]/count, cnt[3]/count, cnt[4]/count, cnt[5]/count, cnt[7], (cnt[0]*15+cnt[1]*50+cnt[2]+cnt[3]*4+cnt[4]*40+cnt[5]*300)/count);
-    for (double& c : cnt) c = 0;
-#endif
     const Findings found = audit(exec, outcome, kernel, pass);
-#ifndef __NVCC__
-    if (getenv("C") && getenv("V")) printf("  per draw: tests %.1f m2l %.1f exact %.0f\n", cnt[0]/audit_.draws_for(count), cnt[1]/audit_.draws_for(count), cnt[3]/audit_.draws_for(count));
-    for (double& c : cnt) c = 0;
-#endif
-    const double error = std::sqrt(greater(found.potential, found.acceleration)), excess = std::sqrt(greater(found.excess, 1.0));
-    if (getenv("V")) printf("  [pass %d allow %.3g excess %.3g error %.3g nodes %ld levels %d]\n", pass, allowance, excess, error, targets.node_count(), int(targets.levels().size()));
-    if (error <= knob("ACC", Audit<Exec>::passing_error(count))) {
+    const double error = std::sqrt(greater(found.potential, found.acceleration));
+    if (error <= passing_error) {
       if (request.out.components() > 0)
         for_each("potentia::gravity::collect", exec, count, DeliverField{targets.view().points, *sums_, request.out});
       return true;
     }
     targets.ascend("potentia::gravity::correct", exec, CorrectStrength{{*strengths_}, *sums_, outcome.yardstick});
+    // The corrected strengths already remove the part of the error that came from their excess.
+    const double excess = std::sqrt(greater(found.excess, 1.0));
     allowance *= lesser(0.25 / error * excess, pass == 0 ? 1 : 0.5);
   }
   return false;
@@ -154,10 +157,8 @@ bool MultipoleSum<Exec>::field(const Exec& exec, const Request& request, bool wi
   if (greater(sources.count(), targets.count()) > INT32_MAX)
     fail("potentia::Gravity: the multipole method takes at most ", INT32_MAX, " particles and targets");
   with_energy_ = with_energy;
-#if !defined(ONLY) || defined(ALLMODES)
   if (sources.spline) return sum<AnySpline>(exec, request);
   if (length(sources.softening) > 0 || length(targets.softening) > 0) return sum<OwnPlummer>(exec, request);
-#endif
   return sum<CommonPlummer>(exec, request);
 }
 
@@ -174,10 +175,6 @@ Index MultipoleSum<Exec>::coincident_pairs(const Exec& exec) const {
 }
 
 #define POTENTIA_MULTIPOLE_SUM(Exec) template class MultipoleSum<Exec>;
-#ifdef ONLY
-POTENTIA_MULTIPOLE_SUM(Kokkos::DefaultExecutionSpace)
-#else
 POTENTIA_FOR_EACH_SPACE(POTENTIA_MULTIPOLE_SUM)
-#endif
 
 }  // namespace potentia::detail::gravity

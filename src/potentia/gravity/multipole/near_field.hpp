@@ -33,7 +33,7 @@ class NearField {
   struct Scratch {
     typename FloatPairs<Exec, Mode>::Scratch floats;
     ExactSource exact[exact_room];
-    LeafSums<Exec> sums;
+    LeafSums sums;
   };
 
   KOKKOS_FORCEINLINE_FUNCTION NearField(const Warp<Exec>& warp, const SourceTree<Series>& sources,
@@ -60,16 +60,16 @@ class NearField {
         const auto range = [&](int lane) POTENTIA_INLINE_LAMBDA {
           return SlotRange{warp_.from(lane, node.begin), warp_.from(lane, node.count)};
         };
-        warp_.for_each_vote(way == Way::floats || way == Way::softened_floats, [&](int lane) POTENTIA_INLINE_LAMBDA {
-          floats_.add(sources_.points, range(lane), Law::has_reach && warp_.from(lane, int(way)) != int(Way::floats));
-        });
+        warp_.for_each_vote(way == Way::floats,
+                            [&](int lane) POTENTIA_INLINE_LAMBDA { floats_.add(sources_.points, range(lane)); });
         warp_.for_each_vote(way == Way::doubles, [&](int lane) POTENTIA_INLINE_LAMBDA {
           if (leaf_.count == 1)
             add_to_only_target(range(lane));
           else
             add_in_double(range(lane));
         });
-        warp_.for_each_vote(way == Way::point, [&](int lane) POTENTIA_INLINE_LAMBDA { add_point(warp_.from(lane, at)); });
+        warp_.for_each_vote(way == Way::point,
+                            [&](int lane) POTENTIA_INLINE_LAMBDA { add_point(warp_.from(lane, at)); });
         bool opens = way == Way::children;
         warp_.for_each_vote(way == Way::series, [&](int lane) POTENTIA_INLINE_LAMBDA {
           if (!add_series(warp_.from(lane, at)) && lane == warp_.lane()) opens = true;
@@ -88,10 +88,9 @@ class NearField {
   }
 
  private:
-  enum class Way { none, floats, softened_floats, doubles, point, series, children };
+  enum class Way { none, floats, doubles, point, series, children };
 
   KOKKOS_FORCEINLINE_FUNCTION Way judge(int index, const Node& node) const {
-    COUNT(5, 1);
     const Cell cell = sources_.cells(index), home = targets_.cells(home_);
     const double mass = sources_.multipoles(index).mass;
     if (!(mass > 0)) return Way::none;
@@ -99,9 +98,7 @@ class NearField {
       return cell.is_point() ? Way::point : node.count >= fewest_for_series ? Way::series : Way::children;
     double gap[3];
     for (int c = 0; c < 3; ++c) gap[c] = greater(greater(cell.low[c] - home.high[c], home.low[c] - cell.high[c]), 0.0);
-    if (!floats_.suit(home, cell, mass, gap)) return Way::doubles;
-    const double gap2 = gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2];
-    return Law::has_reach && gap2 < greater(cell.high[3], home.high[3]) ? Way::softened_floats : Way::floats;
+    return floats_.suit(home, cell, mass, gap) ? Way::floats : Way::doubles;
   }
 
   /// Evaluates a node's series at each target, if it will do for all of them.
@@ -114,7 +111,6 @@ class NearField {
     for (int first = 0; first < leaf_.count; first += warp_.size)
       if (warp_.ballot(!will_do(lesser(first + warp_.lane(), leaf_.count - 1))) != 0) return false;
     for (int t = warp_.lane(); t < leaf_.count; t += warp_.size) {
-      COUNT(4, 1); COUNT(6, 1);
       will_do(t);
       float moment[Series::moments];
       sources_.moments.load(index, moment);
@@ -175,7 +171,6 @@ class NearField {
 
   /// With the guards for a target that is one of the sources, or lies on one.
   KOKKOS_FORCEINLINE_FUNCTION void add_in_double(SlotRange range) {
-    COUNT(3, range.count * leaf_.count); COUNT(6, 4 * range.count);
     for (int done = 0; done < range.count; done += exact_room) {
       int staged = 0;
       for (int j = done; j < lesser(done + exact_room, range.count); j += warp_.size) {
@@ -200,7 +195,6 @@ class NearField {
 
   /// The same for a leaf of one target, with a source in each lane.
   KOKKOS_FORCEINLINE_FUNCTION void add_to_only_target(SlotRange range) {
-    COUNT(3, range.count);
     const auto target = targets_from<1>(0);
     Index hits[1] = {};
     for (int j = warp_.lane(); j < range.count; j += warp_.size) {

@@ -68,8 +68,8 @@ struct GuessStrength : WeakestChild {
       double d[3], r2 = 0;
       for (int c = 0; c < 3; ++c) d[c] = source.centre[c] - cell.centre(c), r2 += d[c] * d[c];
       const double size2 = source.radius * source.radius;
-      const double s2 =
-          r2 + cell.radius * cell.radius + (spline ? greater(source.soft, cell.high[3]) / 4 : source.soft + cell.high[3]);
+      const double s2 = r2 + cell.radius * cell.radius +
+                        (spline ? greater(source.soft, cell.high[3]) / 4 : source.soft + cell.high[3]);
       const bool opens = node.children > 0 && source.mass > 0 && source.radius > smallest_radius && size2 > 0.8 * s2;
       at = opens ? node.first_child : node.next;
       // The leaf's own mass is left out, since a heavy particle does not feel itself.

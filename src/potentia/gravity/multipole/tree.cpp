@@ -174,8 +174,11 @@ int Tree<Exec>::sort(const Exec& exec, const Checked& given, int capacity) {
                             {data, data + n, data + 2 * n},
                             has_mass ? data + 3 * n : nullptr,
                             has_soft ? data + columns_.size() - n : nullptr};
-  view_.points = {{gather.x[0], gather.x[1], gather.x[2]}, gather.masses, gather.softs,
-                  bodies.soft(bodies.common_softening),    entries_.data()};
+  view_.points = {{gather.x[0], gather.x[1], gather.x[2]},
+                  gather.masses,
+                  gather.softs,
+                  bodies.soft(bodies.common_softening),
+                  entries_.data()};
   const MortonGrid grid(given);
   for (const int words : {1, 2, 3, 5}) {
     for (int word = words - 1; word >= 0; --word) {

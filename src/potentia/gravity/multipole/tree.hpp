@@ -6,9 +6,8 @@
 
 namespace potentia::detail::gravity {
 
-/// The most particles in a leaf.
-template <class Exec>
-inline constexpr int leaf_capacity = on_host<Exec> ? 64 : 64;
+/// The most particles in a leaf, and that number rounded up to whole warps.
+inline constexpr int leaf_capacity = 48, leaf_room = 64;
 
 /// Radii are at least this, so that one can divide by them.
 inline constexpr double smallest_radius = 0x1p-120;

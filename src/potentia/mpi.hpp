@@ -62,6 +62,7 @@ class Dynamics {
 };
 
 /// potentia::Gravity, for particles of which each rank holds some. The sources travel round a ring.
+/// It is always the direct sum: GravityMethod::fmm gives that sum in double.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Gravity {
  public:

@@ -126,6 +126,9 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> where_below(Simd<T, N> a, Simd<T, N> b, S
   POTENTIA_LANES(a, a.lanes < b.lanes ? below.lanes : otherwise.lanes, a[i] < b[i] ? below[i] : otherwise[i]);
   return a;
 }
+KOKKOS_FORCEINLINE_FUNCTION float where_below(float a, float b, float below, float otherwise) {
+  return a < b ? below : otherwise;
+}
 KOKKOS_FORCEINLINE_FUNCTION double where_below(double a, double b, double below, double otherwise) {
 #if POTENTIA_DEVICE_CODE
   return a < b ? below : otherwise;

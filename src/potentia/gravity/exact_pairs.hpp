@@ -35,7 +35,8 @@ struct ExactPairs {
   template <class Law, bool Guarded>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Source* sources, int count, double (&sum)[Components][N],
                                        Index (&coincident)[N]) const {
-    POTENTIA_UNROLL(4)
+    // Unrolled, the spline makes a kernel so large that nvcc stops inlining.
+    POTENTIA_UNROLL((Law::has_reach ? 1 : 4))
     for (int j = 0; j < count; ++j) {
       const Source s = sources[j];
       POTENTIA_SIMD

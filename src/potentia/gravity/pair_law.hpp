@@ -60,9 +60,28 @@ struct Spline {
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static Pull<T> pull(T mass, T s2, T dx, T dy, T dz) {
-    using S = LaneOf<T>;
     const T r2 = dx * dx + dy * dy + dz * dz;
-    if (!may_be_below(r2, s2)) return Newton::pull(mass, s2, dx, dy, dz);
+    return may_be_below(r2, s2) ? spread_pull(mass, s2, r2) : Newton::pull(mass, s2, dx, dy, dz);
+  }
+
+ private:
+#if POTENTIA_DEVICE_CODE
+  /// Lane by lane: nvcc takes over a minute to compile the polynomials for whole vectors.
+  template <class S, int N>
+  KOKKOS_FORCEINLINE_FUNCTION static Pull<Simd<S, N>> spread_pull(Simd<S, N> mass, Simd<S, N> s2, Simd<S, N> r2) {
+    Pull<Simd<S, N>> all;
+    POTENTIA_UNROLL_ALL
+    for (int i = 0; i < N; ++i) {
+      const Pull<S> one = spread_pull(mass[i], s2[i], r2[i]);
+      all.potential.set(i, one.potential), all.force.set(i, one.force), all.slope.set(i, one.slope);
+    }
+    return all;
+  }
+#endif
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Pull<T> spread_pull(T mass, T s2, T r2) {
+    using S = LaneOf<T>;
     const T inverse = inverse_sqrt(s2), inverse2 = inverse * inverse;
     const T u2 = r2 * inverse2, per_u = inverse_sqrt(u2 + S(0x1p-100)), u = u2 * per_u;
     const T w = where_below(per_u, T(2), per_u, T(2)), w3 = w * w * w;

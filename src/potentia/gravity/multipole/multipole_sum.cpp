@@ -33,7 +33,8 @@ bool MultipoleSum<Exec>::pays(Index sources, Index targets, bool many_calls) con
   const double fineness = std::pow(greater(1e-3 / options_.tolerance, 1.0), 0.3);
   const double per_target = (8 * targets < sources ? 10000 : 2000) * fineness;
   const double per_source = many_calls ? 0 : on_host<Exec> ? 200 : 400;
-  const double fixed = on_host<Exec> ? 2e4 * fineness * static_cast<double>(Audit<Exec>::draws_for(targets)) : 6e8;
+  const double fixed =
+      on_host<Exec> ? 2e4 * fineness * static_cast<double>(Audit<Exec>::draws_for(targets)) : 6e8 * fineness;
   return s * t > per_target * t + per_source * s + fixed;
 }
 
@@ -129,7 +130,7 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
   // A fit that gives a Plummer sphere about half the passing error. The errors of many small nodes add up, so a finer
   // tolerance leaves each a smaller share of it.
   const double passing_error = Audit<Exec>::passing_error(count);
-  double allowance = passing_error * tolerance * lesser(3.3 * std::pow(tolerance / 3e-4, 0.4), 7.0);
+  double allowance = passing_error * tolerance * lesser(3.3 * std::pow(tolerance / 3e-4, 0.46), 7.0);
   constexpr int most_passes = 6;
   for (int pass = 0; pass < most_passes; ++pass) {
     kernel.allowance = {allowance, allowance};

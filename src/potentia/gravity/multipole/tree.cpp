@@ -186,7 +186,8 @@ int Tree<Exec>::sort(const Exec& exec, const Checked& given, int capacity) {
       radix_sort_(exec, *entries_);
     }
     for_each("potentia::gravity::gather", exec, n, gather);
-    const FindUnresolved find{{view_.points, grid, 32 * words}, 2 * capacity};
+    // A few leaves that overlap cost less than another sort.
+    const FindUnresolved find{{view_.points, grid, 32 * words}, 4 * capacity};
     if (!reduce<FirstRow>("potentia::gravity::resolution", exec, n - find.run, find).found())
       return lesser(32 * words, MortonKey::bits);
   }

@@ -26,8 +26,13 @@
 #define POTENTIA_UNROLL_ALL
 #endif
 
-/// Follows the parameters of a lambda that must be inlined.
+/// Follows the parameters of a lambda that must be inlined for speed. With AddressSanitizer, g++ takes tens of minutes
+/// over a function that holds thousands of them.
+#ifdef __SANITIZE_ADDRESS__
+#define POTENTIA_INLINE_LAMBDA
+#else
 #define POTENTIA_INLINE_LAMBDA __attribute__((always_inline))
+#endif
 
 /// For functions and loops that only host kernels use.
 #define POTENTIA_HOST_INLINE inline __attribute__((always_inline))

@@ -150,7 +150,7 @@ def gravity(
         precision: Of the direct method: "double", or "fast" for floats between groups that are well apart.
         per_particle: False is fields=(), which gives the energies alone in a fraction of the time.
         method: "direct" sums over all pairs. "fmm" is the fast multipole method, whose time grows as N; it takes the
-            direct sum in double for jerks, small problems, few targets and tolerances below 1e-6.
+            direct sum in double for jerks, small problems and tolerances below 1e-6.
         tolerance: For "fmm": a bound of at most 1e-2 on the rms relative errors of acceleration and potential.
         kernel: With "plummer" the softening is the Plummer length, and a pair takes the rms of its two. With "spline"
             it is the radius from which Gadget's cubic spline is Newtonian, and a pair takes the larger.

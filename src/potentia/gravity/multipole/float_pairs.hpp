@@ -79,7 +79,7 @@ class FloatPairs {
 
   KOKKOS_FORCEINLINE_FUNCTION void flush() {
     if (staged_ == 0) return;
-    const int padded = static_cast<int>(ceil_div(staged_, width * phases)) * width * phases;
+    const int padded = static_cast<int>(ceil_div(staged_, Index{width} * phases)) * width * phases;
     for (int j = staged_ + warp_.lane(); j < padded; j += warp_.size)
       for (int k = 0; k < (own_soft ? 5 : 4); ++k) scratch_.source[k][j] = k < 3 ? 2 : 0;  // far, and massless
     warp_.barrier();

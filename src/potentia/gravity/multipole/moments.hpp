@@ -28,9 +28,9 @@ struct MomentTable {
   static constexpr int stored = Series::moments - Series::first_moment, packets = (stored + 3) / 4;
   Packet<float, 4>* data;
 
-  static Index size_for(Index nodes) { return 8 * packets * ceil_div(nodes, 8); }
+  static Index size_for(Index nodes) { return ceil_div(nodes, 8) * 8 * packets; }
   KOKKOS_FUNCTION Packet<float, 4>& at(int node, int packet) const {
-    return data[Index{node >> 3} * (8 * packets) + (node & 7) + 8 * packet];
+    return data[Index{node >> 3} * 8 * packets + (node & 7) + Index{8} * packet];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(int node, float (&moment)[Series::moments]) const {

@@ -25,6 +25,14 @@ void for_each(const char* label, const Exec& exec, Index count, const Functor& f
   if (count > 0) Kokkos::parallel_for(label, range_of(exec, count), functor);
 }
 
+/// for_each() for items whose cost varies along the range. A host's threads take them on demand.
+template <class Exec, class Functor>
+void for_each_uneven(const char* label, const Exec& exec, Index count, const Functor& functor) {
+  using Schedule = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
+  const Kokkos::RangePolicy<Exec, Schedule, Kokkos::IndexType<Index>> policy(exec, 0, count);
+  if (count > 0) Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
+}
+
 /// Merges what functor(i, value) adds to a Value over all i, and waits for the result.
 template <class Value, class Exec, class Functor>
 Value reduce(const char* label, const Exec& exec, Index count, const Functor& functor) {

@@ -92,7 +92,7 @@ class Tree {
   /// Visits every node, after its children.
   template <class Kernel>
   void ascend(const char* label, const Exec& exec, const Kernel& kernel) const {
-    for_each(label, exec, node_count(), OnLeaves<Kernel>{kernel, view_.nodes});
+    for_each_uneven(label, exec, node_count(), OnLeaves<Kernel>{kernel, view_.nodes});
     for (std::size_t level = levels_.size() - 1; level-- > 0;)
       for_each(label, exec, levels_[level + 1] - levels_[level],
                OnBranches<Kernel>{kernel, view_.nodes, branches_.data() + levels_[level]});

@@ -62,6 +62,7 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_chart_shows_the_figures():
-    drawn = subprocess.check_output([sys.executable, ROOT / "scripts/chart.py"], text=True)
-    assert drawn == (ROOT / "docs/speedups.svg").read_text()
+@pytest.mark.parametrize(("script", "chart"), [("chart.py", "speedups.svg"), ("error_chart.py", "gravity-error.svg")])
+def test_the_chart_shows_the_figures(script, chart):
+    drawn = subprocess.check_output([sys.executable, ROOT / "scripts" / script], text=True)
+    assert drawn == (ROOT / "docs" / chart).read_text()

@@ -4,7 +4,7 @@ potentia_add_module(field SOURCES field/linear_field.cpp NEEDS Kokkos::kokkos)
 potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_sum.cpp
                                     gravity/multipole/modes/any_spline.cpp gravity/multipole/modes/common_plummer.cpp
                                     gravity/multipole/modes/own_plummer.cpp gravity/multipole/multipole_sum.cpp
-                                    gravity/multipole/tree.cpp
+                                    gravity/multipole/tree.cpp gravity/regular/regular_sum.cpp
                     NEEDS Kokkos::kokkos)
 potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precision.cpp md/dynamics.cpp
                     NEEDS Kokkos::kokkos)

@@ -94,13 +94,25 @@ class Gravity {
   detail::Owner<detail::gravity::GravityState<Exec>> state_;
 };
 
-/// Particles that are checked, copied and sorted once, and then serve many calls. The calls are those of Gravity.
+/// Particles that are checked, copied and sorted once, and then serve many calls. Most are those of Gravity.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class GravitySources {
  public:
   using Particles = typename Gravity<Exec>::Particles;
   using Targets = typename Gravity<Exec>::Targets;
   using Field = typename Gravity<Exec>::Field;
+
+  /// Moving targets, each with a neighbour sphere. A source is a target's neighbour if it is within the sphere now or
+  /// after the target's step: min(d.d, (d + step u).(d + step u)) < radius2.
+  struct Spheres {
+    ViewRef<Exec, const double**> position, velocity;
+    ViewRef<Exec, const double*> radius2, step;
+    bool by_mass = false;  ///< Multiplies radius2 by the source's mass.
+  };
+  struct Neighbors {
+    ViewRef<Exec, int*> count;   ///< The true number, also where it exceeds the room.
+    ViewRef<Exec, int**> index;  ///< [target][room]: as many as fit, ascending. The rest of a row is left alone.
+  };
 
   /// It starts without particles.
   explicit GravitySources(const GravityOptions& options = {});
@@ -113,6 +125,9 @@ class GravitySources {
   void field(const Exec& exec, const Field& out);
   void field_on(const Exec& exec, ViewRef<Exec, const int*> indices, const Field& out);
   void field_at(const Exec& exec, const Targets& targets, const Field& out);
+  /// The regular force of an Ahmad-Cohen integrator: the field of all particles but each target's neighbours, and the
+  /// list of those. The particles need velocities, and may have no softening. Waits.
+  void regular_field(const Exec& exec, const Spheres& targets, const Field& out, const Neighbors& neighbors);
 
   std::int64_t coincident_pairs(const Exec& exec) const;
   GravityMethod method_used() const;

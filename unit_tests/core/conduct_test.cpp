@@ -170,6 +170,22 @@ TYPED_TEST(Conduct, Multipoles) {
   });
 }
 
+TYPED_TEST(Conduct, RegularForce) {
+  const auto exec = own_instance<TypeParam>();
+  const OnDevice<TypeParam> data(plummer(300));
+  const auto jerk = allocate<TypeParam, double>(300, 3);
+  const auto counts = allocate<TypeParam, int>(300);
+  const auto lists = allocate<TypeParam, int>(300, 20);
+  check_conduct(exec, [&] {
+    return [&, sources = GravitySources<TypeParam>({1, 0, fast})]() mutable {
+      sources.prepare(exec, data.particles());
+      sources.regular_field(exec, {data.position, data.velocity, data.mass, data.mass}, {{}, {}, jerk},
+                            {counts, lists});
+      sources.coincident_pairs(exec);
+    };
+  });
+}
+
 TYPED_TEST(Conduct, ListsEamAndDynamics) {
   using Exec = TypeParam;
   const auto exec = own_instance<Exec>();

@@ -25,11 +25,14 @@ void for_each(const char* label, const Exec& exec, Index count, const Functor& f
   if (count > 0) Kokkos::parallel_for(label, range_of(exec, count), functor);
 }
 
-/// for_each() for items whose cost varies along the range. A host's threads take them on demand.
+/// A host's threads take the work on demand.
+template <class Exec>
+using OnDemand = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
+
+/// for_each() for items whose cost varies along the range.
 template <class Exec, class Functor>
 void for_each_uneven(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  using Schedule = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
-  const Kokkos::RangePolicy<Exec, Schedule, Kokkos::IndexType<Index>> policy(exec, 0, count);
+  const Kokkos::RangePolicy<Exec, OnDemand<Exec>, Kokkos::IndexType<Index>> policy(exec, 0, count);
   if (count > 0) Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
 }
 
@@ -49,8 +52,7 @@ template <int Threads, int Lanes = 1, int MinResident = 1, class Bounds = Reside
 void for_each_team(const char* label, const Exec& exec, Index teams, const Functor& functor, std::size_t scratch = 0) {
   if (teams <= 0) return;
   if (teams > INT32_MAX) fail(label, ": the problem needs ", teams, " teams; the limit is ", INT32_MAX);
-  using Schedule = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
-  Kokkos::TeamPolicy<Exec, Schedule, Bounds> policy(exec, static_cast<int>(teams), Threads, Lanes);
+  Kokkos::TeamPolicy<Exec, OnDemand<Exec>, Bounds> policy(exec, static_cast<int>(teams), Threads, Lanes);
   if (scratch > 0) policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch)));
   Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
 }

@@ -34,6 +34,14 @@ KOKKOS_FORCEINLINE_FUNCTION To bit_cast(From from) {
 /// Raises no floating-point exception, whatever x is.
 KOKKOS_FORCEINLINE_FUNCTION bool is_finite(double x) { return (bit_cast<std::uint64_t>(x) >> 52 & 0x7ff) != 0x7ff; }
 
+/// The same for several values, without a branch for each.
+template <class... Doubles>
+KOKKOS_FORCEINLINE_FUNCTION bool are_finite(Doubles... x) {
+  // Only an exponent of all ones carries into the sign.
+  constexpr std::uint64_t one = std::uint64_t{1} << 52;
+  return (((bit_cast<std::uint64_t>(x) & 0x7ff * one) + one) | ...) >> 63 == 0;
+}
+
 template <class Real>
 inline constexpr Real epsilon_of = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
 

@@ -17,6 +17,8 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #include <immintrin.h>
 #pragma GCC diagnostic pop
+#elif defined(__SSE2__) && !POTENTIA_DEVICE_CODE
+#include <emmintrin.h>
 #endif
 
 namespace potentia::detail {
@@ -63,8 +65,23 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<std::uint32_t, N> load_first(const int* from, i
 #endif
 }
 
-/// Asks for the cache line at an address, which need not be valid.
-POTENTIA_HOST_INLINE void prefetch(const void* address) { __builtin_prefetch(address); }
+/// Asks for the cache line at an address, which need not be valid. It does nothing on a device.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+#if !POTENTIA_DEVICE_CODE
+  __builtin_prefetch(address);
+#endif
+}
+
+/// Copies doubles into memory that a device reads next. Left in the cores' caches, they would reach it at half the
+/// speed. `to` must be aligned to 16 bytes.
+inline void copy_past_caches(double* to, const double* from, Index count) {
+  Index done = 0;
+#if defined(__SSE2__) && !POTENTIA_DEVICE_CODE
+  for (; done + 2 <= count; done += 2) _mm_stream_pd(to + done, _mm_loadu_pd(from + done));
+  _mm_sfence();
+#endif
+  std::memcpy(to + done, from + done, (count - done) * sizeof(double));
+}
 
 /// 0, 1, 2 and so on.
 template <class Real>
@@ -228,6 +245,37 @@ KOKKOS_FORCEINLINE_FUNCTION void store_chosen(Simd<T, N> values, std::uint32_t b
 #endif
 }
 
+/// 1/sqrt(x) to at least 11 bits. A zero raises no exception, but its result must not be used.
+KOKKOS_FORCEINLINE_FUNCTION Simd<float> rough_inverse_sqrt(Simd<float> x) {
+#if POTENTIA_X86_BYTES == 64
+  return as<Simd<float>>(_mm512_rsqrt14_ps(as<__m512>(x)));
+#elif POTENTIA_X86_BYTES == 32
+  return as<Simd<float>>(_mm256_rsqrt_ps(as<__m256>(x)));
+#else
+  Simd<float> y = x;
+  POTENTIA_SIMD
+  for (int i = 0; i < simd_width<float>; ++i) y.lanes[i] = inverse_sqrt(x[i]);
+  return y;
+#endif
+}
+
+/// The same, but zero in the lanes where a < b, whose bits it also gives.
+KOKKOS_FORCEINLINE_FUNCTION Simd<float> rough_inverse_sqrt_unless_below(Simd<float> x, Simd<float> a, Simd<float> b,
+                                                                        std::uint32_t& below) {
+#if POTENTIA_X86_BYTES == 64
+  const __mmask16 kept = _mm512_cmp_ps_mask(as<__m512>(a), as<__m512>(b), _CMP_NLT_UQ);
+  below = _knot_mask16(kept);
+  return as<Simd<float>>(_mm512_maskz_rsqrt14_ps(kept, as<__m512>(x)));
+#elif POTENTIA_X86_BYTES == 32
+  const __m256 dropped = _mm256_cmp_ps(as<__m256>(a), as<__m256>(b), _CMP_LT_OQ);
+  below = _mm256_movemask_ps(dropped);
+  return as<Simd<float>>(_mm256_andnot_ps(dropped, as<__m256>(rough_inverse_sqrt(x))));
+#else
+  below = bits_below<float>(a, b);
+  return where_below(a, b, Simd<float>(0), rough_inverse_sqrt(x));
+#endif
+}
+
 /// inverse_sqrt() of each lane, for values in the range of normal floats. The hardware's first guess y leaves
 /// e = 1 - x y^2, and the series of (1 - e)^(-1/2) corrects it.
 template <class Real>
@@ -238,7 +286,7 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<Real> inverse_sqrt(Simd<Real> x) {
     const V y = as<V>(_mm512_rsqrt14_pd(as<__m512d>(x))), e = 1 - x * y * y;
     return y + y * e * (0.5 + e * (0.375 + 0.3125 * e));
   } else {
-    const V y = as<V>(_mm512_rsqrt14_ps(as<__m512>(x))), e = 1 - x * y * y;
+    const V y = rough_inverse_sqrt(x), e = 1 - x * y * y;
     return y + y * 0.5F * e;
   }
 #elif POTENTIA_X86_BYTES == 32
@@ -246,7 +294,7 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<Real> inverse_sqrt(Simd<Real> x) {
     const V y = as<V>(_mm256_cvtps_pd(_mm_rsqrt_ps(_mm256_cvtpd_ps(as<__m256d>(x))))), e = 1 - x * y * y;
     return y + y * e * (0.5 + e * (0.375 + e * (0.3125 + 0.2734375 * e)));
   } else {
-    const V y = as<V>(_mm256_rsqrt_ps(as<__m256>(x))), e = 1 - x * y * y;
+    const V y = rough_inverse_sqrt(x), e = 1 - x * y * y;
     return y + y * e * (0.5F + 0.375F * e);
   }
 #else
@@ -265,16 +313,28 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<float, N> inverse_sqrt(Simd<float, N> x) {
   return x;
 }
 
-/// Replaces each value by its inverse_sqrt(), on the host or on a device.
-template <int N>
-KOKKOS_FORCEINLINE_FUNCTION void inverse_sqrt_all(float (&values)[N]) {
-  if constexpr (POTENTIA_X86_BYTES >= 32 && N % simd_width<float> == 0) {
-    for (int i = 0; i < N; i += simd_width<float>) inverse_sqrt(Simd<float>::load(values + i)).store(values + i);
-  } else {
-    POTENTIA_SIMD
-    for (int i = 0; i < N; ++i) values[i] = inverse_sqrt(values[i]);
+/// inverse_sqrt() as scale * guess * correction, for a sum that applies the scale once. This saves a step for each
+/// term.
+struct InverseRoot {
+  Simd<float> guess, correction = 1;
+#if POTENTIA_VECTOR_BYTES == 32
+  /// With z = x guess^2, the series to second order is 3/8 ((z - 5/3)^2 + 20/9). The scale makes up for the rounding of
+  /// these two constants.
+  static constexpr float shift = 5.0F / 3, rest = 20.0F / 9;
+  static constexpr double scale = 1 / ((1.0 - shift) * (1.0 - shift) + rest);
+#else
+  static constexpr double scale = POTENTIA_VECTOR_BYTES == 64 ? 0.5 : 1;
+#endif
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit InverseRoot(Simd<float> x) : guess(rough_inverse_sqrt(x)) {
+#if POTENTIA_VECTOR_BYTES == 64
+    correction = 3 - x * guess * guess;
+#elif POTENTIA_VECTOR_BYTES == 32
+    const Simd<float> z = x * guess * guess - shift;
+    correction = z * z + rest;
+#endif
   }
-}
+};
 
 /// The sum of term(i) over i < count. Unlike an OpenMP reduction in g++, it keeps its partial sums in registers.
 template <class Term>

@@ -6,7 +6,7 @@
 
 namespace potentia::detail {
 
-/// For kernels that for_each_warp() launches. Every lane must reach each call.
+/// For kernels that for_each_warp() launches, or teams of whole warps. Every lane must reach each call.
 template <class Exec>
 struct Warp {
   static constexpr int size = warp_size<Exec>;
@@ -14,7 +14,7 @@ struct Warp {
 
   int rank;
 
-  KOKKOS_FORCEINLINE_FUNCTION explicit Warp(const Team<Exec>& team) : rank(team.team_rank()) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit Warp(const Team<Exec>& team) : rank(team.team_rank() & (size - 1)) {}
   KOKKOS_FORCEINLINE_FUNCTION int lane() const { return size > 1 ? rank : 0; }
 
   KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote) {
@@ -42,13 +42,14 @@ struct Warp {
     return first + before(lanes);
   }
 
-  /// The same for lanes that each need fewer than 16 places.
+  /// The same for lanes that each need fewer than 2^Bits places.
+  template <int Bits = 4>
   KOKKOS_FORCEINLINE_FUNCTION int places(int needed, int& end) const {
     int first = end;
     if constexpr (size == 1) {
       end += needed;
     } else {
-      for (int bit = 0; bit < 4; ++bit) {
+      for (int bit = 0; bit < Bits; ++bit) {
         const Mask lanes = ballot((needed >> bit & 1) != 0);
         first += before(lanes) << bit;
         end += count(lanes) << bit;

@@ -1,8 +1,9 @@
-// Turns each public call into a request, and hands it to the direct sum or the multipole method.
+// Turns each public call into a request, and hands it to a traversal.
 #include <potentia/gravity.hpp>
 
 #include <potentia/gravity/direct/direct_sum.hpp>
 #include <potentia/gravity/multipole/multipole_sum.hpp>
+#include <potentia/gravity/regular/regular_sum.hpp>
 #include <potentia/gravity/sources.hpp>
 
 namespace potentia {
@@ -17,7 +18,9 @@ struct GravityState {
   Sources<Exec> sources{options};
   DirectSum<Exec> direct{options};
   MultipoleSum<Exec> multipoles{options};
+  RegularSum<Exec> regular{options};
   GravityMethod used = GravityMethod::direct;
+  bool was_regular = false;
 
   GravityState(const char* name, GravityOptions given) : options(std::move(given)) {
     if (!is_finite(options.G)) fail("potentia::", name, ": G is ", options.G, ", expected a finite number");
@@ -34,19 +37,24 @@ struct GravityState {
     return {mantissa, exponent + masses * scales.mass - lengths * scales.length + speeds * scales.speed};
   }
 
-  /// Checks the outputs, chooses the method, and scales.
-  Request request(const char* function, const Checked& targets, TargetKind kind, const Field& out) {
-    const Index n = targets.bodies.count();
+  static void check_outputs(const char* function, const Field& out, Index n) {
     if (out.potential) require_shape(function, "potential", *out.potential, {n});
     if (out.acceleration) require_shape(function, "acceleration", *out.acceleration, {n, 3});
     if (out.jerk) require_shape(function, "jerk", *out.jerk, {n, 3});
-    const Checked& particles = sources.particles();
+  }
+
+  /// Checks the outputs, chooses the method, and scales.
+  Request request(const Exec& exec, const char* function, const Checked& targets, TargetKind kind, const Field& out) {
+    const Index n = targets.bodies.count();
+    check_outputs(function, out, n);
+    const Checked& particles = sources.particles(exec);
     if (out.jerk && length(particles.bodies.velocity) < particles.bodies.count())
       fail("potentia::", function, ": the jerk needs velocities");
 
     const bool by_multipoles = options.method == GravityMethod::fmm && !out.jerk &&
                                multipoles.pays(particles.summary.massive, n, sources.is_copy());
     used = by_multipoles ? GravityMethod::fmm : GravityMethod::direct;
+    was_regular = false;
 
     InputSummary both = particles.summary;
     both.merge(targets.summary);
@@ -75,7 +83,7 @@ struct GravityState {
   }
 
   double energy_and_field(const Exec& exec, const char* function, const Field& out) {
-    const Request r = request(function, sources.particles(), TargetKind::all, out);
+    const Request r = request(exec, function, sources.particles(exec), TargetKind::all, out);
     const Factor unit = factor(r.stamp.scales, 2, 1);
     if (tries_multipoles(exec, r, true)) return unit.times(-multipoles.pair_sum(exec));
     if (r.out.components() > 0) direct.field(exec, r);
@@ -83,22 +91,47 @@ struct GravityState {
   }
 
   void field(const Exec& exec, const char* function, const Field& out) {
-    sum(exec, request(function, sources.particles(), TargetKind::all, out));
+    sum(exec, request(exec, function, sources.particles(exec), TargetKind::all, out));
   }
 
   void field_on(const Exec& exec, const char* function, const Array<const int*>& indices, const Field& out) {
-    Bodies listed = sources.particles().bodies;
+    Bodies listed = sources.bodies();
     listed.indices = indices;
     listed.listed = true;
-    sum(exec, request(function, checked(exec, function, "target", listed), TargetKind::listed, out));
+    sum(exec, request(exec, function, checked(exec, function, "target", listed), TargetKind::listed, out));
   }
 
   void field_at(const Exec& exec, const char* function, const Targets& targets, const Field& out) {
     const Bodies points = points_of(function, options, targets, bool(out.jerk));
-    sum(exec, request(function, checked(exec, function, "target", points), TargetKind::separate, out));
+    sum(exec, request(exec, function, checked(exec, function, "target", points), TargetKind::separate, out));
+  }
+
+  void regular_field(const Exec& exec, const char* function, const typename GravitySources<Exec>::Spheres& targets,
+                     const Field& out, const typename GravitySources<Exec>::Neighbors& neighbors) {
+    const Bodies& particles = sources.bodies();
+    if (options.softening > 0 || length(particles.softening) > 0)
+      fail("potentia::", function, ": the regular force has no softening, but the particles do");
+    if (length(particles.velocity) < particles.count()) fail("potentia::", function, ": the particles need velocities");
+    if (particles.count() > most_regular_sources)
+      fail("potentia::", function, ": there are ", particles.count(), " particles; the limit is ",
+           most_regular_sources);
+    const Index n = length(*targets.position);
+    require_shape(function, "position", *targets.position, {n, 3});
+    require_shape(function, "velocity", *targets.velocity, {n, 3});
+    require_shape(function, "radius2", *targets.radius2, {n});
+    require_shape(function, "step", *targets.step, {n});
+    require_shape(function, "count", *neighbors.count, {n});
+    if (neighbors.index) require_shape(function, "index", *neighbors.index, {n, length(*neighbors.index, 1)});
+    check_outputs(function, out, n);
+    used = GravityMethod::direct;
+    was_regular = true;
+    regular.field(exec, function, {particles.mass.data(), static_cast<int>(particles.count())}, sources.generation(),
+                  {*targets.position, *targets.velocity, *targets.radius2, *targets.step, targets.by_mass},
+                  {*out.potential, *out.acceleration, *out.jerk, *neighbors.count, *neighbors.index});
   }
 
   Index coincident_pairs(const Exec& exec) const {
+    if (was_regular) return regular.coincident_pairs(exec);
     return used == GravityMethod::fmm ? multipoles.coincident_pairs(exec) : direct.coincident_pairs(exec);
   }
 };
@@ -186,6 +219,12 @@ void GravitySources<Exec>::field_on(const Exec& exec, ViewRef<Exec, const int*> 
 template <class Exec>
 void GravitySources<Exec>::field_at(const Exec& exec, const Targets& targets, const Field& out) {
   state_->field_at(exec, "GravitySources::field_at", targets, out);
+}
+
+template <class Exec>
+void GravitySources<Exec>::regular_field(const Exec& exec, const Spheres& targets, const Field& out,
+                                         const Neighbors& neighbors) {
+  state_->regular_field(exec, "GravitySources::regular_field", targets, out, neighbors);
 }
 
 template <class Exec>

@@ -18,6 +18,13 @@ struct Pull {
   T potential, force, slope;
 };
 
+/// From the inverse of the distance.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Pull<T> point_pull(T mass, T inverse) {
+  const T inverse2 = inverse * inverse, potential = mass * inverse;
+  return {potential, potential * inverse2, -3 * inverse2};
+}
+
 /// A law keeps one number for each particle, its `soft`. It gives a pair's softened distance s2(), and then its pull().
 struct Plummer {
   /// Whether the law is Newton's beyond some distance, the root of the pair's larger `soft`.
@@ -32,8 +39,7 @@ struct Plummer {
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static Pull<T> pull(T mass, T s2, T /*dx*/, T /*dy*/, T /*dz*/) {
-    const T inverse = inverse_sqrt(s2), inverse2 = inverse * inverse, potential = mass * inverse;
-    return {potential, potential * inverse2, -3 * inverse2};
+    return point_pull(mass, inverse_sqrt(s2));
   }
 };
 
@@ -103,23 +109,28 @@ struct Spline {
 template <class Law>
 using BeyondReach = std::conditional_t<Law::has_reach, Newton, Law>;
 
-/// Adds one pair's terms to column t. The potential's sign is left for later.
-template <class Law, int Components, class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION void add_pair(T (&sum)[Components][N], int t, T mass, T s2, T dx, T dy, T dz, T ux = 0,
-                                          T uy = 0, T uz = 0) {
-  const Pull<T> pull = Law::pull(mass, s2, dx, dy, dz);
+/// Adds one pair's terms to column t, where `closing` is d.u. The potential's sign is left for later.
+template <int Components, class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION void add_pull(T (&sum)[Components][N], int t, const Pull<T>& pull, T dx, T dy, T dz, T ux,
+                                          T uy, T uz, T closing) {
   sum[0][t] += pull.potential;
   if constexpr (Components >= with_acceleration) {
     sum[1][t] += pull.force * dx;
     sum[2][t] += pull.force * dy;
     sum[3][t] += pull.force * dz;
     if constexpr (Components >= with_jerk) {
-      const T rate = pull.slope * (dx * ux + dy * uy + dz * uz);
+      const T rate = pull.slope * closing;
       sum[4][t] += pull.force * (ux + rate * dx);
       sum[5][t] += pull.force * (uy + rate * dy);
       sum[6][t] += pull.force * (uz + rate * dz);
     }
   }
+}
+
+template <class Law, int Components, class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION void add_pair(T (&sum)[Components][N], int t, T mass, T s2, T dx, T dy, T dz, T ux = 0,
+                                          T uy = 0, T uz = 0) {
+  add_pull(sum, t, Law::pull(mass, s2, dx, dy, dz), dx, dy, dz, ux, uy, uz, dx * ux + dy * uy + dz * uz);
 }
 
 }  // namespace potentia::detail::gravity

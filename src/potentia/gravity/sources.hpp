@@ -1,7 +1,7 @@
 // Checks the caller's arrays, and holds the sources that the traversals share.
 #pragma once
 
-#include <potentia/core/buffer.hpp>
+#include <potentia/core/alarm.hpp>
 #include <potentia/gravity.hpp>
 #include <potentia/gravity/request.hpp>
 
@@ -42,15 +42,24 @@ struct CopyParticles {
   Bodies from;
   int width;
   Span<double> rows;
+  Alarm bad_value;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
+    const bool moving = length(from.velocity) > 0, softened = length(from.softening) > 0;
+    const double mass = from.mass(i), softening = softened ? from.softening(i) : 0;
+    double x[3], v[3] = {};
+    for (int c = 0; c < 3; ++c) x[c] = from.position(i, c);
+    if (moving)
+      for (int c = 0; c < 3; ++c) v[c] = from.velocity(i, c);
+
     double* row = &rows(i * width);
-    row[0] = from.mass(i);
-    for (int c = 0; c < 3; ++c) {
-      row[1 + c] = from.position(i, c);
-      if (length(from.velocity) > 0) row[4 + c] = from.velocity(i, c);
-    }
-    if (length(from.softening) > 0) row[width - 1] = from.softening(i);
+    row[0] = mass;
+    for (int c = 0; c < 3; ++c) row[1 + c] = x[c];
+    if (moving)
+      for (int c = 0; c < 3; ++c) row[4 + c] = v[c];
+    if (softened) row[width - 1] = softening;
+    if (!are_finite(mass, softening, x[0], x[1], x[2], v[0], v[1], v[2]) || mass < 0 || softening < 0)
+      bad_value.raise();
   }
 };
 
@@ -64,45 +73,58 @@ class Sources {
   /// Refers to the caller's arrays, for the length of one call.
   void borrow(const Exec& exec, const char* function, const Particles& given, bool moving) {
     clear();
-    Bodies bodies = points_of(function, options_, given, moving);
-    require_shape(function, "mass", *given.mass, {bodies.count()});
-    bodies.mass = *given.mass;
-    particles_ = checked(exec, function, "particle", bodies);
+    particles_ = checked(exec, function, "particle", bodies_of(function, given, moving));
   }
 
   /// Keeps a copy. Waits for it.
   void copy(const Exec& exec, const char* function, const Particles& given) {
-    borrow(exec, function, given, bool(given.velocity));
-    Checked own = particles_;
     clear();
-    Bodies& b = own.bodies;
+    Bodies b = bodies_of(function, given, bool(given.velocity));
     const Index n = b.count();
     if (n == 0) return;
     const int width = 4 + (given.velocity ? 3 : 0) + (given.softening ? 1 : 0);
-    for_each("potentia::gravity::copy", exec, n, CopyParticles{b, width, rows_.resize(exec, n * width)});
-    wait_for(exec);
+    for_each("potentia::gravity::copy", exec, n,
+             CopyParticles{b, width, rows_.resize(exec, n * width), bad_value_.lowered(exec)});
+    if (bad_value_.is_raised(exec)) checked(exec, function, "particle", b);
     const Kokkos::LayoutStride column(n, width), triple(n, width, 3, 1);
     b.mass = Array<const double*>(rows_.data(), column);
     b.position = Array<const double**>(rows_.data() + 1, triple);
     if (given.velocity) b.velocity = Array<const double**>(rows_.data() + 4, triple);
     if (given.softening) b.softening = Array<const double*>(rows_.data() + width - 1, column);
-    particles_ = own;
+    particles_.bodies = b;
+    lacks_summary_ = true;
   }
 
-  const Checked& particles() const { return particles_; }
+  const Bodies& bodies() const { return particles_.bodies; }
+  /// A copy gets its summary on first use, since the regular force needs none. That waits.
+  const Checked& particles(const Exec& exec) {
+    if (lacks_summary_) particles_ = checked(exec, "GravitySources", "particle", bodies());
+    lacks_summary_ = false;
+    return particles_;
+  }
   bool is_copy() const { return rows_.size() > 0; }
   /// Changes whenever the particles do.
   Index generation() const { return generation_; }
 
  private:
+  Bodies bodies_of(const char* function, const Particles& given, bool moving) const {
+    Bodies bodies = points_of(function, options_, given, moving);
+    require_shape(function, "mass", *given.mass, {bodies.count()});
+    bodies.mass = *given.mass;
+    return bodies;
+  }
+
   void clear() {
     particles_ = {};
+    lacks_summary_ = false;
     ++generation_;
   }
 
   const GravityOptions& options_;
   Checked particles_;
+  bool lacks_summary_ = false;
   Index generation_ = 0;
+  HostAlarm<Exec> bad_value_;
   Buffer<Exec, double> rows_{"potentia::gravity::particles"};
 };
 

@@ -68,12 +68,9 @@ struct FarPairs {
     const float mass = sources.mass[j];
     [[maybe_unused]] const auto w = sources.velocity[moving ? j : 0];
     if constexpr (expanded) {
-      float s[N];
       POTENTIA_SIMD
-      for (int t = 0; t < N; ++t) s[t] = own[t] + b[0] * x[0][t] + b[1] * x[1][t] + b[2] * x[2][t] + b[3];
-      inverse_sqrt_all(s);
-      POTENTIA_SIMD
-      for (int t = 0; t < N; ++t) sum[0][t] += mass * s[t];
+      for (int t = 0; t < N; ++t)
+        sum[0][t] += mass * inverse_sqrt(own[t] + b[0] * x[0][t] + b[1] * x[1][t] + b[2] * x[2][t] + b[3]);
     } else {
       POTENTIA_SIMD
       for (int t = 0; t < N; ++t) {

@@ -1,7 +1,7 @@
 // A team holds one tile of targets in its threads' registers, and passes a share of the sources through scratch.
 #pragma once
 
-#include <potentia/gravity/direct/far_pairs.hpp>
+#include <potentia/gravity/direct/host_far_potentials.hpp>
 #include <potentia/gravity/direct/ordering.hpp>
 #include <potentia/gravity/exact_pairs.hpp>
 #include <potentia/gravity/request.hpp>
@@ -76,7 +76,8 @@ struct TileSum : SumArguments {
   using Shape = TeamShape<Exec, Components, Tiled>;
   static constexpr int n = Shape::per_thread;
   using Exact = ExactPairs<Components, n>;
-  using Far = FarPairs<Law, Components, n, Shape::sources>;
+  static constexpr bool in_vectors = on_host<Exec> && Tiled && Components == with_potential;
+  using Far = std::conditional_t<in_vectors, HostFarPotentials<Law, n>, FarPairs<Law, Components, n, Shape::sources>>;
   using Totals = double[Components][n];
   /// Teams on a multiprocessor: at most 128 registers a thread, or 168 for the jerk.
   static constexpr int resident = greater((Components == with_jerk ? 384 : 512) / Shape::threads, 1);
@@ -98,20 +99,42 @@ struct TileSum : SumArguments {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add_far(const Team<Exec>& team, Scratch& scratch, const Far& far,
-                                           const double* centre, const SourceSet& set, Totals& totals) const {
+  /// For the energy, the smaller of two tiles is the target, since more sources are far from it.
+  KOKKOS_FORCEINLINE_FUNCTION bool skips(Index tile, Index other) const {
+    const double own = target_tiles(tile).radius2, radius2 = source_tiles(other).radius2;
+    return energy && (radius2 < own || (radius2 == own && other < tile));
+  }
+
+  /// The sources that a team takes after those of the tile `other`, or else the last ones.
+  KOKKOS_FORCEINLINE_FUNCTION const Body* upcoming(Index tile, Index other) const {
+    const Index last = length(source_tiles) - 1;
+    do other += shares;
+    while (other < last && skips(tile, other));
+    return &sources(greater<Index>(lesser(other * Shape::sources, length(sources) - Shape::sources), 0));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_far(const Team<Exec>& team, Scratch& scratch, const Far& far, Index tile,
+                                           const SourceSet& set, Totals& totals) const {
+    const double* centre = target_tiles(tile).centre;
     // Masses relative to the tile's heaviest are in range, and exact if all are equal.
     const double heaviest = greater(source_tiles(set.tile).heaviest, DBL_MIN);
     const double per_heaviest = 1 / heaviest;
     const int padded = (set.count + Far::run - 1) / Far::run * Far::run;
-    for (int j = team.team_rank(); j < padded; j += Shape::threads) {
-      const Body& body = sources(set[lesser(j, set.count - 1)]);
-      Far::stage(body, centre, j < set.count ? body.mass * per_heaviest : 0, j, scratch.far);
+    if constexpr (in_vectors) {
+      Far::stage([&](int j) -> const Body& { return sources(set[j]); }, set.count, centre, per_heaviest, scratch.far);
+    } else {
+      for (int j = team.team_rank(); j < padded; j += Shape::threads) {
+        const Body& body = sources(set[lesser(j, set.count - 1)]);
+        Far::stage(body, centre, j < set.count ? body.mass * per_heaviest : 0, j, scratch.far);
+      }
     }
     team.team_barrier();
     float sum[Components][n] = {};
-    far.add(scratch.far, padded, sum);
-    accumulate(totals, heaviest, sum);
+    if constexpr (in_vectors)
+      far.add(scratch.far, padded, upcoming(tile, set.tile), sum);
+    else
+      far.add(scratch.far, padded, sum);
+    accumulate(totals, in_vectors ? heaviest * InverseRoot::scale : heaviest, sum);
     team.team_barrier();
   }
 
@@ -200,10 +223,8 @@ struct TileSum : SumArguments {
       Separation how = Separation::touching;
       [[maybe_unused]] std::uint8_t lists[2][on_host<Exec> ? Shape::sources : 1];
       if constexpr (Tiled) {
-        // Of two tiles the smaller is the target, since more sources are far from it.
+        if (skips(tile, other)) continue;
         const Tile& home = target_tiles(tile);
-        const double radius2 = source_tiles(other).radius2;
-        if (energy && (radius2 < home.radius2 || (radius2 == home.radius2 && other < tile))) continue;
         const bool softened = Law::has_reach && within_reach(home, source_tiles(other));
         if (!softened) how = separation(home, source_tiles(other));
         if (fast && !softened && (on_host<Exec> || how == Separation::far) && !dominates(source_tiles(other), home)) {
@@ -211,7 +232,7 @@ struct TileSum : SumArguments {
           set.count = 0;
           if constexpr (on_host<Exec>)
             if (how != Separation::far) keep_near(home, lists, distant, set);
-          add_far(team, scratch, far, home.centre, distant, totals);
+          add_far(team, scratch, far, tile, distant, totals);
           if (set.count == 0) continue;
         }
       }

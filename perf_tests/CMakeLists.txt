@@ -1,12 +1,12 @@
 find_package(benchmark REQUIRED)
 add_executable(potentia_benchmarks main.cpp eam/eam.cpp field/field.cpp gravity/gravity.cpp gravity/multipoles.cpp
-                                   projectors/projectors.cpp radial/radial.cpp io/readers.cpp)
+                                   gravity/regular_force.cpp projectors/projectors.cpp radial/radial.cpp io/readers.cpp)
 potentia_configure(potentia_benchmarks)
 target_include_directories(potentia_benchmarks PRIVATE .)
 target_link_libraries(potentia_benchmarks PRIVATE Potentia::potentia potentia_support benchmark::benchmark)
 if(POTENTIA_BUILD_C)
   target_compile_definitions(potentia_benchmarks PRIVATE POTENTIA_HAS_DROP_INS)
-  target_link_libraries(potentia_benchmarks PRIVATE Potentia::mcluster Potentia::sirius)
+  target_link_libraries(potentia_benchmarks PRIVATE Potentia::mcluster Potentia::nbody6pp Potentia::sirius)
 endif()
 
 if(POTENTIA_USE_MPI)

@@ -98,6 +98,7 @@ void add_radial();
 void add_projectors();
 void add_gravity();
 void add_multipoles();
+void add_regular_force();
 void add_eam();
 void add_readers();
 

@@ -33,7 +33,7 @@ target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
                    core/radix_sort_test.cpp core/simd_test.cpp eam/eam_test.cpp eam/two_band_test.cpp
                    field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
-                   gravity/spline_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
+                   gravity/regular_test.cpp gravity/spline_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_USE_KOKKOS_KERNELS)
   target_sources(potentia_tests PRIVATE core/gemm_test.cpp projectors/projectors_test.cpp projectors/reference_test.cpp
@@ -41,9 +41,10 @@ if(POTENTIA_USE_KOKKOS_KERNELS)
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
 if(POTENTIA_BUILD_C)
-  target_sources(potentia_tests PRIVATE c/interface_test.cpp c/sources_test.cpp dropin/dropin_test.cpp)
+  target_sources(potentia_tests PRIVATE c/interface_test.cpp c/sources_test.cpp dropin/dropin_test.cpp
+                 dropin/nbody6_test.cpp)
   target_link_libraries(potentia_tests PRIVATE potentia_c_objects ${CMAKE_DL_LIBS})
-  set_source_files_properties(dropin/dropin_test.cpp PROPERTIES
+  set_source_files_properties(dropin/dropin_test.cpp dropin/nbody6_test.cpp PROPERTIES
                               COMPILE_DEFINITIONS POTENTIA_LIBRARY_FOLDER="$<TARGET_FILE_DIR:potentia_sirius>")
   add_dependencies(potentia_tests potentia_mcluster potentia_nbody6 potentia_nbody6pp potentia_sirius)
 endif()

@@ -1,6 +1,6 @@
 #include <c/boundary.hpp>
 
-#include <potentia/gravity.hpp>
+#include <runtime/prepared_sources.hpp>
 
 using namespace potentia;
 using namespace potentia::c;
@@ -13,12 +13,7 @@ struct Sums : Resource {
   explicit Sums(const GravityOptions& options) : gravity(options) {}
 };
 
-struct Prepared : Resource {
-  GravitySources<Exec> sources;
-  Index count = 0;
-  Staging staging;
-  explicit Prepared(const GravityOptions& options) : sources(options) {}
-};
+using Prepared = runtime::PreparedSources;
 
 GravityPrecision gravity_precision(int precision) {
   return is_reduced(precision) ? GravityPrecision::fast : GravityPrecision::double_precision;
@@ -31,15 +26,6 @@ Gravity<Exec>::Field field_of(Arguments& a, Index count, double* potential, doub
   if (acceleration != nullptr) out.acceleration = a.out("acceleration", acceleration, count, 3);
   if (jerk != nullptr) out.jerk = a.out("jerk", jerk, count, 3);
   return out;
-}
-
-/// Fills in what Particles and Targets have in common.
-template <class Points>
-void take_points(Points& points, Arguments& a, Index count, const double* position, const double* velocity,
-                 const double* softening) {
-  points.position = a.in("position", position, count, 3);
-  if (velocity != nullptr || count == 0) points.velocity = a.in("velocity", velocity, count, 3);
-  if (softening != nullptr) points.softening = a.in("softening", softening, count);
 }
 
 }  // namespace
@@ -91,30 +77,17 @@ int potentia_sources_create(potentia_sources** sources, double G, double softeni
 
 int potentia_sources_prepare(potentia_sources* sources, int64_t n, const double* mass, const double* position,
                              const double* velocity, const double* softening) {
-  return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments& a) {
-    const auto prepare = [&](Index count) {
-      Gravity<Exec>::Particles particles;
-      particles.mass = a.in("mass", mass, count);
-      take_points(particles, a, count, position, velocity, softening);
-      p.sources.prepare(queue(), particles);
-      p.count = count;
-    };
-    try {
-      prepare(n);
-    } catch (...) {
-      prepare(0);  // also for arguments that are refused before the sources see them
-      throw;
-    }
-  });
+  return use<Prepared>(__func__, sources,
+                       [&](Prepared& p, Arguments&) { p.prepare(n, mass, position, velocity, softening); });
 }
 
 int potentia_sources_field(potentia_sources* sources, int64_t count, const int* targets, double* potential,
                            double* acceleration, double* jerk, double* energy) {
   return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments& a) {
-    const bool on_all = targets == nullptr && count == p.count;
+    const bool on_all = targets == nullptr && count == p.count();
     if (!on_all && (energy != nullptr || (targets == nullptr && count != 0)))
       fail(energy != nullptr ? "the energy" : "the field on all particles", " needs null targets and a count of ",
-           p.count, ", the number that is prepared");
+           p.count(), ", the number that is prepared");
     const auto out = field_of(a, count, potential, acceleration, jerk);
     if (!on_all)
       p.sources.field_on(queue(), a.in("targets", targets, count), out);
@@ -130,9 +103,19 @@ int potentia_sources_field(potentia_sources* sources, int64_t count, const int* 
 int potentia_sources_field_at(potentia_sources* sources, int64_t count, const double* position, const double* velocity,
                               const double* softening, double* potential, double* acceleration, double* jerk) {
   return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments& a) {
-    Gravity<Exec>::Targets points;
-    take_points(points, a, count, position, velocity, softening);
+    Gravity<Exec>::Targets points{a.in("position", position, count, 3)};
+    if (velocity != nullptr || count == 0) points.velocity = a.in("velocity", velocity, count, 3);
+    if (softening != nullptr) points.softening = a.in("softening", softening, count);
     p.sources.field_at(queue(), points, field_of(a, count, potential, acceleration, jerk));
+  });
+}
+
+int potentia_sources_regular_field(potentia_sources* sources, int64_t count, const double* position,
+                                   const double* velocity, const double* radius2, const double* step, int by_mass,
+                                   double* potential, double* acceleration, double* jerk, int64_t width, int* lists) {
+  return use<Prepared>(__func__, sources, [&](Prepared& p, Arguments&) {
+    p.regular_field({count, position, velocity, radius2, step, by_mass != 0, potential, acceleration, jerk, lists,
+                     width, std::max<Index>(width, 1) - 1});
   });
 }
 

@@ -297,6 +297,16 @@ module potentia
       real(c_double), intent(in), optional :: velocity(3, *), softening(*)
       real(c_double), intent(out), optional :: potential(*), acceleration(3, *), jerk(3, *)
     end function
+    integer(c_int) function potentia_sources_regular_field(sources, count, position, velocity, radius2, step, by_mass, &
+                                                           potential, acceleration, jerk, width, lists) bind(c)
+      import
+      type(c_ptr), value :: sources
+      integer(c_int64_t), value :: count, width
+      real(c_double), intent(in) :: position(3, *), velocity(3, *), radius2(*), step(*)
+      integer(c_int), value :: by_mass
+      real(c_double), intent(out), optional :: potential(*), acceleration(3, *), jerk(3, *)
+      integer(c_int), intent(inout) :: lists(width, *)
+    end function
     integer(c_int) function potentia_sources_status(sources, method, coincident_pairs) bind(c)
       import
       type(c_ptr), value :: sources

@@ -180,6 +180,14 @@ int potentia_sources_field(potentia_sources* sources, int64_t count, const int* 
 /* The field at separate points. Their velocity and softening, and the outputs, may be NULL as above. */
 int potentia_sources_field_at(potentia_sources* sources, int64_t count, const double* position, const double* velocity,
                               const double* softening, double* potential, double* acceleration, double* jerk);
+/* The regular force of an Ahmad-Cohen integrator: the field of all particles but each target's neighbours. A particle
+ * is a neighbour if its squared distance, now or after the target's step, is below the target's radius2; with by_mass,
+ * below its own mass times that. The particles need velocities, and may have no softening. The field's outputs may be
+ * NULL. A row of lists[count][width] gets the number of neighbours, and then as many of their indices as fit, in
+ * ascending order. */
+int potentia_sources_regular_field(potentia_sources* sources, int64_t count, const double* position,
+                                   const double* velocity, const double* radius2, const double* step, int by_mass,
+                                   double* potential, double* acceleration, double* jerk, int64_t width, int* lists);
 /* The method that the last field took, and how many pairs it left out for being at one place without softening: if it
  * gave the energy, pairs of particles with mass; otherwise pairs of a target and a source with mass. Either may be
  * NULL. */

@@ -1,5 +1,8 @@
+potentia_add_c_library(mcluster SOURCES gpupot.cpp NEEDS Potentia::gravity EXPORTS gpupot)
+potentia_add_c_library(nbody6 SOURCES gpunb.cpp gpupot.cpp NEEDS Potentia::gravity EXPORTS gpunb_* gpupot_)
+potentia_add_c_library(nbody6pp SOURCES gpunb.cpp gpupot.cpp mass_loss.cpp NEEDS Potentia::gravity
+                       EXPORTS gpunb_* gpupot_*)
 foreach(host mcluster nbody6 nbody6pp)
-  potentia_add_c_library(${host} SOURCES gpupot.cpp NEEDS Potentia::gravity EXPORTS gpupot*)
   target_compile_definitions(potentia_${host} PRIVATE POTENTIA_FOR_${host})
 endforeach()
 potentia_add_c_library(sirius SOURCES sirius_beta.cpp sirius_spline.cpp NEEDS Potentia::projectors

@@ -20,21 +20,28 @@ bool are_on_the_gpu(const T*... arrays) {
   return !detail::on_host<Exec> && (runtime::is_usable(arrays) && ...);
 }
 
-/// Runs work(workspace, arguments), and waits if that took any. The originals return no status, so an error ends the
-/// program with its message.
+/// The originals return no status, so an error ends the program with its message.
+template <class Work>
+void exit_on_error(const char* function, const Work& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "potentia: %s: %s\n", function, detail::cause_of(error).c_str());
+    std::exit(EXIT_FAILURE);
+  }
+}
+
+/// Runs work(workspace, arguments), and waits if that took any.
 template <class Workspace, class Work>
 void call_or_exit(const char* function, const Work& work) {
-  try {
+  exit_on_error(function, [&] {
     runtime::call([&] {
       auto& workspace = runtime::workspace<Workspace>();
       Arguments arguments(workspace.staging);
       work(workspace, arguments);
       if (!arguments.is_empty()) arguments.finish();
     });
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "potentia: %s: %s\n", function, detail::cause_of(error).c_str());
-    std::exit(EXIT_FAILURE);
-  }
+  });
 }
 
 }  // namespace potentia::dropin

@@ -30,6 +30,12 @@ bool is_usable(const T* data) {
   return reinterpret_cast<std::uintptr_t>(data) % alignof(T) == 0 && is_within_reach(data);
 }
 
+template <class T, class... Extents>
+auto row_major_view(T* data, Extents... extents) {
+  using Data = typename support::DataOf<T, sizeof...(Extents)>::type;
+  return Kokkos::View<Data, Kokkos::LayoutRight, Exec::memory_space, detail::Unmanaged>(data, extents...);
+}
+
 /// The arrays of one call. They are used in place if they can be, and otherwise copied.
 class Arguments {
  public:
@@ -37,16 +43,16 @@ class Arguments {
 
   template <class T, class... Extents>
   auto in(const char* name, const T* data, Extents... extents) {
-    return view(place(name, data, {extents...}, true, nullptr), extents...);
+    return row_major_view(place(name, data, {extents...}, true, nullptr), extents...);
   }
   /// For an array that the call overwrites in full.
   template <class T, class... Extents>
   auto out(const char* name, T* data, Extents... extents) {
-    return view(place(name, data, {extents...}, false, data), extents...);
+    return row_major_view(place(name, data, {extents...}, false, data), extents...);
   }
   template <class T, class... Extents>
   auto update(const char* name, T* data, Extents... extents) {
-    return view(place(name, data, {extents...}, true, data), extents...);
+    return row_major_view(place(name, data, {extents...}, true, data), extents...);
   }
 
   bool is_empty() const { return is_empty_; }
@@ -84,12 +90,6 @@ class Arguments {
     if (is_read) copy(room, data, bytes);
     if (written != nullptr) outputs_.push_back({written, room, bytes});
     return static_cast<T*>(room);
-  }
-
-  template <class T, class... Extents>
-  static auto view(T* data, Extents... extents) {
-    using Data = typename support::DataOf<T, sizeof...(Extents)>::type;
-    return Kokkos::View<Data, Kokkos::LayoutRight, Exec::memory_space, detail::Unmanaged>(data, extents...);
   }
 
   Staging& staging_;

@@ -161,6 +161,14 @@ void call(const std::function<void()>& work) {
   run_in_turn(work, callers.gpu());
 }
 
+void choose_gpu([[maybe_unused]] const std::function<int(int, int)>& choose) {
+#ifdef KOKKOS_ENABLE_CUDA
+  int gpus = 0;
+  if (Kokkos::is_initialized() || cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) return;
+  make_current(choose(gpus, current_gpu()));
+#endif
+}
+
 const Exec& queue() { return *state().queue; }
 
 bool is_within_reach([[maybe_unused]] const void* pointer) {

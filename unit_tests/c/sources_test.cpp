@@ -76,6 +76,35 @@ TYPED_TEST(CSources, TheMultipoleMethodHoldsItsTolerance) {
   EXPECT_OK(potentia_destroy(s));
 }
 
+TYPED_TEST(CSources, GiveTheRegularForceAndAsMuchOfEachListAsFits) {
+  // Three stars in a row, of which the last moves sideways. The first two are the targets.
+  const auto mass = upload<TypeParam>(Values{2, 3, 8}), x = upload<TypeParam>(Values{0, 0, 0, 1, 0, 0, 2, 0, 0});
+  const auto v = upload<TypeParam>(Values{0, 0, 0, 0, 0, 0, 0, 1, 0}), step = upload<TypeParam>(Values{0, 0});
+  const auto radius2 = upload<TypeParam>(Values{0.4, 0.6});
+  const auto potential = poisoned<TypeParam>(2), jerk = poisoned<TypeParam>(6);
+  potentia_sources* s = nullptr;
+  EXPECT_OK(potentia_sources_create(&s, 1, 0, POTENTIA_KERNEL_PLUMMER, 0, POTENTIA_METHOD_DIRECT, 0));
+  EXPECT_OK(potentia_sources_prepare(s, 3, mass.data(), x.data(), v.data(), nullptr));
+  const auto ask = [&](Index count, int by_mass, Index width, int* lists) {
+    return potentia_sources_regular_field(s, count, x.data(), v.data(), radius2.data(), step.data(), by_mass,
+                                          potential.data(), nullptr, jerk.data(), width, lists);
+  };
+  const auto lists = upload<TypeParam>(std::vector<int>(6, -1));
+  EXPECT_OK(ask(2, 0, 3, lists.data()));
+  EXPECT_EQ(download(lists), (std::vector<int>{1, 0, -1, 1, 1, -1}));
+  EXPECT_TRUE(within(download(potential), {-7, -10}, 1e-14));
+  EXPECT_TRUE(within(download(jerk), {0, 1, 0, 0, 8, 0}, 1e-14));
+  EXPECT_OK(ask(2, 1, 3, lists.data()));
+  EXPECT_EQ(download(lists), (std::vector<int>{2, 0, 1, 3, 0, 1}));
+  EXPECT_TRUE(within(download(potential), {-4, 0}, 1e-14));
+  EXPECT_OK(ask(2, 0, 1, lists.data()));
+  EXPECT_EQ(download(lists), (std::vector<int>{1, 1, 1, 3, 0, 1}));
+  EXPECT_OK(ask(0, 0, 3, nullptr));
+  EXPECT_TRUE(is_refused(ask(2, 0, 3, nullptr), "lists is null"));
+  EXPECT_TRUE(is_refused(ask(2, 0, 0, lists.data()), "needs one for the count"));
+  EXPECT_OK(potentia_destroy(s));
+}
+
 TYPED_TEST(CSources, RefuseBadArgumentsAndKeepNoParticlesAfterAFailure) {
   const auto mass = upload<TypeParam>(Values{2, 3, -1}), x = upload<TypeParam>(Values{0, 0, 0, 0, 4, 0, 1, 1, 1});
   const auto out = poisoned<TypeParam>(6);

@@ -1,19 +1,8 @@
-// The drop-in libraries, loaded side by side into this program, which has a Kokkos of its own.
-#include <dlfcn.h>
-
-#include "testing.hpp"
+// The entry points of gpupot and of SIRIUS.
+#include "dropin/entry_point.hpp"
 
 namespace potentia::test {
 namespace {
-
-template <class Function>
-Function* entry_point(const std::string& host, const char* name) {
-  const std::string path = POTENTIA_LIBRARY_FOLDER "/libpotentia_" + host + ".so";
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* const symbol = library != nullptr ? dlsym(library, name) : nullptr;
-  if (symbol == nullptr) detail::fail(dlerror());
-  return reinterpret_cast<Function*>(symbol);
-}
 
 using Splines = void(const int*, int, int, const double*, const double*, const double*, const double*, double*);
 using Beta = void(int, int, const int*, const void*, const double*, const double*, void*);

@@ -108,7 +108,7 @@ contains
   subroutine sources
     real(dp) :: mass(2) = [2, 3], x(3, 2) = reshape([0, 0, 0, 0, 4, 0], [3, 2]), v(3, 2) = 0
     real(dp) :: energy, potential(2), acceleration(3, 2), jerk(3, 1)
-    integer(c_int) :: method
+    integer(c_int) :: method, lists(2)
     integer(long) :: coincident
     type(c_ptr) :: handle
     call check(potentia_sources_create(handle, 1d0, 0d0, potentia_kernel_plummer, potentia_precision_double, &
@@ -126,6 +126,9 @@ contains
     call check(potentia_sources_field_at(handle, 2_long, x, potential=potential))
     call check(potentia_sources_status(handle, method, coincident))
     if (method /= potentia_method_direct .or. coincident /= 2) error stop "status"
+    call check(potentia_sources_regular_field(handle, 1_long, x, v, [1d0], [0d0], 0, jerk=jerk, width=2_long, &
+                                              lists=lists))
+    call expect("regular force", [jerk(:, 1), real(lists, dp)], [3d0/64, 0d0, 0d0, 1d0, 0d0])
     call check(potentia_destroy(handle))
 
     call check(potentia_sources_create(handle, 1d0, 2d0, potentia_kernel_spline, potentia_precision_double, &

@@ -67,13 +67,11 @@ struct FarPairs {
     const auto b = sources.place[j];
     const float mass = sources.mass[j];
     [[maybe_unused]] const auto w = sources.velocity[moving ? j : 0];
-    if constexpr (expanded) {
-      POTENTIA_SIMD
-      for (int t = 0; t < N; ++t)
+    POTENTIA_SIMD
+    for (int t = 0; t < N; ++t) {
+      if constexpr (expanded) {
         sum[0][t] += mass * inverse_sqrt(own[t] + b[0] * x[0][t] + b[1] * x[1][t] + b[2] * x[2][t] + b[3]);
-    } else {
-      POTENTIA_SIMD
-      for (int t = 0; t < N; ++t) {
+      } else {
         const float dx = b[0] - x[0][t], dy = b[1] - x[1][t], dz = b[2] - x[2][t];
         const float s2 = Plummer::s2(b[3], own[t], dx, dy, dz);
         if constexpr (moving)

@@ -10,7 +10,9 @@ namespace potentia::detail::gravity {
 template <class Law, int N>
 struct HostFarPotentials : FarPairs<Law, with_potential, N, N> {
   using V = Simd<float>;
-  static constexpr int lanes = simd_width<float>, together = 4, run = 16;
+  using FarPairs<Law, with_potential, N, N>::run;
+  /// A source meets this many vectors of targets at a time, whose sums stay in registers.
+  static constexpr int together = 4, lanes = simd_width<float>;
 
   struct Sources {
     float place[4][N], mass[N];

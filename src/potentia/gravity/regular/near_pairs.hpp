@@ -36,44 +36,10 @@ class NearPairs {
   template <class IndexOf>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, const SourceRows& sources, int count,
                                        const IndexOf& index_of) {
-    if constexpr (!on_host<Exec>) {
-      for (int first = 0; first < count; first += warp.size) {
-        const int j = index_of(lesser(first + warp.lane(), count - 1));
-        const bool is_given = first + warp.lane() < count;
-        const Pair pair = pair_with(sources[j]);
-        const bool is_neighbor = is_given && pair.nearest2 < pair.radius2;
-        const int place = warp.place(is_neighbor, neighbors);
-        if (is_neighbor && place < room_) list_[place * stride_] = j;
-        if (!is_given || is_neighbor || pair.mass == 0) continue;
-        if (pair.r2 < smallest_s2)
-          ++coincident;
-        else
-          add_pull_of(pair, pair.mass, inverse_sqrt(pair.r2));
-      }
-    } else {
-#if !POTENTIA_DEVICE_CODE
-      constexpr int lanes = simd_width<double>;
-      for (int first = 0; first < count; first += lanes) {
-        const auto source_of = [&](int lane) { return index_of(lesser(first + lane, count - 1)); };
-        const Pair pair = pair_with(RowVector(sources, source_of));
-        const std::uint32_t inside =
-            bits_below<double>(pair.nearest2, pair.radius2) & first_lanes<lanes>(count - first);
-        for (std::uint32_t left = inside; left != 0; left &= left - 1, ++neighbors)
-          if (neighbors < room_) list_[neighbors * stride_] = index_of(first + lowest_bit(left));
-        if (inside == first_lanes<lanes>(count - first)) continue;
-
-        const Real zero = 0, tiny = smallest_s2;
-        const Real given = where_below(convert<double>(lane_numbers<double>()), Real(count - first), pair.mass, zero);
-        const Real mass = where_below(pair.nearest2, pair.radius2, zero, given);
-        coincident += count_bits(bits_below<double>(pair.r2, tiny) & bits_below<double>(zero, mass));
-        // The vector form of the root would hold only within the range of floats.
-        Real inverse = where_below(pair.r2, tiny, Real(1), pair.r2);
-        POTENTIA_SIMD
-        for (int lane = 0; lane < lanes; ++lane) inverse.lanes[lane] = inverse_sqrt(inverse[lane]);
-        add_pull_of(pair, where_below(pair.r2, tiny, zero, mass), inverse);
-      }
-#endif
-    }
+    if constexpr (on_host<Exec>)
+      add_by_vector(sources, count, index_of);
+    else
+      add_by_warp(warp, sources, count, index_of);
   }
 
   /// This lane's part of the potential, the acceleration and the jerk.
@@ -88,6 +54,50 @@ class NearPairs {
   struct Pair {
     Real d[3], u[3], mass, r2, nearest2, radius2;
   };
+
+  template <class IndexOf>
+  KOKKOS_FORCEINLINE_FUNCTION void add_by_warp(const Warp<Exec>& warp, const SourceRows& sources, int count,
+                                               const IndexOf& index_of) {
+    for (int first = 0; first < count; first += warp.size) {
+      const int j = index_of(lesser(first + warp.lane(), count - 1));
+      const bool is_given = first + warp.lane() < count;
+      const Pair pair = pair_with(sources[j]);
+      const bool is_neighbor = is_given && pair.nearest2 < pair.radius2;
+      const int place = warp.place(is_neighbor, neighbors);
+      if (is_neighbor && place < room_) list_[place * stride_] = j;
+      if (!is_given || is_neighbor || pair.mass == 0) continue;
+      if (pair.r2 < smallest_s2)
+        ++coincident;
+      else
+        add_pull_of(pair, pair.mass, inverse_sqrt(pair.r2));
+    }
+  }
+
+  template <class IndexOf>
+  KOKKOS_FORCEINLINE_FUNCTION void add_by_vector([[maybe_unused]] const SourceRows& sources, [[maybe_unused]] int count,
+                                                 [[maybe_unused]] const IndexOf& index_of) {
+#if !POTENTIA_DEVICE_CODE
+    constexpr int lanes = simd_width<double>;
+    for (int first = 0; first < count; first += lanes) {
+      const auto source_of = [&](int lane) { return index_of(lesser(first + lane, count - 1)); };
+      const Pair pair = pair_with(RowVector(sources, source_of));
+      const std::uint32_t inside = bits_below<double>(pair.nearest2, pair.radius2) & first_lanes<lanes>(count - first);
+      for (std::uint32_t left = inside; left != 0; left &= left - 1, ++neighbors)
+        if (neighbors < room_) list_[neighbors * stride_] = index_of(first + lowest_bit(left));
+      if (inside == first_lanes<lanes>(count - first)) continue;
+
+      const Real zero = 0, tiny = smallest_s2;
+      const Real given = where_below(convert<double>(lane_numbers<double>()), Real(count - first), pair.mass, zero);
+      const Real mass = where_below(pair.nearest2, pair.radius2, zero, given);
+      coincident += count_bits(bits_below<double>(pair.r2, tiny) & bits_below<double>(zero, mass));
+      // The vector form of the root would hold only within the range of floats.
+      Real inverse = where_below(pair.r2, tiny, Real(1), pair.r2);
+      POTENTIA_SIMD
+      for (int lane = 0; lane < lanes; ++lane) inverse.lanes[lane] = inverse_sqrt(inverse[lane]);
+      add_pull_of(pair, where_below(pair.r2, tiny, zero, mass), inverse);
+    }
+#endif
+  }
 
   template <class Row>
   KOKKOS_FORCEINLINE_FUNCTION Pair pair_with(const Row& source) const {

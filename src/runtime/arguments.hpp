@@ -57,9 +57,10 @@ class Arguments {
 
   bool is_empty() const { return is_empty_; }
 
-  /// Copies the outputs back, and waits.
+  /// Copies the outputs back, once, and waits.
   void finish() {
     for (const Output& output : outputs_) copy(output.to, output.from, output.bytes);
+    outputs_.clear();
     detail::wait_for(queue());
   }
 

@@ -9,6 +9,7 @@ GROUPS = {
     "radial": ("SIRIUS", "#009e73"),
     "projectors": ("SIRIUS", "#56b4e9"),
     "gravity": ("gpupot", "#e69f00"),
+    "gpunb": ("NBODY6++GPU", "#8c6d1f"),
     "fmm": ("Ryoanji or jz-fmm", "#cc79a7"),
     "eam": ("LAMMPS KOKKOS", "#d55e00"),
     "adp": ("LAMMPS KOKKOS", "#d55e00"),

@@ -10,6 +10,9 @@ potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precisi
                     NEEDS Kokkos::kokkos)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
+# Unrolled, the regular force's loops run out of registers.
+set_source_files_properties(gravity/regular/regular_sum.cpp PROPERTIES
+                            COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-unroll-loops>)
 # Without this, g++ does not vectorise the table look-ups. gravity must do without, for hosts that trap exceptions.
 target_compile_options(potentia_eam PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 

@@ -138,7 +138,7 @@ struct HostFarSum : FarArguments {
   /// What the first of two loops leaves for the second. A single loop would run out of registers, and its chain of
   /// dependent steps would stall the core.
   struct Measured {
-    V twice_inverse, closing;
+    V twice_inverse, closing;  // 2 / r, and 3/4 of d.u
   };
 
   template <bool SweepsFar>
@@ -151,7 +151,7 @@ struct HostFarSum : FarArguments {
       std::uint32_t below = 0;
       const V guess = rough_inverse_sqrt_unless_below(pair.r2, nearest2, reach2_of<ByMass>(target, sources[3]), below);
       bits[k] = below;
-      pairs[k] = {guess * (3 - pair.r2 * guess * guess), pair.closing};  // one step of Newton's method
+      pairs[k] = {guess * (3 - pair.r2 * guess * guess), 0.75F * pair.closing};  // one step of Newton's method
     }
     if constexpr (Layout::lanes == 4)  // two vectors fill a byte
       for (int k = 0; k < vectors; k += 2) bits[k / 2] = bits[k] | bits[k + 1] << 4;
@@ -167,7 +167,7 @@ struct HostFarSum : FarArguments {
     for (int k = 0; k < vectors; ++k, sources += Layout::values) {
       const V inverse = pairs[k].twice_inverse;
       Pull<V> pull = point_pull(sources[3], inverse);
-      pull.slope = -0.75F * (inverse * inverse);
+      pull.slope = -(inverse * inverse);
       forces += pull.force;
       add_pull(sum, 0, pull, target.x[0] - sources[0], target.x[1] - sources[1], target.x[2] - sources[2], -sources[4],
                -sources[5], -sources[6], pairs[k].closing);

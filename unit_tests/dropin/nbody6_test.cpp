@@ -60,7 +60,7 @@ TEST(GpunbDropIn, ServesNbody6ppThroughOverflowsAndASecondOpening) {
   const FortranHost host("nbody6pp");
   const int rank = 5, nnbmax = 105;
   host("gpunb_devinit_", rank);
-  for (const auto& [n, ni, m_flag] : {std::array{1500, 300, 0}, {2501, 7, 1}}) {
+  for (const auto& [n, ni, m_flag] : {std::array<int, 3>{1500, 300, 0}, {2501, 7, 1}}) {
     Cluster cluster = plummer(n, n);
     RegularBlock block{plummer_spheres(cluster, ni, 1.0 / 16)};
     block.targets.by_mass = m_flag != 0;

@@ -130,8 +130,10 @@ TYPED_TEST(RegularField, TellsStarsJustInsideTheEdgeFromThoseJustOutside) {
 
 TYPED_TEST(RegularField, KeepsItsAccuracyFarFromTheOriginAndInAnyUnits) {
   const Cluster original = plummer(2000);
-  for (const auto& [length, speed, mass, offset] :
-       {std::array{1.0, 1.0, 1.0, 1e9}, {3e18, 1e5, 2e39, 1e4}, {1e-80, 1e-30, 1e-90, 0.0}, {1e90, 1.0, 1e60, 20.0}}) {
+  for (const auto& [length, speed, mass, offset] : {std::array<double, 4>{1.0, 1.0, 1.0, 1e9},
+                                                    {3e18, 1e5, 2e39, 1e4},
+                                                    {1e-80, 1e-30, 1e-90, 0.0},
+                                                    {1e90, 1.0, 1e60, 20.0}}) {
     SCOPED_TRACE(length);
     Cluster cluster = original;
     NeighborSpheres targets = plummer_spheres(cluster, 20, length / speed / 32);

@@ -127,7 +127,7 @@ struct GravityState {
     was_regular = true;
     regular.field(exec, function, {particles.mass.data(), static_cast<int>(particles.count())}, sources.generation(),
                   {*targets.position, *targets.velocity, *targets.radius2, *targets.step, targets.by_mass},
-                  {*out.potential, *out.acceleration, *out.jerk, *neighbors.count, *neighbors.index});
+                  {*out.potential, *out.acceleration, *out.jerk, *neighbors.count, *neighbors.index, factor({}, 0, 0)});
   }
 
   Index coincident_pairs(const Exec& exec) const {

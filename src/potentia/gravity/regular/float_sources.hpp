@@ -78,7 +78,7 @@ struct RoundSources {
   /// Rounds a vector of sources on the host, unless there is an outlier or padding among them.
   KOKKOS_FORCEINLINE_FUNCTION bool rounds_vector([[maybe_unused]] int j, [[maybe_unused]] const Frame& f) const {
 #if !POTENTIA_DEVICE_CODE
-    if (j + simd_width < double >> sources.count) return false;
+    if (sources.count < j + simd_width<double>) return false;
     const RowVector rows(sources, [j](int lane) { return j + lane; });
     if (bits_below<double>(0, excess(rows, f)) != 0) return false;
     scale(rows, f, [&](int k, Simd<double> values) { convert<float>(values).store(floats + Layout::place(j, k)); });

@@ -4,7 +4,6 @@
 
 #include <potentia/gravity/regular/far_sum.hpp>
 #include <potentia/gravity/regular/near_pairs.hpp>
-#include <potentia/gravity/request.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -38,7 +37,6 @@ struct NearSum {
   Index first_target;
   bool by_mass;
   FarResults far;  // without shares, every pair is near
-  Factor G;
   RegularOutput out;
   std::uint64_t* coincident;
 
@@ -73,7 +71,8 @@ struct NearSum {
   /// Restores the caller's units.
   KOKKOS_FORCEINLINE_FUNCTION void write(const Warp<Exec>& warp, Index row, const double (&total)[with_jerk]) const {
     const auto restored = [&](double value, int lengths) {
-      return Factor{G.mantissa, G.exponent + frame->mass.exponent - lengths * frame->length.exponent}.times(value);
+      const int exponent = out.G.exponent + frame->mass.exponent - lengths * frame->length.exponent;
+      return Factor{out.G.mantissa, exponent}.times(value);
     };
     if (warp.lane() == 0 && length(out.potential) > 0) out.potential(row) = restored(-total[0], 1);
     // Three lanes write a vector at once, which matters where the arrays are in the host's memory.

@@ -54,8 +54,6 @@ void RegularSum<Exec>::field(const Exec& exec, const char* function, const Sourc
   const Index batch = lesser(n, greater<Index>(words_per_batch / greater(words, 32) / 64, 1) * 64);
   const FarResults far{near_.resize(exec, batch * words).data(), occupied_.resize(exec, batch * words / 32).data(),
                        partial_.resize(exec, batch * shares).data(), words, shares};
-  Factor G;
-  G.mantissa = std::frexp(options_.G, &G.exponent);
 
   for (Index first = 0; first < n; first += batch) {
     const int count = static_cast<int>(lesser(batch, n - first));
@@ -65,10 +63,9 @@ void RegularSum<Exec>::field(const Exec& exec, const char* function, const Sourc
       sum_far_pairs<FarSum<Exec, true>>(exec, arguments);
     else
       sum_far_pairs<FarSum<Exec, false>>(exec, arguments);
-    for_each_warp(
-        "potentia::gravity::near_sum", exec, count,
-        NearSum<Exec>{sources, frame_.data(), spheres, first, targets.by_mass, far, G, out, coincident_.data()},
-        scratch_bytes<typename NearSum<Exec>::Scratch>);
+    for_each_warp("potentia::gravity::near_sum", exec, count,
+                  NearSum<Exec>{sources, frame_.data(), spheres, first, targets.by_mass, far, out, coincident_.data()},
+                  scratch_bytes<typename NearSum<Exec>::Scratch>);
   }
   if (bad_target_.is_raised(exec))
     fail("potentia::", function, ": target ", reduce<FirstRow>("potentia::gravity::survey", exec, n, read).row,

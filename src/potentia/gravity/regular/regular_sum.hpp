@@ -9,18 +9,20 @@
 #include <potentia/gravity.hpp>
 #include <potentia/gravity/regular/float_sources.hpp>
 #include <potentia/gravity/regular/spheres.hpp>
+#include <potentia/gravity/request.hpp>
 
 namespace potentia::detail::gravity {
 
 /// Indices are ints, and the sources are padded.
 inline constexpr Index most_regular_sources = 2000000000;
 
-/// Arrays that are not wanted are empty.
+/// The caller's arrays and constant of gravity. Arrays that are not wanted are empty.
 struct RegularOutput {
   Array<double*> potential;
   Array<double**> acceleration, jerk;
   Array<int*> count;
   Array<int**> index;
+  Factor G;
 };
 
 /// The potential, acceleration and jerk from one share of the sources, all negated.

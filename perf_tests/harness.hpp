@@ -96,6 +96,7 @@ inline std::vector<Index> sample_offsets(std::size_t size, int count = 64) {
 void add_field();
 void add_radial();
 void add_projectors();
+void add_augmentation();
 void add_gravity();
 void add_multipoles();
 void add_regular_force();

@@ -27,7 +27,7 @@ target_include_directories(potentia_test_support PUBLIC .)
 target_link_libraries(potentia_test_support PUBLIC Potentia::io potentia_support GTest::gtest
                       PRIVATE nlohmann_json::nlohmann_json)
 potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/particles_test.cpp io/potentials_test.cpp
-                   io/structure_test.cpp io/trajectories_test.cpp)
+                   io/structure_test.cpp io/trajectories_test.cpp io/upf_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
@@ -36,13 +36,14 @@ potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core
                    gravity/regular_test.cpp gravity/spline_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_USE_KOKKOS_KERNELS)
-  target_sources(potentia_tests PRIVATE core/gemm_test.cpp projectors/projectors_test.cpp projectors/reference_test.cpp
-                 radial/radial_test.cpp)
+  target_sources(potentia_tests PRIVATE augmentation/augmentation_test.cpp augmentation/reference_test.cpp
+                 core/gemm_test.cpp projectors/projectors_test.cpp projectors/reference_test.cpp
+                 projectors/spinors_test.cpp radial/bessel_test.cpp radial/radial_test.cpp)
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
 if(POTENTIA_BUILD_C)
-  target_sources(potentia_tests PRIVATE c/interface_test.cpp c/sources_test.cpp dropin/dropin_test.cpp
-                 dropin/nbody6_test.cpp)
+  target_sources(potentia_tests PRIVATE c/interface_test.cpp c/plane_waves_test.cpp c/sources_test.cpp
+                 dropin/dropin_test.cpp dropin/nbody6_test.cpp)
   target_link_libraries(potentia_tests PRIVATE potentia_c_objects ${CMAKE_DL_LIBS})
   set_source_files_properties(dropin/dropin_test.cpp dropin/nbody6_test.cpp PROPERTIES
                               COMPILE_DEFINITIONS POTENTIA_LIBRARY_FOLDER="$<TARGET_FILE_DIR:potentia_sirius>")
@@ -56,7 +57,7 @@ gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 if(POTENTIA_USE_MPI)
   potentia_add_tests(potentia_mpi_tests EXECUTABLE mpi/main.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
-    target_sources(potentia_mpi_tests PRIVATE mpi/projectors_test.cpp)
+    target_sources(potentia_mpi_tests PRIVATE mpi/augmentation_test.cpp mpi/projectors_test.cpp)
   endif()
   foreach(ranks 1 2 3 4 8)
     add_test(NAME Ranks.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n ${ranks}

@@ -105,6 +105,15 @@ bool has_reference() {
   return std::getenv("POTENTIA_REQUIRE_REFERENCE") != nullptr || fs::is_directory(support::reference_folder());
 }
 
+std::string pseudopotential_folder() {
+  const char* given = std::getenv("ESPRESSO_PSEUDO");
+  return given != nullptr ? given : "/usr/share/espresso/pseudo";
+}
+
+bool has_pseudopotentials() {
+  return fs::exists(pseudopotential_folder() + "/Si_r.upf") || std::getenv("POTENTIA_REQUIRE_REFERENCE") != nullptr;
+}
+
 void for_each_case(const std::string& module, const std::function<void(const Case&)>& check) {
   std::set<std::string> names;
   for (const auto& entry : fs::directory_iterator(support::reference_folder() + "/" + module))

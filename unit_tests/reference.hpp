@@ -55,6 +55,15 @@ void for_each_case(const std::string& module, const std::function<void(const Cas
   if (!potentia::test::has_reference()) \
   GTEST_SKIP() << "the reference cases are absent; set POTENTIA_REFERENCE to their folder"
 
+/// Where Debian's quantum-espresso-data has its UPF files, or else $ESPRESSO_PSEUDO.
+std::string pseudopotential_folder();
+/// POTENTIA_REQUIRE_REFERENCE makes this true as well.
+bool has_pseudopotentials();
+
+#define POTENTIA_NEEDS_PSEUDOPOTENTIALS()      \
+  if (!potentia::test::has_pseudopotentials()) \
+  GTEST_SKIP() << "Quantum ESPRESSO's UPF files are absent; install quantum-espresso-data, or set ESPRESSO_PSEUDO"
+
 double largest(const Values& values);
 /// Whether each |found - expected| is at most the tolerance.
 testing::AssertionResult within(const Values& found, const Values& expected, double tolerance);

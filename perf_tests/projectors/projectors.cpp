@@ -5,6 +5,7 @@
 
 #include "dropin.hpp"
 #include "harness.hpp"
+#include "projectors/silicon.hpp"
 
 namespace potentia::bench {
 namespace {
@@ -47,15 +48,22 @@ void phases(benchmark::State& state, int atoms, int per_atom, int size) {
   require_small(state, error, sizeof(Real) == 8 ? 1e-12 : 3e-7);
 }
 
-/// Silicon's diamond lattice, with 18 projectors an atom as in SIRIUS's Si511Ge example.
-ProjectorAtoms silicon(int cells) {
-  const double edge = 10.26 * cells;
-  ProjectorAtoms atoms{{{{edge, 0, 0}, {0, edge, 0}, {0, 0, edge}}}, {}, {}};
-  for (const Vec3& site : fcc(cells, 1.0 / cells).positions)
-    for (const double shift : {0.0, 0.25 / cells})
-      atoms.positions.push_back({site[0] + shift, site[1] + shift, site[2] + shift});
-  atoms.species.resize(atoms.positions.size());
-  return atoms;
+struct Store {
+  double* values;
+  KOKKOS_FUNCTION void operator()(Index block) const {
+    POTENTIA_SIMD
+    for (Index i = 256 * block; i < 256 * (block + 1); ++i) values[i] = static_cast<double>(block);
+  }
+};
+
+/// The CPU's peer: a plain loop that stores as many bytes as projectors/double_256x18.
+void store_loop(benchmark::State& state) {
+  constexpr Index blocks = Index{2} * 18 * 60001;
+  const auto values = allocate<Exec, double>(256 * blocks);
+  const double seconds =
+      time_calls(state, 11, [&] { detail::for_each("store", Exec(), blocks, Store{values.data()}); });
+  state.counters["GB/s"] = 8e-9 * static_cast<double>(values.size()) / seconds;
+  require_small(state, std::abs(element(values, 256 * blocks - 1) - (blocks - 1)), 0);
 }
 
 /// Checks <psi_m|V|psi_n> for the first and last band against the projections of those two alone.
@@ -104,7 +112,9 @@ void add_projectors() {
   add("projectors/double_256x18", phases<double>, 256, 18, 60001);
   add("projectors/float_256x18", phases<float>, 256, 18, 60001);
   add("projectors/double_512x4", phases<double>, 512, 4, 60001);
+  if (detail::on_host<Exec>) add("peer/projectors_store_loop", store_loop);
   add("projectors/apply_si64", apply, 2, 37000, 128);
+  add("projectors/apply_si64_one_band", apply, 2, 37000, 1);
   add(detail::on_host<Exec> ? "large/apply_si511" : "projectors/apply_si511", apply, 4, 296000, 1024);
   add("large/apply_70000_bands", apply, 1, 4000, 70000);
   add("large/projectors_double_512x18x296000", phases<double>, 512, 18, 296000);

@@ -3,7 +3,7 @@
 module potentia
   use, intrinsic :: iso_c_binding
   implicit none
-  private :: c_strings, from_c, c_message, c_version, c_backend, c_eam_read, c_species_read
+  private :: c_strings, from_c, c_message, c_version, c_backend, c_eam_read, c_pseudo_read, c_species_read
 
   integer(c_int), parameter :: potentia_ok = 0, potentia_bad_input = 1, potentia_out_of_memory = 2, potentia_failure = 3
   integer(c_int), parameter :: potentia_float = 0, potentia_double = 1, potentia_complex_float = 2, &
@@ -15,6 +15,11 @@ module potentia
   integer(c_int), parameter :: potentia_precision_double = 0, potentia_precision_reduced = 1
   integer(c_int), parameter :: potentia_method_direct = 0, potentia_method_fmm = 1
   integer(c_int), parameter :: potentia_kernel_plummer = 0, potentia_kernel_spline = 1
+  integer(c_int), parameter :: potentia_quadrature_sirius = 0, potentia_quadrature_qe = 1
+  integer(c_int), parameter :: potentia_half_sphere = 1, potentia_spinors = 2
+  integer(c_int), parameter :: potentia_matrices_real = 0, potentia_matrices_complex = 1, &
+                               potentia_matrices_spin_blocks = 2
+  integer(c_int), parameter :: potentia_local_potential = 0, potentia_core_density = 1, potentia_atomic_density = 2
 
   interface
     type(c_ptr) function c_message() bind(c, name="potentia_message")
@@ -141,7 +146,7 @@ module potentia
     integer(c_int) function potentia_projectors_values(projectors, beta) bind(c)
       import
       type(c_ptr), value :: projectors
-      complex(c_double_complex), intent(out) :: beta(*)
+      complex(c_double_complex), intent(inout) :: beta(*)
     end function
     integer(c_int) function potentia_projectors_project(projectors, bands, psi, beta_psi) bind(c)
       import
@@ -166,6 +171,180 @@ module potentia
       complex(c_double_complex), intent(in) :: psi(*)
       real(c_double), intent(in) :: occupations(*)
       real(c_double), intent(in), optional :: eigenvalues(*), d(*), q(*)
+      real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
+    end function
+    integer(c_int) function c_pseudo_read(pseudo, path) bind(c, name="potentia_pseudo_read")
+      import
+      type(c_ptr), intent(out) :: pseudo
+      character(kind=c_char), intent(in) :: path(*)
+    end function
+    integer(c_int) function potentia_pseudo_create(pseudo, points, r, rab, count, l, j, cutoff_points, r_beta, d, q) &
+      bind(c)
+      import
+      type(c_ptr), intent(out) :: pseudo
+      integer(c_int64_t), value :: points
+      integer(c_int), value :: count
+      integer(c_int), intent(in) :: l(*)
+      integer(c_int), intent(in), optional :: cutoff_points(*)
+      real(c_double), intent(in) :: r(*), r_beta(*), d(*)
+      real(c_double), intent(in), optional :: rab(*), j(*), q(*)
+    end function
+    integer(c_int) function potentia_pseudo_set_charges(pseudo, projector_points, ls, r2_q) bind(c)
+      import
+      type(c_ptr), value :: pseudo
+      integer(c_int64_t), value :: projector_points
+      integer(c_int), value :: ls
+      real(c_double), intent(in) :: r2_q(*)
+    end function
+    integer(c_int) function potentia_pseudo_set_local(pseudo, valence, potential, core_density, atomic_density) bind(c)
+      import
+      type(c_ptr), value :: pseudo
+      real(c_double), value :: valence
+      real(c_double), intent(in), optional :: potential(*), core_density(*), atomic_density(*)
+    end function
+    integer(c_int) function potentia_pseudo_valence(pseudo, valence) bind(c)
+      import
+      type(c_ptr), value :: pseudo
+      real(c_double), intent(out) :: valence
+    end function
+    integer(c_int) function potentia_species_create(species, count, pseudos, cutoff, quadrature) bind(c)
+      import
+      type(c_ptr), intent(out) :: species
+      integer(c_int), value :: count, quadrature
+      type(c_ptr), intent(in) :: pseudos(*)
+      real(c_double), value :: cutoff
+    end function
+    integer(c_int) function potentia_projectors_create_with(projectors, species, cell, atoms, types, positions, k, &
+                                                            size, miller, flags, workspace_bytes) bind(c)
+      import
+      type(c_ptr), intent(out) :: projectors
+      type(c_ptr), value :: species
+      integer(c_int64_t), value :: atoms, size, workspace_bytes
+      integer(c_int), intent(in) :: types(*), miller(3, *)
+      integer(c_int), value :: flags
+      real(c_double), intent(in) :: cell(3, 3), positions(3, *), k(3)
+    end function
+    integer(c_int) function potentia_projectors_set_positions(projectors, positions) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      real(c_double), intent(in) :: positions(3, *)
+    end function
+    integer(c_int) function potentia_projectors_set_leading_dimension(projectors, leading) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), value :: leading
+    end function
+    integer(c_int) function potentia_projectors_row_labels(projectors, labels) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int), intent(out) :: labels(4, *)
+    end function
+    !> d and q are real or complex, as `form` says. Fortran's d(j, i, atom) is the element in row i and column j.
+    integer(c_int) function potentia_projectors_apply_h_and_s(projectors, bands, psi, form, d, q, h_psi, s_psi) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(in) :: psi(*)
+      integer(c_int), value :: form
+      type(*), intent(in), optional :: d(*), q(*)
+      complex(c_double_complex), intent(inout), optional :: h_psi(*), s_psi(*)
+    end function
+    integer(c_int) function potentia_projectors_forces_with(projectors, bands, psi, occupations, eigenvalues, form, &
+                                                            d, q, forces, stress) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(in) :: psi(*)
+      real(c_double), intent(in) :: occupations(*)
+      real(c_double), intent(in), optional :: eigenvalues(*)
+      integer(c_int), value :: form
+      type(*), intent(in), optional :: d(*), q(*)
+      real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
+    end function
+    integer(c_int) function potentia_projectors_spin_blocks(projectors, components, d, blocks) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int), value :: components
+      real(c_double), intent(in) :: d(*)
+      complex(c_double_complex), intent(out) :: blocks(*)
+    end function
+    integer(c_int) function potentia_projectors_density_matrix(projectors, bands, psi, occupations, rho) bind(c)
+      import
+      type(c_ptr), value :: projectors
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(in) :: psi(*)
+      real(c_double), intent(in) :: occupations(*)
+      real(c_double), intent(inout) :: rho(*)
+    end function
+
+    integer(c_int) function potentia_augmentation_create(augmentation, species, cell, atoms, types, positions, size, &
+                                                         miller, flags, workspace_bytes) bind(c)
+      import
+      type(c_ptr), intent(out) :: augmentation
+      type(c_ptr), value :: species
+      integer(c_int64_t), value :: atoms, size, workspace_bytes
+      integer(c_int), intent(in) :: types(*), miller(3, *)
+      integer(c_int), value :: flags
+      real(c_double), intent(in) :: cell(3, 3), positions(3, *)
+    end function
+    integer(c_int) function potentia_augmentation_set_positions(augmentation, positions) bind(c)
+      import
+      type(c_ptr), value :: augmentation
+      real(c_double), intent(in) :: positions(3, *)
+    end function
+    integer(c_int) function potentia_augmentation_density(augmentation, spins, rho, density) bind(c)
+      import
+      type(c_ptr), value :: augmentation
+      integer(c_int), value :: spins
+      real(c_double), intent(in) :: rho(*)
+      complex(c_double_complex), intent(out) :: density(*)
+    end function
+    integer(c_int) function potentia_augmentation_d_matrices(augmentation, spins, potential, d) bind(c)
+      import
+      type(c_ptr), value :: augmentation
+      integer(c_int), value :: spins
+      complex(c_double_complex), intent(in) :: potential(*)
+      real(c_double), intent(out) :: d(*)
+    end function
+    integer(c_int) function potentia_augmentation_q_matrices(augmentation, q) bind(c)
+      import
+      type(c_ptr), value :: augmentation
+      real(c_double), intent(out) :: q(*)
+    end function
+    integer(c_int) function potentia_augmentation_forces(augmentation, spins, rho, potential, forces, stress) bind(c)
+      import
+      type(c_ptr), value :: augmentation
+      integer(c_int), value :: spins
+      real(c_double), intent(in) :: rho(*)
+      complex(c_double_complex), intent(in) :: potential(*)
+      real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
+    end function
+    integer(c_int) function potentia_fields_create(fields, species, cell, atoms, types, positions, size, miller, &
+                                                   flags) bind(c)
+      import
+      type(c_ptr), intent(out) :: fields
+      type(c_ptr), value :: species
+      integer(c_int64_t), value :: atoms, size
+      integer(c_int), intent(in) :: types(*), miller(3, *)
+      integer(c_int), value :: flags
+      real(c_double), intent(in) :: cell(3, 3), positions(3, *)
+    end function
+    integer(c_int) function potentia_fields_set_positions(fields, positions) bind(c)
+      import
+      type(c_ptr), value :: fields
+      real(c_double), intent(in) :: positions(3, *)
+    end function
+    integer(c_int) function potentia_fields_values(fields, field, values) bind(c)
+      import
+      type(c_ptr), value :: fields
+      integer(c_int), value :: field
+      complex(c_double_complex), intent(out) :: values(*)
+    end function
+    integer(c_int) function potentia_fields_forces(fields, field, partner, forces, stress) bind(c)
+      import
+      type(c_ptr), value :: fields
+      integer(c_int), value :: field
+      complex(c_double_complex), intent(in) :: partner(*)
       real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
     end function
 
@@ -332,7 +511,7 @@ contains
     text = from_c(c_backend())
   end function
 
-  !> Trailing blanks are dropped, here and in potentia_species_read.
+  !> Trailing blanks are dropped, here and in the next two.
   integer(c_int) function potentia_eam_read(eam, paths, style, elements, precision, skin) result(status)
     type(c_ptr), intent(out) :: eam
     character(*), intent(in) :: paths(:), elements(:)
@@ -349,6 +528,12 @@ contains
     real(c_double), intent(in) :: cutoff
     character(kind=c_char), target :: files(len(paths) + 1, size(paths))
     status = c_species_read(species, size(paths), c_strings(paths, files), cutoff)
+  end function
+
+  integer(c_int) function potentia_pseudo_read(pseudo, path) result(status)
+    type(c_ptr), intent(out) :: pseudo
+    character(*), intent(in) :: path
+    status = c_pseudo_read(pseudo, trim(path)//c_null_char)
   end function
 
   function c_strings(strings, room) result(pointers)

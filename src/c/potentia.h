@@ -65,6 +65,10 @@ int potentia_integrals_compute(potentia_integrals* plan, int64_t atoms, int64_t 
 
 /* ---- Projectors, in hartree atomic units and complex double. Wave functions are [band][G]. ---- */
 
+/* With Condon and Shortley's Y_lm, the harmonics are R_l0 = Y_l0 and, for m > 0, R_lm = sqrt(2) Re Y_lm and
+ * R_l,-m = (-1)^(m+1) sqrt(2) Im Y_lm. */
+
+typedef struct potentia_pseudo potentia_pseudo;
 typedef struct potentia_species potentia_species;
 typedef struct potentia_projectors potentia_projectors;
 
@@ -74,14 +78,51 @@ int potentia_gk_sphere(const double cell[9], const double k[3], double cutoff, i
 /* One UPF file for each species, tabulated up to a cutoff on |G + k|. */
 int potentia_species_read(potentia_species** species, int count, const char* const* paths, double cutoff);
 
+/* One species' pseudopotential, from a UPF file or from host arrays, which are copied. */
+int potentia_pseudo_read(potentia_pseudo** pseudo, const char* path);
+/* The mesh is r[points], and rab[points] is its derivative by the index. Projector i has the angular momenta l[i] and
+ * j[i], and r beta(r) in r_beta[i][points], with the cutoff index cutoff_points[i]. d and q are [count][count], with d
+ * in hartree. NULL is allowed for rab with SIRIUS's quadrature, for j without spin-orbit coupling, for cutoff_points,
+ * and for q. */
+int potentia_pseudo_create(potentia_pseudo** pseudo, int64_t points, const double* r, const double* rab, int count,
+                           const int* l, const double* j, const int* cutoff_points, const double* r_beta,
+                           const double* d, const double* q);
+/* r^2 Q(r) as r2_q[ls][pair][points], for L below ls, where the projectors i <= j are pair j (j + 1) / 2 + i. Quantum
+ * ESPRESSO's quadrature takes the first projector_points of these and of the projectors. */
+int potentia_pseudo_set_charges(potentia_pseudo* pseudo, int64_t projector_points, int ls, const double* r2_q);
+/* On the mesh: the local potential in hartree, the core density, and 4 pi r^2 times the atom's density. Each may be
+ * NULL. */
+int potentia_pseudo_set_local(potentia_pseudo* pseudo, double valence, const double* potential,
+                              const double* core_density, const double* atomic_density);
+int potentia_pseudo_valence(potentia_pseudo* pseudo, double* valence);
+
+enum { POTENTIA_QUADRATURE_SIRIUS = 0, POTENTIA_QUADRATURE_QE = 1 };
+/* Like potentia_species_read, for copies of pseudos[count] (host). The quadrature is that of the projectors. */
+int potentia_species_create(potentia_species** species, int count, potentia_pseudo* const* pseudos, double cutoff,
+                            int quadrature);
+
 /* Atom a is of the species types[a] (host), at the fractional positions[a][3] (host). k is fractional. */
 int potentia_projectors_create(potentia_projectors** projectors, potentia_species* species, const double cell[9],
                                int64_t atoms, const int* types, const double* positions, const double k[3],
                                int64_t size, const int* miller);
+/* Flags, which may be added. A half sphere is at k = 0, and holds only one of each G and -G. With spinors, wave
+ * functions are [band][2][G] and projections [band][2][row]; species with spin-orbit coupling need that. */
+enum { POTENTIA_HALF_SPHERE = 1, POTENTIA_SPINORS = 2 };
+/* If beta fits workspace_bytes, it is kept from call to call. 0 stands for 1 GiB. */
+int potentia_projectors_create_with(potentia_projectors** projectors, potentia_species* species, const double cell[9],
+                                    int64_t atoms, const int* types, const double* positions, const double k[3],
+                                    int64_t size, const int* miller, int flags, int64_t workspace_bytes);
+/* Moves the atoms to the fractional positions[atom][3] (host). */
+int potentia_projectors_set_positions(potentia_projectors* projectors, const double* positions);
+/* From now on, and at every k-point, the G axis of wave functions and of beta has this length, as in evc(npwx, nbnd).
+ * The elements past the G-vectors are ignored, and keep their values. 0 stands for the number of G-vectors. */
+int potentia_projectors_set_leading_dimension(potentia_projectors* projectors, int64_t leading);
 int potentia_projectors_set_k_point(potentia_projectors* projectors, const double k[3], int64_t size,
                                     const int* miller);
 /* The rows of beta, and the most of one atom. Matrices are real, [atom][width][width]. */
 int potentia_projectors_shape(potentia_projectors* projectors, int64_t* rows, int64_t* width);
+/* labels[row][4] (host) gets each row's atom, radial projector, l and m. */
+int potentia_projectors_row_labels(potentia_projectors* projectors, int* labels);
 /* The species' own D and Q. Either may be NULL. */
 int potentia_projectors_matrices(potentia_projectors* projectors, double* d, double* q);
 /* Overwrites beta[row][G]. */
@@ -96,6 +137,56 @@ int potentia_projectors_apply(potentia_projectors* projectors, int64_t bands, co
 int potentia_projectors_forces(potentia_projectors* projectors, int64_t bands, const void* psi,
                                const double* occupations, const double* eigenvalues, const double* d, const double* q,
                                double* forces, double stress[9]);
+
+/* The forms of D and Q: real or complex [atom][width][width], or complex [atom][2][2][width][width]. With spinors the
+ * first two go through potentia_projectors_spin_blocks. A half sphere takes only the first. */
+enum { POTENTIA_MATRICES_REAL = 0, POTENTIA_MATRICES_COMPLEX = 1, POTENTIA_MATRICES_SPIN_BLOCKS = 2 };
+/* Adds beta D beta^H psi to h_psi, and from the same projection overwrites s_psi = psi + beta Q beta^H psi. One of the
+ * two may be NULL. A NULL d or q stands for the species' own. */
+int potentia_projectors_apply_h_and_s(potentia_projectors* projectors, int64_t bands, const void* psi, int form,
+                                      const void* d, const void* q, void* h_psi, void* s_psi);
+/* potentia_projectors_forces, for matrices of any form. */
+int potentia_projectors_forces_with(potentia_projectors* projectors, int64_t bands, const void* psi,
+                                    const double* occupations, const double* eigenvalues, int form, const void* d,
+                                    const void* q, double* forces, double stress[9]);
+/* Overwrites the spin blocks with P (D_0 + D . sigma) P, where P projects each row onto its j.
+ * d[components][atom][width][width] has D_0 alone, or D_0, D_x, D_y and D_z. */
+int potentia_projectors_spin_blocks(potentia_projectors* projectors, int components, const double* d, void* blocks);
+/* Adds Re sum over n of occupations[n] <psi_n|beta_i> <beta_j|psi_n> to rho[atom][width][width]. With spinors rho is
+ * [4][atom][width][width]: the charge, and the magnetisation along x, y and z. */
+int potentia_projectors_density_matrix(potentia_projectors* projectors, int64_t bands, const void* psi,
+                                       const double* occupations, double* rho);
+
+/* ---- Augmentation and atomic fields. Fields are complex [spins][G], and matrices real [spins][atom][width][width],
+ * with the projectors' width. The arguments of the create functions are as for the projectors. ---- */
+
+typedef struct potentia_augmentation potentia_augmentation;
+typedef struct potentia_fields potentia_fields;
+
+int potentia_augmentation_create(potentia_augmentation** augmentation, potentia_species* species, const double cell[9],
+                                 int64_t atoms, const int* types, const double* positions, int64_t size,
+                                 const int* miller, int flags, int64_t workspace_bytes);
+int potentia_augmentation_set_positions(potentia_augmentation* augmentation, const double* positions);
+/* Overwrites the augmentation density of the density matrices. */
+int potentia_augmentation_density(potentia_augmentation* augmentation, int spins, const double* rho, void* density);
+/* Overwrites d with the screened D. The species' own D is part of each component; of four, only of the first. */
+int potentia_augmentation_d_matrices(potentia_augmentation* augmentation, int spins, const void* potential, double* d);
+/* Overwrites q[atom][width][width] with Q_ij(G = 0). */
+int potentia_augmentation_q_matrices(potentia_augmentation* augmentation, double* q);
+/* forces[atom][3] and the stress of the augmentation density in that potential. Either may be NULL. */
+int potentia_augmentation_forces(potentia_augmentation* augmentation, int spins, const double* rho,
+                                 const void* potential, double* forces, double stress[9]);
+
+enum { POTENTIA_LOCAL_POTENTIAL = 0, POTENTIA_CORE_DENSITY = 1, POTENTIA_ATOMIC_DENSITY = 2 };
+
+int potentia_fields_create(potentia_fields** fields, potentia_species* species, const double cell[9], int64_t atoms,
+                           const int* types, const double* positions, int64_t size, const int* miller, int flags);
+int potentia_fields_set_positions(potentia_fields* fields, const double* positions);
+/* Overwrites values[G] with one of the three fields. */
+int potentia_fields_values(potentia_fields* fields, int field, void* values);
+/* forces[atom][3] and the stress of the volume times the sum of conj(partner[G]) times the field. Either may be NULL.
+ */
+int potentia_fields_forces(potentia_fields* fields, int field, const void* partner, double* forces, double stress[9]);
 
 /* ---- EAM, in angstrom and eV. Virials are xx yy zz xy xz yz, and equal pressure times volume. ---- */
 

@@ -1,35 +1,92 @@
-#include <c/boundary.hpp>
+#include <c/plane_waves.hpp>
 
-#include <potentia/io.hpp>
-#include <potentia/projectors.hpp>
-
-#include <cstring>
+#include <optional>
 
 using namespace potentia;
 using namespace potentia::c;
 
 namespace {
 
-using Complex = Kokkos::complex<double>;
-
-struct Species : Resource {
-  ProjectorTables<Exec> tables;
-  Species(const std::vector<Pseudopotential>& species, double cutoff) : tables(queue(), species, cutoff) {}
-};
-
 struct Operator : Resource {
   std::optional<Projectors<Exec>> inner;
-  Index atoms = 0, width = 0, size = 0;
+  Index atoms = 0, width = 0, size = 0, spins = 1;
+  Index leading = 0;  // 0 for none
   Staging staging;
 
-  auto waves(Arguments& a, const void* psi, Index bands) const {
-    return a.in("psi", static_cast<const Complex*>(psi), bands, size);
+  /// The rows of the wave functions and projections of that many bands.
+  Index rows_of(Index bands) const {
+    if (bands < 0 || bands > Index{1} << 48) fail("psi would have the extent ", bands);
+    return spins * bands;
   }
-  Projectors<Exec>::Matrices matrices(Arguments& a, const char* name, const double* data) const {
+  Index stride() const {
+    if (leading != 0 && leading < size) fail("there are ", size, " G-vectors, but the leading dimension is ", leading);
+    return leading == 0 ? size : leading;
+  }
+  template <class View>
+  auto without_padding(const View& padded) const {
+    return Kokkos::subview(padded, Kokkos::ALL, Kokkos::pair<Index, Index>(0, size));
+  }
+
+  auto waves(Arguments& a, const void* psi, Index bands) const {
+    return without_padding(a.in("psi", static_cast<const Complex*>(psi), rows_of(bands), stride()));
+  }
+  /// An output over G. One that is overwritten must still be read if it has padding, which stays as it is.
+  auto output(Arguments& a, const char* name, void* data, Index rows, bool is_read) const {
+    auto* values = static_cast<Complex*>(data);
+    return without_padding(is_read || stride() > size ? a.update(name, values, rows, stride())
+                                                      : a.out(name, values, rows, stride()));
+  }
+
+  Projectors<Exec>::Matrices matrices(Arguments& a, const char* name, int form, const void* data) const {
+    if (form < POTENTIA_MATRICES_REAL || form > POTENTIA_MATRICES_SPIN_BLOCKS)
+      fail("the matrices' form is ", form, ", expected one of POTENTIA_MATRICES_*");
+    if (form == POTENTIA_MATRICES_SPIN_BLOCKS && spins == 1) fail("spin blocks need POTENTIA_SPINORS");
     if (data == nullptr) return {};
-    return a.in(name, data, atoms, width, width);
+    if (form == POTENTIA_MATRICES_REAL) return a.in(name, static_cast<const double*>(data), atoms, width, width);
+    const Index count = form == POTENTIA_MATRICES_SPIN_BLOCKS ? 4 * atoms : atoms;
+    return a.in(name, static_cast<const Complex*>(data), count, width, width);
+  }
+
+  void apply(Arguments& a, Index bands, const void* psi, int form, const void* d, const void* q, void* h_psi,
+             void* s_psi) {
+    // Copies of the arrays would hide these.
+    if (psi != nullptr && psi == h_psi) fail("h_psi must not be psi itself");
+    if (s_psi != nullptr && (s_psi == psi || s_psi == h_psi)) fail("s_psi must not be psi or h_psi itself");
+    const auto given = waves(a, psi, bands);
+    const auto with_d = matrices(a, "d", form, d), with_q = matrices(a, "q", form, q);
+    const Index rows = rows_of(bands);
+    if (s_psi == nullptr) return inner->apply(queue(), given, output(a, "h_psi", h_psi, rows, true), with_d);
+    const auto overlap = output(a, "s_psi", s_psi, rows, false);
+    if (h_psi != nullptr)
+      return inner->apply_h_and_s(queue(), given, output(a, "h_psi", h_psi, rows, true), overlap, with_d, with_q);
+    Kokkos::deep_copy(queue(), overlap, given);
+    inner->apply(queue(), given, overlap, with_q ? with_q : inner->q_matrices(queue()));
+  }
+
+  void differentiate(Arguments& a, Index bands, const void* psi, const double* occupations, const double* eigenvalues,
+                     int form, const void* d, const void* q, double* forces, double* stress) {
+    Projectors<Exec>::Bands given{waves(a, psi, bands),
+                                  a.in("occupations", occupations, bands),
+                                  {},
+                                  matrices(a, "d", form, d),
+                                  matrices(a, "q", form, q)};
+    if (eigenvalues != nullptr) given.eigenvalues = a.in("eigenvalues", eigenvalues, bands);
+    if (forces != nullptr) inner->forces(queue(), given, a.out("forces", forces, atoms, 3));
+    if (stress != nullptr) store(inner->stress(queue(), given), stress);
   }
 };
+
+std::unique_ptr<Operator> make_operator(potentia_species* species, const ProjectorAtoms& atoms, const double* k,
+                                        Index size, const int* miller, const ProjectorOptions& options) {
+  auto made = std::make_unique<Operator>();
+  made->inner.emplace(queue(), object_of<SpeciesList>(species).tables, atoms, vector_of("k", k),
+                      Arguments(made->staging).in("miller", miller, size, 3), options);
+  made->atoms = static_cast<Index>(atoms.species.size());
+  made->width = detail::length(made->inner->d_matrices(queue()), 1);
+  made->size = size;
+  made->spins = options.spinors ? 2 : 1;
+  return made;
+}
 
 }  // namespace
 
@@ -44,28 +101,19 @@ int potentia_gk_sphere(const double cell[9], const double k[3], double cutoff, i
   });
 }
 
-int potentia_species_read(potentia_species** species, int count, const char* const* paths, double cutoff) {
-  return create(__func__, species, [&] {
-    std::vector<Pseudopotential> read;
-    for (const std::string& path : strings_of("paths", count, paths)) read.push_back(read_upf(path));
-    return std::make_unique<Species>(read, cutoff);
-  });
-}
-
 int potentia_projectors_create(potentia_projectors** projectors, potentia_species* species, const double cell[9],
                                int64_t atoms, const int* types, const double* positions, const double k[3],
                                int64_t size, const int* miller) {
+  return create(__func__, projectors,
+                [&] { return make_operator(species, atoms_of(cell, atoms, types, positions), k, size, miller, {}); });
+}
+
+int potentia_projectors_create_with(potentia_projectors** projectors, potentia_species* species, const double cell[9],
+                                    int64_t atoms, const int* types, const double* positions, const double k[3],
+                                    int64_t size, const int* miller, int flags, int64_t workspace_bytes) {
   return create(__func__, projectors, [&] {
-    runtime::checked_size("types", types, {atoms});
-    ProjectorAtoms given{matrix_of("cell", cell), {types, types + atoms}, {}};
-    for (Index a = 0; a < atoms; ++a) given.positions.push_back(vector_of("positions", positions + 3 * a));
-    auto made = std::make_unique<Operator>();
-    made->inner.emplace(queue(), object_of<Species>(species).tables, given, vector_of("k", k),
-                        Arguments(made->staging).in("miller", miller, size, 3));
-    made->atoms = atoms;
-    made->width = detail::length(made->inner->d_matrices(queue()), 1);
-    made->size = size;
-    return made;
+    return make_operator(species, atoms_of(cell, atoms, types, positions), k, size, miller,
+                         options_of(flags, workspace_bytes));
   });
 }
 
@@ -77,10 +125,32 @@ int potentia_projectors_set_k_point(potentia_projectors* projectors, const doubl
   });
 }
 
+int potentia_projectors_set_positions(potentia_projectors* projectors, const double* positions) {
+  return use<Operator>(__func__, projectors, [&](Operator& p, Arguments&) {
+    p.inner->set_positions(queue(), positions_of(p.atoms, positions));
+  });
+}
+
+int potentia_projectors_set_leading_dimension(potentia_projectors* projectors, int64_t leading) {
+  return use<Operator>(__func__, projectors, [&](Operator& p, Arguments&) {
+    if (leading != 0 && leading < p.size)
+      fail("there are ", p.size, " G-vectors, but the leading dimension is ", leading);
+    p.leading = leading;
+  });
+}
+
 int potentia_projectors_shape(potentia_projectors* projectors, int64_t* rows, int64_t* width) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments&) {
     if (rows != nullptr) *rows = p.inner->rows();
     if (width != nullptr) *width = p.width;
+  });
+}
+
+int potentia_projectors_row_labels(potentia_projectors* projectors, int* labels) {
+  return use<Operator>(__func__, projectors, [&](Operator& p, Arguments&) {
+    runtime::checked_size("labels", labels, {p.inner->rows()});
+    for (const RowLabel& row : p.inner->row_labels())
+      for (const int value : {row.atom, row.projector, row.l, row.m}) *labels++ = value;
   });
 }
 
@@ -93,39 +163,59 @@ int potentia_projectors_matrices(potentia_projectors* projectors, double* d, dou
   });
 }
 
+int potentia_projectors_spin_blocks(potentia_projectors* projectors, int components, const double* d, void* blocks) {
+  return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
+    p.inner->spin_blocks(queue(), a.in("d", d, Index{components}, p.atoms, p.width, p.width),
+                         a.out("blocks", static_cast<Complex*>(blocks), 4 * p.atoms, p.width, p.width));
+  });
+}
+
 int potentia_projectors_values(potentia_projectors* projectors, void* beta) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
-    p.inner->values(queue(), a.out("beta", static_cast<Complex*>(beta), p.inner->rows(), p.size));
+    p.inner->values(queue(), p.output(a, "beta", beta, p.inner->rows(), false));
   });
 }
 
 int potentia_projectors_project(potentia_projectors* projectors, int64_t bands, const void* psi, void* beta_psi) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
     p.inner->project(queue(), p.waves(a, psi, bands),
-                     a.out("beta_psi", static_cast<Complex*>(beta_psi), bands, p.inner->rows()));
+                     a.out("beta_psi", static_cast<Complex*>(beta_psi), p.rows_of(bands), p.inner->rows()));
+  });
+}
+
+int potentia_projectors_density_matrix(potentia_projectors* projectors, int64_t bands, const void* psi,
+                                       const double* occupations, double* rho) {
+  return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
+    p.inner->density_matrix(queue(), p.waves(a, psi, bands), a.in("occupations", occupations, bands),
+                            a.update("rho", rho, p.spins * p.spins, p.atoms, p.width, p.width));
   });
 }
 
 int potentia_projectors_apply(potentia_projectors* projectors, int64_t bands, const void* psi, const double* d,
                               void* h_psi) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
-    if (psi == h_psi && psi != nullptr) fail("h_psi must not be psi itself");  // which a copy would hide
-    p.inner->apply(queue(), p.waves(a, psi, bands), a.update("h_psi", static_cast<Complex*>(h_psi), bands, p.size),
-                   p.matrices(a, "d", d));
+    p.apply(a, bands, psi, POTENTIA_MATRICES_REAL, d, nullptr, h_psi, nullptr);
   });
+}
+
+int potentia_projectors_apply_h_and_s(potentia_projectors* projectors, int64_t bands, const void* psi, int form,
+                                      const void* d, const void* q, void* h_psi, void* s_psi) {
+  return use<Operator>(__func__, projectors,
+                       [&](Operator& p, Arguments& a) { p.apply(a, bands, psi, form, d, q, h_psi, s_psi); });
 }
 
 int potentia_projectors_forces(potentia_projectors* projectors, int64_t bands, const void* psi,
                                const double* occupations, const double* eigenvalues, const double* d, const double* q,
                                double* forces, double stress[9]) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
-    Projectors<Exec>::Bands given{p.waves(a, psi, bands),
-                                  a.in("occupations", occupations, bands),
-                                  {},
-                                  p.matrices(a, "d", d),
-                                  p.matrices(a, "q", q)};
-    if (eigenvalues != nullptr) given.eigenvalues = a.in("eigenvalues", eigenvalues, bands);
-    if (forces != nullptr) p.inner->forces(queue(), given, a.out("forces", forces, p.atoms, 3));
-    if (stress != nullptr) std::memcpy(stress, p.inner->stress(queue(), given).data(), sizeof(Mat3));
+    p.differentiate(a, bands, psi, occupations, eigenvalues, POTENTIA_MATRICES_REAL, d, q, forces, stress);
+  });
+}
+
+int potentia_projectors_forces_with(potentia_projectors* projectors, int64_t bands, const void* psi,
+                                    const double* occupations, const double* eigenvalues, int form, const void* d,
+                                    const void* q, double* forces, double stress[9]) {
+  return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
+    p.differentiate(a, bands, psi, occupations, eigenvalues, form, d, q, forces, stress);
   });
 }

@@ -51,6 +51,10 @@ std::vector<Pseudopotential> read_species(const ProjectorArguments& arguments, c
                    "=FILE");
     if (by_path.count(path->second) == 0) by_path[path->second] = read_upf(path->second);
     species[type] = by_path[path->second];
+    if (detail::has_spin_orbit(species[type]))
+      detail::fail(path->second,
+                   ": this pseudopotential has spin-orbit coupling, which needs spinors; the library has ",
+                   "them, but this command takes only scalar-relativistic files");
     if (!given.empty() && given.rfind(species[type].element, 0) != 0)
       warn(path->second + " is for " + species[type].element + ", but is used for " + name);
   }

@@ -17,10 +17,12 @@ set_source_files_properties(gravity/regular/regular_sum.cpp PROPERTIES
 target_compile_options(potentia_eam PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 
 if(POTENTIA_USE_KOKKOS_KERNELS)
-  potentia_add_module(radial SOURCES core/gemm.cpp radial/grid.cpp radial/plan.cpp
+  potentia_add_module(radial SOURCES core/gemm.cpp radial/bessel.cpp radial/grid.cpp radial/plan.cpp
                       NEEDS Kokkos::kokkos Kokkos::kokkoskernels)
   potentia_add_module(projectors
-                      SOURCES projectors/operator.cpp projectors/phases.cpp projectors/sphere.cpp projectors/tables.cpp
+                      SOURCES augmentation/atomic_fields.cpp augmentation/augmentation.cpp augmentation/channels.cpp
+                              augmentation/structure_sums.cpp projectors/operator.cpp projectors/phases.cpp
+                              projectors/sphere.cpp projectors/tables.cpp projectors/transform_table.cpp
                       NEEDS Potentia::radial)
 endif()
 
@@ -30,7 +32,8 @@ if(POTENTIA_BUILD_IO)
                                  io/lammps_dump.cpp io/npy.cpp io/particles/array_file.cpp io/particles/cells.cpp
                                  io/particles/columns.cpp io/particles/header.cpp io/particles/snapshots.cpp
                                  io/particles/softening.cpp io/particles/table_file.cpp io/particles/table_units.cpp
-                                 io/particles/units.cpp io/structure.cpp io/text.cpp io/upf.cpp io/xyz.cpp
+                                 io/particles/units.cpp io/structure.cpp io/text.cpp io/upf/document.cpp
+                                 io/upf/read.cpp io/upf/version_1.cpp io/upf/version_2.cpp io/xyz.cpp
                                  io/xyz_comment.cpp io/xyz_writer.cpp)
   target_link_libraries(potentia_io PRIVATE pugixml::pugixml)
 endif()
@@ -39,7 +42,7 @@ if(POTENTIA_USE_MPI)
   potentia_add_module(mpi SOURCES mpi/bricks.cpp mpi/communicator.cpp mpi/dynamics.cpp mpi/gravity.cpp
                       NEEDS Potentia::eam Potentia::gravity MPI::MPI_CXX)
   if(POTENTIA_USE_KOKKOS_KERNELS)
-    target_sources(potentia_mpi PRIVATE mpi/projectors.cpp)
+    target_sources(potentia_mpi PRIVATE mpi/augmentation.cpp mpi/projectors.cpp)
     target_link_libraries(potentia_mpi PUBLIC Potentia::projectors)
   endif()
 endif()

@@ -43,7 +43,7 @@ EamStyle detect_eam_style(const std::string& path);
 EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
                       const std::vector<std::string>& in_use = {}, const WarningHandler& warn = {});
 
-/// UPF version 1 or 2, without spin-orbit coupling. D is converted to hartree.
+/// UPF version 1 or 2. D and the local potential are converted to hartree. See also Pseudopotential::fault.
 Pseudopotential read_upf(const std::string& path);
 
 enum class ParticleFormat { nbody6, mcluster_table, petar, amuse_txt, npy };

@@ -1,9 +1,10 @@
-// EAM, molecular dynamics, gravity and projectors, divided among the ranks of a communicator.
+// EAM, molecular dynamics, gravity, projectors and augmentation, divided among the ranks of a communicator.
 //
 // Every call here is collective and waits, unless it says otherwise. An error on one rank is thrown on all of them.
 // Objects work on a duplicate of the communicator, and must be destroyed before MPI ends.
 #pragma once
 
+#include <potentia/augmentation.hpp>
 #include <potentia/gravity.hpp>
 #include <potentia/md.hpp>
 #include <potentia/projectors.hpp>
@@ -21,6 +22,8 @@ template <class Exec>
 struct RingState;
 template <class Exec, class Real>
 struct DividedProjectorsState;
+template <class Exec, class Local>
+struct DividedSphereState;
 }  // namespace detail::mpi
 
 namespace mpi {
@@ -83,7 +86,8 @@ class Gravity {
 };
 
 /// potentia::Projectors, for G-vectors of which each rank holds some. All ranks give the same atoms, bands and
-/// matrices; wave functions have this rank's G-vectors. Projections, forces and stress are whole on every rank.
+/// matrices; wave functions have this rank's G-vectors. Projections, density matrices, forces and stress are whole on
+/// every rank.
 template <class Exec = Kokkos::DefaultExecutionSpace, class Real = double>
 class Projectors {
  public:
@@ -94,9 +98,14 @@ class Projectors {
              const Vec3& k, detail::Ref<Exec, const int**> miller, const ProjectorOptions& options = {});
 
   void set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller);
+  void set_positions(const Exec& exec, const std::vector<Vec3>& positions);
   void project(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> beta_psi);
   void apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
              typename Local::Matrices d = {});
+  void apply_h_and_s(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
+                     ViewRef<Exec, Complex**> s_psi, typename Local::Matrices d = {}, typename Local::Matrices q = {});
+  void density_matrix(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, const double*> occupations,
+                      StackRef<Exec, double****> rho);
   void forces(const Exec& exec, const typename Local::Bands& bands, ViewRef<Exec, double**> forces);
   Mat3 stress(const Exec& exec, const typename Local::Bands& bands);
 
@@ -106,6 +115,53 @@ class Projectors {
 
  private:
   detail::Owner<detail::mpi::DividedProjectorsState<Exec, Real>> state_;
+};
+
+/// potentia::Augmentation, for G-vectors of which each rank holds some. All ranks give the same atoms and matrices;
+/// fields have this rank's G-vectors. D, forces and stress are whole on every rank.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class Augmentation {
+ public:
+  using Local = potentia::Augmentation<Exec>;
+  using Complex = typename Local::Complex;
+
+  Augmentation(MPI_Comm comm, const Exec& exec, const std::vector<Pseudopotential>& species,
+               const ProjectorAtoms& atoms, detail::Ref<Exec, const int**> miller,
+               const ProjectorOptions& options = {});
+
+  void set_positions(const Exec& exec, const std::vector<Vec3>& positions);
+  void density(const Exec& exec, StackRef<Exec, const double****> rho, StackRef<Exec, Complex**> density);
+  void d_matrices(const Exec& exec, StackRef<Exec, const Complex**> potential, StackRef<Exec, double****> d);
+  void forces(const Exec& exec, StackRef<Exec, const double****> rho, StackRef<Exec, const Complex**> potential,
+              ViewRef<Exec, double**> forces);
+  Mat3 stress(const Exec& exec, StackRef<Exec, const double****> rho, StackRef<Exec, const Complex**> potential);
+
+  /// For what needs no other rank: width() and q_matrices().
+  Local& local();
+
+ private:
+  detail::Owner<detail::mpi::DividedSphereState<Exec, Local>> state_;
+};
+
+/// potentia::AtomicFields, divided in the same way.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class AtomicFields {
+ public:
+  using Local = potentia::AtomicFields<Exec>;
+  using Complex = typename Local::Complex;
+
+  AtomicFields(MPI_Comm comm, const Exec& exec, const std::vector<Pseudopotential>& species,
+               const ProjectorAtoms& atoms, detail::Ref<Exec, const int**> miller,
+               const ProjectorOptions& options = {});
+
+  void set_positions(const Exec& exec, const std::vector<Vec3>& positions);
+  void values(const Exec& exec, AtomicField field, ViewRef<Exec, Complex*> values);
+  void forces(const Exec& exec, AtomicField field, ViewRef<Exec, const Complex*> partner,
+              ViewRef<Exec, double**> forces);
+  Mat3 stress(const Exec& exec, AtomicField field, ViewRef<Exec, const Complex*> partner);
+
+ private:
+  detail::Owner<detail::mpi::DividedSphereState<Exec, Local>> state_;
 };
 
 }  // namespace mpi

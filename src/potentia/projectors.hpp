@@ -3,13 +3,15 @@
 //   beta(q) = 4 pi / sqrt(volume) (-i)^l R_lm(q / |q|) F(|q|) exp(-i q . tau)
 //
 // Rows run over atoms, then each species' radial projectors in their own order, then m = -l ... l.
-// Real is float or double; phases are reduced in double either way.
+// R_l0 = Y_l0, and for m > 0, R_lm = sqrt(2) Re Y_lm and R_l,-m = (-1)^(m+1) sqrt(2) Im Y_lm, with Condon and
+// Shortley's Y_lm. Real is float or double; phases are reduced in double either way.
 #pragma once
 
 #include <potentia/core/cell.hpp>
 #include <potentia/core/owner.hpp>
-#include <potentia/core/view_ref.hpp>
+#include <potentia/core/stack_ref.hpp>
 #include <potentia/projectors/pseudopotential.hpp>
+#include <potentia/radial.hpp>
 
 #include <array>
 #include <cstdint>
@@ -55,12 +57,13 @@ class ProjectorPhases {
   detail::Owner<detail::projectors::ProjectorLayoutState<Exec>> state_;
 };
 
-/// Each species' F(q) up to a cutoff on |G + k|, tabulated as SIRIUS does. It serves every cell and k-point.
+/// Each species' F(q) up to a cutoff on |G + k|. It serves every cell and k-point.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class ProjectorTables {
  public:
   /// Waits.
-  ProjectorTables(const Exec& exec, const std::vector<Pseudopotential>& species, double cutoff);
+  ProjectorTables(const Exec& exec, const std::vector<Pseudopotential>& species, double cutoff,
+                  Quadrature quadrature = Quadrature::sirius);
 
  private:
   template <class, class>
@@ -76,9 +79,18 @@ struct ProjectorAtoms {
 
 struct ProjectorOptions {
   /// The most memory that the projectors of one chunk of atoms and their products with the bands may take.
+  /// If all atoms fit, beta is kept from call to call.
   std::int64_t workspace_bytes = std::int64_t{1} << 30;
   /// At k = 0, with psi(-G) = conj(psi(G)): the G-vectors hold only one of each G and -G.
   bool gamma_half_sphere = false;
+  /// Each band has two spin components, which species with spin-orbit coupling need. Wave functions and projections
+  /// then have the rows 2 band + spin, where spin 0 is up along z.
+  bool spinors = false;
+};
+
+/// What a row of beta stands for. `projector` counts the radial projectors of the atom's species.
+struct RowLabel {
+  int atom, projector, l, m;
 };
 
 /// The projectors of a set of atoms at one k-point. Wave functions are [band][G], and fastest with G contiguous.
@@ -91,6 +103,7 @@ class Projectors {
  public:
   using Complex = Kokkos::complex<Real>;
   /// Hermitian matrices [atom][row][row], of which each atom uses the top left corner.
+  /// With spinors they go through spin_blocks(), unless they are spin blocks already: [4 atom + 2 s + s'][row][row].
   using Matrices = EitherViewRef<Exec, const Kokkos::complex<double>***, const double***>;
   using SpeciesMatrices =
       Kokkos::View<const double***, Kokkos::LayoutRight, typename Exec::memory_space, detail::Unmanaged>;
@@ -101,13 +114,20 @@ class Projectors {
 
   /// Moves to another k-point, keeping the workspace. Waits.
   void set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller);
+  /// Moves the atoms to other fractional positions. Waits.
+  void set_positions(const Exec& exec, const std::vector<Vec3>& positions);
 
   std::int64_t rows() const;
+  std::vector<RowLabel> row_labels() const;
   /// Atom a has the rows from first_rows()[a] up to first_rows()[a + 1].
   const std::vector<std::int64_t>& first_rows() const;
   /// The species' own D and Q, which live as long as this object. They are made on first use, which waits.
   SpeciesMatrices d_matrices(const Exec& exec);
   SpeciesMatrices q_matrices(const Exec& exec);
+  /// Overwrites blocks[4 atom + 2 s + s'][row][row] = P (D_0 + D . sigma) P, where P projects each row onto its j, and
+  /// is 1 without spin-orbit coupling. d[component][atom][row][row] has D_0 alone, or D_0, D_x, D_y and D_z.
+  void spin_blocks(const Exec& exec, StackRef<Exec, const double****> d,
+                   ViewRef<Exec, Kokkos::complex<double>***> blocks);
 
   /// Overwrites beta[row][G].
   void values(const Exec& exec, ViewRef<Exec, Complex**> beta);
@@ -121,6 +141,13 @@ class Projectors {
   /// Adds beta D beta^H psi to h_psi, which must not overlap psi. D defaults to d_matrices().
   /// With q_matrices() and a copy of psi in h_psi, this gives an ultrasoft S psi.
   void apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi, Matrices d = {});
+  /// Does apply(), and from the same projection overwrites s_psi = psi + beta Q beta^H psi. No two may overlap.
+  void apply_h_and_s(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
+                     ViewRef<Exec, Complex**> s_psi, Matrices d = {}, Matrices q = {});
+  /// Adds Re sum over n of occupations[n] <psi_n|beta_i> <beta_j|psi_n> to rho[atom][i][j], so that calls sum over
+  /// k-points. With spinors rho is [4][atom][i][j]: the charge, and the magnetisation along x, y and z.
+  void density_matrix(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, const double*> occupations,
+                      StackRef<Exec, double****> rho);
 
   /// The bands of the energy E = sum over n of occupations[n] <psi_n| beta (D - eigenvalues[n] Q) beta^H |psi_n>.
   struct Bands {

@@ -1,4 +1,4 @@
-// Cubic splines on a radial grid, and the integrals of their products.
+// Cubic splines on a radial grid, the integrals of their products, and Bessel transforms.
 //
 // Coefficients are [function][4][point], in the order a, b, c, d of a + b t + c t^2 + d t^3 with t = r - x[point].
 // The last point holds (value, 0, 0, 0). It is never integrated, but must be finite.
@@ -17,6 +17,8 @@ template <class Exec>
 struct RadialGridState;
 template <class Exec>
 struct RadialPlanState;
+template <class Exec>
+struct BesselTransformState;
 
 /// Where each segment starts, and its width. SIRIUS's entry point gives the two apart.
 struct Segments {
@@ -112,6 +114,32 @@ class PotentialIntegrals {
 
  private:
   detail::Owner<detail::radial::RadialPlanState<Exec>> state_;
+};
+
+/// How a Bessel transform is integrated. The two agree as far as the function is smooth on its mesh.
+enum class Quadrature {
+  sirius,  ///< Splines the function and j_l, and integrates their product exactly.
+  qe       ///< Simpson's rule in the mesh index, as in Quantum ESPRESSO.
+};
+
+/// F(q) = integral of f(r) j_l(q r) r^power dr over a grid, for power 0, 1 or 2 and l up to 12.
+/// It allocates on its first call only.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class BesselTransform {
+ public:
+  /// r is as for a RadialGrid. Quadrature::qe also needs rab, the derivative of r by the index of the point.
+  BesselTransform(const Exec& exec, detail::Ref<Exec, const double*> r, int power = 2,
+                  Quadrature quadrature = Quadrature::sirius, detail::Ref<Exec, const double*> rab = {});
+
+  /// Overwrites out[function][i] = F(q[i]), for the values f[function][point].
+  void values(const Exec& exec, int l, ViewRef<Exec, const double**> f, ViewRef<Exec, const double*> q,
+              ViewRef<Exec, double**> out);
+  /// The same for dF/dq.
+  void derivatives(const Exec& exec, int l, ViewRef<Exec, const double**> f, ViewRef<Exec, const double*> q,
+                   ViewRef<Exec, double**> out);
+
+ private:
+  detail::Owner<detail::radial::BesselTransformState<Exec>> state_;
 };
 
 }  // namespace potentia

@@ -184,6 +184,32 @@ Pseudopotential gaussian_projectors(const std::vector<int>& ls, double sigma) {
   return species;
 }
 
+Pseudopotential gaussian_ultrasoft(const std::vector<int>& ls, double sigma) {
+  Pseudopotential species = gaussian_projectors(ls, sigma);
+  const auto on_mesh = [&](const auto& function) {
+    return sample(static_cast<int>(species.mesh.size()), species.mesh[1], function);
+  };
+  species.rab = on_mesh([&](double /*r*/) { return species.mesh[1]; });
+  for (int i = 0; i < static_cast<int>(ls.size()); ++i)
+    for (int j = i; j < static_cast<int>(ls.size()); ++j)
+      for (int l = std::abs(ls[i] - ls[j]); l <= ls[i] + ls[j]; l += 2) {
+        const double width = sigma * (0.6 + 0.1 * std::sin(1 + i + 7 * j + 3 * l)), height = std::cos(i + 2 * j + l);
+        species.charges.push_back({i, j, l, on_mesh([&](double r) {
+                                     return height * std::pow(r / width, l + 2) * std::exp(-r * r / (width * width)) /
+                                            std::tgamma(l / 2. + 1.5);
+                                   })});
+      }
+  const auto gaussian = [&](double r) {
+    return std::exp(-r * r / (sigma * sigma)) / std::pow(pi * sigma * sigma, 1.5);
+  };
+  species.valence = 4;
+  species.local_potential =
+      on_mesh([&](double r) { return r > 0 ? -4 * std::erf(r / sigma) / r : -8 / (sigma * std::sqrt(pi)); });
+  species.core_density = on_mesh(gaussian);
+  species.atomic_density = on_mesh([&](double r) { return 4 * 4 * pi * r * r * gaussian(r); });
+  return species;
+}
+
 double gaussian_transform(int l, double sigma, double q) {
   return gaussian_norm(l, sigma) * std::sqrt(pi / 2) * std::pow(sigma, 2 * l + 3) * std::pow(q, l) *
          std::exp(-q * q * sigma * sigma / 2);

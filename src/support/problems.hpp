@@ -57,7 +57,10 @@ double hydrogen(int n, int l, double r);
 
 /// One normalised projector r^l exp(-r^2 / (2 sigma^2)) for each l given, with a full, made-up D and Q.
 Pseudopotential gaussian_projectors(const std::vector<int>& ls, double sigma);
-/// Their F(q), in closed form.
+/// The same with a made-up Gaussian charge for each pair and L, all different, and with these local functions:
+/// the potential -4 erf(r / sigma) / r, and Gaussian densities exp(-r^2 / sigma^2) that hold 1 and 4 electrons.
+Pseudopotential gaussian_ultrasoft(const std::vector<int>& ls, double sigma);
+/// The projectors' F(q), in closed form.
 double gaussian_transform(int l, double sigma, double q);
 
 /// Uniform in [-1, 1).

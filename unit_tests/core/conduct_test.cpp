@@ -1,9 +1,9 @@
 // What a host program may count on, as Kokkos Tools sees it: its instance runs every kernel, under a potentia:: label;
 // nothing fences globally; and a repeated call allocates nothing.
+#include <potentia/augmentation.hpp>
 #include <potentia/field.hpp>
 #include <potentia/gravity.hpp>
 #include <potentia/md.hpp>
-#include <potentia/projectors.hpp>
 #include <potentia/radial.hpp>
 #include <support/host_list.hpp>
 
@@ -275,6 +275,41 @@ TYPED_TEST(Conduct, Projectors) {
       p.forces(exec, {psi, occupations, occupations}, forces);
       p.stress(exec, {psi, occupations});
       phases.apply(exec, table, gk, forces, beta);
+    };
+  });
+}
+
+TYPED_TEST(Conduct, SpinorsAndAugmentation) {
+  using Exec = TypeParam;
+  using Complex = Kokkos::complex<double>;
+  const auto exec = own_instance<Exec>();
+  const std::vector<Pseudopotential> species{gaussian_ultrasoft({0, 1}, 0.6)};
+  const ProjectorAtoms atoms{{{{6, 0, 0}, {0, 6, 0}, {0, 0, 6}}}, {0, 0}, {{0, 0, 0}, {0.2, 0.3, 0.4}}};
+  const auto miller = upload<Exec>(gk_sphere(atoms.cell, {}, 3));
+  const auto waves = [&] { return allocate<Exec, Complex>(4, miller.extent(0)); };
+  const auto psi = waves(), h_psi = waves(), s_psi = waves();
+  const auto values = allocate<Exec, Complex>(miller.extent(0));
+  const auto rho = allocate<Exec, double>(4, 2, 4, 4);
+  const auto q = allocate<Exec, double>(2, 4, 4);
+  const auto occupations = allocate<Exec, double>(2);
+  const auto forces = allocate<Exec, double>(2, 3);
+  check_conduct(exec, [&] {
+    const ProjectorTables<Exec> tables(exec, species, 3, Quadrature::qe);
+    return [&, p = Projectors<Exec>(exec, tables, atoms, {}, miller, {1 << 20, false, true}),
+            charges = Augmentation<Exec>(exec, species, atoms, miller),
+            fields = AtomicFields<Exec>(exec, species, atoms, miller)]() mutable {
+      p.set_positions(exec, atoms.positions);
+      p.apply_h_and_s(exec, psi, h_psi, s_psi);
+      p.density_matrix(exec, psi, occupations, rho);
+      charges.set_positions(exec, atoms.positions);
+      charges.density(exec, rho, h_psi);
+      charges.d_matrices(exec, psi, rho);
+      charges.q_matrices(exec, q);
+      charges.forces(exec, rho, psi, forces);
+      charges.stress(exec, rho, psi);
+      fields.values(exec, AtomicField::core_density, values);
+      fields.forces(exec, AtomicField::local_potential, values, forces);
+      fields.stress(exec, AtomicField::local_potential, values);
     };
   });
 }

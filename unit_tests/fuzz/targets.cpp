@@ -87,7 +87,13 @@ void fuzz_upf(const std::string& path) {
   const Pseudopotential species = read_upf(path);
   const std::size_t n = species.projectors.size();
   require(species.d.size() == n * n && (species.q.empty() || species.q.size() == n * n));
-  for (const RadialProjector& projector : species.projectors) require(projector.r_beta.size() <= species.mesh.size());
+  for (const RadialProjector& projector : species.projectors)
+    require(projector.r_beta.size() + projector.tail.size() <= species.mesh.size());
+  for (const RadialCharge& charge : species.charges)
+    require(charge.first <= charge.second && charge.second < static_cast<int>(n) &&
+            charge.r2_q.size() == species.mesh.size());
+  for (const auto* values : {&species.rab, &species.local_potential, &species.core_density, &species.atomic_density})
+    require(values->empty() || values->size() == species.mesh.size());
 }
 
 void fuzz_particles(const std::string& path) {

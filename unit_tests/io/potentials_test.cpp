@@ -124,57 +124,5 @@ TEST(EamFiles, RealFilesShowTheirStyle) {
   });
 }
 
-const std::string upf_1 =
-    "<PP_INFO>\nr < 2 & more\n</PP_INFO>\n<PP_HEADER>\n0 Version\nSi Element\nUS\nF\nPZ\n4\n0\n0 0\n1\n5 Mesh\n1 2 "
-    "Counts\n</PP_HEADER>\n"
-    "<PP_MESH>\n<PP_R>\n0 1 2\n3 4\n</PP_R>\n</PP_MESH>\n<PP_NONLOCAL>\n"
-    "<PP_BETA>\n1 1 Beta L\n3\n1 2 3\n2.4 2.4\n3S\n</PP_BETA>\n<PP_BETA>\n2 1\n5\n4 5 6 7 8D0\n</PP_BETA>\n"
-    "<PP_DIJ>\n2 Number\n1 1 2\n1 2 4\n</PP_DIJ>\n<PP_QIJ>\n1 nqf\n<PP_RINNER>\n1 0.5\n</PP_RINNER>\n"
-    "1 1 1\n0.1 Q_int\n0 0 0 0 0\n<PP_QFCOEF>\n9\n</PP_QFCOEF>\n1 2 1\n0.2\n0 0 0\n0 0\n2 2 1\n0.3\n0 0 0 0 "
-    "0\n</PP_QIJ>\n</PP_NONLOCAL>\n";
-
-const std::string upf_2 =
-    "<?xml version=\"1.0\"?>\n<UPF version=\"2.0.1\">\n<PP_INFO>\nr < 2 &input\n</PP_INFO>\n"
-    "<PP_HEADER element=\"Si \" has_so=\".false.\" comment=\"A & B\"\nmesh_size=\" 5\" number_of_proj=\"2\"/>\n"
-    "<PP_MESH><PP_R>0 1 2 3 4</PP_R></PP_MESH>\n<PP_NONLOCAL>\n"
-    "<PP_BETA.1 angular_momentum=\"1\" cutoff_radius_index=\"3\">\n1 2 3 9 9\n</PP_BETA.1>\n"
-    "<PP_BETA.2 angular_momentum=\"1\">\n4 5 6 7 8\n</PP_BETA.2>\n<PP_DIJ>2 4 4 0</PP_DIJ>\n"
-    "<PP_AUGMENTATION><PP_Q>0.1 0.2 0.2 0.3</PP_Q></PP_AUGMENTATION>\n</PP_NONLOCAL>\n</UPF>\n";
-
-TEST(UpfFiles, BothVersionsReadTheSameHoweverTheyWereSaved) {
-  for (const std::string& clean :
-       {upf_1, upf_1 + "<PP_GIPAW_RECONSTRUCTION_DATA>\n</PP_GIPAW_RECONSTRUCTION_DATA>\n</PP_PAW>\n", upf_2})
-    for (const std::string& text : untidy_copies(clean)) {
-      const Pseudopotential p = read_upf(ScratchFile(text).path());
-      EXPECT_EQ(p.element, "Si");
-      EXPECT_EQ(p.mesh, (Values{0, 1, 2, 3, 4}));
-      EXPECT_EQ(p.projectors.at(0).r_beta, (Values{1, 2, 3}));
-      EXPECT_EQ(p.projectors.at(1).r_beta, (Values{4, 5, 6, 7, 8}));
-      EXPECT_EQ(p.projectors[1].l, 1);
-      EXPECT_EQ(p.d, (Values{1, 2, 2, 0}));
-      EXPECT_EQ(p.q, (Values{0.1, 0.2, 0.2, 0.3}));
-    }
-}
-
-TEST(UpfFiles, FaultsAreNamedWithTheirLine) {
-  const std::pair<std::string, std::string> faults[] = {
-      {replaced(upf_2, ".false.", "T"), ":6: this pseudopotential has spin-orbit coupling"},
-      {upf_1 + "<PP_ADDINFO>\n3P 2 1 0.5 2\n1 0.5\n1 1.5\n</PP_ADDINFO>\n", "spin-orbit"},
-      {upf_2.substr(0, upf_2.find("6 7 8")), ":14: the UPF file is cut short"},
-      {replaced(upf_2, "5 6 7", "5 six 7"), ":14: PP_BETA.2: 'six' is not a number"},
-      {replaced(upf_2, "2 4 4 0", "2 4"), ":16: PP_DIJ has 2 values, expected 4"},
-      {replaced(upf_1, "1 2 4", "1 3 4"), "a projector index is 3"},
-      {replaced(upf_2, "2 3 4<", "2 2 4<"), ":8: the mesh must"},
-      {"not a pseudopotential\n", ":1: the UPF file has no PP_HEADER"}};
-  for (const auto& fault : faults)
-    EXPECT_TRUE(refuses([&] { read_upf(ScratchFile(fault.first).path()); }, fault.second)) << fault.second;
-}
-
-TEST(UpfFiles, ARealSpinOrbitFileIsRefused) {
-  POTENTIA_NEEDS_REFERENCE();
-  EXPECT_TRUE(
-      refuses([] { read_upf(support::reference_folder() + "/projectors/pseudo/Si.rel-pbe-rrkj.UPF"); }, "spin-orbit"));
-}
-
 }  // namespace
 }  // namespace potentia::test

@@ -6,16 +6,6 @@ namespace {
 
 using Complex = Kokkos::complex<double>;
 
-/// This rank's G-vectors of [band][G].
-Values columns_of(const Values& waves, std::size_t bands) {
-  Values own;
-  const std::size_t length = waves.size() / bands;
-  for (std::size_t n = 0; n < bands; ++n)
-    for (const double value : share_of(Values(waves.begin() + n * length, waves.begin() + (n + 1) * length), 2))
-      own.push_back(value);
-  return own;
-}
-
 TEST(DividedProjectors, MatchSirius) {
   POTENTIA_NEEDS_REFERENCE();
   for_each_case("projectors", [](const Case& c) {

@@ -33,6 +33,16 @@ std::vector<T> share_of(const std::vector<T>& all, std::size_t width = 1) {
   return {at(rank()), at(rank() + 1)};
 }
 
+/// This rank's G-vectors of [row][G], where each has `width` numbers.
+inline Values columns_of(const Values& all, std::size_t rows, std::size_t width = 2) {
+  Values own;
+  const std::size_t length = all.size() / rows;
+  for (std::size_t n = 0; n < rows; ++n)
+    for (const double value : share_of(Values(all.begin() + n * length, all.begin() + (n + 1) * length), width))
+      own.push_back(value);
+  return own;
+}
+
 inline Structure share_of(const Structure& s) {
   Structure share = s;
   share.types = share_of(s.types), share.positions = share_of(s.positions);

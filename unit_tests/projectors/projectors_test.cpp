@@ -65,6 +65,9 @@ TYPED_TEST(NonLocal, PhasesHoldTheirAccuracyAtLargeIndicesAndOddLengths) {
       check_phases<TypeParam, double>(size, column_major, 1e-12);
       check_phases<TypeParam, float>(size, column_major, 3e-7);
     }
+  // The host stores a beta of this size past its caches.
+  check_phases<TypeParam, double>(420001, false, 1e-12);
+  check_phases<TypeParam, float>(840001, false, 3e-7);
 }
 
 /// The addition theorem holds for any signs and order of the harmonics: sum over m of |beta|^2 is known in closed form.
@@ -223,6 +226,56 @@ TYPED_TEST(NonLocal, UltrasoftForcesAndStressAreDerivativesOfTheEnergy) {
                     for (Vec3& vector : atoms.cell) vector[mu] += h * vector[v];
                   }),
                   1e-5 * largest(forces));
+  }
+}
+
+TYPED_TEST(NonLocal, KeptBetaFollowsEveryChange) {
+  const TypeParam exec;
+  const auto tables = crystal_tables<TypeParam>();
+  const auto miller = upload<TypeParam>(gk_sphere(crystal.cell, k_point, cutoff));
+  const std::size_t size = miller.extent(0);
+  ProjectorAtoms atoms = crystal;
+  Vec3 k = k_point;
+  Projectors<TypeParam> kept(exec, tables, atoms, k, miller);
+  // It also shows that one projection gives what two calls do.
+  const auto check = [&](std::size_t bands) {
+    const Values values = random_values(2 * bands * size, bands);
+    const auto copy = [&] { return upload_as<TypeParam, Complex>(values, bands, size); };
+    const auto psi = copy(), h_psi = copy(), expected_h = copy(), expected_s = copy();
+    const auto s_psi = poisoned<TypeParam, Complex>(bands, size);
+    kept.apply_h_and_s(exec, psi, h_psi, s_psi);
+    Projectors<TypeParam> fresh(exec, tables, atoms, k, miller, {static_cast<Index>(size * 16 * 13)});
+    fresh.apply(exec, psi, expected_h);
+    fresh.apply(exec, psi, expected_s, fresh.q_matrices(exec));
+    EXPECT_TRUE(within(reals_of(h_psi), reals_of(expected_h), 1e-13));
+    EXPECT_TRUE(within(reals_of(s_psi), reals_of(expected_s), 1e-13));
+  };
+  for (const std::size_t bands : {1, 1, 5, 2}) check(bands);
+  kept.stress(exec, {allocate<TypeParam, Complex>(1, size), upload<TypeParam>(Values{1})});
+  check(2);
+  atoms.positions[2][0] += 0.1;
+  kept.set_positions(exec, atoms.positions);
+  check(2);
+  k[1] += 0.1;
+  kept.set_k_point(exec, k, miller);
+  check(2);
+  EXPECT_TRUE(refuses([&] { kept.set_positions(exec, {}); }, "4 species for 0 positions"));
+}
+
+/// R_lm is a positive multiple of s P_l^|m|(cos theta) times cos(m phi) or sin(|m| phi), where P has no phase of its
+/// own. The sign s is (-1)^m for m >= 0, and -1 for m < 0. Near the pole, and at a small phi, all else is positive.
+TYPED_TEST(NonLocal, TheHarmonicsHaveTheStatedSignsForEveryL) {
+  const ProjectorAtoms atom{{{{200, 0, 0}, {0, 200, 0}, {0, 0, 200}}}, {0}, {{0, 0, 0}}};
+  const ProjectorTables<TypeParam> tables(TypeParam(), {gaussian_projectors({0, 1, 2, 3, 4, 5, 6}, sigma)}, cutoff);
+  Projectors<TypeParam> projectors(TypeParam(), tables, atom, {}, upload<TypeParam>(Miller{{9, 1, 60}}));
+  const auto beta = poisoned<TypeParam, Complex>(49, 1);
+  projectors.values(TypeParam(), beta);
+  const auto found = numbers_of(beta);
+  const std::vector<RowLabel> labels = projectors.row_labels();
+  for (int row = 0; row < 49; ++row) {
+    const auto [owner, projector, l, m] = labels[row];
+    EXPECT_EQ((std::array{owner, projector, l * (l + 1) + m}), (std::array{0, l, row}));
+    EXPECT_GT((m < 0 || m % 2 == 1 ? -1 : 1) * (found[row] * std::pow(Number(0, 1), l)).real(), 0) << l << ", " << m;
   }
 }
 

@@ -3,9 +3,16 @@
 #include <potentia/core/launch.hpp>
 #include <potentia/core/math.hpp>
 
+#include <KokkosBlas2_gemv.hpp>
 #include <KokkosBlas3_gemm.hpp>
 
 #include <mutex>
+
+#if POTENTIA_GEMM_TAKES_INSTANCE
+#define POTENTIA_BLAS_INSTANCE(exec) exec,
+#else
+#define POTENTIA_BLAS_INSTANCE(exec)
+#endif
 
 namespace potentia::detail {
 namespace {
@@ -27,15 +34,27 @@ auto as_view(Columns<T> m) {
 }
 
 template <class Exec, class T>
+auto column_view(Columns<T> m, Index column) {
+  using Device = Kokkos::Device<Exec, typename Exec::memory_space>;
+  return Kokkos::View<T*, Kokkos::LayoutLeft, Device, Unmanaged>(m.data + column * m.leading, m.rows);
+}
+
+template <class Exec, class T>
 void gemm([[maybe_unused]] const Exec& exec, const char* a_mode, Columns<const T> a, Columns<const T> b, T keep,
           Columns<T> c) {
+  // A host's gemm first packs a copy of a, which takes longer than reading it once for each of two columns.
+  if constexpr (on_host<Exec>) {
+    if (c.columns <= 2) {
+      for (Index j = 0; j < c.columns; ++j)
+        KokkosBlas::gemv(POTENTIA_BLAS_INSTANCE(exec) a_mode, T(1), as_view<Exec>(a), column_view<Exec>(b, j), keep,
+                         column_view<Exec>(c, j));
+      return;
+    }
+  }
   std::unique_lock lock(device_blas_handle, std::defer_lock);
   if (!on_host<Exec>) lock.lock();
-#if POTENTIA_GEMM_TAKES_INSTANCE
-  KokkosBlas::gemm(exec, a_mode, "N", T(1), as_view<Exec>(a), as_view<Exec>(b), keep, as_view<Exec>(c));
-#else
-  KokkosBlas::gemm(a_mode, "N", T(1), as_view<Exec>(a), as_view<Exec>(b), keep, as_view<Exec>(c));
-#endif
+  KokkosBlas::gemm(POTENTIA_BLAS_INSTANCE(exec) a_mode, "N", T(1), as_view<Exec>(a), as_view<Exec>(b), keep,
+                   as_view<Exec>(c));
 }
 
 /// One team per element of a^H b.
@@ -79,6 +98,20 @@ void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, 
   }
 }
 
+template <class T>
+struct ClearColumns {
+  Columns<T> c;
+  KOKKOS_FUNCTION void operator()(Index flat) const { c.data[flat / c.rows * c.leading + flat % c.rows] = T(0); }
+};
+
+template <class Exec, class T>
+void multiply(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c) {
+  if (a.columns == 0)
+    for_each("potentia::clear_columns", exec, c.rows * c.columns, ClearColumns<T>{c});
+  else if (c.rows > 0 && c.columns > 0)
+    gemm<Exec, T>(exec, "N", a, b, T(0), c);
+}
+
 template <class Exec, class T>
 void multiply_add(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c) {
   if (c.rows > 0 && c.columns > 0 && a.columns > 0) gemm<Exec, T>(exec, "N", a, b, T(1), c);
@@ -86,6 +119,7 @@ void multiply_add(const Exec& exec, Columns<const T> a, Columns<const T> b, Colu
 
 #define POTENTIA_GEMM_OF(Exec, T)                                                                             \
   template void multiply_adjoint<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>, bool); \
+  template void multiply<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>);               \
   template void multiply_add<Exec, T>(const Exec&, Columns<const T>, Columns<const T>, Columns<T>);
 #define POTENTIA_GEMM(Exec)                      \
   POTENTIA_GEMM_OF(Exec, float)                  \

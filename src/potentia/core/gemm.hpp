@@ -16,6 +16,10 @@ struct Columns {
 template <class Exec, class T>
 void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c, bool add = false);
 
+/// c = a b.
+template <class Exec, class T>
+void multiply(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c);
+
 /// c += a b.
 template <class Exec, class T>
 void multiply_add(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c);

@@ -87,19 +87,15 @@ KOKKOS_FORCEINLINE_FUNCTION void unit_phase(double turns, double& re, double& im
   const double shifted = 4 * turns + rounder;
   const auto quadrant = bit_cast<std::uint64_t>(shifted);
   const double x = (4 * turns - (shifted - rounder)) * (pi / 2);
-  const double y = -x * x;
-  const double sine =
-      x + x * y *
-              (1. / 6 +
-               y * (1. / 120 +
-                    y * (1. / 5040 +
-                         y * (1. / 362880 + y * (1. / 39916800 + y * (1. / 6227020800 + y * (1. / 1307674368000)))))));
-  const double cosine =
-      1 + y * (1. / 2 +
-               y * (1. / 24 +
-                    y * (1. / 720 +
-                         y * (1. / 40320 + y * (1. / 3628800 +
-                                                y * (1. / 479001600 + y * (1. / 87178291200 + y / 20922789888000)))))));
+  // The Taylor series in Estrin's order, whose chains of dependent steps are short.
+  const double y = -x * x, y2 = y * y, y4 = y2 * y2;
+  const double sine_low = (1. / 6 + y * (1. / 120)) + y2 * (1. / 5040 + y * (1. / 362880));
+  const double sine_high = (1. / 39916800 + y * (1. / 6227020800)) + y2 * (1. / 1307674368000);
+  const double cosine_low = (1. / 2 + y * (1. / 24)) + y2 * (1. / 720 + y * (1. / 40320));
+  const double cosine_high =
+      (1. / 3628800 + y * (1. / 479001600)) + y2 * (1. / 87178291200 + y * (1. / 20922789888000));
+  const double sine = x + x * y * (sine_low + y4 * sine_high);
+  const double cosine = 1 + y * (cosine_low + y4 * cosine_high);
   const auto s = bit_cast<std::uint64_t>(sine);
   const auto c = bit_cast<std::uint64_t>(cosine);
   const std::uint64_t swap = (s ^ c) & -(quadrant & 1);

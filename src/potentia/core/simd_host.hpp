@@ -83,6 +83,37 @@ inline void copy_past_caches(double* to, const double* from, Index count) {
   std::memcpy(to + done, from + done, (count - done) * sizeof(double));
 }
 
+/// Stores a vector at an address that is aligned to its size, without first reading the line into the caches.
+/// Call finish_stores_past_caches() before another thread may read it.
+template <class Real>
+POTENTIA_HOST_INLINE void store_past_caches(Real* to, Simd<Real> value) {
+#if POTENTIA_X86_BYTES == 64
+  _mm512_stream_pd(reinterpret_cast<double*>(to), as<__m512d>(value));
+#elif POTENTIA_X86_BYTES == 32
+  _mm256_stream_pd(reinterpret_cast<double*>(to), as<__m256d>(value));
+#elif defined(__SSE2__) && !POTENTIA_DEVICE_CODE
+  _mm_stream_pd(reinterpret_cast<double*>(to), as<__m128d>(value));
+#else
+  value.store(to);
+#endif
+}
+
+inline void finish_stores_past_caches() {
+#if defined(__SSE2__) && !POTENTIA_DEVICE_CODE
+  _mm_sfence();
+#endif
+}
+
+/// Loads a vector that several multiply-adds will use. Left to itself, g++ loads it again for each of them.
+template <class Real>
+POTENTIA_HOST_INLINE Simd<Real> load_once(const Real* from) {
+  Simd<Real> value = Simd<Real>::load(from);
+#if POTENTIA_X86_BYTES >= 32
+  asm("" : "+v"(value.lanes));
+#endif
+  return value;
+}
+
 /// 0, 1, 2 and so on.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Indices<Real> lane_numbers() {

@@ -46,8 +46,9 @@ Projectors<Exec, Real>::Projectors(MPI_Comm comm, const Exec& exec, const Projec
   s.comm.together([&] {
     s.local.emplace(exec, tables, atoms, k, miller, options);
     s.divide();
-    s.comm.require_same("Projectors", "the atoms' rows or gamma_half_sphere",
-                        detail::concatenate(options.gamma_half_sphere, detail::joined(s.local->first_rows())));
+    s.comm.require_same(
+        "Projectors", "the atoms' rows, gamma_half_sphere or spinors",
+        detail::concatenate(options.gamma_half_sphere, options.spinors, detail::joined(s.local->first_rows())));
   });
 }
 
@@ -66,6 +67,25 @@ template <class Exec, class Real>
 void Projectors<Exec, Real>::apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
                                    typename Local::Matrices d) {
   state_->together(exec, [&](Local& part) { part.apply(exec, psi, h_psi, d); });
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  state_->comm.require_same("Projectors", "the positions", std::to_string(detail::mpi::hash_of(positions)));
+  state_->together(exec, [&](Local& part) { part.set_positions(exec, positions); });
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::apply_h_and_s(const Exec& exec, ViewRef<Exec, const Complex**> psi,
+                                           ViewRef<Exec, Complex**> h_psi, ViewRef<Exec, Complex**> s_psi,
+                                           typename Local::Matrices d, typename Local::Matrices q) {
+  state_->together(exec, [&](Local& part) { part.apply_h_and_s(exec, psi, h_psi, s_psi, d, q); });
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::density_matrix(const Exec& exec, ViewRef<Exec, const Complex**> psi,
+                                            ViewRef<Exec, const double*> occupations, StackRef<Exec, double****> rho) {
+  state_->together(exec, [&](Local& part) { part.density_matrix(exec, psi, occupations, rho); });
 }
 
 template <class Exec, class Real>

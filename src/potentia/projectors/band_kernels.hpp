@@ -44,28 +44,32 @@ struct CompleteSphere {
   }
 };
 
-/// weighted = (D - eigenvalue Q) projections, atom by atom.
+/// weighted = (D - eigenvalue Q) projections, atom by atom. With two spins, D and Q are spin blocks.
 template <class Real>
 struct ApplyMatrices {
   Projections<Real> projections, weighted;
   Span<const AtomRows> atoms;
   Span<const int> atom_of_row;
   Index first_row;
+  int spins;
   AtomMatrices d, q;
   Array<const double*> eigenvalues;  // may be empty
 
   KOKKOS_FUNCTION void operator()(Index flat) const {
-    const Index band = flat / projections.rows;
+    const Index wave = flat / projections.rows, band = spins == 1 ? wave : wave / 2;
     const Index row = first_row + flat % projections.rows;
     const int atom = atom_of_row(row);
     const AtomRows rows = atoms(atom);
     ComplexDouble sum = 0;
-    for (int j = 0; j < rows.count; ++j) {
-      ComplexDouble element = d(atom, row - rows.first, j);
-      if (length(eigenvalues) > 0) element -= eigenvalues(band) * q(atom, row - rows.first, j);
-      sum += element * projections(band, rows.first - first_row + j);
+    for (int other = 0; other < spins; ++other) {
+      const Index block = spins == 1 ? atom : Index{4} * atom + 2 * (wave % 2) + other;
+      for (int j = 0; j < rows.count; ++j) {
+        ComplexDouble element = d(block, row - rows.first, j);
+        if (length(eigenvalues) > 0) element -= eigenvalues(band) * q(block, row - rows.first, j);
+        sum += element * projections(spins * band + other, rows.first - first_row + j);
+      }
     }
-    weighted.store(band, row - first_row, sum);
+    weighted.store(wave, row - first_row, sum);
   }
 };
 
@@ -91,6 +95,7 @@ struct EnergyDerivative {
   Projections<Real> derivative, weighted;
   Span<const AtomRows> atoms;
   Index first_row;
+  int spins;
   Array<const double*> occupations;
   double sign;
   Array<double*> out;
@@ -99,11 +104,11 @@ struct EnergyDerivative {
     const AtomRows rows = atoms(team.league_rank());
     double total = 0;
     Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, length(occupations) * rows.count),
+        Kokkos::TeamThreadRange(team, spins * length(occupations) * rows.count),
         [&](Index flat, double& sum) {
-          const Index band = flat / rows.count;
+          const Index wave = flat / rows.count, band = spins == 1 ? wave : wave / 2;
           const Index row = rows.first - first_row + flat % rows.count;
-          sum += occupations(band) * (Kokkos::conj(derivative(band, row)) * weighted(band, row)).real();
+          sum += occupations(band) * (Kokkos::conj(derivative(wave, row)) * weighted(wave, row)).real();
         },
         total);
     if (team.team_rank() == 0) out(team.league_rank()) = 2 * sign * total;

@@ -12,6 +12,8 @@ Projectors<Exec, Real>::Projectors(const Exec& exec, const ProjectorTables<Exec>
                                    const ProjectorOptions& options)
     : state_(std::in_place) {
   if (options.workspace_bytes < 0) detail::fail("potentia::Projectors: workspace_bytes is ", options.workspace_bytes);
+  if (options.spinors && options.gamma_half_sphere)
+    detail::fail("potentia::Projectors: spinors need the whole sphere of G-vectors");
   state_->tables = tables.state_;
   state_->options = options;
   state_->set_atoms(exec, atoms);
@@ -27,6 +29,8 @@ void Projectors<Exec, Real>::set_k_point(const Exec& exec, const Vec3& k, ViewRe
   require_shape("Projectors", "miller", *miller, {size, 3});
   if (!is_finite(k)) fail("potentia::Projectors: k must be finite");
   if (s.options.gamma_half_sphere && k != Vec3{}) fail("potentia::Projectors: a half sphere needs k = 0");
+  if (s.options.gamma_half_sphere) check_half_sphere(exec, "Projectors", *miller);
+  s.holds_beta = false;
   s.size = 0;  // until the G-vectors have passed
   const AddKPoint add{*miller,
                       {k[0], k[1], k[2]},
@@ -43,6 +47,17 @@ void Projectors<Exec, Real>::set_k_point(const Exec& exec, const Vec3& k, ViewRe
 }
 
 template <class Exec, class Real>
+void Projectors<Exec, Real>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  state_->set_positions(exec, positions);
+  state_->holds_beta = false;
+}
+
+template <class Exec, class Real>
+std::vector<RowLabel> Projectors<Exec, Real>::row_labels() const {
+  return state_->row_labels();
+}
+
+template <class Exec, class Real>
 std::int64_t Projectors<Exec, Real>::rows() const {
   return state_->first_rows.back();
 }
@@ -54,12 +69,18 @@ const std::vector<std::int64_t>& Projectors<Exec, Real>::first_rows() const {
 
 template <class Exec, class Real>
 auto Projectors<Exec, Real>::d_matrices(const Exec& exec) -> SpeciesMatrices {
-  return state_->species_matrices(exec, state_->own_d, &detail::projectors::SpeciesRows::d);
+  return state_->species_matrices(exec, state_->d);
 }
 
 template <class Exec, class Real>
 auto Projectors<Exec, Real>::q_matrices(const Exec& exec) -> SpeciesMatrices {
-  return state_->species_matrices(exec, state_->own_q, &detail::projectors::SpeciesRows::q);
+  return state_->species_matrices(exec, state_->q);
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::spin_blocks(const Exec& exec, StackRef<Exec, const double****> d,
+                                         ViewRef<Exec, Kokkos::complex<double>***> blocks) {
+  state_->spin_blocks(exec, *d, *blocks);
 }
 
 template <class Exec, class Real>
@@ -98,19 +119,60 @@ void Projectors<Exec, Real>::apply(const Exec& exec, ViewRef<Exec, const Complex
   auto& s = *state_;
   const char* function = "Projectors::apply";
   const auto waves = s.checked(exec, function, *psi);
-  detail::require_shape(function, "h_psi", *h_psi, {length(waves), s.size});
-  if (waves.size() > 0 && (*psi).data() == (*h_psi).data())
-    detail::fail("potentia::", function, ": h_psi must not be psi itself");
-  const auto matrices = s.checked(function, "d", d ? d : d_matrices(exec));
+  s.check_output(function, "h_psi", *h_psi, *psi);
+  const auto matrices = s.matrices(exec, function, s.d, d);
   const auto sum = s.contiguous(exec, *h_psi, s.packed_h_psi);
   s.for_each_chunk(exec, function, length(waves), [&](const auto& work) {
-    s.project_and_weight(exec, work, waves, matrices);
-    if (s.options.gamma_half_sphere)
-      s.template add_back<Real>(exec, work, sum);
-    else
-      s.template add_back<Complex>(exec, work, sum);
+    s.project(exec, {}, work, waves);
+    s.add_back(exec, work, matrices, sum);
   });
   if (sum.data() != (*h_psi).data()) s.copy(exec, sum, *h_psi);
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::apply_h_and_s(const Exec& exec, ViewRef<Exec, const Complex**> psi,
+                                           ViewRef<Exec, Complex**> h_psi, ViewRef<Exec, Complex**> s_psi, Matrices d,
+                                           Matrices q) {
+  auto& s = *state_;
+  const char* function = "Projectors::apply_h_and_s";
+  const auto waves = s.checked(exec, function, *psi);
+  s.check_output(function, "h_psi", *h_psi, *psi);
+  s.check_output(function, "s_psi", *s_psi, *psi);
+  if (waves.size() > 0 && (*h_psi).data() == (*s_psi).data())
+    detail::fail("potentia::", function, ": s_psi must not be h_psi itself");
+  const auto with_d = s.matrices(exec, function, s.d, d), with_q = s.matrices(exec, function, s.q, q);
+  const auto h_sum = s.contiguous(exec, *h_psi, s.packed_h_psi), s_sum = s.contiguous(exec, *s_psi, s.packed_s_psi);
+  s.copy(exec, waves, s_sum);
+  s.for_each_chunk(exec, function, length(waves), [&](const auto& work) {
+    s.project(exec, {}, work, waves);
+    s.add_back(exec, work, with_d, h_sum);
+    if (q || s.has_overlap) s.add_back(exec, work, with_q, s_sum);
+  });
+  if (h_sum.data() != (*h_psi).data()) s.copy(exec, h_sum, *h_psi);
+  if (s_sum.data() != (*s_psi).data()) s.copy(exec, s_sum, *s_psi);
+}
+
+template <class Exec, class Real>
+void Projectors<Exec, Real>::density_matrix(const Exec& exec, ViewRef<Exec, const Complex**> psi,
+                                            ViewRef<Exec, const double*> occupations, StackRef<Exec, double****> rho) {
+  using namespace detail;
+  using namespace detail::projectors;
+  auto& s = *state_;
+  const char* function = "Projectors::density_matrix";
+  const auto waves = s.checked(exec, function, *psi);
+  const Index components = s.options.spinors ? 4 : 1;
+  require_shape(function, "occupations", *occupations, {length(waves) / s.spins()});
+  require_shape(function, "rho", *rho,
+                {components, s.atom_count(), greater(s.widest, length(*rho, 2)), greater(s.widest, length(*rho, 3))});
+  s.for_each_chunk(exec, function, length(waves), [&](const auto& work) {
+    s.project(exec, {}, work, waves);
+    if (s.options.spinors)
+      for_each("potentia::projectors::couple_spins", exec, work.rows * length(waves),
+               CoupleSpins<Real>{s.couplings(), *s.atom_of_row, work.first_row, work.projections, work.weighted});
+    for_each("potentia::projectors::density_matrix", exec, components * work.atoms * s.widest * s.widest,
+             AddDensityMatrix<Real>{s.options.spinors ? work.weighted : work.projections, s.atoms_of(work),
+                                    work.first_atom, work.first_row, s.widest, s.spins(), *occupations, *rho});
+  });
 }
 
 template <class Exec, class Real>

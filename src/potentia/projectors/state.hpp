@@ -2,98 +2,36 @@
 #pragma once
 
 #include <potentia/core/gemm.hpp>
-#include <potentia/projectors/band_kernels.hpp>
+#include <potentia/projectors/atom_set.hpp>
 #include <potentia/projectors/chunks.hpp>
 #include <potentia/projectors/division.hpp>
-#include <potentia/projectors/tables.hpp>
 
 namespace potentia::detail::projectors {
 
 template <class Exec, class Real>
-struct ProjectorsState {
+struct ProjectorsState : AtomSet<Exec> {
   using Complex = Kokkos::complex<Real>;
   using Waves = Array<const Complex**>;
   using Bands = typename Projectors<Exec, Real>::Bands;
-  using Matrices = typename Projectors<Exec, Real>::Matrices;
+  using Base = AtomSet<Exec>;
+  using Base::atom_count, Base::atom_of_row, Base::atoms, Base::first_rows, Base::options, Base::positions;
+  using Base::reciprocal, Base::spins, Base::tables, Base::volume, Base::widest;
 
-  std::shared_ptr<const ProjectorTablesState<Exec>> tables;
-  ProjectorOptions options;
   SphereDivision<Exec, Real> division;
-  std::vector<int> species;
-  std::vector<Index> first_rows{0};
-  Index widest = 0;  // the most rows of one atom
-  Index size = 0;    // G-vectors
+  Index size = 0;  // G-vectors
   Index origin = -1;
-  double volume = 0;
-  Matrix reciprocal;
+  bool holds_beta = false;  // whether the workspace starts with all of beta
 
-  Buffer<Exec, AtomRows> atoms{"potentia::projectors::atoms"};
-  Buffer<Exec, int> atom_of_row{"potentia::projectors::atom_of_row"};
-  Buffer<Exec, double> positions{"potentia::projectors::positions"};
   Buffer<Exec, double> gk{"potentia::projectors::gk"};
-  Buffer<Exec, double> own_d{"potentia::projectors::d"};
-  Buffer<Exec, double> own_q{"potentia::projectors::q"};
   Buffer<Exec, double> atom_stresses{"potentia::projectors::stress"};
   Buffer<Exec, Complex> value_table{"potentia::projectors::type_table"};
   Buffer<Exec, Complex> derivative_table{"potentia::projectors::derivative_table"};
   Buffer<Exec, Complex> workspace{"potentia::projectors::workspace"};
   Buffer<Exec, Complex> packed_psi{"potentia::projectors::packed_psi"};
   Buffer<Exec, Complex> packed_h_psi{"potentia::projectors::packed_h_psi"};
+  Buffer<Exec, Complex> packed_s_psi{"potentia::projectors::packed_s_psi"};
 
-  Index atom_count() const { return atoms.size(); }
   auto gk_rows() const { return gk.template as<double**>(size, 3); }
-
-  void set_atoms(const Exec& exec, const ProjectorAtoms& given) {
-    if (!spans_space(given.cell)) fail("potentia::Projectors: the cell vectors must be finite and independent");
-    if (given.species.size() != given.positions.size())
-      fail("potentia::Projectors: ", given.species.size(), " species for ", given.positions.size(), " positions");
-    volume = std::abs(determinant(given.cell));
-    Mat3 vectors = dual(given.cell);
-    for (Vec3& vector : vectors) vector = scaled(vector, 2 * pi);
-    reciprocal = Matrix(vectors);
-    species = given.species;
-
-    std::vector<AtomRows> rows;
-    std::vector<int> owners;
-    std::vector<double> flat;
-    for (std::size_t a = 0; a < species.size(); ++a) {
-      if (species[a] < 0 || species[a] >= static_cast<int>(tables->species.size()))
-        fail("potentia::Projectors: atom ", a, " has species ", species[a], ", but there are ", tables->species.size());
-      if (!(norm(given.positions[a]) <= 1e6))
-        fail("potentia::Projectors: the position of atom ", a, " must be finite and within 1e6 cells");
-      const SpeciesRows& type = tables->species[species[a]];
-      rows.push_back({type.count, static_cast<int>(first_rows.back()), type.first});
-      first_rows.push_back(first_rows.back() + type.count);
-      widest = greater<Index>(widest, type.count);
-      owners.insert(owners.end(), type.count, static_cast<int>(a));
-      flat.insert(flat.end(), given.positions[a].begin(), given.positions[a].end());
-    }
-    atoms.assign(exec, rows);
-    atom_of_row.assign(exec, owners);
-    positions.assign(exec, flat);
-  }
-
-  auto species_matrices(const Exec& exec, Buffer<Exec, double>& cache, std::vector<double> SpeciesRows::*which) {
-    const Index total = atom_count() * widest * widest;
-    if (cache.size() != total) {
-      std::vector<double> values(total, 0.0);
-      for (Index a = 0; a < atom_count(); ++a) {
-        const SpeciesRows& type = tables->species[species[a]];
-        for (Index i = 0; i < Index{type.count} * type.count; ++i)
-          values[(a * widest + i / type.count) * widest + i % type.count] = (type.*which)[i];
-      }
-      cache.assign(exec, values);
-    }
-    return cache.template as<double***>(atom_count(), widest, widest);
-  }
-
-  AtomMatrices checked(const char* function, const char* name, const Matrices& given) const {
-    require_shape(function, name, *given,
-                  {atom_count(), greater(widest, length(*given, 1)), greater(widest, length(*given, 2))});
-    if (options.gamma_half_sphere && !(*given).is_narrow)
-      fail("potentia::", function, ": on a half sphere ", name, " must be real");
-    return *given;
-  }
 
   /// The type table of the given kind. The values are kept; derivatives are cheap beside the products that use them.
   Waves table(const Exec& exec, TableKind wanted, bool rebuild = false) {
@@ -102,7 +40,7 @@ struct ProjectorsState {
     const Index rows = tables->rows.size();
     if (rebuild || !is_value)
       for_each("potentia::projectors::type_table", exec, rows * size,
-               BuildTypeTable<Real>{*tables->rows, *tables->q, tables->coefficients(), gk_rows(), reciprocal,
+               BuildTypeTable<Real>{*tables->rows, tables->radial.splines(), gk_rows(), reciprocal,
                                     4 * pi / std::sqrt(volume), wanted, buffer.resize(exec, rows * size)});
     return buffer.template as<Complex**>(rows, size);
   }
@@ -147,7 +85,10 @@ struct ProjectorsState {
       fail("potentia::", function, ": one atom needs a workspace of ",
            widest * (size + 2 * bands) * Index{sizeof(Complex)}, " bytes, but workspace_bytes is ",
            options.workspace_bytes);
-    workspace.resize_exactly(exec, shape.rows * (shape.slab + 2 * bands));
+    if (const Index needed = shape.rows * (shape.slab + 2 * bands); needed > workspace.size()) {
+      holds_beta = false;
+      workspace.resize_exactly(exec, needed);
+    }
     if (division.agree) shape.rows = division.agree(shape.rows, bands);
     for (Index first_atom = 0; first_atom < atom_count();) {
       const AtomChunk chunk = next_chunk(first_rows, first_atom, shape.rows);
@@ -159,6 +100,15 @@ struct ProjectorsState {
       body(Work{chunk, shape.slab, part(0), part(1)});
       first_atom += chunk.atoms;
     }
+  }
+
+  /// Makes a slab of beta, or of a derivative, at the start of the workspace, unless it is still there.
+  void prepare_slab(const Exec& exec, TableKind wanted, const Waves& types, const Work& work, Index first,
+                    const Array<Complex**>& beta) {
+    const bool is_all_of_beta =
+        wanted.kind == TableKind::value && work.rows == first_rows.back() && length(beta, 1) == size;
+    if (!(is_all_of_beta && holds_beta)) generate(exec, types, work, first, beta);
+    holds_beta = is_all_of_beta;
   }
 
   /// Calls body(first G-vector, beta) for each slab; once even if there are no G-vectors.
@@ -199,6 +149,8 @@ struct ProjectorsState {
 
   Waves checked(const Exec& exec, const char* function, const Waves& psi) {
     require_shape(function, "psi", psi, {length(psi), size});
+    if (length(psi) % spins() != 0)
+      fail("potentia::", function, ": psi has ", length(psi), " rows, but spinors have two for each band");
     return contiguous(exec, psi, packed_psi);
   }
 
@@ -208,7 +160,7 @@ struct ProjectorsState {
     const Waves types = table(exec, wanted);
     for_each_slab(work, [&](Index first, const Array<Complex**>& beta) {
       const Waves part = slab_of(psi, first, length(beta, 1));
-      generate(exec, types, work, first, beta);
+      prepare_slab(exec, wanted, types, work, first, beta);
       if (!options.gamma_half_sphere)
         return multiply_adjoint(exec, columns<const Complex>(beta), columns<const Complex>(part),
                                 columns<Complex>(work.projections, bands), first > 0);
@@ -222,45 +174,58 @@ struct ProjectorsState {
     if (division.sum) division.sum(exec, Span<Real>(work.projections.values.data(), parts * work.rows * bands));
   }
 
-  void project_and_weight(const Exec& exec, const Work& work, const Waves& psi, const AtomMatrices& d,
-                          const AtomMatrices& q = {}, const Array<const double*>& eigenvalues = {}) {
-    project(exec, {}, work, psi);
-    for_each(
-        "potentia::projectors::apply_matrices", exec, work.rows * length(psi),
-        ApplyMatrices<Real>{work.projections, work.weighted, *atoms, *atom_of_row, work.first_row, d, q, eigenvalues});
+  void weight(const Exec& exec, const Work& work, Index waves, const AtomMatrices& d, const AtomMatrices& q = {},
+              const Array<const double*>& eigenvalues = {}) {
+    for_each("potentia::projectors::apply_matrices", exec, work.rows * waves,
+             ApplyMatrices<Real>{work.projections, work.weighted, *atoms, *atom_of_row, work.first_row, spins(), d, q,
+                                 eigenvalues});
   }
 
-  template <class T>
-  void add_back(const Exec& exec, const Work& work, const Array<Complex**>& h_psi) {
+  /// Adds beta times the matrices times the chunk's projections to `sum`.
+  void add_back(const Exec& exec, const Work& work, const AtomMatrices& matrices, const Array<Complex**>& sum) {
+    weight(exec, work, length(sum), matrices);
     for_each_slab(work, [&](Index first, const Array<Complex**>& beta) {
       if (work.slab < size) generate(exec, table(exec, {}), work, first, beta);  // else it is still there
-      multiply_add(exec, columns<const T>(beta), columns<const T>(work.weighted, length(h_psi)),
-                   columns<T>(slab_of(h_psi, first, length(beta, 1))));
+      const Array<Complex**> part = slab_of(sum, first, length(beta, 1));
+      if (options.gamma_half_sphere)
+        multiply_add(exec, columns<const Real>(beta), columns<const Real>(work.weighted, length(sum)),
+                     columns<Real>(part));
+      else
+        multiply_add(exec, columns<const Complex>(beta), columns<const Complex>(work.weighted, length(sum)),
+                     columns<Complex>(part));
     });
+  }
+
+  /// An output that is shaped like psi, and must not be psi.
+  void check_output(const char* function, const char* name, const Waves& output, const Waves& psi) const {
+    require_shape(function, name, output, {length(psi), size});
+    if (psi.size() > 0 && psi.data() == output.data())
+      fail("potentia::", function, ": ", name, " must not be psi itself");
   }
 
   /// out[atom][i] = sign times the atom's part of the energy's derivative of kind i.
   void differentiate(const Exec& exec, const char* function, const Bands& bands, std::initializer_list<TableKind> kinds,
                      double sign, const Array<double**>& out) {
     const Waves psi = checked(exec, function, *bands.psi);
-    require_shape(function, "occupations", *bands.occupations, {length(psi)});
-    const AtomMatrices d = checked(function, "d", bands.d ? bands.d : species_matrices(exec, own_d, &SpeciesRows::d));
-    AtomMatrices q;
+    require_shape(function, "occupations", *bands.occupations, {length(psi) / spins()});
+    const AtomMatrices with_d = this->matrices(exec, function, this->d, bands.d);
+    AtomMatrices with_q;
     if (bands.eigenvalues) {
-      require_shape(function, "eigenvalues", *bands.eigenvalues, {length(psi)});
-      q = checked(function, "q", bands.q ? bands.q : species_matrices(exec, own_q, &SpeciesRows::q));
+      require_shape(function, "eigenvalues", *bands.eigenvalues, {length(psi) / spins()});
+      with_q = this->matrices(exec, function, this->q, bands.q);
     } else if (bands.q) {
       fail("potentia::", function, ": q is given without eigenvalues");
     }
     for_each_chunk(exec, function, length(psi), [&](const Work& work) {
-      project_and_weight(exec, work, psi, d, q, *bands.eigenvalues);
+      project(exec, {}, work, psi);
+      weight(exec, work, length(psi), with_d, with_q, *bands.eigenvalues);
       const Kokkos::pair<Index, Index> own(work.first_atom, work.first_atom + work.atoms);
       int column = 0;
       for (const TableKind& kind : kinds) {
         using Kernel = EnergyDerivative<Exec, Real>;
         project(exec, kind, work, psi);
         for_each_team<Kernel::threads>("potentia::projectors::energy_derivative", exec, work.atoms,
-                                       Kernel{work.projections, work.weighted, atoms_of(work), work.first_row,
+                                       Kernel{work.projections, work.weighted, atoms_of(work), work.first_row, spins(),
                                               *bands.occupations, sign, Kokkos::subview(out, own, column++)});
       }
     });

@@ -1,35 +1,19 @@
 // The radial tables F(q), and the type tables made from them at a k-point.
 #pragma once
 
-#include <potentia/core/buffer.hpp>
 #include <potentia/projectors.hpp>
-#include <potentia/projectors/special_functions.hpp>
-#include <potentia/radial.hpp>
+#include <potentia/projectors/spin_orbit.hpp>
 
 namespace potentia::detail::projectors {
-
-/// One row of the type table.
-struct TypeRow {
-  int function;  // counted over all species
-  int l, m;
-  double norm;
-};
-
-struct SpeciesRows {
-  int first, count;          // in the type table
-  std::vector<double> d, q;  // [row][row]
-};
 
 template <class Exec>
 struct ProjectorTablesState {
   double largest_q = 0;
-  Index functions = 0;
   std::vector<SpeciesRows> species;
+  std::vector<TypeRow> host_rows;
   Buffer<Exec, TypeRow> rows{"potentia::projectors::type_rows"};
-  Buffer<Exec, double> q{"potentia::projectors::q_grid"};
-  Buffer<Exec, double> splines{"potentia::projectors::radial_tables"};  // every F, then every dF/dq
-
-  Array<const double***> coefficients() const { return splines.template as<double***>(2 * functions, 4, q.size()); }
+  Buffer<Exec, CouplingRow> couplings{"potentia::projectors::couplings"};
+  TransformTable<Exec> radial;
 };
 
 /// Which function of q a type table holds.
@@ -41,8 +25,7 @@ struct TableKind {
 template <class Real>
 struct BuildTypeTable {
   Span<const TypeRow> rows;
-  Span<const double> grid;
-  Array<const double***> splines;
+  TableSplines splines;
   Array<const double**> gk;
   Matrix reciprocal;  // with the 2 pi
   double prefactor;
@@ -61,7 +44,8 @@ struct BuildTypeTable {
     // Each component carries its derivative along the sphere, towards the axis nu.
     const auto unit = [&](int v) { return Dual{q[v] * inverse, (v == wanted.nu ? 1 : 0) - q[v] * inverse * along_nu}; };
     const Dual harmonic = real_harmonic(row.l, row.m, unit(0), unit(1), unit(2));
-    const double radial = size > 0 || row.l == 0 ? evaluate_spline(grid, splines, row.function, size).value : 0;
+    const auto place = splines.place(size);
+    const double radial = size > 0 || row.l == 0 ? splines.value(row.function, place) : 0;
 
     double result = harmonic.value * radial;
     int quarter_turns = row.l;  // powers of -i
@@ -69,7 +53,7 @@ struct BuildTypeTable {
       result *= q[wanted.mu];
       ++quarter_turns;
     } else if (wanted.kind == TableKind::strain) {
-      const double slope = evaluate_spline(grid, splines, length(splines) / 2 + row.function, size).value;
+      const double slope = splines.slope(row.function, place);
       result = (wanted.mu == wanted.nu ? -result / 2 : 0) -
                q[wanted.mu] * (slope * along_nu * harmonic.value + radial * inverse * harmonic.slope);
     }

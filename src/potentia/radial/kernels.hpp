@@ -4,7 +4,8 @@
 // (sum over q of M_{p+q} f_q) g_p. The bracket is f "folded"; the kernels hold folded rows and stream the other side.
 #pragma once
 
-#include <potentia/core/simd_host.hpp>
+#include <potentia/core/launch.hpp>
+#include <potentia/core/simd.hpp>
 
 namespace potentia::detail::radial {
 
@@ -59,13 +60,13 @@ struct FoldedProducts {
   KOKKOS_FORCEINLINE_FUNCTION Row row(Index pair) const { return {u.row(pairs(pair)[0]), u.f.row(pairs(pair)[1], 0)}; }
 };
 
-/// How the grid is cut into blocks, and a block over vector lanes. All the streamed functions' parts in one block
-/// should fit the last-level cache, since the teams of a block run together.
+/// How a device cuts the grid into blocks, and a block over vector lanes. All the streamed functions' parts in one
+/// block should fit the last-level cache, since the teams of a block run together.
 template <class Exec>
 struct RadialBlock {
-  static constexpr int points = on_host<Exec> ? 256 : 128;
+  static constexpr int points = 128;
   static constexpr int lanes = warp_size<Exec>;
-  static constexpr int threads = on_host<Exec> ? 1 : 4;
+  static constexpr int threads = 4;
   static constexpr int per_lane = points / lanes;
 };
 
@@ -94,7 +95,8 @@ struct PairGroup {
   int held, begin, end;
 };
 
-/// A thread of a team folds one block of one row, and reduces its product with each partner over the vector lanes.
+/// On a device, a thread of a team folds one block of one row, and reduces its product with each partner over the
+/// vector lanes.
 template <class Exec, class Rows>
 struct BlockProducts {
   using Block = RadialBlock<Exec>;
@@ -113,8 +115,8 @@ struct BlockProducts {
     const Index n = streamed.points;
     const Index begin = block * Block::points;
     const int count = static_cast<int>(lesser<Index>(Block::points, n - 1 - begin));
-    // A device unrolls the loops, to keep `held` in registers, and tests each point instead.
-    const int steps = on_host<Exec> ? count : Block::per_lane;
+    // The loops have a fixed length, which keeps `held` in registers, and test each point instead.
+    constexpr int steps = Block::per_lane;
     const auto lanes = Kokkos::ThreadVectorRange(team, Block::lanes);
 
     double held[4][Block::per_lane];
@@ -123,7 +125,7 @@ struct BlockProducts {
       POTENTIA_SIMD
       for (int k = 0; k < steps; ++k) {
         const int i = k * Block::lanes + lane;
-        if (on_host<Exec> || i < count) row.get(begin + i, held[0][k], held[1][k], held[2][k], held[3][k]);
+        if (i < count) row.get(begin + i, held[0][k], held[1][k], held[2][k], held[3][k]);
       }
     });
 
@@ -133,18 +135,11 @@ struct BlockProducts {
       Kokkos::parallel_reduce(
           lanes,
           [&](int lane, double& total) {
-            const auto term = [&](Index k) {
-              const Index i = k * Block::lanes + lane;
-              return (held[0][k] * g[i] + held[1][k] * g[n + i]) +
-                     (held[2][k] * g[2 * n + i] + held[3][k] * g[3 * n + i]);
-            };
-            if constexpr (on_host<Exec>) {
-              total += vector_sum(count, term);
-            } else {
-              POTENTIA_UNROLL(4)
-              for (int k = 0; k < steps; ++k)
-                if (k * Block::lanes + lane < count) total += term(k);
-            }
+            POTENTIA_UNROLL(4)
+            for (int k = 0; k < steps; ++k)
+              if (const Index i = k * Block::lanes + lane; i < count)
+                total += (held[0][k] * g[i] + held[1][k] * g[n + i]) +
+                         (held[2][k] * g[2 * n + i] + held[3][k] * g[3 * n + i]);
           },
           dot);
       Kokkos::single(Kokkos::PerThread(team), [&] { partial(block * length(partners) + entry) = dot; });

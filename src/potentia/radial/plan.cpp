@@ -3,7 +3,7 @@
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/core/gemm.hpp>
-#include <potentia/radial/kernels.hpp>
+#include <potentia/radial/host_products.hpp>
 
 #include <algorithm>
 #include <map>
@@ -80,6 +80,7 @@ struct RadialPlanState {
   Buffer<Exec, double> moments{"potentia::radial::moments"};
   Buffer<Exec, Packet<int, 2>> function_pairs{"potentia::radial::function_pairs"};
   Buffer<Exec, PairGroup> groups{"potentia::radial::groups"};
+  Buffer<Exec, int> tile_starts{"potentia::radial::tile_starts"};
   Buffer<Exec, int> partners{"potentia::radial::partners"};
   Buffer<Exec, int> places{"potentia::radial::places"};
   Buffer<Exec, Index> offsets{"potentia::radial::offsets"};
@@ -116,7 +117,8 @@ struct RadialPlanState {
     constexpr int largest_group = on_host<Exec> ? 128 : 16;
     std::vector<int> order(entries), partner(entries);
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return held[a] < held[b]; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return std::pair(held[a], streamed[a]) < std::pair(held[b], streamed[b]); });
     std::vector<PairGroup> runs;
     for (int e = 0; e < entries; ++e) {
       if (runs.empty() || runs.back().held != held[order[e]] || e - runs.back().begin == largest_group)
@@ -124,6 +126,7 @@ struct RadialPlanState {
       ++runs.back().end;
       partner[e] = streamed[order[e]];
     }
+    if (on_host<Exec>) tile_starts.assign(exec, form_tiles(runs, partner));
     groups.assign(exec, runs);
     partners.assign(exec, partner);
     places.assign(exec, order);
@@ -141,7 +144,7 @@ struct RadialPlanState {
 
   /// All products, as sums[held][streamed].
   template <class Rows>
-  void multiply(const Exec& exec, const Rows& rows, Index held, const Cubics& other, Index streamed) {
+  void multiply_all(const Exec& exec, const Rows& rows, Index held, const Cubics& other, Index streamed) {
     using Store = StoreFolded<Exec, Rows>;
     const Index depth = 4 * points;
     for_each("potentia::radial::fold", exec, held * ceil_div(points, Store::run),
@@ -154,15 +157,23 @@ struct RadialPlanState {
   template <class Rows>
   void integrate_list(const Exec& exec, const Rows& rows, const Cubics& other, const Array<double*>& result) {
     if (method == RadialMethod::matrix_product) {
-      multiply(exec, rows, held_count, other, streamed_count);
+      multiply_all(exec, rows, held_count, other, streamed_count);
       for_each("potentia::radial::pick", exec, entries, PickProducts{*sums, *offsets, result});
       return;
     }
-    using Block = RadialBlock<Exec>;
-    const Index blocks = ceil_div(points - 1, Block::points);
-    for_each_team<Block::threads, Block::lanes>(
-        "potentia::radial::block_products", exec, blocks * ceil_div(groups.size(), Block::threads),
-        BlockProducts<Exec, Rows>{rows, other, *groups, *partners, sums.resize(exec, blocks * entries)});
+    const char* label = "potentia::radial::block_products";
+    if constexpr (on_host<Exec>) {
+      const Index blocks = ceil_div(points - 1, TileProducts<Rows>::points);
+      for_each_uneven(
+          label, exec, blocks * (tile_starts.size() - 1),
+          TileProducts<Rows>{rows, other, *groups, *tile_starts, *partners, sums.resize(exec, blocks * entries)});
+    } else {
+      using Block = RadialBlock<Exec>;
+      const Index blocks = ceil_div(points - 1, Block::points);
+      for_each_team<Block::threads, Block::lanes>(
+          label, exec, blocks * ceil_div(groups.size(), Block::threads),
+          BlockProducts<Exec, Rows>{rows, other, *groups, *partners, sums.resize(exec, blocks * entries)});
+    }
     for_each("potentia::radial::sum_blocks", exec, entries, SumBlocks{*sums, *places, result});
   }
 };
@@ -225,7 +236,8 @@ void InnerProducts<Exec>::all(const Exec& exec, ViewRef<Exec, const double***> f
   Cubics streamed = plan.contiguous(exec, *g, plan.packed_second);
   const bool holds_g = columns < rows;
   if (holds_g) std::swap(held, streamed);
-  plan.multiply(exec, FoldedFunctions{*plan.moments, held}, lesser(rows, columns), streamed, greater(rows, columns));
+  plan.multiply_all(exec, FoldedFunctions{*plan.moments, held}, lesser(rows, columns), streamed,
+                    greater(rows, columns));
   for_each("potentia::radial::copy", exec, rows * columns,
            CopyProducts{*plan.sums, holds_g ? 1 : columns, holds_g ? rows : 1, *result});
 }

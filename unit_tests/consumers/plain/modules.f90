@@ -8,6 +8,7 @@ program modules
   call field
   call radial
   call projectors
+  call plane_waves
   call eam
   call gravity
   call sources
@@ -77,6 +78,66 @@ contains
   end subroutine
 
   ! F = -rho and a density of 4 - r, for an atom and its ghost at a distance of 3.
+  !> One Gaussian projector whose charge is its own square, on a half sphere, in arrays as Quantum ESPRESSO has them.
+  subroutine plane_waves
+    real(dp), parameter :: pi = acos(-1d0), moved(3) = 0.25d0
+    real(dp) :: r(501), r_beta(501), rho(1), d(1), q(1), forces(3), stress(3, 3), valence
+    complex(dp), allocatable :: evc(:, :), h_psi(:, :), s_psi(:, :), field(:)
+    complex(dp) :: blocks(4)
+    integer(c_int), allocatable :: whole(:, :), miller(:, :)
+    integer(c_int) :: labels(4, 1)
+    integer(long) :: npw, npwx
+    type(c_ptr) :: pseudo(1), species, p, charges, fields
+    integer :: i
+    call check(potentia_pseudo_read(pseudo(1), "gaussian.upf  "))
+    r = [(0.02d0*i, i=0, 500)]
+    r_beta = 2*pi**(-0.25d0)*r*exp(-r*r/2)
+    call check(potentia_pseudo_create(pseudo(1), 501_long, r, 0*r + 0.02d0, 1, [0], r_beta=r_beta, d=[1.5d0], q=[1d0]))
+    call check(potentia_pseudo_set_charges(pseudo(1), 501_long, 1, r_beta**2))
+    call check(potentia_pseudo_set_local(pseudo(1), 3d0, atomic_density=3*r_beta**2))
+    call check(potentia_pseudo_valence(pseudo(1), valence))
+    call check(potentia_species_create(species, 1, pseudo, 5d0, potentia_quadrature_qe))
+    call check(potentia_gk_sphere(12*unit, zero, 5d0, 0_long, count=npwx))
+    allocate (whole(3, npwx))
+    call check(potentia_gk_sphere(12*unit, zero, 5d0, npwx + 0, whole, npwx))
+    miller = whole(:, pack([(i, i=1, int(npwx))], matmul([10000, 100, 1], whole) >= 0))
+    npw = size(miller, 2)
+
+    call check(potentia_projectors_create_with(p, species, 12*unit, 1_long, [0], zero, zero, npw, miller, &
+                                               potentia_half_sphere, 0_long))
+    call check(potentia_projectors_set_positions(p, moved))
+    call check(potentia_projectors_set_leading_dimension(p, npwx))
+    call check(potentia_projectors_row_labels(p, labels))
+    allocate (evc(npwx, 2), h_psi(npwx, 2), s_psi(npwx, 2), field(npw), source=(0d0, 0d0))
+    call check(potentia_projectors_values(p, evc(:, 2)))
+    call check(potentia_projectors_apply_h_and_s(p, 2_long, evc, potentia_matrices_real, [4d0], h_psi=h_psi, &
+                                                 s_psi=s_psi))
+    rho = 0
+    call check(potentia_projectors_density_matrix(p, 2_long, evc, [1d0, 2d0], rho))
+    call check(potentia_projectors_spin_blocks(p, 1, [4d0], blocks))
+    call check(potentia_projectors_forces_with(p, 2_long, evc, [1d0, 2d0], form=potentia_matrices_real, forces=forces))
+    call expect("H and S", [real([h_psi(1, 2), s_psi(1, 2)]/evc(1, 2)), rho, real(blocks), forces, 1d0*labels], &
+                [4d0, 2d0, 2d0, 4d0, 0d0, 0d0, 4d0, zero, zero, 0d0])
+
+    call check(potentia_augmentation_create(charges, species, 12*unit, 1_long, [0], zero, npw, miller, &
+                                            potentia_half_sphere, 0_long))
+    call check(potentia_augmentation_set_positions(charges, moved))
+    call check(potentia_augmentation_density(charges, 1, rho, field))
+    call check(potentia_augmentation_q_matrices(charges, q))
+    call expect("charge", [1728*real(field(1)), q], [2d0, 1d0])
+    field = 0
+    field(1) = 0.5d0
+    call check(potentia_augmentation_d_matrices(charges, 1, field, d))
+    call check(potentia_augmentation_forces(charges, 1, rho, field, forces, stress))
+    call expect("screened D", [d, forces, stress(1, 1)], [2d0, zero, 0d0])
+
+    call check(potentia_fields_create(fields, species, 12*unit, 1_long, [0], zero, npw, miller, potentia_half_sphere))
+    call check(potentia_fields_set_positions(fields, moved))
+    call check(potentia_fields_forces(fields, potentia_atomic_density, field, stress=stress))
+    call check(potentia_fields_values(fields, potentia_atomic_density, field))
+    call expect("atomic density", 1728*[real(field(1)), stress(1, 1)], [valence, -1.5d0])
+  end subroutine
+
   subroutine eam
     real(dp) :: x(3, 2) = reshape([0, 0, 0, 3, 0, 0], [3, 2]), slope(1), forces(3, 1), energy, cutoff
     type(c_ptr) :: handle

@@ -1,0 +1,304 @@
+// Augmentation as matrix products over channels, for a slab of G-vectors and a chunk of one species' atoms at a time.
+//
+// The amplitude of an atom is T_a(G) = sum over i and j of rho_ij Q_ij(G). That is the product of the slab's channels
+// with the atom's weights: the even channels give its real part, and the odd ones its imaginary part. The screened D is
+// the derivative of the energy by rho, so it runs the same steps backwards.
+#include <potentia/augmentation.hpp>
+
+#include <potentia/augmentation/channel_kernels.hpp>
+#include <potentia/core/gemm.hpp>
+
+#include <deque>
+
+namespace potentia {
+namespace detail::augmentation {
+
+template <class Exec>
+struct StoredMatrix {
+  Buffer<Exec, int> starts{"potentia::augmentation::couplings"};
+  Buffer<Exec, SparseMatrix::Term> terms{"potentia::augmentation::couplings"};
+
+  void assign(const Exec& exec, const SparseMatrix& matrix) {
+    starts.assign(exec, matrix.starts);
+    terms.assign(exec, matrix.terms);
+  }
+  SparseRows operator*() const { return {*starts, *terms}; }
+};
+
+/// A species that has atoms.
+template <class Exec>
+struct ChargedSpecies {
+  Range slots{};
+  int rows = 0;
+  Index channels = 0, even_channels = 0, first_function = 0;
+  Buffer<Exec, int> ls{"potentia::augmentation::ls"};
+  Buffer<Exec, double> bare_d{"potentia::augmentation::bare_d"};
+  StoredMatrix<Exec> by_channel, by_element;
+
+  /// The even channels for part 0, and the odd ones for part 1.
+  Range part(int which) const {
+    return which == 0 ? Range{0, even_channels} : Range{even_channels, channels - even_channels};
+  }
+};
+
+template <class Exec>
+struct AugmentationState {
+  using Species = ChargedSpecies<Exec>;
+  static constexpr int no_axis = -1;
+
+  StructureSums<Exec> sums;
+  Index workspace_bytes, widest = 0, most_channels = 0, most_atoms = 0;
+  std::deque<Species> species;
+  projectors::TransformTable<Exec> table;
+  Buffer<Exec, double> weights{"potentia::augmentation::weights"};  // [atom of a species][spin][channel]
+  Buffer<Exec, double> workspace{"potentia::augmentation::workspace"};
+
+  AugmentationState(const Exec& exec, const std::vector<Pseudopotential>& given, const ProjectorAtoms& atoms,
+                    const Array<const int**>& miller, const ProjectorOptions& options)
+      : sums(exec, "Augmentation", atoms, given.size(), miller, options.gamma_half_sphere),
+        workspace_bytes(options.workspace_bytes) {
+    if (workspace_bytes < 0) fail("potentia::Augmentation: workspace_bytes is ", workspace_bytes);
+    std::vector<projectors::RadialFunctions> sets;
+    Index functions = 0;
+    for (std::size_t s = 0; s < given.size(); ++s) {
+      if (sums.slots_of(s).count == 0) continue;
+      const projectors::SpeciesCheck check("Augmentation", given[s], s);
+      projectors::check_projectors(check, given[s], given[s].charges.empty() ? Quadrature::sirius : Quadrature::qe);
+      const Channels channels = channels_of(check, given[s]);
+      add_species(exec, sums.slots_of(s), given[s], channels, functions);
+      sets.push_back(channels.radial);
+      functions += static_cast<Index>(channels.radial.functions.size());
+    }
+    table.build_fine(exec, sets, sums.longest_g());
+  }
+
+  void add_species(const Exec& exec, Range slots, const Pseudopotential& given, const Channels& channels,
+                   Index first_function) {
+    Species& added = species.emplace_back();
+    added.slots = slots;
+    added.rows = channels.rows;
+    added.channels = channels.count;
+    added.even_channels = channels.even_count;
+    added.first_function = first_function;
+    std::vector<int> ls;
+    for (const auto& function : channels.radial.functions) ls.push_back(function.l);
+    added.ls.assign(exec, ls);
+    std::vector<projectors::TypeRow> rows;
+    added.bare_d.assign(exec, projectors::expand(given, 0, rows).d);
+    added.by_channel.assign(exec, channels.by_channel);
+    added.by_element.assign(exec, channels.by_element);
+    widest = greater<Index>(widest, channels.rows);
+    most_channels = greater(most_channels, added.channels);
+    if (added.channels > 0) most_atoms = greater(most_atoms, slots.count);
+  }
+
+  template <class View>
+  void require_matrices(const char* function, const char* name, const View& view, Index spins) const {
+    require_shape(function, name, view,
+                  {spins, sums.atoms(), greater(widest, length(view, 2)), greater(widest, length(view, 3))});
+  }
+  const int* atoms_of(const Species& one) const { return sums.atom_of_slot().data() + one.slots.first; }
+
+  /// A G-vector of a slab takes the channels, and two parts for each spin of each atom of a chunk.
+  struct Shape {
+    Index slab, atoms;
+    int spins;
+  };
+  Shape reserve(const Exec& exec, const char* function, Index spins) {
+    if (spins > 64) fail("potentia::", function, ": there are ", spins, " spin components; the limit is 64");
+    // On the host, a thread's share of the workspace should stay in its caches. A device wants large launches.
+    constexpr Index columns = on_host<Exec> ? 64 : 512;
+    const Index wanted = on_host<Exec> ? 512 * Index{exec.concurrency()} : Index{1} << 20;
+    const Index chunks = greater<Index>(ceil_div(most_atoms * spins, columns), 1);
+    const Index atoms = greater<Index>(ceil_div(most_atoms, chunks), 1);
+    const Index per_g = most_channels + 2 * atoms * greater<Index>(spins, 1);
+    const Index fitting = workspace_bytes / Index{sizeof(double)} / per_g / slab_unit;
+    if (fitting == 0)
+      fail("potentia::", function, ": the smallest slab needs a workspace of ", per_g * slab_unit * sizeof(double),
+           " bytes, but workspace_bytes is ", workspace_bytes);
+    // An odd number of units keeps the rows out of each other's cache sets.
+    const Index most_units = (lesser(fitting, wanted / slab_unit) - 1) | 1, units = ceil_div(sums.size(), slab_unit);
+    const Index slab = slab_unit * (ceil_div(units, greater<Index>(ceil_div(units, most_units), 1)) | 1);
+    workspace.resize_exactly(exec, slab * per_g);
+    return {slab, atoms, static_cast<int>(spins)};
+  }
+
+  /// One slab and chunk. The matrices are column-major, with a pair for the even and odd channels.
+  struct Piece {
+    Amplitudes amplitudes;
+    Columns<const double> channels[2];  // G x channel
+    Columns<double> parts[2];           // G x (atom, spin): the amplitudes' real and imaginary parts
+    Columns<double> weights[2];         // channel x (atom, spin)
+  };
+  static Columns<const double> as_input(const Columns<double>& m) { return {m.data, m.rows, m.columns, m.leading}; }
+
+  /// With an axis, the channels are derivatives by that component of G.
+  template <class Body>
+  void for_each_piece(const Exec& exec, const Shape& shape, const Species& one, int axis, const Body& body) {
+    double* const real = workspace.data() + one.channels * shape.slab;
+    double* const imaginary = real + shape.atoms * shape.spins * shape.slab;
+    for (Index first = 0; first < sums.size() && one.channels > 0; first += shape.slab) {
+      const Range slab{first, lesser(shape.slab, sums.size() - first)};
+      if (axis == no_axis)
+        build_channels<false>(exec, one, slab, shape.slab, 0);
+      else
+        build_channels<true>(exec, one, slab, shape.slab, axis);
+      for (Index atom = 0; atom < one.slots.count; atom += shape.atoms) {
+        const Range slots{one.slots.first + atom, lesser(shape.atoms, one.slots.count - atom)};
+        const Index columns = slots.count * shape.spins;
+        Piece piece{{slots, slab, shape.spins, real, imaginary, shape.slab}, {}, {}, {}};
+        for (int p = 0; p < 2; ++p) {
+          const Range part = one.part(p);
+          piece.channels[p] = {workspace.data() + part.first * shape.slab, slab.count, part.count, shape.slab};
+          piece.parts[p] = {p == 0 ? real : imaginary, slab.count, columns, shape.slab};
+          piece.weights[p] = {weights.data() + atom * shape.spins * one.channels + part.first, part.count, columns,
+                              one.channels};
+        }
+        body(piece);
+      }
+    }
+  }
+
+  template <bool Slope>
+  void build_channels(const Exec& exec, const Species& one, Range slab, Index stride, int axis) {
+    using Kernel = BuildChannels<Exec, Slope>;
+    for_each("potentia::augmentation::channels", exec, ceil_div(slab.count, Kernel::width),
+             Kernel{sums.g_vectors(), slab.first, table.splines(), one.first_function, *one.ls, axis,
+                    row_major(workspace.data(), one.channels, stride)});
+  }
+
+  /// Calls body(amplitudes) for every slab and chunk.
+  template <class Body>
+  void for_all_amplitudes(const Exec& exec, const Shape& shape, const Array<const double****>& rho, int axis,
+                          const Body& body) {
+    weights.resize(exec, most_atoms * shape.spins * most_channels);
+    for (const Species& one : species) {
+      for_each("potentia::augmentation::weights", exec, one.slots.count * shape.spins * one.channels,
+               MatricesToChannels{*one.by_channel, one.rows, atoms_of(one), rho, *weights});
+      for_each_piece(exec, shape, one, axis, [&](const Piece& piece) {
+        for (int p = 0; p < 2; ++p) multiply(exec, piece.channels[p], as_input(piece.weights[p]), piece.parts[p]);
+        body(piece.amplitudes);
+      });
+    }
+  }
+
+  void fill_field(const Exec& exec, const Shape& shape, const Array<const double****>& rho, int axis, double scale,
+                  const Array<ComplexDouble**>& field) {
+    sums.clear_field(exec, field);
+    for_all_amplitudes(exec, shape, rho, axis,
+                       [&](const Amplitudes& amplitudes) { sums.add_field(exec, amplitudes, scale, field); });
+  }
+
+  void store_matrices(const Exec& exec, const Species& one, Index stride, Index bare_spins,
+                      const Array<double****>& out) const {
+    for_each("potentia::augmentation::matrices", exec, one.slots.count * length(out) * length(out, 2) * length(out, 3),
+             ChannelsToMatrices{*one.by_element, one.rows, atoms_of(one), weights.data(), stride, *one.bare_d,
+                                bare_spins, out});
+  }
+
+  /// Checks the potential and the matrices that go with it, and makes the potential the partner.
+  template <class View>
+  Shape start(const Exec& exec, const char* function, const Array<const ComplexDouble**>& potential, const char* name,
+              const View& matrices) {
+    require_shape(function, "potential", potential, {length(potential), sums.size()});
+    require_matrices(function, name, matrices, length(potential));
+    const Shape shape = reserve(exec, function, length(potential));
+    sums.set_partner(exec, potential);
+    return shape;
+  }
+};
+
+template <class Exec>
+void RankSum<Exec>::apply_to(Augmentation<Exec>& augmentation) const {
+  augmentation.state_->sums.ranks = *this;
+}
+
+}  // namespace detail::augmentation
+
+template <class Exec>
+Augmentation<Exec>::Augmentation(const Exec& exec, const std::vector<Pseudopotential>& species,
+                                 const ProjectorAtoms& atoms, detail::Ref<Exec, const int**> miller,
+                                 const ProjectorOptions& options)
+    : state_(std::in_place, exec, species, atoms, *miller, options) {}
+
+template <class Exec>
+void Augmentation<Exec>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  state_->sums.set_positions(exec, positions);
+}
+
+template <class Exec>
+std::int64_t Augmentation<Exec>::width() const {
+  return state_->widest;
+}
+
+template <class Exec>
+void Augmentation<Exec>::density(const Exec& exec, StackRef<Exec, const double****> rho,
+                                 StackRef<Exec, Complex**> density) {
+  auto& s = *state_;
+  const char* function = "Augmentation::density";
+  const detail::Index spins = detail::length(*rho);
+  s.require_matrices(function, "rho", *rho, spins);
+  detail::require_shape(function, "density", *density, {spins, s.sums.size()});
+  s.fill_field(exec, s.reserve(exec, function, spins), *rho, s.no_axis, 1 / s.sums.volume(), *density);
+}
+
+template <class Exec>
+void Augmentation<Exec>::d_matrices(const Exec& exec, StackRef<Exec, const Complex**> potential,
+                                    StackRef<Exec, double****> d) {
+  using namespace detail;
+  auto& s = *state_;
+  const auto shape = s.start(exec, "Augmentation::d_matrices", *potential, "d", *d);
+  s.weights.resize(exec, s.most_atoms * shape.spins * s.most_channels);
+  for (const auto& one : s.species) {
+    const Span<double> sums = s.weights.fill(exec, one.slots.count * shape.spins * one.channels, 0);
+    s.for_each_piece(exec, shape, one, s.no_axis, [&](const auto& piece) {
+      s.sums.energy_slopes(exec, piece.amplitudes);
+      for (int p = 0; p < 2; ++p)
+        multiply_adjoint(exec, piece.channels[p], s.as_input(piece.parts[p]), piece.weights[p], true);
+    });
+    if (s.sums.ranks.sum) s.sums.ranks.sum(exec, sums);
+    s.store_matrices(exec, one, one.channels, shape.spins == 4 ? 1 : shape.spins, *d);
+  }
+}
+
+template <class Exec>
+void Augmentation<Exec>::q_matrices(const Exec& exec, ViewRef<Exec, double***> q) {
+  auto& s = *state_;
+  const auto out = *StackRef<Exec, double****>(*q);
+  s.require_matrices("Augmentation::q_matrices", "q", out, 1);
+  s.weights.resize(exec, s.most_channels);
+  for (const auto& one : s.species) {
+    detail::for_each(
+        "potentia::augmentation::origin", exec, one.channels,
+        detail::augmentation::ChannelsAtOrigin{s.table.splines(), one.first_function, *one.ls, *s.weights});
+    s.store_matrices(exec, one, 0, 0, out);
+  }
+}
+
+template <class Exec>
+void Augmentation<Exec>::forces(const Exec& exec, StackRef<Exec, const double****> rho,
+                                StackRef<Exec, const Complex**> potential, ViewRef<Exec, double**> forces) {
+  auto& s = *state_;
+  const char* function = "Augmentation::forces";
+  detail::require_shape(function, "forces", *forces, {s.sums.atoms(), 3});
+  const auto shape = s.start(exec, function, *potential, "rho", *rho);
+  s.sums.start_forces(exec, shape.slab);
+  s.for_all_amplitudes(exec, shape, *rho, s.no_axis,
+                       [&](const auto& amplitudes) { s.sums.add_forces(exec, amplitudes); });
+  s.sums.finish_forces(exec, *forces);
+}
+
+template <class Exec>
+Mat3 Augmentation<Exec>::stress(const Exec& exec, StackRef<Exec, const double****> rho,
+                                StackRef<Exec, const Complex**> potential) {
+  auto& s = *state_;
+  const auto shape = s.start(exec, "Augmentation::stress", *potential, "rho", *rho);
+  return s.sums.stress(exec, [&](int axis, const auto& field) { s.fill_field(exec, shape, *rho, axis, 1, field); });
+}
+
+#define POTENTIA_AUGMENTATION(Exec)                                                       \
+  template void detail::augmentation::RankSum<Exec>::apply_to(Augmentation<Exec>&) const; \
+  template class Augmentation<Exec>;
+POTENTIA_FOR_EACH_SPACE(POTENTIA_AUGMENTATION)
+
+}  // namespace potentia

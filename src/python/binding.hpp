@@ -50,6 +50,20 @@ detail::Array<Data> view(const char* name, const Ndarray& array) {
   return View(static_cast<typename View::value_type*>(array.data()), layout);
 }
 
+/// A NumPy array that takes over the vector's memory. T is a number, or a std::array of them for a second axis.
+template <class T>
+auto to_numpy(std::vector<T> values) {
+  auto* const kept = new std::vector<T>(std::move(values));
+  const nb::capsule owner(kept, [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
+  if constexpr (std::is_arithmetic_v<T>) {
+    return nb::ndarray<nb::numpy, T>(kept->data(), {kept->size()}, owner);
+  } else {
+    using Number = typename T::value_type;
+    return nb::ndarray<nb::numpy, Number>(reinterpret_cast<Number*>(kept->data()), {kept->size(), std::tuple_size_v<T>},
+                                          owner);
+  }
+}
+
 /// Runs the work without the GIL.
 inline void call(const std::function<void()>& work) {
   const nb::gil_scoped_release released;
@@ -96,7 +110,9 @@ class Held {
 };
 
 void bind_kernels(nb::module_& m);
+void bind_pseudopotential(nb::module_& m);
 void bind_projectors(nb::module_& m);
+void bind_augmentation(nb::module_& m);
 void bind_eam(nb::module_& m);
 void bind_gravity(nb::module_& m);
 void bind_particle_files(nb::module_& m);

@@ -80,6 +80,20 @@ void potential_integrals(const Input& x, const Input& u, const Input& v, const I
   });
 }
 
+/// With rab, the quadrature is Quantum ESPRESSO's.
+void bessel_transform(const Input& r, const std::optional<Input>& rab, int power, int l, bool derivative,
+                      const Input& f, const Input& q, const Output& result) {
+  call_beside(r, [&](const auto& exec) {
+    const auto mesh = view<const double*>("r", r);
+    auto transform = rab ? BesselTransform(exec, mesh, power, Quadrature::qe, view<const double*>("rab", *rab))
+                         : BesselTransform(exec, mesh, power);
+    const auto run = derivative ? &decltype(transform)::derivatives : &decltype(transform)::values;
+    (transform.*run)(exec, l, view<const double**>("f", f), view<const double*>("q", q),
+                     view<double**>("result", result));
+    detail::wait_for(exec);
+  });
+}
+
 void translate(const std::exception_ptr& thrown, void* error_type) {
   try {
     std::rethrow_exception(thrown);
@@ -105,13 +119,17 @@ void bind_kernels(nb::module_& m) {
   m.def("spline", spline);
   m.def("inner_products", inner_products, "x"_a, "f"_a, "g"_a, "pairs"_a.none(), "power"_a, "result"_a);
   m.def("potential_integrals", potential_integrals);
+  m.def("bessel_transform", bessel_transform, "r"_a, "rab"_a.none(), "power"_a, "l"_a, "derivative"_a, "f"_a, "q"_a,
+        "result"_a);
 }
 
 }  // namespace potentia::python
 
 NB_MODULE(_native, m) {
   potentia::python::bind_kernels(m);
+  potentia::python::bind_pseudopotential(m);
   potentia::python::bind_projectors(m);
+  potentia::python::bind_augmentation(m);
   potentia::python::bind_eam(m);
   potentia::python::bind_gravity(m);
   potentia::python::bind_particle_files(m);

@@ -8,15 +8,6 @@ namespace {
 
 using namespace nb::literals;
 
-/// A NumPy array that takes over the vector's memory.
-template <class T>
-nb::ndarray<nb::numpy, double> to_numpy(std::vector<T> values) {
-  auto* const kept = new std::vector<T>(std::move(values));
-  const nb::capsule owner(kept, [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
-  const std::size_t shape[2] = {kept->size(), 3};
-  return {reinterpret_cast<double*>(kept->data()), std::is_same_v<T, Vec3> ? 2U : 1U, shape, owner};
-}
-
 nb::tuple read_table(const nb::bytes& path, std::optional<int> format, const std::optional<std::string>& units) {
   using namespace detail::io::particles;
   const std::string name(path.c_str(), path.size());

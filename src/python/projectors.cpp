@@ -1,40 +1,60 @@
-#include <python/binding.hpp>
-
-#include <potentia/core/buffer.hpp>
-#include <potentia/io.hpp>
-#include <potentia/projectors.hpp>
+#include <python/plane_waves.hpp>
 
 namespace potentia::python {
 namespace {
 
 using namespace nb::literals;
-using Miller = std::vector<std::array<int, 3>>;
 
-/// The operator is built for the host or the device when it is first used there.
-struct Operators : runtime::Resource {
+struct TableSet {
   std::vector<Pseudopotential> species;
-  double cutoff = 0;
+  double cutoff;
+  Quadrature quadrature;
+  OnEitherSide<ProjectorTables> tables{};
+
+  template <class Exec>
+  const ProjectorTables<Exec>& in(const Exec& exec) {
+    return tables.get<Exec>([&](auto& place) { place.emplace(exec, species, cutoff, quadrature); });
+  }
+};
+
+/// Many operators may share the tables, which last as long as any of them.
+class SharedTables {
+ public:
+  SharedTables(const SpeciesList& species, double cutoff, bool as_qe)
+      : held_([&] {
+          auto made = std::make_unique<State>();
+          made->set = std::make_shared<TableSet>(TableSet{copies_of(species), cutoff, quadrature_of(as_qe)});
+          made->set->in(Host());
+          return made;
+        }) {}
+
+  /// Only within a call.
+  std::shared_ptr<TableSet> set() const { return held_->set; }
+
+ private:
+  struct State : runtime::Resource {
+    std::shared_ptr<TableSet> set;
+  };
+  Held<State> held_;
+};
+
+template <class Exec>
+using DoubleProjectors = Projectors<Exec>;
+
+struct Operators : runtime::Resource {
+  std::shared_ptr<TableSet> tables;
   ProjectorAtoms atoms;
   Vec3 k{};
-  Miller miller;
-  std::optional<Projectors<Kokkos::DefaultHostExecutionSpace>> on_host;
-  std::optional<Projectors<runtime::Exec>> on_device;
+  MillerIndices miller;
+  ProjectorOptions options;
+  OnEitherSide<DoubleProjectors> objects;
 
   template <class Exec>
   Projectors<Exec>& in(const Exec& exec) {
-    std::optional<Projectors<Exec>>* made = nullptr;
-    if constexpr (detail::on_host<Exec>)
-      made = &on_host;
-    else
-      made = &on_device;
-    if (!*made) {
-      detail::Buffer<Exec, std::array<int, 3>> rows("potentia::projectors::miller");
-      const auto* indices = reinterpret_cast<const int*>(rows.assign(exec, miller).data());
-      made->emplace(exec, ProjectorTables<Exec>(exec, species, cutoff), atoms, k,
-                    detail::row_major(indices, rows.size(), 3));
-      detail::wait_for(exec);
-    }
-    return **made;
+    return objects.get<Exec>([&](auto& place) {
+      miller.lend(exec,
+                  [&](const auto& indices) { place.emplace(exec, tables->in(exec), atoms, k, indices, options); });
+    });
   }
 };
 
@@ -47,34 +67,66 @@ typename Projectors<Exec>::Matrices matrices(const char* name, const std::option
 
 class NonLocal {
  public:
-  NonLocal(const std::vector<std::string>& paths, double cutoff, const Mat3& cell, const std::vector<int>& species,
-           const std::vector<Vec3>& positions, const Vec3& k, const std::optional<Miller>& miller)
+  NonLocal(const SharedTables& tables, const Mat3& cell, const std::vector<int>& species,
+           const std::vector<Vec3>& positions, const Vec3& k, const MillerArray& miller, Index workspace_bytes,
+           bool half_sphere, bool spinors)
       : held_([&] {
           auto made = std::make_unique<Operators>();
-          for (const std::string& path : paths) made->species.push_back(read_upf(path));
-          made->cutoff = cutoff;
+          made->tables = tables.set();
           made->atoms = {cell, species, positions};
           made->k = k;
-          made->miller = miller ? *miller : gk_sphere(cell, k, cutoff);
-          made->in(Kokkos::DefaultHostExecutionSpace());
+          made->miller = MillerIndices(miller);
+          made->options = {workspace_bytes, half_sphere, spinors};
+          made->in(Host());
           return made;
         }) {}
 
-  std::tuple<Miller, std::vector<Index>> layout() const {
-    std::tuple<Miller, std::vector<Index>> result;
-    call([&] { result = {held_->miller, held_->on_host->first_rows()}; });
-    return result;
+  void set_k_point(const Vec3& k, const MillerArray& miller) const {
+    call([&] {
+      const MillerIndices indices(miller);
+      held_->in(Host());
+      held_->objects.update([&](const auto& exec, auto& projectors) {
+        indices.lend(exec, [&](const auto& lent) { projectors.set_k_point(exec, k, lent); });
+      });
+      held_->k = k;
+      held_->miller = indices;
+    });
+  }
+
+  void set_positions(const std::vector<Vec3>& positions) const {
+    call([&] {
+      held_->in(Host());
+      held_->objects.update([&](const auto& exec, auto& projectors) { projectors.set_positions(exec, positions); });
+      held_->atoms.positions = positions;
+    });
+  }
+
+  /// The atoms' first rows, and the rows' labels.
+  nb::tuple layout() const {
+    std::vector<Index> first_rows;
+    std::vector<std::array<int, 4>> labels;
+    call([&] {
+      first_rows = held_->in(Host()).first_rows();
+      for (const RowLabel& row : held_->in(Host()).row_labels())
+        labels.push_back({row.atom, row.projector, row.l, row.m});
+    });
+    return nb::make_tuple(to_numpy(std::move(first_rows)), to_numpy(std::move(labels)));
   }
 
   /// The species' own D and Q, flat.
-  std::array<std::vector<double>, 2> matrices_of_species() const {
+  nb::tuple matrices_of_species() const {
     std::array<std::vector<double>, 2> result;
     call([&] {
-      const Kokkos::DefaultHostExecutionSpace host;
-      const auto d = held_->on_host->d_matrices(host), q = held_->on_host->q_matrices(host);
+      const auto d = held_->in(Host()).d_matrices(Host()), q = held_->in(Host()).q_matrices(Host());
       result = {std::vector(d.data(), d.data() + d.size()), std::vector(q.data(), q.data() + q.size())};
     });
-    return result;
+    return nb::make_tuple(to_numpy(std::move(result[0])), to_numpy(std::move(result[1])));
+  }
+
+  void spin_blocks(const Input& d, const Output& blocks) const {
+    call_beside(blocks, [&](const auto& exec) {
+      held_->in(exec).spin_blocks(exec, view<const double****>("d", d), view<Complex***>("blocks", blocks));
+    });
   }
 
   void values(const Output& beta) const {
@@ -91,6 +143,22 @@ class NonLocal {
     call_beside(psi, [&](const auto& exec) {
       held_->in(exec).apply(exec, view<const Complex**>("psi", psi), view<Complex**>("out", out),
                             matrices<std::decay_t<decltype(exec)>>("d", d));
+    });
+  }
+
+  void apply_h_and_s(const Input& psi, const Output& h_psi, const Output& s_psi, const std::optional<Input>& d,
+                     const std::optional<Input>& q) const {
+    call_beside(psi, [&](const auto& exec) {
+      using Exec = std::decay_t<decltype(exec)>;
+      held_->in(exec).apply_h_and_s(exec, view<const Complex**>("psi", psi), view<Complex**>("out", h_psi),
+                                    view<Complex**>("s_psi", s_psi), matrices<Exec>("d", d), matrices<Exec>("q", q));
+    });
+  }
+
+  void density_matrix(const Input& psi, const Input& occupations, const Output& rho) const {
+    call_beside(psi, [&](const auto& exec) {
+      held_->in(exec).density_matrix(exec, view<const Complex**>("psi", psi),
+                                     view<const double*>("occupations", occupations), view<double****>("rho", rho));
     });
   }
 
@@ -122,10 +190,17 @@ class NonLocal {
 }  // namespace
 
 void bind_projectors(nb::module_& m) {
+  m.def("gk_sphere",
+        [](const Mat3& cell, const Vec3& k, double cutoff) { return to_numpy(gk_sphere(cell, k, cutoff)); });
+  nb::class_<SharedTables>(m, "ProjectorTables").def(nb::init<const SpeciesList&, double, bool>());
   nb::class_<NonLocal>(m, "Projectors")
-      .def(nb::init<const std::vector<std::string>&, double, const Mat3&, const std::vector<int>&,
-                    const std::vector<Vec3>&, const Vec3&, const std::optional<Miller>&>(),
-           "paths"_a, "cutoff"_a, "cell"_a, "species"_a, "positions"_a, "k"_a, "miller"_a.none())
+      .def(nb::init<const SharedTables&, const Mat3&, const std::vector<int>&, const std::vector<Vec3>&, const Vec3&,
+                    const MillerArray&, Index, bool, bool>())
+      .def("set_k_point", &NonLocal::set_k_point)
+      .def("set_positions", &NonLocal::set_positions)
+      .def("spin_blocks", &NonLocal::spin_blocks)
+      .def("density_matrix", &NonLocal::density_matrix)
+      .def("apply_h_and_s", &NonLocal::apply_h_and_s, "psi"_a, "h_psi"_a, "s_psi"_a, "d"_a.none(), "q"_a.none())
       .def("layout", &NonLocal::layout)
       .def("matrices", &NonLocal::matrices_of_species)
       .def("values", &NonLocal::values)

@@ -1,6 +1,7 @@
 """Tests of the installed package. Those that take `place` also run on the GPU, with CuPy and PyTorch."""
 
 import json
+import math
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -73,5 +74,25 @@ def gaussian_upf(tmp_path):
     path.write_text(
         f'<UPF><PP_HEADER mesh_size="500" number_of_proj="1"/><PP_MESH><PP_R>{mesh}</PP_R></PP_MESH><PP_NONLOCAL>'
         f'<PP_BETA.1 angular_momentum="0">{beta}</PP_BETA.1><PP_DIJ>3</PP_DIJ></PP_NONLOCAL></UPF>'
+    )
+    return path
+
+
+@pytest.fixture
+def ultrasoft_upf(gaussian_upf):
+    """The same projector, whose square is its charge, with Z = 2 and the local potential of a Gaussian charge."""
+    r = 0.02 * np.arange(500)
+    local = [-4 * math.erf(x) / x if x else -8 / np.sqrt(np.pi) for x in r]
+    charge, local, rab = (
+        " ".join(map(str, a)) for a in (4 * np.pi**-0.5 * r * r * np.exp(-r * r), local, [0.02] * 500)
+    )
+    path = gaussian_upf.with_name("ultrasoft.upf")
+    path.write_text(
+        gaussian_upf.read_text()
+        .replace("mesh_size", 'z_valence="2" mesh_size')
+        .replace("</PP_MESH>", f"<PP_RAB>{rab}</PP_RAB></PP_MESH><PP_LOCAL>{local}</PP_LOCAL>")
+        .replace(
+            "</PP_DIJ>", f"</PP_DIJ><PP_AUGMENTATION><PP_Q>1</PP_Q><PP_QIJ.1.1>{charge}</PP_QIJ.1.1></PP_AUGMENTATION>"
+        )
     )
     return path

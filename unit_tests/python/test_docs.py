@@ -26,10 +26,10 @@ def lines_of(text):
 
 
 @pytest.fixture
-def folder(tmp_path, metal, gaussian_upf):
+def folder(tmp_path, metal, ultrasoft_upf):
     """Made-up files under the names that the manual uses."""
     metal.rename(tmp_path / "CuNi.eam.alloy")
-    gaussian_upf.rename(tmp_path / "Si.upf")
+    ultrasoft_upf.rename(tmp_path / "Si.upf")
     bulk("Cu", a=3.6, cubic=True).write(tmp_path / "cell.extxyz")
     bulk("Cu", a=3.6, cubic=True).write(tmp_path / "cell.data", format="lammps-data")
     bulk("Si").write(tmp_path / "si.extxyz")

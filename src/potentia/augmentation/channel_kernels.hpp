@@ -3,17 +3,57 @@
 
 #include <potentia/augmentation/channels.hpp>
 #include <potentia/augmentation/structure_sums.hpp>
-#include <potentia/core/simd.hpp>
 
 namespace potentia::detail::augmentation {
 
+/// The harmonics of one L for a block of directions, without their norms. It is real_harmonic(), with the loop over the
+/// block innermost. With Slope they carry their derivatives.
+template <int Width, bool Slope>
+struct HarmonicBlock {
+  struct Duals {
+    double value[Width], slope[Slope ? Width : 1];
+    KOKKOS_FORCEINLINE_FUNCTION projectors::Dual operator[](int k) const { return {value[k], Slope ? slope[k] : 0}; }
+    KOKKOS_FORCEINLINE_FUNCTION void set(int k, projectors::Dual dual) {
+      value[k] = dual.value;
+      if (Slope) slope[k] = dual.slope;
+    }
+  };
+  Duals direction[3];
+  Duals harmonics[4 * projectors::largest_l + 1];  // [L + M]
+
+  KOKKOS_FORCEINLINE_FUNCTION void compute(int l) {
+    Duals re, im, legendre, before;
+    double diagonal = 1;
+    for (int k = 0; k < Width; ++k) re.set(k, {1, 0}), im.set(k, {0, 0});
+    for (int order = 0; order <= l; diagonal *= 2 * order + 1, ++order) {
+      for (int k = 0; k < Width; ++k) legendre.set(k, {diagonal, 0}), before.set(k, {0, 0});
+      for (int i = order + 1; i <= l; ++i) {
+        const projectors::LegendreStep step(i, order);
+        POTENTIA_SIMD
+        for (int k = 0; k < Width; ++k) {
+          const projectors::Dual next = step(direction[2][k], legendre[k], before[k]);
+          before.set(k, legendre[k]);
+          legendre.set(k, next);
+        }
+      }
+      POTENTIA_SIMD
+      for (int k = 0; k < Width; ++k) harmonics[l - order].set(k, legendre[k] * im[k]);
+      POTENTIA_SIMD
+      for (int k = 0; k < Width; ++k) {
+        const projectors::Dual x = direction[0][k], y = direction[1][k], real = re[k], imaginary = im[k];
+        harmonics[l + order].set(k, legendre[k] * real);
+        re.set(k, real * x + -1 * (imaginary * y));
+        im.set(k, real * y + imaginary * x);
+      }
+    }
+  }
+};
+
 /// Fills channels[channel][G] for a slab: with B(G), or with Slope its derivative by the component `axis` of G.
-/// A host thread takes a vector of G-vectors.
+/// A host thread takes a block of G-vectors.
 template <class Exec, bool Slope>
 struct BuildChannels {
-  static constexpr int width = on_host<Exec> ? simd_width<double> : 1;
-  using V = Simd<double, width>;
-  using Dual = projectors::DualOf<V>;
+  static constexpr int width = on_host<Exec> ? slab_unit : 1;
   GVectors vectors;
   Index first_g;
   projectors::TableSplines splines;
@@ -22,48 +62,52 @@ struct BuildChannels {
   int axis;
   Array<double**> channels;
 
+  /// Where the block's G-vectors lie in the table.
+  struct Places {
+    Index intervals[width];
+    double offsets[width];
+    bool share_interval = true;  // as is usual for G-vectors in the order of their length
+  };
+  KOKKOS_FORCEINLINE_FUNCTION void look_up(Index function, const Places& at, double* values) const {
+    if (width == 1 || at.share_interval) {
+      POTENTIA_SIMD
+      for (int k = 0; k < width; ++k) values[k] = splines.value(function, {at.intervals[0], at.offsets[k]});
+    } else {
+      for (int k = 0; k < width; ++k) values[k] = splines.value(function, {at.intervals[k], at.offsets[k]});
+    }
+  }
+
   KOKKOS_FUNCTION void operator()(Index index) const {
-    projectors::TableSplines::Place<> places[width];
-    projectors::TableSplines::Place<V> common{0, 0};
-    bool in_one_interval = true;  // as is usual for G-vectors in the order of their length
-    V inverse = 0, unit[3] = {0, 0, 0}, along_axis = 0;
+    Places places;
+    HarmonicBlock<width, Slope> angular;
+    double along_axis[width];
     for (int k = 0; k < width; ++k) {
       const Index g = first_g + index * width + k;
-      const double size = vectors.length(g);
-      places[k] = splines.place(size);
-      common.interval = places[0].interval;
-      common.offset.set(k, places[k].offset);
-      in_one_interval = in_one_interval && places[k].interval == common.interval;
-      inverse.set(k, size > 0 ? 1 / size : 0);
-      for (int v = 0; v < 3; ++v) unit[v].set(k, vectors.cartesian(g, v) * inverse[k]);
-      if (Slope) along_axis.set(k, vectors.cartesian(g, axis) * inverse[k]);
+      const double size = vectors.length(g), inverse = size > 0 ? 1 / size : 0;
+      const auto place = splines.place(size);
+      places.intervals[k] = place.interval, places.offsets[k] = place.offset;
+      places.share_interval = places.share_interval && place.interval == places.intervals[0];
+      along_axis[k] = Slope ? vectors.cartesian(g, axis) * inverse : 0;
+      for (int v = 0; v < 3; ++v) {
+        const double unit = vectors.cartesian(g, v) * inverse;
+        angular.direction[v].set(k, {unit, ((v == axis ? 1 : 0) - unit * along_axis[k]) * inverse});
+      }
     }
-    // Each component of the direction carries its derivative by G_axis.
-    const auto direction = [&](int v) {
-      return Dual{unit[v], (V(v == axis ? 1 : 0) - unit[v] * along_axis) * inverse};
-    };
-    const auto radial = [&](Index function) {
-      if (width == 1 || in_one_interval) return splines.value(function, common);
-      V values = 0;
-      for (int k = 0; k < width; ++k) values.set(k, splines.value(function, places[k]));
-      return values;
-    };
-
-    Dual harmonics[4 * projectors::largest_l + 1];
     double* to = channels.data() + index * width;
+    const auto stride = static_cast<Index>(channels.stride(0));
     for (int f = 0, l = -1; f < length(ls); ++f) {
-      if (ls(f) != l) {
-        l = ls(f);
-        for (int m = -l; m <= l; ++m) {
-          const Dual harmonic = projectors::real_harmonic(l, m, direction(0), direction(1), direction(2));
-          harmonics[l + m].value = harmonic.value;
-          if (Slope) harmonics[l + m].slope = harmonic.slope;
+      if (ls(f) != l) angular.compute(l = ls(f));
+      double values[width], slopes[width];
+      look_up(first_function + f, places, values);
+      if (Slope) look_up(splines.functions + first_function + f, places, slopes);
+      for (int m = 0; m <= 2 * l; ++m, to += stride) {
+        POTENTIA_SIMD
+        for (int k = 0; k < width; ++k) {
+          const projectors::Dual harmonic = angular.harmonics[m][k];
+          to[k] = Slope ? slopes[k] * along_axis[k] * harmonic.value + values[k] * harmonic.slope
+                        : values[k] * harmonic.value;
         }
       }
-      const V value = radial(first_function + f);
-      const V slope = Slope ? radial(splines.functions + first_function + f) * along_axis : V(0);
-      for (int m = 0; m <= 2 * l; ++m, to += channels.stride(0))
-        (Slope ? slope * harmonics[m].value + value * harmonics[m].slope : value * harmonics[m].value).store(to);
     }
   }
 };

@@ -39,7 +39,7 @@ class GauntIntegrals {
   static std::pair<double, double> legendre_node(int n, int i) {
     double z = std::cos(pi * (i + 0.75) / (n + 0.5)), slope = 1;
     for (int step = 0; step < 8; ++step) {
-      const auto polynomial = projectors::real_harmonic<double>(n, 0, {}, {}, {z, 1});
+      const auto polynomial = projectors::real_harmonic(n, 0, {}, {}, {z, 1});
       slope = polynomial.slope;
       z -= polynomial.value / slope;
     }

@@ -7,19 +7,25 @@ namespace potentia::detail::projectors {
 
 inline constexpr int largest_l = 6;
 
-/// A value with its derivative along one direction. T is a double, or a vector of them.
-template <class T>
-struct DualOf {
-  T value, slope;
-  KOKKOS_FORCEINLINE_FUNCTION friend DualOf operator+(DualOf a, DualOf b) {
-    return {a.value + b.value, a.slope + b.slope};
-  }
-  KOKKOS_FORCEINLINE_FUNCTION friend DualOf operator*(double s, DualOf a) { return {s * a.value, s * a.slope}; }
-  KOKKOS_FORCEINLINE_FUNCTION friend DualOf operator*(DualOf a, DualOf b) {
-    return {a.value * b.value, a.value * b.slope + a.slope * b.value};
+/// A value with its derivative along one direction.
+struct Dual {
+  double value, slope;
+};
+KOKKOS_FORCEINLINE_FUNCTION Dual operator+(Dual a, Dual b) { return {a.value + b.value, a.slope + b.slope}; }
+KOKKOS_FORCEINLINE_FUNCTION Dual operator*(double s, Dual a) { return {s * a.value, s * a.slope}; }
+KOKKOS_FORCEINLINE_FUNCTION Dual operator*(Dual a, Dual b) {
+  return {a.value * b.value, a.value * b.slope + a.slope * b.value};
+}
+
+/// Gives a derivative of the Legendre polynomial P_l(z), of the given order, from those of P_l-1 and P_l-2.
+struct LegendreStep {
+  double of_last, of_before;
+  KOKKOS_FORCEINLINE_FUNCTION LegendreStep(int l, int order)
+      : of_last((2.0 * l - 1) / (l - order)), of_before((1.0 - l - order) / (l - order)) {}
+  KOKKOS_FORCEINLINE_FUNCTION Dual operator()(Dual z, Dual last, Dual before) const {
+    return of_last * (z * last) + of_before * before;
   }
 };
-using Dual = DualOf<double>;
 
 /// The factor of real_harmonic() in R_lm: SIRIUS's signs, with the Condon-Shortley phase for m > 0.
 inline double harmonic_norm(int l, int m) {
@@ -31,18 +37,17 @@ inline double harmonic_norm(int l, int m) {
 
 /// The |m|-th derivative of the Legendre polynomial P_l(z), times the real (m >= 0) or imaginary part of
 /// (x + iy)^|m|, on the unit sphere.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION DualOf<T> real_harmonic(int l, int m, DualOf<T> x, DualOf<T> y, DualOf<T> z) {
+KOKKOS_INLINE_FUNCTION Dual real_harmonic(int l, int m, Dual x, Dual y, Dual z) {
   const int order = m < 0 ? -m : m;
-  DualOf<T> re{1, 0}, im{0, 0}, legendre{1, 0}, before{0, 0};
+  Dual re{1, 0}, im{0, 0}, legendre{1, 0}, before{0, 0};
   for (int i = 0; i < order; ++i) {
-    const DualOf<T> turned = re * x + -1 * (im * y);
+    const Dual turned = re * x + -1 * (im * y);
     im = re * y + im * x;
     re = turned;
     legendre = (2 * i + 1) * legendre;
   }
   for (int i = order + 1; i <= l; ++i) {
-    const DualOf<T> next = (1.0 / (i - order)) * ((2 * i - 1) * (z * legendre) + -(i + order - 1) * before);
+    const Dual next = LegendreStep(i, order)(z, legendre, before);
     before = legendre;
     legendre = next;
   }

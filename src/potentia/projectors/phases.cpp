@@ -3,8 +3,8 @@
 #include <potentia/projectors/phases.hpp>
 
 #include <potentia/core/buffer.hpp>
-#include <potentia/core/simd_host.hpp>
 #include <potentia/projectors.hpp>
+#include <potentia/projectors/host_phases.hpp>
 
 #include <algorithm>
 
@@ -33,66 +33,6 @@ struct StridedPhases : PhaseKernel<Real> {
     this->phase(atom, g, factor.real(), factor.imag());
     for (int r = 0; r < rows.count; ++r)
       this->beta(rows.first + r - this->row_shift, g) = this->table(rows.first_table + r, g) * factor;
-  }
-};
-
-/// Takes a block of G-vectors for a group of atoms.
-/// With PastCaches the stores go straight to memory, which then need not read each line first.
-template <class Real, bool PastCaches>
-struct HostPhases : PhaseKernel<Real> {
-  using V = Simd<Real>;
-  static constexpr int block = 2048, group = 4;
-  static constexpr Index width = simd_width<Real>;
-
-  /// to = from x phase, over `reals` real and imaginary parts. `cosines` has each cosine twice, and `sines` each sine
-  /// first with a minus and then with a plus.
-  static void store_row(const Real* from, const Real* cosines, const Real* sines, Real* to, Index reals) {
-    const auto store_one = [&](Index i) { to[i] = from[i] * cosines[i] + from[i ^ 1] * sines[i]; };
-    const auto past_line = static_cast<Index>(reinterpret_cast<std::uintptr_t>(to) % 64 / sizeof(Real));
-    // Kokkos may be built with complex numbers that are aligned only to their parts. Those never reach a line's start.
-    const Index head = past_line % 2 == 1 ? reals : lesser<Index>(-past_line & (64 / sizeof(Real) - 1), reals);
-    Index i = 0;
-    for (; i < head; ++i) store_one(i);
-    for (; i + width <= reals; i += width) {
-      const V value = V::load(from + i);
-      V swapped = value;
-      for (int k = 0; k < width; ++k) swapped.set(k, value[k ^ 1]);
-      const V product = value * V::load(cosines + i) + swapped * V::load(sines + i);
-      if constexpr (PastCaches)
-        store_past_caches(to + i, product);
-      else
-        product.store(to + i);
-    }
-    for (; i < reals; ++i) store_one(i);
-  }
-
-  Index groups() const { return ceil_div(length(this->atoms), group); }
-  Index items() const { return groups() * ceil_div(length(this->gk), block); }
-
-  void operator()(Index flat) const {
-    const Index first_atom = flat % groups() * group, begin = flat / groups() * block;
-    const Index count = lesser<Index>(block, length(this->gk) - begin);
-    double gk[3][block], re[block], im[block];
-    alignas(64) Real cosines[2 * block], sines[2 * block];
-    for (Index i = 0; i < count; ++i)
-      for (int c = 0; c < 3; ++c) gk[c][i] = this->gk(begin + i, c);
-    for (Index atom = first_atom; atom < lesser(first_atom + group, length(this->atoms)); ++atom) {
-      const AtomRows rows = this->atoms(atom);
-      if (rows.count == 0) continue;
-      const double x = this->positions(atom, 0), y = this->positions(atom, 1), z = this->positions(atom, 2);
-      // As one loop, these two are slower.
-      POTENTIA_SIMD
-      for (Index i = 0; i < count; ++i) unit_phase(gk[0][i] * x + gk[1][i] * y + gk[2][i] * z, re[i], im[i]);
-      POTENTIA_SIMD
-      for (Index i = 0; i < count; ++i) {
-        cosines[2 * i] = cosines[2 * i + 1] = static_cast<Real>(re[i]);
-        sines[2 * i] = -static_cast<Real>(im[i]), sines[2 * i + 1] = static_cast<Real>(im[i]);
-      }
-      for (int r = 0; r < rows.count; ++r)
-        store_row(reinterpret_cast<const Real*>(&this->table(rows.first_table + r, begin)), cosines, sines,
-                  reinterpret_cast<Real*>(&this->beta(rows.first + r - this->row_shift, begin)), 2 * count);
-    }
-    if (PastCaches) finish_stores_past_caches();
   }
 };
 
@@ -200,9 +140,11 @@ void apply_phases(const Exec& exec, const PhaseArguments<Real>& arguments) {
     for_each(label, exec, atoms * size, StridedPhases<Real>{{arguments}});
   } else if constexpr (on_host<Exec>) {
     constexpr std::size_t fits_the_caches = std::size_t{32} << 20;
-    const HostPhases<Real, false> cached{{arguments}};
-    if (arguments.beta.size() * sizeof(Kokkos::complex<Real>) > fits_the_caches)
-      for_each(label, exec, cached.items(), HostPhases<Real, true>{{arguments}});
+    const HostPhases<Real, false> cached{arguments};
+    // Kokkos may be built with complex numbers that are aligned only to their parts. Those never start a cache line.
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(arguments.beta.data()) % (2 * sizeof(Real)) == 0;
+    if (is_aligned && arguments.beta.size() * sizeof(Kokkos::complex<Real>) > fits_the_caches)
+      for_each(label, exec, cached.items(), HostPhases<Real, true>{arguments});
     else
       for_each(label, exec, cached.items(), cached);
   } else {

@@ -65,22 +65,19 @@ struct TableSplines {
   Index functions, steps;
   double step;
 
-  /// T is a double, or a vector of them in one interval.
-  template <class T = double>
   struct Place {
     Index interval;
-    T offset;
+    double offset;
   };
-  KOKKOS_FORCEINLINE_FUNCTION Place<> place(double q) const {
+  KOKKOS_FORCEINLINE_FUNCTION Place place(double q) const {
     const Index interval = lesser(static_cast<Index>(q / step), steps - 2);
     return {interval, q - static_cast<double>(interval) * step};
   }
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T value(Index function, const Place<T>& at) const {
+  KOKKOS_FORCEINLINE_FUNCTION double value(Index function, const Place& at) const {
     const double* c = coefficients.data() + 4 * steps * function + at.interval;
     return c[0] + at.offset * (c[steps] + at.offset * (c[2 * steps] + at.offset * c[3 * steps]));
   }
-  KOKKOS_FORCEINLINE_FUNCTION double slope(Index function, const Place<>& at) const {
+  KOKKOS_FORCEINLINE_FUNCTION double slope(Index function, const Place& at) const {
     return value(functions + function, at);
   }
 };

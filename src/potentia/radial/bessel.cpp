@@ -12,31 +12,35 @@ namespace detail::radial {
 
 inline constexpr int largest_bessel_order = 12;
 
-/// j_l(x) for x >= 0. The upward recurrence is stable only for x > l; below, the series converges quickly.
-KOKKOS_INLINE_FUNCTION double spherical_bessel(int l, double x) {
+struct BesselPoint {
+  double value, slope;
+};
+
+/// j_l(x) and its derivative for x >= 0. The upward recurrence is stable only for x > l; below, the series converges
+/// quickly.
+KOKKOS_INLINE_FUNCTION BesselPoint spherical_bessel(int l, double x) {
+  if (x < 1e-100) return {l == 0 ? 1.0 : 0.0, l == 1 ? 1. / 3 : 0.0};
   if (x < l + 1) {
     double term = 1;
     for (int i = 1; i <= l; ++i) term *= x / (2 * i + 1);
-    double sum = term;
+    double sum = term, x_slope = l * term;
     for (int k = 1; fabs(term) > 1e-18 * fabs(sum); ++k) {
       term *= -x * x / (2 * k * (2 * (l + k) + 1));
       sum += term;
+      x_slope += (l + 2 * k) * term;
     }
-    return sum;
+    return {sum, x_slope / x};
   }
-  double before = cos(x) / x;
-  double current = sin(x) / x;
+  double cosine, sine;
+  unit_phase(x * (-0.5 / pi), cosine, sine);
+  const double inverse = 1 / x;
+  double before = cosine * inverse, current = sine * inverse;
   for (int i = 0; i < l; ++i) {
-    const double next = (2 * i + 1) / x * current - before;
+    const double next = (2 * i + 1) * inverse * current - before;
     before = current;
     current = next;
   }
-  return current;
-}
-
-KOKKOS_INLINE_FUNCTION double spherical_bessel_derivative(int l, double x) {
-  const double lower = l > 0 ? l * spherical_bessel(l - 1, x) : 0;
-  return (lower - (l + 1) * spherical_bessel(l + 1, x)) / (2 * l + 1);
+  return {current, before - (l + 1) * inverse * current};
 }
 
 struct SampleBessel {
@@ -49,7 +53,8 @@ struct SampleBessel {
   KOKKOS_FUNCTION void operator()(Index flat) const {
     const double radius = r(flat % length(r));
     const double signed_x = q(flat / length(r)) * radius, x = fabs(signed_x);
-    const double value = derivative ? radius * spherical_bessel_derivative(l, x) : spherical_bessel(l, x);
+    const BesselPoint point = spherical_bessel(l, x);
+    const double value = derivative ? radius * point.slope : point.value;
     const bool is_odd = (l % 2 == 1) != derivative;
     values(flat) = signed_x < 0 && is_odd ? -value : value;
   }

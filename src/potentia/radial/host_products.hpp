@@ -29,7 +29,9 @@ inline std::vector<int> form_tiles(std::vector<PairGroup>& groups, const std::ve
 /// Runs over [block][tile]: folds one block of the tile's rows, and multiplies it with each partner's.
 template <class Rows>
 struct TileProducts {
-  static constexpr int points = 1544;  // memory gives long runs far faster than short ones
+  // Functions come from memory, which gives long runs far faster than short ones. Products are made from a few
+  // functions, so for them it matters more that the partners' blocks stay in the cache.
+  static constexpr int points = std::is_same_v<Rows, FoldedFunctions> ? 1544 : 256;
   using Folded = double[tile_rows][4][points];
   Rows rows;
   Cubics streamed;

@@ -8,29 +8,37 @@ Bad arguments and files raise potentia.Error, which is a ValueError.
 import importlib
 from types import ModuleType
 
+from ._augmentation import AtomicFields, Augmentation
 from ._field import add_linear_field
 from ._gravity import GravityResult, GravitySources, gravity
 from ._md import Dynamics, Thermo
 from ._native import Error, backend
 from ._native import version as __version__
 from ._particles import Particles, read_particles
-from ._projectors import Projectors
-from ._radial import potential_integrals, spline, spline_inner_products
+from ._projectors import Projectors, gk_sphere
+from ._pseudopotential import Pseudopotential, read_upf
+from ._radial import bessel_transform, potential_integrals, spline, spline_inner_products
 
 __all__ = [
+    "AtomicFields",
+    "Augmentation",
     "Dynamics",
     "Error",
     "GravityResult",
     "GravitySources",
     "Particles",
     "Projectors",
+    "Pseudopotential",
     "Thermo",
     "__version__",
     "add_linear_field",
     "backend",
+    "bessel_transform",
+    "gk_sphere",
     "gravity",
     "potential_integrals",
     "read_particles",
+    "read_upf",
     "spline",
     "spline_inner_products",
 ]

@@ -62,6 +62,13 @@ def host_array(name: str, value: object, dtype: str, shape: Sequence[int | None]
     return np.require(array, dtype, ["C", "A"])
 
 
+def batch(name: str, array: Array, axes: int) -> Array:
+    """The array with that many axes, of which the first may have been left out."""
+    if array.ndim not in (axes - 1, axes):
+        raise Error(f"{name} has {array.ndim} axes, expected {axes}")
+    return array if array.ndim == axes else array[None]
+
+
 def choice(name: str, value: str, choices: Sequence[str]) -> int:
     if value not in choices:
         raise Error(f"{name} is {value!r}, expected one of {', '.join(choices)}")

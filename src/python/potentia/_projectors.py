@@ -1,15 +1,55 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Array, Place, dtype_of, host_array
-from ._files import Paths, path_list
+from ._arrays import Array, Place, batch, dtype_of, host_array
+from ._files import Paths
 from ._foreign import require_plain_numbers
+from ._native import Error
+from ._pseudopotential import projector_tables, species_of
+from ._radial import is_qe
+
+WORKSPACE_BYTES = 1 << 30
 
 
-def _matrices(place: Place, name: str, value: Array) -> object:
-    is_complex = "complex" in dtype_of(value if hasattr(value, "dtype") else np.asarray(value))
-    return place.read_optional(name, value, "complex128" if is_complex else "float64")
+def _cell(cell: ArrayLike) -> Any:
+    return host_array("cell", cell, "float64", [3, 3]).tolist()
+
+
+def _k_point(k: ArrayLike) -> Any:
+    return host_array("k", k, "float64", [3]).tolist()
+
+
+def fractional_positions(positions: ArrayLike) -> Any:
+    return host_array("positions", positions, "float64", [None, 3]).tolist()
+
+
+def crystal(cell: ArrayLike, species: ArrayLike, positions: ArrayLike) -> tuple[Any, Any, Any]:
+    """The three as the extension takes them."""
+    return _cell(cell), host_array("species", species, "int32", [None]).tolist(), fractional_positions(positions)
+
+
+def miller_indices(miller: ArrayLike) -> NDArray[np.int32]:
+    return np.array(host_array("miller", miller, "int32", [None, 3]))
+
+
+def gk_sphere(cell: ArrayLike, k: ArrayLike, cutoff: float, *, gamma_half_sphere: bool = False) -> NDArray[np.int32]:
+    """The Miller indices [G][3] with |G + k| <= cutoff, by increasing length.
+
+    Args:
+        cell: Lattice vectors in bohr, one a row.
+        k: Fractional.
+        gamma_half_sphere: At k = 0, keeps G = 0 and those whose first index that is not zero is positive.
+    """
+    require_plain_numbers(cutoff=cutoff)
+    if gamma_half_sphere and any(_k_point(k)):
+        raise Error("a half sphere needs k = 0")
+    miller: NDArray[np.int32] = _native.gk_sphere(_cell(cell), _k_point(k), cutoff)
+    return miller[np.sign(miller) @ [4, 2, 1] >= 0] if gamma_half_sphere else miller
 
 
 class Projectors:
@@ -18,9 +58,13 @@ class Projectors:
     Rows run over atoms, then each species' radial projectors, then m = -l ... l. Wave functions are [band][G].
     Matrices are [atom][row][row], of which each atom uses the top left corner.
 
+    With spinors, wave functions are [band][2][G], and matrices are spin blocks [atom][2][2][row][row]. A matrix
+    without spin axes then goes through spin_blocks().
+
     Attributes:
         miller: [G][3], the G-vectors in use.
         first_rows: Atom a has the rows from first_rows[a] up to first_rows[a + 1].
+        row_labels: [row][4], each row's atom, radial projector, l and m.
         d_matrices, q_matrices: The species' own D and Q.
     """
 
@@ -34,33 +78,64 @@ class Projectors:
         cutoff: float,
         k: ArrayLike = (0, 0, 0),
         miller: ArrayLike | None = None,
+        quadrature: str = "sirius",
+        spinors: bool = False,
+        gamma_half_sphere: bool = False,
+        workspace_bytes: int = WORKSPACE_BYTES,
     ) -> None:
-        """
+        """Objects with the same files, cutoff and quadrature share their radial tables.
+
         Args:
             pseudopotentials: A UPF file for each species.
             cell: Lattice vectors in bohr, one a row.
             species: Per atom, an index into pseudopotentials.
             positions, k: Fractional.
             cutoff: The largest |G + k|, in 1/bohr.
-            miller: Your own G-vectors, in any order. The default is the whole sphere, by increasing length.
+            miller: Your own G-vectors, in any order. The default is what gk_sphere() gives.
+            quadrature: "sirius" or "qe": whose radial integrals to reproduce.
+            spinors: Two spin components for each band, which files with spin-orbit coupling need.
+            gamma_half_sphere: At k = 0, with psi(-G) = conj(psi(G)): the G-vectors hold only one of each G and -G.
+            workspace_bytes: The most memory for beta and its products. If beta fits, it is kept between calls.
         """
         require_plain_numbers(cutoff=cutoff)
+        files, as_qe = species_of(pseudopotentials), is_qe(quadrature)
+        geometry = crystal(cell, species, positions)
+        self._cell, self._cutoff, self._is_half = geometry[0], cutoff, bool(gamma_half_sphere)
+        self._spins = (2,) if spinors else ()
+        self.miller: NDArray[np.int32] = self._sphere(k, miller)
+        tables = projector_tables(files, float(cutoff), as_qe)
         self._inner = _native.Projectors(
-            path_list(pseudopotentials),
-            cutoff,
-            host_array("cell", cell, "float64", [3, 3]).tolist(),
-            host_array("species", species, "int32", [None]).tolist(),
-            host_array("positions", positions, "float64", [None, 3]).tolist(),
-            host_array("k", k, "float64", [3]).tolist(),
-            None if miller is None else host_array("miller", miller, "int32", [None, 3]).tolist(),
+            tables, *geometry, _k_point(k), self.miller, workspace_bytes, self._is_half, bool(spinors)
         )
-        indices, first_rows = self._inner.layout()
-        self.miller: NDArray[np.int32] = np.array(indices, np.int32).reshape(-1, 3)
-        self.first_rows: NDArray[np.int64] = np.array(first_rows)
-        width = np.diff(first_rows).max(initial=0)
-        d, q = (np.reshape(flat, (len(first_rows) - 1, width, width)) for flat in self._inner.matrices())
-        self.d_matrices: NDArray[np.float64] = d
-        self.q_matrices: NDArray[np.float64] = q
+        first_rows, row_labels = self._inner.layout()
+        self.first_rows: NDArray[np.int64] = first_rows
+        self.row_labels: NDArray[np.int32] = row_labels
+        width = int(np.diff(first_rows).max(initial=0))
+        self._atoms, self._block = len(first_rows) - 1, (width, width)
+        d, q = (flat.reshape(self._atoms, *self._block) for flat in self._inner.matrices())
+        self.d_matrices: NDArray[Any] = self.spin_blocks(d) if spinors else d
+        self.q_matrices: NDArray[Any] = self.spin_blocks(q) if spinors else q
+
+    def set_k_point(self, k: ArrayLike, miller: ArrayLike | None = None) -> None:
+        """Moves to another k-point, and keeps the workspace."""
+        indices = self._sphere(k, miller)
+        self._inner.set_k_point(_k_point(k), indices)
+        self.miller = indices
+
+    def set_positions(self, positions: ArrayLike) -> None:
+        """Moves the atoms to other fractional positions."""
+        self._inner.set_positions(fractional_positions(positions))
+
+    def spin_blocks(self, d: Array) -> Array:
+        """P (D_0 + D . sigma) P as [atom][2][2][row][row], where P projects each row onto its j.
+
+        Args:
+            d: Real. D_0 as [atom][row][row], or D_0, D_x, D_y and D_z as [4][atom][row][row].
+        """
+        place = Place(d)
+        blocks = place.zeros([4 * self._atoms, *self._block], "complex128")
+        self._inner.spin_blocks(place.export(batch("d", place.take("d", d), 4)), place.export(blocks))
+        return blocks.reshape(self._atoms, 2, 2, *self._block)
 
     def values(self, *, like: Array | None = None) -> Array:
         """beta[row][G], on the GPU if `like` is an array there."""
@@ -70,22 +145,42 @@ class Projectors:
         return beta
 
     def project(self, psi: Array) -> Array:
-        """<beta|psi>, as [band][row]."""
+        """<beta|psi>, as [band][row] or with spinors [band][2][row]."""
         place = Place(psi)
         psi = place.take("psi", psi, "complex128")
-        result = place.zeros([*psi.shape[:1], int(self.first_rows[-1])], "complex128")
-        self._inner.project(place.export(psi), place.export(result))
+        result = place.zeros([*psi.shape[:1], *self._spins, int(self.first_rows[-1])], "complex128")
+        self._inner.project(place.export(self._rows("psi", psi)), place.export(self._rows("the result", result)))
         return result
 
     def apply(self, psi: Array, out: Array | None = None, *, d: Array | None = None) -> Array:
         """Adds beta D beta^H psi to out, or to zeros, and returns that. D defaults to the species' own."""
         place = Place(psi, out, d)
-        given, psi = psi, place.take("psi", psi, "complex128")
-        result = place.zeros(psi.shape, "complex128") if out is None else out
-        with place.updating("out", result) as target:
-            psi = place.copy(psi) if given is out else place.apart_from(psi, target)
-            self._inner.apply(place.export(psi), place.export(target), _matrices(place, "d", d))
+        with self._adding(place, psi, out) as (waves, target, result):
+            self._inner.apply(place.export(waves), place.export(target), self._matrices(place, "d", d))
         return result
+
+    def apply_h_and_s(
+        self, psi: Array, out: Array | None = None, *, d: Array | None = None, q: Array | None = None
+    ) -> tuple[Array, Array]:
+        """What apply() gives, and from the same projection S psi = psi + beta Q beta^H psi."""
+        place = Place(psi, out, d, q)
+        with self._adding(place, psi, out) as (waves, target, result):
+            overlap = place.zeros(waves.shape, "complex128")
+            matrices = self._matrices(place, "d", d), self._matrices(place, "q", q)
+            self._inner.apply_h_and_s(place.export(waves), place.export(target), place.export(overlap), *matrices)
+        return result, overlap.reshape(tuple(result.shape))
+
+    def density_matrix(self, psi: Array, occupations: Array) -> Array:
+        """Re sum over n of occupations[n] <psi_n|beta_i> <beta_j|psi_n>, as [atom][i][j].
+
+        With spinors it is [4][atom][i][j]: the charge, and the magnetisation along x, y and z.
+        """
+        place = Place(psi, occupations)
+        result = place.zeros([4 if self._spins else 1, self._atoms, *self._block])
+        self._inner.density_matrix(
+            self._waves(place, psi), place.read("occupations", occupations), place.export(result)
+        )
+        return result if self._spins else result[0]
 
     def forces(
         self, psi: Array, occupations: Array, eigenvalues: Array = None, *, d: Array = None, q: Array = None
@@ -95,7 +190,7 @@ class Projectors:
         Without eigenvalues Q is left out. D and Q are held fixed, and default to the species' own.
         """
         place = Place(psi, occupations, eigenvalues, d, q)
-        result = place.zeros([len(self.first_rows) - 1, 3])
+        result = place.zeros([self._atoms, 3])
         self._derivatives(place, psi, occupations, eigenvalues, d, q, result)
         return result
 
@@ -106,14 +201,55 @@ class Projectors:
         place = Place(psi, occupations, eigenvalues, d, q)
         return np.array(self._derivatives(place, psi, occupations, eigenvalues, d, q, None))
 
+    def _sphere(self, k: ArrayLike, miller: ArrayLike | None) -> NDArray[np.int32]:
+        if miller is None:
+            return gk_sphere(self._cell, k, self._cutoff, gamma_half_sphere=self._is_half)
+        return miller_indices(miller)
+
+    def _rows(self, name: str, array: Array) -> Array:
+        """The extension takes the two spins of a band as two rows."""
+        if not self._spins:
+            return array
+        if array.ndim != 3 or array.shape[1] != 2:
+            raise Error(f"{name} has the shape {tuple(array.shape)}, but spinors are [band][2][G]")
+        return array.reshape(2 * array.shape[0], array.shape[2])
+
+    def _waves(self, place: Place, psi: Array) -> object:
+        return place.export(self._rows("psi", place.take("psi", psi, "complex128")))
+
+    def _matrices(self, place: Place, name: str, value: Array) -> object:
+        if value is None:
+            return None
+        is_complex = "complex" in dtype_of(value if hasattr(value, "dtype") else np.asarray(value))
+        array = place.take(name, value, "complex128" if is_complex else "float64")
+        leading = [(self._atoms,), (self._atoms, 2, 2)]
+        if self._spins and tuple(array.shape[:-2]) not in leading:
+            raise Error(
+                f"{name} has the shape {tuple(array.shape)}, expected [atom][2][2][row][row] or [atom][row][row]"
+            )
+        is_blocks = bool(self._spins) and array.ndim == 5
+        return place.export(array.reshape(4 * self._atoms, *array.shape[-2:]) if is_blocks else array)
+
+    @contextmanager
+    def _adding(self, place: Place, psi: Array, out: Array | None) -> Iterator[tuple[Array, Array, Array]]:
+        """Gives psi and a separate array to add to, as the extension takes them, and the result that this becomes."""
+        given, psi = psi, place.take("psi", psi, "complex128")
+        result = place.zeros(psi.shape, "complex128") if out is None else out
+        with place.updating("out", result) as target:
+            psi = place.copy(psi) if given is out else place.apart_from(psi, target)
+            waves, rows = self._rows("psi", psi), self._rows("out", target)
+            yield waves, rows, result
+            if rows is not target:  # the rows may be a copy
+                target[...] = rows.reshape(tuple(target.shape))
+
     def _derivatives(
         self, place: Place, psi: Array, occupations: Array, eigenvalues: Array, d: Array, q: Array, forces: Array
     ) -> list[list[float]]:
         return self._inner.derivatives(
-            place.read("psi", psi, "complex128"),
+            self._waves(place, psi),
             place.read("occupations", occupations),
             place.read_optional("eigenvalues", eigenvalues),
-            _matrices(place, "d", d),
-            _matrices(place, "q", q),
+            self._matrices(place, "d", d),
+            self._matrices(place, "q", q),
             place.export(forces),
         )

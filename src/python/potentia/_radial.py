@@ -1,18 +1,15 @@
 from . import _native
-from ._arrays import Array, Place
+from ._arrays import Array, Place, batch, choice
 from ._native import Error
 
 
-def _batch(name: str, array: Array, axes: int) -> Array:
-    """The array with that many axes, of which the first may have been left out."""
-    if array.ndim not in (axes - 1, axes):
-        raise Error(f"{name} has {array.ndim} axes, expected {axes}")
-    return array if array.ndim == axes else array[None]
+def is_qe(quadrature: str) -> bool:
+    return bool(choice("quadrature", quadrature, ("sirius", "qe")))
 
 
 def _indices(place: Place, name: str, value: Array, width: int) -> Array:
     indices = place.take(name, value, "int32")
-    return indices.reshape(0, width) if tuple(indices.shape) == (0,) else _batch(name, indices, 2)
+    return indices.reshape(0, width) if tuple(indices.shape) == (0,) else batch(name, indices, 2)
 
 
 def spline(x: Array, values: Array) -> Array:
@@ -22,7 +19,7 @@ def spline(x: Array, values: Array) -> Array:
         [function][4][point]: a, b, c and d of a + b t + c t^2 + d t^3, with t = r - x[point].
     """
     place = Place(x, values)
-    values = _batch("values", place.take("values", values), 2)
+    values = batch("values", place.take("values", values), 2)
     coefficients = place.zeros([values.shape[0], 4, values.shape[1]])
     _native.spline(place.read("x", x), place.export(values), place.export(coefficients))
     return coefficients
@@ -39,7 +36,7 @@ def spline_inner_products(x: Array, f: Array, g: Array, *, pairs: Array | None =
         [pair], or [f][g] without pairs.
     """
     place = Place(x, f, g, pairs)
-    f, g = _batch("f", place.take("f", f), 3), _batch("g", place.take("g", g), 3)
+    f, g = batch("f", place.take("f", f), 3), batch("g", place.take("g", g), 3)
     if pairs is not None:
         pairs = _indices(place, "pairs", pairs, 2)
     result = place.zeros([len(f), len(g)] if pairs is None else [len(pairs)])
@@ -61,10 +58,50 @@ def potential_integrals(x: Array, u: Array, v: Array, triples: Array, *, power: 
     """
     place = Place(x, u, v, triples)
     given = place.take("u", u)
-    u, v = _batch("u", given, 4), _batch("v", place.take("v", v), 4)
+    u, v = batch("u", given, 4), batch("v", place.take("v", v), 4)
     triples = _indices(place, "triples", triples, 3)
     result = place.zeros([len(u), len(triples)])
     _native.potential_integrals(
         place.read("x", x), place.export(u), place.export(v), place.export(triples), power, place.export(result)
     )
     return result if given.ndim == 4 else result[0]
+
+
+def bessel_transform(
+    r: Array,
+    f: Array,
+    l: int,
+    q: Array,
+    *,
+    power: int = 2,
+    derivative: bool = False,
+    quadrature: str = "sirius",
+    rab: Array | None = None,
+) -> Array:
+    """The integrals of f(r) j_l(q r) r^power over the grid, or their derivatives by q.
+
+    Args:
+        f: [point], or [function][point].
+        quadrature: "sirius" splines both factors. "qe" is Simpson's rule in the index of the point.
+        rab: The derivative of r by that index, for "qe".
+
+    Returns:
+        [q], or [function][q].
+    """
+    if is_qe(quadrature) != (rab is not None):
+        raise Error('rab goes with quadrature="qe": give both or neither')
+    place = Place(r, f, q, rab)
+    given, q = place.take("f", f), place.take("q", q)
+    f = batch("f", given, 2)
+    result = place.zeros([len(f), *q.shape[:1]])
+    _native.bessel_transform(
+        place.read("r", r),
+        place.read_optional("rab", rab),
+        power,
+        l,
+        derivative,
+        place.export(f),
+        place.export(q),
+        place.export(result),
+    )
+    return result if given.ndim == 2 else result[0]

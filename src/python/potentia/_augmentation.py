@@ -1,0 +1,163 @@
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Array, Place, batch
+from ._files import Paths
+from ._projectors import WORKSPACE_BYTES, crystal, fractional_positions, miller_indices
+from ._pseudopotential import species_of
+
+_LOCAL_POTENTIAL, _CORE_DENSITY, _ATOMIC_DENSITY = range(3)
+
+
+class Augmentation:
+    """The augmentation charges of ultrasoft and PAW atoms, in hartree atomic units.
+
+    Fields are complex [G], with f(r) = sum over G of f(G) exp(i G . r). Matrices are real [atom][row][row], with the
+    rows of Projectors. Both may have a first axis of spin components, which the results then have too.
+    """
+
+    def __init__(
+        self,
+        pseudopotentials: Paths,
+        cell: ArrayLike,
+        species: ArrayLike,
+        positions: ArrayLike,
+        *,
+        miller: ArrayLike,
+        gamma_half_sphere: bool = False,
+        workspace_bytes: int = WORKSPACE_BYTES,
+    ) -> None:
+        """The arguments are those of Projectors. miller[G][3] holds the G-vectors of the density, in any order."""
+        self.miller = miller_indices(miller)
+        geometry = crystal(cell, species, positions)
+        self._atoms = len(geometry[1])
+        self._inner = _native.Augmentation(
+            species_of(pseudopotentials), *geometry, self.miller, workspace_bytes, bool(gamma_half_sphere)
+        )
+        self._matrices = (self._atoms, self._inner.width(), self._inner.width())
+
+    def set_positions(self, positions: ArrayLike) -> None:
+        """Moves the atoms to other fractional positions."""
+        self._inner.set_positions(fractional_positions(positions))
+
+    def density(self, density_matrix: Array) -> Array:
+        """The augmentation part of the density, for what Projectors.density_matrix() gives."""
+        place = Place(density_matrix)
+        given = place.take("density_matrix", density_matrix)
+        rho = batch("density_matrix", given, 4)
+        result = place.zeros([len(rho), len(self.miller)], "complex128")
+        self._inner.density(place.export(rho), place.export(result))
+        return result if given.ndim == 4 else result[0]
+
+    def d_matrices(self, potential: Array) -> Array:
+        """The screened D: the species' own, plus the integral of the potential with each Q_ij.
+
+        Of four components, which are the charge and the magnetisation, only the first gets the species' own D.
+        """
+        place = Place(potential)
+        given = place.take("potential", potential, "complex128")
+        field = batch("potential", given, 2)
+        result = place.zeros([len(field), *self._matrices])
+        self._inner.d_matrices(place.export(field), place.export(result))
+        return result if given.ndim == 2 else result[0]
+
+    def q_matrices(self, *, like: Array | None = None) -> Array:
+        """Q_ij(G = 0), from which pw.x builds S. It differs from the file's own Q by the error of the quadrature."""
+        place = Place(like)
+        result = place.zeros(self._matrices)
+        self._inner.q_matrices(place.export(result))
+        return result
+
+    def forces(self, density_matrix: Array, potential: Array) -> Array:
+        """[atom][3], from the energy of the augmentation density in that potential, summed over spin components."""
+        place = Place(density_matrix, potential)
+        result = place.zeros([self._atoms, 3])
+        self._derivatives(place, density_matrix, potential, result)
+        return result
+
+    def stress(self, density_matrix: Array, potential: Array) -> NDArray[np.float64]:
+        """[3][3], on the host: the derivative of that energy by strain over the volume, at fixed arguments."""
+        return np.array(self._derivatives(Place(density_matrix, potential), density_matrix, potential, None))
+
+    def _derivatives(self, place: Place, density_matrix: Array, potential: Array, forces: Array) -> list[list[float]]:
+        rho = batch("density_matrix", place.take("density_matrix", density_matrix), 4)
+        field = batch("potential", place.take("potential", potential, "complex128"), 2)
+        return self._inner.derivatives(place.export(rho), place.export(field), place.export(forces))
+
+
+class AtomicFields:
+    """The local potential and the core and atomic densities of a crystal, as complex [G] in hartree atomic units.
+
+    A field is on the GPU if `like` is an array there. Forces are [atom][3]. They and the stresses come from the volume
+    times the sum over G of the field and the conjugate of the argument, of which the volume times each value is fixed.
+    """
+
+    def __init__(
+        self,
+        pseudopotentials: Paths,
+        cell: ArrayLike,
+        species: ArrayLike,
+        positions: ArrayLike,
+        *,
+        miller: ArrayLike,
+        gamma_half_sphere: bool = False,
+    ) -> None:
+        """The arguments are those of Augmentation."""
+        self.miller = miller_indices(miller)
+        geometry = crystal(cell, species, positions)
+        self._atoms = len(geometry[1])
+        self._inner = _native.AtomicFields(
+            species_of(pseudopotentials), *geometry, self.miller, WORKSPACE_BYTES, bool(gamma_half_sphere)
+        )
+
+    def set_positions(self, positions: ArrayLike) -> None:
+        """Moves the atoms to other fractional positions."""
+        self._inner.set_positions(fractional_positions(positions))
+
+    def local_potential(self, *, like: Array | None = None) -> Array:
+        """At G = 0 the Coulomb part is left out."""
+        return self._values(_LOCAL_POTENTIAL, like)
+
+    def core_density(self, *, like: Array | None = None) -> Array:
+        return self._values(_CORE_DENSITY, like)
+
+    def atomic_density(self, *, like: Array | None = None) -> Array:
+        """The valence charge of the free atoms, which is not rescaled to the number of electrons."""
+        return self._values(_ATOMIC_DENSITY, like)
+
+    def local_forces(self, density: Array) -> Array:
+        """Of the local potential, for the whole valence density."""
+        return self._forces(_LOCAL_POTENTIAL, "density", density)
+
+    def core_forces(self, potential: Array) -> Array:
+        """Of the core density, for the exchange-correlation potential."""
+        return self._forces(_CORE_DENSITY, "potential", potential)
+
+    def atomic_forces(self, potential: Array) -> Array:
+        """Of the atomic density. For the last change of the potential, they correct unconverged forces."""
+        return self._forces(_ATOMIC_DENSITY, "potential", potential)
+
+    def local_stress(self, density: Array) -> NDArray[np.float64]:
+        return np.array(self._derivatives(_LOCAL_POTENTIAL, Place(density), "density", density, None))
+
+    def core_stress(self, potential: Array) -> NDArray[np.float64]:
+        return np.array(self._derivatives(_CORE_DENSITY, Place(potential), "potential", potential, None))
+
+    def _values(self, field: int, like: Array | None) -> Array:
+        place = Place(like)
+        result = place.zeros([len(self.miller)], "complex128")
+        self._inner.values(field, place.export(result))
+        return result
+
+    def _forces(self, field: int, name: str, partner: Array) -> Array:
+        place = Place(partner)
+        result = place.zeros([self._atoms, 3])
+        self._derivatives(field, place, name, partner, result)
+        return result
+
+    def _derivatives(self, field: int, place: Place, name: str, partner: Array, forces: Array) -> list[list[float]]:
+        values = place.take(name, partner, "complex128")
+        if tuple(values.shape) != (len(self.miller),):
+            raise _native.Error(f"{name} has the shape {tuple(values.shape)}, expected {(len(self.miller),)}")
+        return self._inner.derivatives(field, place.export(values), place.export(forces))

@@ -8,6 +8,7 @@ GROUPS = {
     "field": ("GPAW", "#0072b2"),
     "radial": ("SIRIUS", "#009e73"),
     "projectors": ("SIRIUS", "#56b4e9"),
+    "augmentation": ("SIRIUS", "#332288"),
     "gravity": ("gpupot", "#e69f00"),
     "gpunb": ("NBODY6++GPU", "#8c6d1f"),
     "fmm": ("Ryoanji or jz-fmm", "#cc79a7"),

@@ -27,6 +27,8 @@ potentia_add_example(eam "E = -1.810000 eV" NEEDS Potentia::eam Potentia::io
                      FILES eam/isolated_atom/structure.extxyz eam/potentials/Al_jnp.eam)
 potentia_add_example(projectors "0  0  0.  <V_nl> = 0.220019 hartree" NEEDS Potentia::projectors Potentia::io
                      FILES projectors/pseudo/Si.pz-vbc.UPF)
+potentia_add_example(augmentation "charge -0.166011, the file's Q_00 -0.166011" NEEDS Potentia::projectors Potentia::io
+                     FILES projectors/pseudo/As.pbe-n-kjpaw_psl.0.2.upf)
 
 if(TARGET Potentia::mpi AND TARGET Potentia::projectors)
   add_executable(example_mpi mpi.cpp)

@@ -67,7 +67,7 @@ namespace {
 enum class Step { density, d_matrices, forces };
 
 /// 512 atoms of one species with two each of s, p and d, and the shortest G-vectors of a half sphere.
-struct Workload {
+struct ChargedCrystal {
   static constexpr Index rows = 18, count = 512;
   std::vector<Pseudopotential> species{gaussian_ultrasoft({0, 0, 1, 1, 2, 2}, 0.6)};
   ProjectorAtoms atoms = silicon(4);
@@ -75,7 +75,7 @@ struct Workload {
   RowMajor<Exec, double, 4> rho;
   RowMajor<Exec, Complex, 2> potential;
 
-  Workload(Index size, Index spins)
+  ChargedCrystal(Index size, Index spins)
       : rho(scrambled_array<double>(spins, count, rows, rows)), potential(scrambled_array<Complex>(spins, size)) {
     // Off their sites, the atoms give a field at every G.
     const std::vector<double> shifts = random_values(3 * count, 1);
@@ -134,11 +134,11 @@ struct Workload {
 };
 
 void augmentation(benchmark::State& state, Step step, Index size, Index spins) {
-  const Workload work(size, spins);
+  const ChargedCrystal work(size, spins);
   const auto miller = upload<Exec>(work.miller);
   const auto density = allocate<Exec, Complex>(spins, size);
-  const auto d = allocate<Exec, double>(spins, Workload::count, Workload::rows, Workload::rows);
-  const auto forces = allocate<Exec, double>(Workload::count, 3);
+  const auto d = allocate<Exec, double>(spins, ChargedCrystal::count, ChargedCrystal::rows, ChargedCrystal::rows);
+  const auto forces = allocate<Exec, double>(ChargedCrystal::count, 3);
   std::optional<MemoryMeter> meter(std::in_place);
   Augmentation<Exec> charges(Exec(), work.species, work.atoms, miller, {1350000000, true});
   time_calls(state, detail::on_host<Exec> ? 5 : 11, [&] {
@@ -159,7 +159,7 @@ void augmentation(benchmark::State& state, Step step, Index size, Index spins) {
   } else if (step == Step::forces) {  // together they are the force on the whole density
     const std::vector<double> each = download(forces);
     double total = 0;
-    for (Index a = 0; a < Workload::count; ++a) total += each[3 * a];
+    for (Index a = 0; a < ChargedCrystal::count; ++a) total += each[3 * a];
     const auto g_x = [&](const auto& g) { return 2 * detail::pi * g[0] / work.atoms.cell[0][0]; };
     error = worse(error, std::abs(total / -work.integral(field, g_x).imag() - 1));
   }
@@ -169,8 +169,8 @@ void augmentation(benchmark::State& state, Step step, Index size, Index spins) {
 /// The CPU's peer, SIRIUS's method: a stored Q(G) for each i <= j, and one real product with the phases. It has
 /// Potentia's fast phases, and slabs that stay in the cache.
 void stored_q(benchmark::State& state, Step step, Index size) {
-  constexpr Index pairs = StoredQ::pairs, atoms = Workload::count, rows = Workload::rows, slab = 1024;
-  const Workload work(size, 1);
+  constexpr Index pairs = StoredQ::pairs, atoms = ChargedCrystal::count, rows = ChargedCrystal::rows, slab = 1024;
+  const ChargedCrystal work(size, 1);
   const auto miller = upload<Exec>(work.miller);
   std::vector<double> units(pairs * rows * rows), by_pair(atoms * pairs), indices(3 * size);
   const std::vector<double> rho = download(work.rho);

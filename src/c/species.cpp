@@ -93,7 +93,7 @@ int potentia_pseudo_set_local(potentia_pseudo* pseudo, double valence, const dou
 int potentia_pseudo_valence(potentia_pseudo* pseudo, double* valence) {
   return guard(__func__, [&] {
     const Pseudopotential& data = object_of<OneSpecies>(pseudo).data;
-    if (!data.fault.empty()) fail(data.fault);
+    if (data.valence == 0 && !data.fault.empty()) fail(data.fault);
     required("valence", valence) = data.valence;
   });
 }

@@ -58,7 +58,7 @@ class OnSphere {
 };
 
 using Charges = OnSphere<Augmentation>;
-using Fields = OnSphere<AtomicFields>;
+using LocalFields = OnSphere<AtomicFields>;
 
 Index width_of(const Charges& self) {
   Index width = 0;
@@ -97,7 +97,7 @@ Mat3 charge_derivatives(const Charges& self, const Input& rho, const Input& pote
   return stress;
 }
 
-Mat3 field_derivatives(const Fields& self, int field, const Input& partner, const std::optional<Output>& forces) {
+Mat3 field_derivatives(const LocalFields& self, int field, const Input& partner, const std::optional<Output>& forces) {
   Mat3 stress{};
   self.beside(partner, [&](const auto& exec, auto& fields) {
     const auto given = view<const Complex*>("the field", partner);
@@ -109,7 +109,7 @@ Mat3 field_derivatives(const Fields& self, int field, const Input& partner, cons
   return stress;
 }
 
-void field_values(const Fields& self, int field, const Output& values) {
+void field_values(const LocalFields& self, int field, const Output& values) {
   self.beside(values, [&](const auto& exec, auto& fields) {
     fields.values(exec, static_cast<AtomicField>(field), view<Complex*>("values", values));
   });
@@ -133,7 +133,7 @@ void bind_augmentation(nb::module_& m) {
       .def("density", charge_density)
       .def("d_matrices", screened_d)
       .def("derivatives", charge_derivatives, "rho"_a, "potential"_a, "forces"_a.none());
-  bind_on_sphere<Fields>(m, "AtomicFields")
+  bind_on_sphere<LocalFields>(m, "AtomicFields")
       .def("values", field_values)
       .def("derivatives", field_derivatives, "field"_a, "partner"_a, "forces"_a.none());
 }

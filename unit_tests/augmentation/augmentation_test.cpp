@@ -208,7 +208,8 @@ TYPED_TEST(Charges, RefusesBadArgumentsAndAcceptsEmptyOnes) {
   const std::pair<std::function<void(Pseudopotential&)>, const char*> faults[] = {
       {[](Pseudopotential& p) { p.charges.clear(); }, "not the charges Q(r)"},
       {[](Pseudopotential& p) { p.rab.clear(); }, "needs rab"},
-      {[](Pseudopotential& p) { p.fault = "Si.upf:3: cut short"; }, "Si.upf:3: cut short"},
+      {[](Pseudopotential& p) { p.charges.clear(), p.fault = "Si.upf:3: cut short"; }, "Si.upf:3: cut short"},
+      {[](Pseudopotential& p) { p.charges.resize(2001); }, "the limit is 2000"},
       {[](Pseudopotential& p) { p.charges[0].l = 1; }, "does not fit their l"},
       {[](Pseudopotential& p) { p.charges[0].second = 2; }, "first <= second < 2"},
       {[](Pseudopotential& p) { p.charges.push_back(p.charges[0]); }, "is given twice"},

@@ -160,6 +160,9 @@ TEST(UpfFiles, AFaultOutsideTheProjectorsStaysWithTheSpecies) {
     const Pseudopotential p = upf_from(text);
     EXPECT_NE(p.fault.find(message), std::string::npos) << p.fault;
     EXPECT_EQ(p.d, (Values{1, 0, 0, 0}));
+    // Each of these spoils either the charges or the local parts, and leaves nothing of them.
+    EXPECT_NE(p.charges.empty(), p.local_potential.empty());
+    EXPECT_EQ(p.core_density.empty(), p.local_potential.empty());
   }
 }
 

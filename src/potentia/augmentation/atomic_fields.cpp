@@ -99,7 +99,7 @@ struct AtomicFieldsState {
   }
 
   static void check_species(const projectors::SpeciesCheck& check, const Pseudopotential& one) {
-    check.require_whole_file();
+    if (one.local_potential.empty() && !one.is_coulomb) check.require_whole_file();
     check.require_mesh(Quadrature::qe);
     check.require(local_points(one.mesh) > 4, "the mesh needs at least 5 points within 10 bohr");
     check.require(is_finite(one.valence), "the valence is not finite");

@@ -51,9 +51,12 @@ class GauntIntegrals {
 };
 
 void check_charges(const projectors::SpeciesCheck& check, const Pseudopotential& species) {
-  check.require_whole_file();
+  if (species.charges.empty() && !species.projectors.empty()) check.require_whole_file();
   const bool has_integrals = std::any_of(species.q.begin(), species.q.end(), [](double q) { return q != 0; });
   check.require(!has_integrals || !species.charges.empty(), "it has q, but not the charges Q(r)");
+  constexpr std::size_t most_charges = 2000;
+  check.require(species.charges.size() <= most_charges, "it has ", species.charges.size(),
+                " radial charges; the limit is ", most_charges);
   std::set<std::array<int, 3>> seen;
   for (const auto& [first, second, l, values] : species.charges) {
     const std::string name = concatenate("the charge of projectors ", first, " and ", second, " with L = ", l);

@@ -49,8 +49,8 @@ struct Pseudopotential {
   std::string functional{};
   bool is_paw = false;  ///< The one-centre terms of PAW are the caller's.
 
-  /// Empty, or the place and cause of a fault in the file outside its projectors, D and Q. The projectors then still
-  /// work, but what comes after `q` here may be incomplete, and Augmentation and AtomicFields refuse the species.
+  /// The place and cause of each fault in the file outside its projectors, D and Q. A faulty part is left empty: rab,
+  /// the charges, the orbitals, or the local potential with both densities. What needs that part throws this text.
   std::string fault{};
 };
 

@@ -46,6 +46,7 @@ class SpeciesCheck {
     require(values.size() <= species_.mesh.size(), name, " has more points than the mesh");
     require(all_finite(values), name, " is not finite");
   }
+  /// For a species that lacks a part: the cause may be a fault in its file.
   void require_whole_file() const { require(species_.fault.empty(), species_.fault); }
   void require_mesh(Quadrature quadrature) const {
     require(species_.mesh.empty() || species_.mesh[0] >= 0, "the mesh starts below zero");

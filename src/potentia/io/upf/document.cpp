@@ -70,19 +70,29 @@ void Document::read_mesh(std::string_view size) {
   species.mesh.resize(points);
 }
 
-void Document::read_local_parts(bool has_core) {
-  species.rab = on_mesh(root().child("PP_MESH").child("PP_RAB"));
-  if (has_core) species.core_density = on_mesh(child(root(), "PP_NLCC"));
-  if (!species.is_coulomb) species.local_potential = on_mesh(root().child("PP_LOCAL"));
+void Document::read_local_parts(bool has_core, const std::function<double()>& read_valence) {
+  read_optional([&] { species.rab = on_mesh(root().child("PP_MESH").child("PP_RAB")); });
+  const bool is_whole = read_optional([&] {
+    species.valence = read_valence();
+    if (has_core) species.core_density = on_mesh(child(root(), "PP_NLCC"));
+    if (!species.is_coulomb) species.local_potential = on_mesh(root().child("PP_LOCAL"));
+    species.atomic_density = on_mesh(root().child("PP_RHOATOM"));
+  });
+  if (!is_whole) {
+    species.is_coulomb = false;
+    species.core_density.clear();
+    species.local_potential.clear();
+  }
   for (double& value : species.local_potential) value *= hartree_per_rydberg;
-  species.atomic_density = on_mesh(root().child("PP_RHOATOM"));
 }
 
-void Document::read_optional(const std::function<void()>& read) {
+bool Document::read_optional(const std::function<void()>& read) {
   try {
     read();
+    return true;
   } catch (const Error& error) {
-    if (species.fault.empty()) species.fault = error.what();
+    species.fault += concatenate(species.fault.empty() ? "" : "; ", error.what());
+    return false;
   }
 }
 

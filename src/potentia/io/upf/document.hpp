@@ -40,10 +40,11 @@ class Document {
 
   /// Reads PP_R, and cuts it to the size that the header gives.
   void read_mesh(std::string_view size);
-  /// Reads PP_RAB, PP_LOCAL, PP_NLCC and PP_RHOATOM. The valence and is_coulomb must be known.
-  void read_local_parts(bool has_core);
+  /// Reads PP_RAB, and then all or none of PP_LOCAL, PP_NLCC and PP_RHOATOM. is_coulomb must be known.
+  void read_local_parts(bool has_core, const std::function<double()>& read_valence);
   /// Reads a part that the projectors do not need. A fault there is kept with the species, and not thrown.
-  void read_optional(const std::function<void()>& read);
+  /// Returns whether there was none.
+  bool read_optional(const std::function<void()>& read);
 
   Pseudopotential species;
 

@@ -16,10 +16,10 @@ Pseudopotential read_upf(const std::string& path) {
     if (r.size() < 4 || r[0] < 0 || std::adjacent_find(r.begin(), r.end(), std::greater_equal<>()) != r.end())
       document.at(document.root().child("PP_MESH")).fail("the mesh must have at least four increasing radii");
   };
-  if (species.projectors.empty())
-    document.read_optional(check_mesh);
-  else
+  if (!species.projectors.empty())
     check_mesh();
+  else if (!document.read_optional(check_mesh))
+    species.rab.clear();  // so that nothing is integrated over it
   for (double& value : species.d) value *= hartree_per_rydberg;
   return std::move(species);
 }

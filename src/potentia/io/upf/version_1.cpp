@@ -25,11 +25,9 @@ class Version1 {
     orbitals_ = file_.integer(header_[counts][0], "the number of wave functions", 0, most_projectors);
     const std::size_t n = file_.integer(word(header_[counts], 1), "the number of projectors", 0, most_projectors);
     if (n > 0) read_projectors(n);
-    file_.read_optional([&] {
-      species_.valence = file_.number(header_[valence][0], "the valence");
-      file_.read_local_parts(header_[core_correction][0].find_first_of("Tt") != npos);
-    });
-    file_.read_optional([&] { read_orbitals(); });
+    file_.read_local_parts(header_[core_correction][0].find_first_of("Tt") != npos,
+                           [&] { return file_.number(header_[valence][0], "the valence"); });
+    if (!file_.read_optional([&] { read_orbitals(); })) species_.orbitals.clear();
   }
 
  private:
@@ -127,10 +125,11 @@ class Version1 {
         pair_of_charge.push_back(pair);
       }
     }
-    file_.read_optional([&] {
+    const bool is_whole = file_.read_optional([&] {
       if (const std::size_t terms = file_.integer(text[0][0], "nqf", 0, most_polynomial_terms))
         read_polynomials(qij, terms, pair_of_charge);
     });
+    if (!is_whole) species_.charges.clear();
   }
 
   /// PP_RINNER has a line for each L, and each pair has a PP_QFCOEF with the coefficients of each L in turn.

@@ -18,13 +18,14 @@ class Version2 {
     species_.is_coulomb = is_true(header_, "is_coulomb");
     file_.read_mesh(attribute(header_, "mesh_size"));
     if (const std::size_t n = count(header_, "number_of_proj", most_projectors)) read_projectors(n);
-    file_.read_optional([&] {
-      if (header_.attribute("z_valence") || file_.root().child("PP_LOCAL"))
-        species_.valence = file_.number(attribute(header_, "z_valence"), "z_valence");
-      file_.read_local_parts(header_.attribute("core_correction") ? is_true(header_, "core_correction")
-                                                                  : !file_.root().child("PP_NLCC").empty());
+    const bool has_core = header_.attribute("core_correction") ? is_true(header_, "core_correction")
+                                                               : !file_.root().child("PP_NLCC").empty();
+    file_.read_local_parts(has_core, [&] {
+      const bool is_needed = species_.is_coulomb || file_.root().child("PP_LOCAL");
+      return is_needed ? file_.number(attribute(header_, "z_valence"), "z_valence")
+                       : number_or_zero(header_, "z_valence");
     });
-    file_.read_optional([&] { read_orbitals(); });
+    if (!file_.read_optional([&] { read_orbitals(); })) species_.orbitals.clear();
   }
 
  private:
@@ -41,6 +42,10 @@ class Version2 {
   }
   std::size_t count_or_zero(Node node, const char* name, std::size_t most) {
     return text_of(node, name).empty() ? 0 : count(node, name, most);
+  }
+
+  double number_or_zero(Node node, const char* name) {
+    return text_of(node, name).empty() ? 0 : file_.number(text_of(node, name), name);
   }
 
   /// The j of a projector or orbital, from its tag in PP_SPIN_ORB.
@@ -76,14 +81,16 @@ class Version2 {
     species_.d = matrix(file_.child(nonlocal, "PP_DIJ"));
     if (const Node q = charges.child("PP_Q")) species_.q = matrix(q);
 
-    file_.read_optional([&] {
+    const bool is_augmented = !species_.q.empty() || species_.is_paw || is_true(header_, "is_ultrasoft");
+    const auto read_augmentation = [&] {
+      file_.child(file_.child(nonlocal, "PP_AUGMENTATION"), "PP_Q");
       if (species_.is_paw) longest = std::max(longest, count_or_zero(charges, "cutoff_r_index", most_mesh_points));
-    });
+      read_charges(charges);
+    };
+    if (is_augmented && !file_.read_optional(read_augmentation)) species_.charges.clear();
     longest = std::min(longest, mesh_size);
     species_.projector_points = static_cast<int>(longest);
     for (RadialProjector& projector : species_.projectors) projector.tail.resize(longest - projector.r_beta.size());
-    if (!species_.q.empty() || species_.is_paw || is_true(header_, "is_ultrasoft"))
-      file_.read_optional([&] { read_charges(file_.child(nonlocal, "PP_AUGMENTATION")); });
   }
 
   /// A pair has a function for each L, or one for all, or one for all with a polynomial for each L near the nucleus.
@@ -124,7 +131,7 @@ class Version2 {
       const Node chi = file_.child(file_.child(file_.root(), "PP_PSWFC"), concatenate("PP_CHI.", i));
       const auto l = static_cast<int>(count(chi, "l", most_l));
       species_.orbitals.push_back({std::string(text_of(chi, "label")), l, j_of(concatenate("PP_RELWFC.", i), "jchi", l),
-                                   file_.number(attribute(chi, "occupation"), "occupation"), file_.on_mesh(chi)});
+                                   number_or_zero(chi, "occupation"), file_.on_mesh(chi)});
     }
   }
 

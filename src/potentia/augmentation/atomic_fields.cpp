@@ -138,7 +138,7 @@ struct AtomicFieldsState {
   void fill_field(const Exec& exec, AtomicField field, int axis, double scale, const Array<ComplexDouble**>& out) {
     sums.clear_field(exec, out);
     for_all_amplitudes(exec, field, axis,
-                       [&](const Amplitudes& amplitudes) { sums.add_field(exec, amplitudes, scale, out); });
+                       [&](const Amplitudes& amplitudes) { sums.add_field({exec}, amplitudes, scale, out); });
   }
 
   void set_partner(const Exec& exec, const char* function, AtomicField field,
@@ -182,7 +182,7 @@ void AtomicFields<Exec>::forces(const Exec& exec, AtomicField field, ViewRef<Exe
   detail::require_shape("AtomicFields::forces", "forces", *forces, {s.sums.atoms(), 3});
   s.set_partner(exec, "AtomicFields::forces", field, *partner);
   s.sums.start_forces(exec, s.sums.size());
-  s.for_all_amplitudes(exec, field, s.no_axis, [&](const auto& amplitudes) { s.sums.add_forces(exec, amplitudes); });
+  s.for_all_amplitudes(exec, field, s.no_axis, [&](const auto& amplitudes) { s.sums.add_forces({exec}, amplitudes); });
   s.sums.finish_forces(exec, *forces);
 }
 

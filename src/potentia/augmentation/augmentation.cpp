@@ -6,7 +6,7 @@
 #include <potentia/augmentation.hpp>
 
 #include <potentia/augmentation/channel_kernels.hpp>
-#include <potentia/core/gemm.hpp>
+#include <potentia/augmentation/slab_shape.hpp>
 
 #include <deque>
 
@@ -99,75 +99,91 @@ struct AugmentationState {
   }
   const int* atoms_of(const Species& one) const { return sums.atom_of_slot().data() + one.slots.first; }
 
-  /// A G-vector of a slab takes the channels, and two parts for each spin of each atom of a chunk.
-  struct Shape {
-    Index slab, atoms;
-    int spins;
-  };
   Shape reserve(const Exec& exec, const char* function, Index spins) {
     if (spins > 64) fail("potentia::", function, ": there are ", spins, " spin components; the limit is 64");
-    // On the host, a thread's share of the workspace should stay in its caches. A device wants large launches.
-    constexpr Index columns = on_host<Exec> ? 64 : 512;
-    const Index wanted = on_host<Exec> ? 512 * Index{exec.concurrency()} : Index{1} << 20;
-    const Index chunks = greater<Index>(ceil_div(most_atoms * spins, columns), 1);
-    const Index atoms = greater<Index>(ceil_div(most_atoms, chunks), 1);
-    const Index per_g = most_channels + 2 * atoms * greater<Index>(spins, 1);
-    const Index fitting = workspace_bytes / Index{sizeof(double)} / per_g / slab_unit;
-    if (fitting == 0)
-      fail("potentia::", function, ": the smallest slab needs a workspace of ", per_g * slab_unit * sizeof(double),
-           " bytes, but workspace_bytes is ", workspace_bytes);
-    // An odd number of units keeps the rows out of each other's cache sets.
-    const Index most_units = (lesser(fitting, wanted / slab_unit) - 1) | 1, units = ceil_div(sums.size(), slab_unit);
-    const Index slab = slab_unit * (ceil_div(units, greater<Index>(ceil_div(units, most_units), 1)) | 1);
-    workspace.resize_exactly(exec, slab * per_g);
-    return {slab, atoms, static_cast<int>(spins)};
+    const Shape shape = choose_shape(exec, function, {sums.size(), most_atoms, most_channels, spins}, workspace_bytes);
+    workspace.resize_exactly(exec, shape.copies() * shape.doubles);
+    return shape;
   }
 
   /// One slab and chunk. The matrices are column-major, with a pair for the even and odd channels.
   struct Piece {
+    Worker<Exec> worker;
     Amplitudes amplitudes;
     Columns<const double> channels[2];  // G x channel
     Columns<double> parts[2];           // G x (atom, spin): the amplitudes' real and imaginary parts
     Columns<double> weights[2];         // channel x (atom, spin)
+
+    static Columns<const double> as_input(const Columns<double>& m) { return {m.data, m.rows, m.columns, m.leading}; }
+    void make_amplitudes() const {
+      for (int p = 0; p < 2; ++p)
+        if (worker.is_one_thread())
+          slab_product(channels[p], as_input(weights[p]), parts[p]);
+        else
+          multiply(worker.exec, channels[p], as_input(weights[p]), parts[p]);
+    }
+    /// The reverse step. Each thread adds to its own copy of the weights, of which one has `size` values.
+    void add_to_weights(Index size) const {
+      for (int p = 0; p < 2; ++p) {
+        Columns<double> to = weights[p];
+        if (worker.is_one_thread()) {
+          to.data += worker.thread * size;
+          add_slab_adjoint(channels[p], as_input(parts[p]), to);
+        } else {
+          multiply_adjoint(worker.exec, channels[p], as_input(parts[p]), to, true);
+        }
+      }
+    }
   };
-  static Columns<const double> as_input(const Columns<double>& m) { return {m.data, m.rows, m.columns, m.leading}; }
 
   /// With an axis, the channels are derivatives by that component of G.
   template <class Body>
   void for_each_piece(const Exec& exec, const Shape& shape, const Species& one, int axis, const Body& body) {
-    double* const real = workspace.data() + one.channels * shape.slab;
+    const Index slabs = one.channels > 0 ? ceil_div(sums.size(), shape.slab) : 0;
+    if constexpr (has_slab_products<Exec>) {
+      for_each("potentia::augmentation::slabs", exec, shape.threads, [&](Index thread) {
+        for (Index s = slabs * thread / shape.threads; s < slabs * (thread + 1) / shape.threads; ++s)
+          run_slab({exec, thread}, workspace.data() + thread * shape.doubles, s * shape.slab, shape, one, axis, body);
+      });
+    }
+    for (Index s = 0; s < slabs && shape.threads == 0; ++s)
+      run_slab({exec}, workspace.data(), s * shape.slab, shape, one, axis, body);
+  }
+
+  template <class Body>
+  void run_slab(const Worker<Exec>& worker, double* room, Index first_g, const Shape& shape, const Species& one,
+                int axis, const Body& body) {
+    const Range slab{first_g, lesser(shape.slab, sums.size() - first_g)};
+    double* const real = room + one.channels * shape.slab;
     double* const imaginary = real + shape.atoms * shape.spins * shape.slab;
-    for (Index first = 0; first < sums.size() && one.channels > 0; first += shape.slab) {
-      const Range slab{first, lesser(shape.slab, sums.size() - first)};
-      if (axis == no_axis)
-        build_channels<false>(exec, one, slab, shape.slab, 0);
-      else
-        build_channels<true>(exec, one, slab, shape.slab, axis);
-      for (Index atom = 0; atom < one.slots.count; atom += shape.atoms) {
-        const Range slots{one.slots.first + atom, lesser(shape.atoms, one.slots.count - atom)};
-        const Index columns = slots.count * shape.spins;
-        Piece piece{{slots, slab, shape.spins, real, imaginary, shape.slab}, {}, {}, {}};
-        for (int p = 0; p < 2; ++p) {
-          const Range part = one.part(p);
-          piece.channels[p] = {workspace.data() + part.first * shape.slab, slab.count, part.count, shape.slab};
-          piece.parts[p] = {p == 0 ? real : imaginary, slab.count, columns, shape.slab};
-          piece.weights[p] = {weights.data() + atom * shape.spins * one.channels + part.first, part.count, columns,
-                              one.channels};
-        }
-        body(piece);
+    if (axis == no_axis)
+      build_channels<false>(worker, one, slab, room, shape.slab, 0);
+    else
+      build_channels<true>(worker, one, slab, room, shape.slab, axis);
+    for (Index atom = 0; atom < one.slots.count; atom += shape.atoms) {
+      const Range slots{one.slots.first + atom, lesser(shape.atoms, one.slots.count - atom)};
+      const Index columns = slots.count * shape.spins;
+      Piece piece{worker, {slots, slab, shape.spins, real, imaginary, shape.slab}, {}, {}, {}};
+      for (int p = 0; p < 2; ++p) {
+        const Range part = one.part(p);
+        piece.channels[p] = {room + part.first * shape.slab, slab.count, part.count, shape.slab};
+        piece.parts[p] = {p == 0 ? real : imaginary, slab.count, columns, shape.slab};
+        piece.weights[p] = {weights.data() + atom * shape.spins * one.channels + part.first, part.count, columns,
+                            one.channels};
       }
+      body(piece);
     }
   }
 
   template <bool Slope>
-  void build_channels(const Exec& exec, const Species& one, Range slab, Index stride, int axis) {
+  void build_channels(const Worker<Exec>& worker, const Species& one, Range slab, double* to, Index stride, int axis) {
     using Kernel = BuildChannels<Exec, Slope>;
-    for_each("potentia::augmentation::channels", exec, ceil_div(slab.count, Kernel::width),
-             Kernel{sums.g_vectors(), slab.first, table.splines(), one.first_function, *one.ls, axis,
-                    row_major(workspace.data(), one.channels, stride)});
+    worker.for_each("potentia::augmentation::channels", ceil_div(slab.count, Kernel::width),
+                    Kernel{sums.g_vectors(), slab.first, table.splines(), one.first_function, *one.ls, axis,
+                           row_major(to, one.channels, stride)});
   }
 
-  /// Calls body(amplitudes) for every slab and chunk.
+  /// Calls body(worker, amplitudes) for every slab and chunk.
   template <class Body>
   void for_all_amplitudes(const Exec& exec, const Shape& shape, const Array<const double****>& rho, int axis,
                           const Body& body) {
@@ -176,8 +192,8 @@ struct AugmentationState {
       for_each("potentia::augmentation::weights", exec, one.slots.count * shape.spins * one.channels,
                MatricesToChannels{*one.by_channel, one.rows, atoms_of(one), rho, *weights});
       for_each_piece(exec, shape, one, axis, [&](const Piece& piece) {
-        for (int p = 0; p < 2; ++p) multiply(exec, piece.channels[p], as_input(piece.weights[p]), piece.parts[p]);
-        body(piece.amplitudes);
+        piece.make_amplitudes();
+        body(piece.worker, piece.amplitudes);
       });
     }
   }
@@ -185,8 +201,9 @@ struct AugmentationState {
   void fill_field(const Exec& exec, const Shape& shape, const Array<const double****>& rho, int axis, double scale,
                   const Array<ComplexDouble**>& field) {
     sums.clear_field(exec, field);
-    for_all_amplitudes(exec, shape, rho, axis,
-                       [&](const Amplitudes& amplitudes) { sums.add_field(exec, amplitudes, scale, field); });
+    for_all_amplitudes(exec, shape, rho, axis, [&](const auto& worker, const auto& amplitudes) {
+      sums.add_field(worker, amplitudes, scale, field);
+    });
   }
 
   void store_matrices(const Exec& exec, const Species& one, Index stride, Index bare_spins,
@@ -248,15 +265,17 @@ void Augmentation<Exec>::d_matrices(const Exec& exec, StackRef<Exec, const Compl
   using namespace detail;
   auto& s = *state_;
   const auto shape = s.start(exec, "Augmentation::d_matrices", *potential, "d", *d);
-  s.weights.resize(exec, s.most_atoms * shape.spins * s.most_channels);
+  s.weights.resize(exec, shape.copies() * s.most_atoms * shape.spins * s.most_channels);
   for (const auto& one : s.species) {
-    const Span<double> sums = s.weights.fill(exec, one.slots.count * shape.spins * one.channels, 0);
+    const Index size = one.slots.count * shape.spins * one.channels;
+    const Span<double> sums = s.weights.fill(exec, shape.copies() * size, 0);
     s.for_each_piece(exec, shape, one, s.no_axis, [&](const auto& piece) {
-      s.sums.energy_slopes(exec, piece.amplitudes);
-      for (int p = 0; p < 2; ++p)
-        multiply_adjoint(exec, piece.channels[p], s.as_input(piece.parts[p]), piece.weights[p], true);
+      s.sums.energy_slopes(piece.worker, piece.amplitudes);
+      piece.add_to_weights(size);
     });
-    if (s.sums.ranks.sum) s.sums.ranks.sum(exec, sums);
+    if (shape.copies() > 1)
+      for_each("potentia::augmentation::add_copies", exec, size, augmentation::AddCopies{sums, size});
+    if (s.sums.ranks.sum) s.sums.ranks.sum(exec, Span<double>(sums.data(), size));
     s.store_matrices(exec, one, one.channels, shape.spins == 4 ? 1 : shape.spins, *d);
   }
 }
@@ -282,9 +301,9 @@ void Augmentation<Exec>::forces(const Exec& exec, StackRef<Exec, const double***
   const char* function = "Augmentation::forces";
   detail::require_shape(function, "forces", *forces, {s.sums.atoms(), 3});
   const auto shape = s.start(exec, function, *potential, "rho", *rho);
-  s.sums.start_forces(exec, shape.slab);
+  s.sums.start_forces(exec, shape.slab, shape.threads);
   s.for_all_amplitudes(exec, shape, *rho, s.no_axis,
-                       [&](const auto& amplitudes) { s.sums.add_forces(exec, amplitudes); });
+                       [&](const auto& worker, const auto& amplitudes) { s.sums.add_forces(worker, amplitudes); });
   s.sums.finish_forces(exec, *forces);
 }
 

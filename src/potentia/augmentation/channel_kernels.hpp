@@ -152,6 +152,15 @@ struct MatricesToChannels {
   }
 };
 
+/// Adds up the threads' copies of some sums, which lie one after the other, in the first copy.
+struct AddCopies {
+  Span<double> sums;
+  Index size;
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    for (Index copy = size; copy < length(sums); copy += size) sums(i) += sums(copy + i);
+  }
+};
+
 /// Given sums over G of each channel, writes the same sums of Q_ij, and adds the bare matrix for the first spins.
 /// Runs over [atom of the species][spin][i][j], padding included.
 struct ChannelsToMatrices {

@@ -126,8 +126,8 @@ struct AddForces : PhaseBlocks<Exec> {
   using Force = Sums<double, 3>;
   static constexpr int threads = on_host<Exec> ? 1 : 256;
   static constexpr Index part_size = 8192;
-  Index parts;
-  Span<double> partial;  // [slot][part][3]
+  Index all_slots;
+  Span<double> partial;  // [part][slot][3]
 
   KOKKOS_FUNCTION void add_block(Index atom, Index begin, Force& force) const {
     const Amplitudes& t = this->amplitudes;
@@ -150,6 +150,19 @@ struct AddForces : PhaseBlocks<Exec> {
     }
   }
 
+  KOKKOS_FUNCTION void add_to_part(Index part, Index atom, const Force& force) const {
+    for (int c = 0; c < 3; ++c) partial((part * all_slots + this->amplitudes.slots.first + atom) * 3 + c) += force[c];
+  }
+
+  /// The whole slab for every atom, on the calling thread.
+  void add_slab(Index part) const {
+    for (Index atom = 0; atom < this->amplitudes.slots.count; ++atom) {
+      Force force;
+      for (Index index = 0; index < this->blocks(); ++index) add_block(atom, index * block, force);
+      add_to_part(part, atom, force);
+    }
+  }
+
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     const Range slots = this->amplitudes.slots;
     const Index atom = team.league_rank() % slots.count, part = team.league_rank() / slots.count;
@@ -158,8 +171,7 @@ struct AddForces : PhaseBlocks<Exec> {
     Kokkos::parallel_reduce(
         Kokkos::TeamThreadRange(team, lesser(part_size / block, this->blocks() - first)),
         [&](Index index, Force& sum) { add_block(atom, (first + index) * block, sum); }, Merge<Force>(force));
-    if (team.team_rank() == 0)
-      for (int c = 0; c < 3; ++c) partial(((slots.first + atom) * parts + part) * 3 + c) += force[c];
+    if (team.team_rank() == 0) add_to_part(part, atom, force);
   }
 };
 

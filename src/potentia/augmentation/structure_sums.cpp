@@ -52,7 +52,7 @@ struct SumForceParts {
   KOKKOS_FUNCTION void operator()(Index slot) const {
     double sum[3] = {};
     for (Index part = 0; part < parts; ++part)
-      for (int c = 0; c < 3; ++c) sum[c] += partial((slot * parts + part) * 3 + c);
+      for (int c = 0; c < 3; ++c) sum[c] += partial(part * length(forces) + 3 * slot + c);
     for (int v = 0; v < 3; ++v) forces(3 * slot + v) = reciprocal.combine(sum, v);
   }
 };
@@ -131,14 +131,14 @@ void StructureSums<Exec>::clear_field(const Exec& exec, const Array<ComplexDoubl
 }
 
 template <class Exec>
-void StructureSums<Exec>::add_field(const Exec& exec, const Amplitudes& amplitudes, double scale,
+void StructureSums<Exec>::add_field(const Worker<Exec>& worker, const Amplitudes& amplitudes, double scale,
                                     const Array<ComplexDouble**>& field) const {
   const char* label = "potentia::augmentation::add_field";
   const auto blocks = blocks_of(amplitudes);
   if (amplitudes.spins % 2 == 0)
-    for_each(label, exec, blocks.blocks(), AddField<Exec, 2>{blocks, scale, field});
+    worker.for_each(label, blocks.blocks(), AddField<Exec, 2>{blocks, scale, field});
   else
-    for_each(label, exec, blocks.blocks(), AddField<Exec, 1>{blocks, scale, field});
+    worker.for_each(label, blocks.blocks(), AddField<Exec, 1>{blocks, scale, field});
 }
 
 template <class Exec>
@@ -150,27 +150,30 @@ void StructureSums<Exec>::set_partner(const Exec& exec, const Array<const Comple
 }
 
 template <class Exec>
-void StructureSums<Exec>::energy_slopes(const Exec& exec, const Amplitudes& slopes) const {
+void StructureSums<Exec>::energy_slopes(const Worker<Exec>& worker, const Amplitudes& slopes) const {
   const char* label = "potentia::augmentation::energy_slopes";
   const auto blocks = blocks_of(slopes);
   if (slopes.spins % 2 == 0)
-    for_each(label, exec, blocks.blocks(), EnergySlopes<Exec, 2>{blocks});
+    worker.for_each(label, blocks.blocks(), EnergySlopes<Exec, 2>{blocks});
   else
-    for_each(label, exec, blocks.blocks(), EnergySlopes<Exec, 1>{blocks});
+    worker.for_each(label, blocks.blocks(), EnergySlopes<Exec, 1>{blocks});
 }
 
 template <class Exec>
-void StructureSums<Exec>::start_forces(const Exec& exec, Index slab) {
-  force_parts_ = ceil_div(slab, AddForces<Exec>::part_size);
+void StructureSums<Exec>::start_forces(const Exec& exec, Index slab, Index threads) {
+  force_parts_ = greater(ceil_div(slab, AddForces<Exec>::part_size), threads);
   partial_forces_.fill(exec, 3 * atoms() * force_parts_, 0);
 }
 
 template <class Exec>
-void StructureSums<Exec>::add_forces(const Exec& exec, const Amplitudes& amplitudes) {
+void StructureSums<Exec>::add_forces(const Worker<Exec>& worker, const Amplitudes& amplitudes) {
   using Kernel = AddForces<Exec>;
-  for_each_team<Kernel::threads>("potentia::augmentation::add_forces", exec,
-                                 amplitudes.slots.count * ceil_div(amplitudes.slab.count, Kernel::part_size),
-                                 Kernel{blocks_of(amplitudes), force_parts_, *partial_forces_});
+  const Kernel kernel{blocks_of(amplitudes), atoms(), *partial_forces_};
+  if (worker.is_one_thread())
+    kernel.add_slab(worker.thread);
+  else
+    for_each_team<Kernel::threads>("potentia::augmentation::add_forces", worker.exec,
+                                   amplitudes.slots.count * ceil_div(amplitudes.slab.count, Kernel::part_size), kernel);
 }
 
 template <class Exec>

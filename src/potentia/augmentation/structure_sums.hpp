@@ -6,6 +6,7 @@
 #pragma once
 
 #include <potentia/augmentation/rank_sum.hpp>
+#include <potentia/augmentation/worker.hpp>
 #include <potentia/core/buffer.hpp>
 #include <potentia/core/math.hpp>
 
@@ -65,17 +66,18 @@ class StructureSums {
 
   void clear_field(const Exec& exec, const Array<ComplexDouble**>& field) const;
   /// Adds these atoms' part of X, times `scale`, to field[spin][G].
-  void add_field(const Exec& exec, const Amplitudes& amplitudes, double scale,
+  void add_field(const Worker<Exec>& worker, const Amplitudes& amplitudes, double scale,
                  const Array<ComplexDouble**>& field) const;
 
   /// Keeps a copy of partner[spin][G] for the calls below. On a half sphere, each G but 0 counts twice in it.
   void set_partner(const Exec& exec, const Array<const ComplexDouble**>& partner);
   /// Overwrites `slopes` with the derivatives of E by the amplitudes' real and imaginary parts.
-  void energy_slopes(const Exec& exec, const Amplitudes& slopes) const;
+  void energy_slopes(const Worker<Exec>& worker, const Amplitudes& slopes) const;
 
-  /// Forces are summed by calls to add_forces() between these two. No slab may be longer than `slab`.
-  void start_forces(const Exec& exec, Index slab);
-  void add_forces(const Exec& exec, const Amplitudes& amplitudes);
+  /// Forces are summed by calls to add_forces() between these two. No slab may be longer than `slab`, and
+  /// `threads` is the number of workers that are single threads.
+  void start_forces(const Exec& exec, Index slab, Index threads = 0);
+  void add_forces(const Worker<Exec>& worker, const Amplitudes& amplitudes);
   void finish_forces(const Exec& exec, const Array<double**>& forces);
 
   /// Given an axis, overwrites a field with X, in which T is replaced by its derivative by that component of G.

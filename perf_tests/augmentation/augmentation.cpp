@@ -30,8 +30,12 @@ struct StoredQPhases : StoredQ {
     const double x = positions[3 * atom], y = positions[3 * atom + 1], z = positions[3 * atom + 2];
     const double *h = miller + first + begin, *k = h + size, *l = k + size;
     double* to = phases + 2 * (atom * count + begin);
+    std::uint64_t quadrants[block];
+    double rests[block];
     POTENTIA_SIMD
-    for (Index i = 0; i < block; ++i) detail::unit_phase(h[i] * x + k[i] * y + l[i] * z, to[2 * i], to[2 * i + 1]);
+    for (Index i = 0; i < block; ++i) detail::split_turns(h[i] * x + k[i] * y + l[i] * z, quadrants[i], rests[i]);
+    POTENTIA_SIMD
+    for (Index i = 0; i < block; ++i) detail::phase_of_split(quadrants[i], rests[i], to[2 * i], to[2 * i + 1]);
     if (potential == nullptr) return;
     const double* v = potential + 2 * (first + begin);
     POTENTIA_SIMD

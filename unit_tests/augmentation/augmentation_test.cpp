@@ -140,7 +140,8 @@ TYPED_TEST(Charges, SpinChannelsGetTheBareDButTheMagnetisationDoesNot) {
   }
 }
 
-/// Many atoms go in several chunks, and a small workspace makes several slabs.
+/// Many atoms go in several chunks, and a small workspace makes several slabs. On a host it also makes the threads
+/// share each slab, so that BLAS is compared with the threads' own products.
 TYPED_TEST(Charges, HalfSpheresSlabsChunksAndSpinsGiveTheSameResults) {
   const TypeParam exec;
   constexpr std::size_t atoms = 200, spins = 3, block = 16 * atoms;
@@ -179,7 +180,7 @@ TYPED_TEST(Charges, HalfSpheresSlabsChunksAndSpinsGiveTheSameResults) {
 
   Results together, apart;
   const Values v = random_values(2 * spins * half.size(), 3);
-  Augmentation<TypeParam> on_half(exec, species, many, upload<TypeParam>(half), {200000, true});
+  Augmentation<TypeParam> on_half(exec, species, many, upload<TypeParam>(half), {100000, true});
   Augmentation<TypeParam> on_whole(exec, species, many, upload<TypeParam>(whole));
   add_results(on_half, v, 0, spins, together);
   for (std::size_t s = 0; s < spins; ++s) {

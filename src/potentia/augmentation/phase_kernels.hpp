@@ -43,8 +43,13 @@ struct PhaseBlocks {
   KOKKOS_FORCEINLINE_FUNCTION void phases(Index atom, const Indices& g, int count, double* re, double* im) const {
     const double* tau = positions + 3 * (amplitudes.slots.first + atom);
     const double x = tau[0], y = tau[1], z = tau[2];
+    std::uint64_t quadrants[block];
+    double rests[block];
     POTENTIA_SIMD
-    for (int i = 0; i < count; ++i) unit_phase(g.along[0][i] * x + g.along[1][i] * y + g.along[2][i] * z, re[i], im[i]);
+    for (int i = 0; i < count; ++i)
+      split_turns(g.along[0][i] * x + g.along[1][i] * y + g.along[2][i] * z, quadrants[i], rests[i]);
+    POTENTIA_SIMD
+    for (int i = 0; i < count; ++i) phase_of_split(quadrants[i], rests[i], re[i], im[i]);
   }
 };
 

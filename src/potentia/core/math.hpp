@@ -81,12 +81,16 @@ KOKKOS_FORCEINLINE_FUNCTION float inverse_sqrt(float x) {
 #endif
 }
 
-/// exp(-2 pi i turns), to rounding for |turns| < 2^49.
-KOKKOS_FORCEINLINE_FUNCTION void unit_phase(double turns, double& re, double& im) {
+/// Splits an angle into whole quarter turns, in the low bits of `quadrant`, and a rest x of at most pi / 4.
+KOKKOS_FORCEINLINE_FUNCTION void split_turns(double turns, std::uint64_t& quadrant, double& x) {
   constexpr double rounder = 0x1.8p52;  // adding it leaves the nearest integer in the low bits
   const double shifted = 4 * turns + rounder;
-  const auto quadrant = bit_cast<std::uint64_t>(shifted);
-  const double x = (4 * turns - (shifted - rounder)) * (pi / 2);
+  quadrant = bit_cast<std::uint64_t>(shifted);
+  x = (4 * turns - (shifted - rounder)) * (pi / 2);
+}
+
+/// exp(-i angle), for the two parts of split_turns().
+KOKKOS_FORCEINLINE_FUNCTION void phase_of_split(std::uint64_t quadrant, double x, double& re, double& im) {
   // The Taylor series in Estrin's order, whose chains of dependent steps are short.
   const double y = -x * x, y2 = y * y, y4 = y2 * y2;
   const double sine_low = (1. / 6 + y * (1. / 120)) + y2 * (1. / 5040 + y * (1. / 362880));
@@ -101,6 +105,15 @@ KOKKOS_FORCEINLINE_FUNCTION void unit_phase(double turns, double& re, double& im
   const std::uint64_t swap = (s ^ c) & -(quadrant & 1);
   re = bit_cast<double>(c ^ swap ^ ((quadrant + 1) >> 1 << 63));
   im = -bit_cast<double>(s ^ swap ^ (quadrant >> 1 << 63));
+}
+
+/// exp(-2 pi i turns), to rounding for |turns| < 2^49. A host is faster with each half in a loop of its own, since more
+/// of the shorter chains of dependent steps then overlap.
+KOKKOS_FORCEINLINE_FUNCTION void unit_phase(double turns, double& re, double& im) {
+  std::uint64_t quadrant;
+  double x;
+  split_turns(turns, quadrant, x);
+  phase_of_split(quadrant, x, re, im);
 }
 
 /// N values that a device moves in 16-byte accesses.

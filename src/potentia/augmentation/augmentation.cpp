@@ -6,7 +6,7 @@
 #include <potentia/augmentation.hpp>
 
 #include <potentia/augmentation/channel_kernels.hpp>
-#include <potentia/augmentation/slab_shape.hpp>
+#include <potentia/augmentation/slabs.hpp>
 
 #include <deque>
 
@@ -106,36 +106,6 @@ struct AugmentationState {
     return shape;
   }
 
-  /// One slab and chunk. The matrices are column-major, with a pair for the even and odd channels.
-  struct Piece {
-    Worker<Exec> worker;
-    Amplitudes amplitudes;
-    Columns<const double> channels[2];  // G x channel
-    Columns<double> parts[2];           // G x (atom, spin): the amplitudes' real and imaginary parts
-    Columns<double> weights[2];         // channel x (atom, spin)
-
-    static Columns<const double> as_input(const Columns<double>& m) { return {m.data, m.rows, m.columns, m.leading}; }
-    void make_amplitudes() const {
-      for (int p = 0; p < 2; ++p)
-        if (worker.is_one_thread())
-          slab_product(channels[p], as_input(weights[p]), parts[p]);
-        else
-          multiply(worker.exec, channels[p], as_input(weights[p]), parts[p]);
-    }
-    /// The reverse step. Each thread adds to its own copy of the weights, of which one has `size` values.
-    void add_to_weights(Index size) const {
-      for (int p = 0; p < 2; ++p) {
-        Columns<double> to = weights[p];
-        if (worker.is_one_thread()) {
-          to.data += worker.thread * size;
-          add_slab_adjoint(channels[p], as_input(parts[p]), to);
-        } else {
-          multiply_adjoint(worker.exec, channels[p], as_input(parts[p]), to, true);
-        }
-      }
-    }
-  };
-
   /// With an axis, the channels are derivatives by that component of G.
   template <class Body>
   void for_each_piece(const Exec& exec, const Shape& shape, const Species& one, int axis, const Body& body) {
@@ -163,11 +133,11 @@ struct AugmentationState {
     for (Index atom = 0; atom < one.slots.count; atom += shape.atoms) {
       const Range slots{one.slots.first + atom, lesser(shape.atoms, one.slots.count - atom)};
       const Index columns = slots.count * shape.spins;
-      Piece piece{worker, {slots, slab, shape.spins, real, imaginary, shape.slab}, {}, {}, {}};
+      Piece<Exec> piece{worker, {slots, slab, shape.spins, real, imaginary, shape.slab}, {}, {}, {}};
       for (int p = 0; p < 2; ++p) {
         const Range part = one.part(p);
         piece.channels[p] = {room + part.first * shape.slab, slab.count, part.count, shape.slab};
-        piece.parts[p] = {p == 0 ? real : imaginary, slab.count, columns, shape.slab};
+        piece.parts[p] = Columns<double>{p == 0 ? real : imaginary, slab.count, columns, shape.slab};
         piece.weights[p] = {weights.data() + atom * shape.spins * one.channels + part.first, part.count, columns,
                             one.channels};
       }
@@ -191,7 +161,7 @@ struct AugmentationState {
     for (const Species& one : species) {
       for_each("potentia::augmentation::weights", exec, one.slots.count * shape.spins * one.channels,
                MatricesToChannels{*one.by_channel, one.rows, atoms_of(one), rho, *weights});
-      for_each_piece(exec, shape, one, axis, [&](const Piece& piece) {
+      for_each_piece(exec, shape, one, axis, [&](const Piece<Exec>& piece) {
         piece.make_amplitudes();
         body(piece.worker, piece.amplitudes);
       });

@@ -1,4 +1,4 @@
-// How the work is cut into slabs of G-vectors and chunks of atoms, within the workspace.
+// The pieces that the work is cut into: slabs of G-vectors and chunks of atoms that fit the workspace.
 #pragma once
 
 #include <potentia/augmentation/slab_products.hpp>
@@ -23,7 +23,7 @@ struct Shape {
   Index copies() const { return greater<Index>(threads, 1); }
 };
 
-/// The longest even division into slabs of at most `most_units` units. An odd number of units keeps the rows out of
+/// The length of about equal slabs of at most `most_units` units. An odd number of units keeps the rows out of
 /// each other's cache sets.
 inline Index slab_length(Index g_vectors, Index most_units) {
   const Index units = ceil_div(g_vectors, slab_unit), slabs = ceil_div(units, (most_units - 1) | 1);
@@ -40,7 +40,8 @@ Shape choose_shape(const Exec& exec, const char* function, const WorkSizes& size
     const Index doubles = slab * sizes.doubles_per_g(atoms), own_sums = sizes.atoms * spins * sizes.channels;
     if (threads * (doubles + own_sums) <= room) return {slab, atoms, spins, doubles, threads};
   }
-  // On the host, a thread's share of a slab should stay in its caches. A device wants large launches.
+  // The instance shares each slab. On the host, a thread's share should stay in its caches. A device wants large
+  // launches.
   constexpr Index columns = on_host<Exec> ? 64 : 512;
   const Index wanted = on_host<Exec> ? 512 * threads : Index{1} << 20;
   const Index chunks = greater<Index>(ceil_div(sizes.atoms * spins, columns), 1);
@@ -51,5 +52,36 @@ Shape choose_shape(const Exec& exec, const char* function, const WorkSizes& size
   const Index slab = slab_length(sizes.g_vectors, lesser(room / per_g, wanted) / slab_unit);
   return {slab, atoms, spins, slab * per_g, 0};
 }
+
+/// One slab and chunk. The matrices are column-major, with a pair for the even and odd channels.
+template <class Exec>
+struct Piece {
+  Worker<Exec> worker;
+  Amplitudes amplitudes;
+  Columns<const double> channels[2];  // G x channel
+  Columns<double> parts[2];           // G x (atom, spin): the amplitudes' real and imaginary parts
+  Columns<double> weights[2];         // channel x (atom, spin)
+
+  static Columns<const double> as_input(const Columns<double>& m) { return {m.data, m.rows, m.columns, m.leading}; }
+  void make_amplitudes() const {
+    for (int p = 0; p < 2; ++p)
+      if (worker.is_one_thread())
+        slab_product(channels[p], as_input(weights[p]), parts[p]);
+      else
+        multiply(worker.exec, channels[p], as_input(weights[p]), parts[p]);
+  }
+  /// The reverse step. Each thread adds to its own copy of the weights, of which one has `size` values.
+  void add_to_weights(Index size) const {
+    for (int p = 0; p < 2; ++p) {
+      Columns<double> to = weights[p];
+      if (worker.is_one_thread()) {
+        to.data += worker.thread * size;
+        add_slab_adjoint(channels[p], as_input(parts[p]), to);
+      } else {
+        multiply_adjoint(worker.exec, channels[p], as_input(parts[p]), to, true);
+      }
+    }
+  }
+};
 
 }  // namespace potentia::detail::augmentation

@@ -2,23 +2,21 @@
 #include <potentia/mpi.hpp>
 
 #include <potentia/augmentation/rank_sum.hpp>
-#include <potentia/mpi/transfer.hpp>
+#include <potentia/mpi/divided_sphere.hpp>
 
 namespace potentia {
 namespace detail::mpi {
 
 /// Local is an Augmentation or AtomicFields.
 template <class Exec, class Local>
-struct DividedSphereState {
-  Communicator comm;
-  Transfer<Exec> transfer{comm};
-  std::optional<Local> local;
-  const char* name;
+struct DividedSphereState : DividedSphere<Exec, Local> {
+  using Base = DividedSphere<Exec, Local>;
+  using Base::comm, Base::local, Base::name, Base::transfer;
 
   DividedSphereState(MPI_Comm given, const char* owner, const Exec& exec, const std::vector<Pseudopotential>& species,
                      const ProjectorAtoms& atoms, const ViewRef<Exec, const int**>& miller,
                      const ProjectorOptions& options)
-      : comm(given), name(owner) {
+      : Base(given, owner) {
     const auto sum = [this](const Exec& on, Span<double> values) {
       comm.require_same(name, "the number of spin components or charges", std::to_string(values.size()));
       transfer.sum(on, values);
@@ -28,19 +26,6 @@ struct DividedSphereState {
       comm.require_same(name, "the atoms or gamma_half_sphere",
                         concatenate(options.gamma_half_sphere, hash_of(atoms.species), ' ', hash_of(atoms.positions)));
     });
-  }
-
-  template <class Work>
-  void together(const Exec& exec, const Work& work) {
-    comm.together([&] {
-      work(*local);
-      wait_for(exec);
-    });
-  }
-
-  void set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
-    comm.require_same(name, "the positions", std::to_string(hash_of(positions)));
-    together(exec, [&](Local& part) { part.set_positions(exec, positions); });
   }
 };
 

@@ -1,19 +1,18 @@
 // Each rank has its own G-vectors, so only <beta|psi> crosses ranks: once for each chunk of atoms.
 #include <potentia/mpi.hpp>
 
-#include <potentia/mpi/transfer.hpp>
+#include <potentia/mpi/divided_sphere.hpp>
 #include <potentia/projectors/division.hpp>
 
 namespace potentia {
 namespace detail::mpi {
 
 template <class Exec, class Real>
-struct DividedProjectorsState {
-  Communicator comm;
-  Transfer<Exec> transfer{comm};
-  std::optional<Projectors<Exec, Real>> local;
+struct DividedProjectorsState : DividedSphere<Exec, Projectors<Exec, Real>> {
+  using Base = DividedSphere<Exec, Projectors<Exec, Real>>;
+  using Base::comm, Base::local, Base::transfer;
 
-  explicit DividedProjectorsState(MPI_Comm given) : comm(given) {}
+  explicit DividedProjectorsState(MPI_Comm given) : Base(given, "Projectors") {}
 
   void divide() {
     const auto agree = [this](Index rows, Index bands) {
@@ -22,14 +21,6 @@ struct DividedProjectorsState {
     };
     const auto sum = [this](const Exec& exec, Span<Real> values) { transfer.sum(exec, values); };
     detail::projectors::SphereDivision<Exec, Real>{agree, sum}.apply_to(*local);
-  }
-
-  template <class Work>
-  void together(const Exec& exec, const Work& work) {
-    comm.together([&] {
-      work(*local);
-      wait_for(exec);
-    });
   }
 };
 
@@ -71,8 +62,7 @@ void Projectors<Exec, Real>::apply(const Exec& exec, ViewRef<Exec, const Complex
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
-  state_->comm.require_same("Projectors", "the positions", std::to_string(detail::mpi::hash_of(positions)));
-  state_->together(exec, [&](Local& part) { part.set_positions(exec, positions); });
+  state_->set_positions(exec, positions);
 }
 
 template <class Exec, class Real>

@@ -1,3 +1,5 @@
+from typing import Generic, TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,9 +10,36 @@ from ._projectors import WORKSPACE_BYTES, crystal, fractional_positions, miller_
 from ._pseudopotential import species_of
 
 _LOCAL_POTENTIAL, _CORE_DENSITY, _ATOMIC_DENSITY = range(3)
+_Inner = TypeVar("_Inner", _native.Augmentation, _native.AtomicFields)
 
 
-class Augmentation:
+class _OnSphere(Generic[_Inner]):
+    """A crystal and the G-vectors of its density, held by an object of the extension."""
+
+    def __init__(
+        self,
+        inner: type[_Inner],
+        pseudopotentials: Paths,
+        cell: ArrayLike,
+        species: ArrayLike,
+        positions: ArrayLike,
+        miller: ArrayLike,
+        is_half: bool,
+        workspace_bytes: int = WORKSPACE_BYTES,
+    ) -> None:
+        self.miller = miller_indices(miller)
+        geometry = crystal(cell, species, positions)
+        self._atoms = len(geometry[1])
+        self._inner: _Inner = inner(
+            species_of(pseudopotentials), *geometry, self.miller, workspace_bytes, bool(is_half)
+        )
+
+    def set_positions(self, positions: ArrayLike) -> None:
+        """Moves the atoms to other fractional positions."""
+        self._inner.set_positions(fractional_positions(positions))
+
+
+class Augmentation(_OnSphere[_native.Augmentation]):
     """The augmentation charges of ultrasoft and PAW atoms, in hartree atomic units.
 
     Fields are complex [G], with f(r) = sum over G of f(G) exp(i G . r). Matrices are real [atom][row][row], with the
@@ -29,17 +58,10 @@ class Augmentation:
         workspace_bytes: int = WORKSPACE_BYTES,
     ) -> None:
         """The arguments are those of Projectors. miller[G][3] holds the G-vectors of the density, in any order."""
-        self.miller = miller_indices(miller)
-        geometry = crystal(cell, species, positions)
-        self._atoms = len(geometry[1])
-        self._inner = _native.Augmentation(
-            species_of(pseudopotentials), *geometry, self.miller, workspace_bytes, bool(gamma_half_sphere)
+        super().__init__(
+            _native.Augmentation, pseudopotentials, cell, species, positions, miller, gamma_half_sphere, workspace_bytes
         )
         self._matrices = (self._atoms, self._inner.width(), self._inner.width())
-
-    def set_positions(self, positions: ArrayLike) -> None:
-        """Moves the atoms to other fractional positions."""
-        self._inner.set_positions(fractional_positions(positions))
 
     def density(self, density_matrix: Array) -> Array:
         """The augmentation part of the density, for what Projectors.density_matrix() gives."""
@@ -86,7 +108,7 @@ class Augmentation:
         return self._inner.derivatives(place.export(rho), place.export(field), place.export(forces))
 
 
-class AtomicFields:
+class AtomicFields(_OnSphere[_native.AtomicFields]):
     """The local potential and the core and atomic densities of a crystal, as complex [G] in hartree atomic units.
 
     A field is on the GPU if `like` is an array there. Forces are [atom][3]. They and the stresses come from the volume
@@ -104,16 +126,7 @@ class AtomicFields:
         gamma_half_sphere: bool = False,
     ) -> None:
         """The arguments are those of Augmentation."""
-        self.miller = miller_indices(miller)
-        geometry = crystal(cell, species, positions)
-        self._atoms = len(geometry[1])
-        self._inner = _native.AtomicFields(
-            species_of(pseudopotentials), *geometry, self.miller, WORKSPACE_BYTES, bool(gamma_half_sphere)
-        )
-
-    def set_positions(self, positions: ArrayLike) -> None:
-        """Moves the atoms to other fractional positions."""
-        self._inner.set_positions(fractional_positions(positions))
+        super().__init__(_native.AtomicFields, pseudopotentials, cell, species, positions, miller, gamma_half_sphere)
 
     def local_potential(self, *, like: Array | None = None) -> Array:
         """At G = 0 the Coulomb part is left out."""

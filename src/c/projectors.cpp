@@ -18,8 +18,11 @@ struct Operator : Resource {
     if (bands < 0 || bands > Index{1} << 48) fail("psi would have the extent ", bands);
     return spins * bands;
   }
+  void check_leading(Index given) const {
+    if (given != 0 && given < size) fail("there are ", size, " G-vectors, but the leading dimension is ", given);
+  }
   Index stride() const {
-    if (leading != 0 && leading < size) fail("there are ", size, " G-vectors, but the leading dimension is ", leading);
+    check_leading(leading);  // a new k-point may have more G-vectors
     return leading == 0 ? size : leading;
   }
   template <class View>
@@ -133,8 +136,7 @@ int potentia_projectors_set_positions(potentia_projectors* projectors, const dou
 
 int potentia_projectors_set_leading_dimension(potentia_projectors* projectors, int64_t leading) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments&) {
-    if (leading != 0 && leading < p.size)
-      fail("there are ", p.size, " G-vectors, but the leading dimension is ", leading);
+    p.check_leading(leading);
     p.leading = leading;
   });
 }

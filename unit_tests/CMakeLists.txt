@@ -33,7 +33,8 @@ target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
                    core/radix_sort_test.cpp core/simd_test.cpp eam/eam_test.cpp eam/two_band_test.cpp
                    field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
-                   gravity/regular_test.cpp gravity/spline_test.cpp md/md_test.cpp neighbors/neighbors_test.cpp)
+                   gravity/regular_test.cpp gravity/spline_test.cpp md/ensemble_test.cpp md/md_test.cpp
+                   md/relax_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_USE_KOKKOS_KERNELS)
   target_sources(potentia_tests PRIVATE augmentation/augmentation_test.cpp augmentation/reference_test.cpp
@@ -55,7 +56,8 @@ gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT OMP_PROC_BIND=false)
 
 if(POTENTIA_USE_MPI)
-  potentia_add_tests(potentia_mpi_tests EXECUTABLE mpi/main.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp)
+  potentia_add_tests(potentia_mpi_tests EXECUTABLE mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp
+                     mpi/gravity_test.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     target_sources(potentia_mpi_tests PRIVATE mpi/augmentation_test.cpp mpi/projectors_test.cpp)
   endif()
@@ -85,7 +87,7 @@ if(Python3_FOUND AND POTENTIA_LAMMPS AND POTENTIA_LAMMPS_POTENTIALS)
   set_tests_properties(${readers} PROPERTIES FIXTURES_REQUIRED adp_cases
                        ENVIRONMENT "POTENTIA_REFERENCE=${cases};OMP_PROC_BIND=false")
 else()
-  message(STATUS "ADP is not compared with LAMMPS: that needs Python, lmp, and its potentials in LAMMPS_POTENTIALS")
+  message(STATUS "ADP, relaxation and NPT are not compared with LAMMPS: that needs Python, lmp, and its potentials in LAMMPS_POTENTIALS")
 endif()
 
 # The host's half list is shared among threads, so it is also tested with more of them than most machines have cores.
@@ -96,15 +98,23 @@ set_tests_properties(EmbeddedAtoms.OnSevenThreads PROPERTIES
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
-             test_gravity_options test_gravity_units test_interrupts test_limits test_outputs test_structures)
+             test_drivers test_gravity_options test_gravity_units test_interrupts test_limits test_outputs
+             test_structures)
   if(POTENTIA_USE_MPI)
     list(APPEND groups test_launchers test_ranks)
+  endif()
+  set(environment POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program> MPIEXEC=${MPIEXEC_EXECUTABLE})
+  if(POTENTIA_LAMMPS AND POTENTIA_LAMMPS_POTENTIALS)
+    list(APPEND environment LAMMPS=${POTENTIA_LAMMPS} LAMMPS_POTENTIALS=${POTENTIA_LAMMPS_POTENTIALS})
+    list(APPEND groups test_against_lammps.Minima test_against_lammps.DataFiles test_against_lammps.LongRuns)
+    if(POTENTIA_USE_MPI)
+      list(APPEND groups test_against_lammps.MinimaOnThreeRanks)
+    endif()
   endif()
   foreach(group IN LISTS groups)
     add_test(NAME CommandLine.${group} COMMAND Python3::Interpreter -B -m unittest -v ${group}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-    set_tests_properties(CommandLine.${group} PROPERTIES
-                         ENVIRONMENT "POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
+    set_tests_properties(CommandLine.${group} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
 endif()
 

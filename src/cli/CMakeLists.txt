@@ -3,7 +3,8 @@ find_package(nlohmann_json REQUIRED)
 
 # The sources without Kokkos stand apart, so that a device compiler never sees them.
 add_library(potentia_front OBJECT boundaries.cpp eam_system.cpp gravity_report.cpp gravity_units.cpp inputs.cpp
-            interrupt.cpp launcher.cpp main.cpp md_files.cpp md_start.cpp options.cpp output.cpp output_file.cpp ranks.cpp)
+            interrupt.cpp launcher.cpp main.cpp md_start.cpp options.cpp output.cpp output_file.cpp ranks.cpp
+            state_writer.cpp trajectory.cpp)
 potentia_configure(potentia_front)
 target_link_libraries(potentia_front PUBLIC Potentia::io nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 target_compile_definitions(potentia_front PUBLIC POTENTIA_VERSION="${PROJECT_VERSION}")
@@ -13,7 +14,7 @@ if(POTENTIA_USE_MPI)
   target_link_libraries(potentia_front PUBLIC MPI::MPI_CXX)
 endif()
 
-add_executable(potentia_program demo.cpp eam.cpp gravity.cpp info.cpp md.cpp projectors.cpp)
+add_executable(potentia_program demo.cpp eam.cpp gravity.cpp info.cpp md.cpp projectors.cpp relax.cpp)
 potentia_configure(potentia_program)
 set_target_properties(potentia_program PROPERTIES OUTPUT_NAME potentia)
 target_link_libraries(potentia_program PRIVATE potentia_front potentia_support Potentia::potentia)

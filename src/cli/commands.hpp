@@ -24,14 +24,33 @@ struct EamArguments : StructureArguments {
   bool per_atom = false;
 };
 
-struct MdArguments : EamArguments {
-  std::int64_t steps = 0, thermo = 100, every = 100;
-  double dt = 0, skin = 1, damping = 0.1;
+/// Of the commands that move the atoms.
+struct RunArguments : EamArguments {
+  double skin = 1;
   std::vector<int> replicate{1, 1, 1};
-  std::optional<double> temperature, langevin;
+  std::optional<double> pressure;
+  std::string final_state, final_format = "extxyz";
+  std::vector<std::string> columns;
+  bool wrap = false;
+
+  bool wants_data_file() const { return final_format == "lammps-data"; }
+};
+
+struct MdArguments : RunArguments {
+  std::int64_t steps = 0, thermo = 100, every = 100;
+  double dt = 0, damping = 0.1;
+  std::optional<double> temperature, langevin, ramp_to, barostat_damping;
+  std::optional<std::string> barostat;
+  bool zero_momentum = false;
   std::map<std::string, double> masses;
   std::uint64_t seed = 1;
-  std::string trajectory, final_state;
+  std::string trajectory;
+};
+
+struct RelaxArguments : RunArguments {
+  std::optional<double> fmax;
+  std::int64_t steps = 10000;
+  std::string cell = "fixed";
 };
 
 struct GravityArguments {
@@ -76,6 +95,7 @@ void with_kokkos(const std::function<void()>& command);
 // These print their results, and throw for bad input.
 void run_eam(const EamArguments& arguments, bool json);
 void run_md(const MdArguments& arguments, bool json);
+void run_relax(const RelaxArguments& arguments, bool json);
 void run_gravity(const GravityArguments& arguments, bool json);
 void run_projectors(const ProjectorArguments& arguments, bool json);
 void run_demo(bool json);

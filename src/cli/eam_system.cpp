@@ -129,6 +129,7 @@ Structure own_share(const Structure& structure, const std::vector<int>& copies) 
   Structure share{structure.cell, structure.type_names, {}, {}, {}, {}, structure.step};
   for (int c = 0; c < 3; ++c) share.cell.vectors[c] = detail::scaled(structure.cell.vectors[c], copies[c]);
   share.origin = structure.origin;
+  share.time = structure.time;
   share.positions.reserve(end - first);
   for (std::int64_t id = first; id < end; ++id) {
     const std::int64_t atom = id % n, copy = id / n, row = copy / copies[0], layer = row / copies[1];

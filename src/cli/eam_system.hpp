@@ -1,4 +1,4 @@
-// The input that eam and md share.
+// The input that eam, md and relax share.
 #pragma once
 
 #include <cli/commands.hpp>
@@ -15,7 +15,7 @@ struct EamSystem : detail::io::StructureFile {
   const char* precision_name() const { return precision == EamPrecision::mixed ? "mixed" : "double"; }
 };
 
-/// Reports the warnings that matter to both commands.
+/// Reports the warnings that matter to all three commands.
 EamSystem load_system(const EamArguments& arguments);
 
 /// Which of the structure's types have atoms.

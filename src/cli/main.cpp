@@ -50,12 +50,15 @@ void run(const std::vector<std::string>& arguments) {
 
   EamArguments eam;
   MdArguments md;
+  RelaxArguments relax;
   GravityArguments gravity;
   ProjectorArguments projectors;
   CLI::App& eam_app = add_command("eam", "EAM energy, forces and virial of a structure", [&] { run_eam(eam, json); });
   add_eam_options(eam_app, eam);
   eam_app.add_flag("--per-atom", eam.per_atom, "Also print each atom's energy and force; --json always does");
   add_md_options(add_command("md", "Molecular dynamics with an EAM potential", [&] { run_md(md, json); }), md);
+  add_relax_options(add_command("relax", "Relax atoms and cell with an EAM potential", [&] { run_relax(relax, json); }),
+                    relax);
   add_gravity_options(
       add_command("gravity", "Energies and fields of a particle table", [&] { run_gravity(gravity, json); }), gravity);
   add_projector_options(

@@ -88,6 +88,13 @@ bool has_moving_fixed_atom(const Structure& s) {
   return false;
 }
 
+bool is_anchored_on_all_axes(const Structure& s) {
+  const auto is_anchored = [&](int c) {
+    return std::any_of(s.fixed.begin(), s.fixed.end(), [c](const auto& axes) { return axes[c]; });
+  };
+  return is_anchored(0) && is_anchored(1) && is_anchored(2);
+}
+
 }  // namespace
 
 void settle_masses_and_motion(EamSystem& system, const MdArguments& arguments) {
@@ -96,6 +103,8 @@ void settle_masses_and_motion(EamSystem& system, const MdArguments& arguments) {
   if (system.masses_are_standard) warn_of_odd_standard_masses(system, arguments, given);
   if (!arguments.masses.empty()) apply_masses(system, given);
   warn_of(system.dynamics_warnings);
+  if (arguments.zero_momentum && is_anchored_on_all_axes(system.structure))
+    warn("--zero-momentum has no effect, since fixed atoms hold the others along every axis");
   if (arguments.temperature) return;
   warn_of(system.velocity_warnings);
   if (has_moving_fixed_atom(system.structure))

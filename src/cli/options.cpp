@@ -91,6 +91,53 @@ void add_structure_options(CLI::App& app, StructureArguments& a) {
       ->transform(whole_number());
 }
 
+/// The options that md and relax share.
+void add_run_options(CLI::App& app, RunArguments& a) {
+  add_eam_options(app, a);
+  const auto set_copies = [&a](const std::vector<int>& copies) {
+    require_three("--replicate", copies.size());
+    a.replicate = copies;
+  };
+  app.add_option_function<std::vector<int>>("--replicate", set_copies,
+                                            "Copies of the cell along each axis, as in 4,4,4")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->transform(whole_number())
+      ->check(positive());
+  const auto set_unit = [&a](const std::string& name) { a.reading.velocity_unit = velocity_units.at(name); };
+  app.add_option_function<std::string>("--velocity-unit", set_unit, "For a file that does not state it")
+      ->check(one_of(velocity_units));
+  app.add_option("--skin", a.skin, "Neighbour list skin in angstrom; default: 1")->check(not_negative());
+  auto* const final_state =
+      app.add_option("--final", a.final_state, "Write the last state, from which a run continues, to this file");
+  app.add_option("--final-format", a.final_format, "Default: extxyz")
+      ->check(CLI::IsMember({"extxyz", "lammps-data"}))
+      ->needs(final_state);
+  add_list(app, "--columns", a.columns, "Per-atom results for extended XYZ output, as in forces,energies")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"forces", "energies", "stresses", "virials"}));
+  app.add_flag("--wrap", a.wrap, "Write the atoms inside the periodic cell");
+}
+
+/// One temperature, or two with a colon between them.
+CLI::Option* add_thermostat(CLI::App& app, MdArguments& a) {
+  const auto set = [&a](const std::string& text) {
+    const auto temperature = [&](const std::string& part) {
+      double value = 0;
+      if (part.empty() || !not_negative()(part).empty() || !CLI::detail::lexical_cast(part, value))
+        throw CLI::ValidationError("--langevin",
+                                   "'" + text + "' is not zero or a number above it, nor two of those as in 3000:300");
+      return value;
+    };
+    const std::size_t colon = text.find(':');
+    a.langevin = temperature(text.substr(0, colon));
+    if (colon != std::string::npos) a.ramp_to = temperature(text.substr(colon + 1));
+  };
+  return app.add_option_function<std::string>(
+      "--langevin", set,
+      "Hold this temperature in K, or ramp it over the run as in 3000:300; without it the run is NVE");
+}
+
 }  // namespace
 
 void add_eam_options(CLI::App& app, EamArguments& a) {
@@ -113,7 +160,7 @@ void add_eam_options(CLI::App& app, EamArguments& a) {
 }
 
 void add_md_options(CLI::App& app, MdArguments& a) {
-  add_eam_options(app, a);
+  add_run_options(app, a);
   app.add_option("--steps", a.steps, "Number of steps")
       ->required()
       ->transform(whole_number())
@@ -122,44 +169,56 @@ void add_md_options(CLI::App& app, MdArguments& a) {
   app.add_option("--thermo", a.thermo, "Steps between thermo rows, or 0 for the first and last only; default: 100")
       ->transform(whole_number())
       ->check(not_negative());
-  const auto set_copies = [&a](const std::vector<int>& copies) {
-    require_three("--replicate", copies.size());
-    a.replicate = copies;
-  };
-  app.add_option_function<std::vector<int>>("--replicate", set_copies,
-                                            "Copies of the cell along each axis, as in 4,4,4")
-      ->allow_extra_args(false)
-      ->delimiter(',')
-      ->transform(whole_number())
-      ->check(positive());
   const auto to_mass = [](const std::string& text) {
     const auto mass = detail::io::to_number(text, detail::io::Notation::c);
     return mass > 0 && std::isfinite(*mass) ? mass : std::nullopt;
   };
   add_pairs(app, "--mass", "ELEMENT=MASS", a.masses, to_mass, " in g/mol, over the files' own; or TYPE=MASS")
       ->delimiter(',');
-  const auto set_unit = [&a](const std::string& name) { a.reading.velocity_unit = velocity_units.at(name); };
-  app.add_option_function<std::string>("--velocity-unit", set_unit, "For a file that does not state it")
-      ->check(one_of(velocity_units));
   app.add_option("--temperature", a.temperature, "Start from random velocities at this temperature in K")
       ->check(not_negative());
   app.add_option("--seed", a.seed, "For the velocities and the thermostat; default: 1")
       ->transform(whole_number())
       ->check(not_negative());
-  auto* const langevin =
-      app.add_option("--langevin", a.langevin, "Hold this temperature in K; without it the run is NVE")
-          ->check(not_negative());
+  auto* const langevin = add_thermostat(app, a);
   app.add_option("--damping", a.damping, "The thermostat's time constant in ps; default: 0.1")
       ->check(positive())
       ->needs(langevin);
-  app.add_option("--skin", a.skin, "Neighbour list skin in angstrom; default: 1")->check(not_negative());
+  app.add_flag("--zero-momentum", a.zero_momentum, "Hold the centre of mass at rest");
+  app.add_option("--pressure", a.pressure, "Hold this pressure in bar; default with --barostat: 0")
+      ->check(finite())
+      ->needs(langevin);
+  app.add_option("--barostat", a.barostat,
+                 "Scale the periodic axes together or each on its own; default with --pressure: iso")
+      ->check(CLI::IsMember({"iso", "aniso"}))
+      ->needs(langevin);
+  app.add_option("--barostat-damping", a.barostat_damping, "The barostat's time constant in ps; default: 0.5")
+      ->check(positive());
+  app.parse_complete_callback([&a] {
+    if (a.barostat_damping && !a.pressure && !a.barostat)
+      throw CLI::ValidationError("--barostat-damping requires --pressure or --barostat");
+  });
   auto* const trajectory =
       app.add_option("--trajectory", a.trajectory, "Write frames to this extended XYZ file; a continued run appends");
   app.add_option("--every", a.every, "Steps between frames; default: 100")
       ->transform(whole_number())
       ->check(positive())
       ->needs(trajectory);
-  app.add_option("--final", a.final_state, "Write the last state, from which a run continues, to this file");
+}
+
+void add_relax_options(CLI::App& app, RelaxArguments& a) {
+  add_run_options(app, a);
+  app.add_option("--fmax", a.fmax, "The largest force that may remain, in eV/angstrom; default: 1e-5")
+      ->check(positive());
+  app.add_option("--cell", a.cell, "How the periodic axes may change; default: fixed")
+      ->check(CLI::IsMember({"fixed", "iso", "aniso", "full"}));
+  app.add_option("--pressure", a.pressure, "On a free cell, in bar; default: 0")->check(finite());
+  app.add_option("--steps", a.steps, "Fail if it has not converged after so many; default: 10000")
+      ->transform(whole_number())
+      ->check(not_negative());
+  app.parse_complete_callback([&a] {
+    if (a.pressure && a.cell == "fixed") throw CLI::ValidationError("--pressure requires --cell iso, aniso or full");
+  });
 }
 
 void add_gravity_options(CLI::App& app, GravityArguments& a) {

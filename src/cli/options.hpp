@@ -11,6 +11,7 @@ namespace potentia::cli {
 
 void add_eam_options(CLI::App& app, EamArguments& arguments);
 void add_md_options(CLI::App& app, MdArguments& arguments);
+void add_relax_options(CLI::App& app, RelaxArguments& arguments);
 void add_gravity_options(CLI::App& app, GravityArguments& arguments);
 void add_projector_options(CLI::App& app, ProjectorArguments& arguments);
 

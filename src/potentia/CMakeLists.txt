@@ -7,6 +7,7 @@ potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_su
                                     gravity/multipole/tree.cpp gravity/regular/regular_sum.cpp
                     NEEDS Kokkos::kokkos)
 potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precision.cpp md/dynamics.cpp
+                                md/relaxation.cpp md/simulation.cpp
                     NEEDS Kokkos::kokkos)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
@@ -29,7 +30,7 @@ endif()
 if(POTENTIA_BUILD_IO)
   find_package(pugixml REQUIRED)
   potentia_add_module(io SOURCES io/eam_files.cpp io/elements.cpp io/frames.cpp io/lammps.cpp io/lammps_data.cpp
-                                 io/lammps_dump.cpp io/npy.cpp io/particles/array_file.cpp io/particles/cells.cpp
+                                 io/lammps_data_writer.cpp io/lammps_dump.cpp io/npy.cpp io/particles/array_file.cpp io/particles/cells.cpp
                                  io/particles/columns.cpp io/particles/header.cpp io/particles/snapshots.cpp
                                  io/particles/softening.cpp io/particles/table_file.cpp io/particles/table_units.cpp
                                  io/particles/units.cpp io/structure.cpp io/text.cpp io/upf/document.cpp

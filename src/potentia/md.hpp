@@ -5,17 +5,42 @@
 #include <potentia/eam.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 namespace potentia {
 namespace detail::md {
 template <class Exec>
-struct DynamicsState;
-}
+class Integrator;
+template <class Exec>
+class Processes;
+}  // namespace detail::md
+
+/// Takes a thermostat's temperature to this one, linearly over so many steps, and holds it there.
+struct Ramp {
+  double temperature = 0;  ///< In K.
+  std::int64_t steps = 0;
+};
 
 struct Langevin {
-  double temperature = 0;  ///< In K.
-  double damping = 0.1;    ///< The time in which friction takes a velocity to 1/e, in ps.
+  double temperature = 0;      ///< In K.
+  double damping = 0.1;        ///< The time in which friction takes a velocity to 1/e, in ps.
+  std::optional<Ramp> ramp{};  ///< It starts at the step at which the thermostat is set.
+};
+
+/// How the cell's periodic vectors may change. Open axes never do, and all atoms follow the cell, fixed ones too.
+enum class CellFreedom {
+  fixed,
+  iso,    ///< All by one factor.
+  aniso,  ///< By a factor each along a, across a in the plane of a and b, and across that plane: x, y and z in LAMMPS.
+  full    ///< In any way but a rotation: a keeps its direction, and so does the plane of a and b.
+};
+
+/// Stochastic cell rescaling, which with the thermostat samples the NPT ensemble.
+struct Barostat {
+  double pressure = 0;                  ///< In bar. It acts on the volume of the cell as given.
+  CellFreedom cell = CellFreedom::iso;  ///< Or aniso.
+  double damping = 0.5;                 ///< The time in which the volume of a metal like copper settles to 1/e, in ps.
 };
 
 struct DynamicsOptions {
@@ -27,13 +52,30 @@ struct DynamicsOptions {
   std::optional<double> initial_temperature{};
   std::optional<Langevin> thermostat{};  ///< Without one the energy is conserved.
   std::uint64_t seed = 1;                ///< A random number depends only on this, the step and the atom.
+  std::optional<Barostat> barostat{};    ///< It needs the thermostat.
+  /// Holds the centre of mass at rest, along the axes on which no atom is fixed. A thermostat otherwise lets it wander.
+  bool zero_momentum = false;
 };
 
 struct Thermo {
   std::int64_t step;
   double pe, ke;  ///< Totals, in eV.
-  double temp;    ///< In K, over 3N - 3 degrees of freedom; along an axis with fixed atoms, over the free ones.
-  double press;   ///< In bar; NaN if the cell has no volume.
+  /// In K, over the free coordinates, less one for each axis along which the total momentum is conserved or held.
+  double temp;
+  double press;       ///< In bar; NaN if the cell has no volume.
+  double time = 0;    ///< In ps.
+  double volume = 0;  ///< Of the cell as given, in cubic angstrom.
+  /// In bar, with the kinetic part: xx yy zz xy xz yz. It is positive under tension, so its trace is -3 press.
+  std::array<double, 6> stress{};
+};
+
+/// All that Eam gives for one structure.
+struct EamResults {
+  EamTotals totals;  ///< Of the whole system, like the status.
+  EamStatus status;
+  std::vector<Vec3> forces;
+  std::vector<double> energies;
+  std::vector<std::array<double, 6>> virials;
 };
 
 /// Velocity Verlet, or BAOAB with a thermostat. The atoms stay in Exec's memory, in the caller's order, and are never
@@ -51,13 +93,27 @@ class Dynamics {
 
   /// A state from which another run continues, with the masses in use and the start's ids, origin and fixed atoms.
   Structure state(const Exec& exec) const;
+  /// For the present positions. It costs one more evaluation. Fixed atoms have their forces too.
+  EamResults results(const Exec& exec);
+
+  /// These steer the run between calls. After a refusal it is as it was.
+  void set_dt(double dt);
+  void set_thermostat(const std::optional<Langevin>& thermostat);
+  void set_barostat(const std::optional<Barostat>& barostat);
+  /// The atoms follow the periodic vectors. A cell that the neighbour list cannot take ends the run.
+  void set_cell(const Exec& exec, const Mat3& vectors);
+  Cell cell() const;
 
   /// Over the whole run so far.
   EamStatus status() const;
   std::int64_t list_builds() const;
 
+ protected:
+  Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec, const EamPotential& potential,
+           const Structure& share, const DynamicsOptions& options);
+
  private:
-  detail::Owner<detail::md::DynamicsState<Exec>> state_;
+  detail::Owner<detail::md::Integrator<Exec>> state_;
 };
 
 }  // namespace potentia

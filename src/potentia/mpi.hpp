@@ -1,4 +1,4 @@
-// EAM, molecular dynamics, gravity, projectors and augmentation, divided among the ranks of a communicator.
+// EAM, MD, relaxation, gravity, projectors and augmentation, divided among the ranks of a communicator.
 //
 // Every call here is collective and waits, unless it says otherwise. An error on one rank is thrown on all of them.
 // Objects work on a duplicate of the communicator, and must be destroyed before MPI ends.
@@ -8,6 +8,7 @@
 #include <potentia/gravity.hpp>
 #include <potentia/md.hpp>
 #include <potentia/projectors.hpp>
+#include <potentia/relax.hpp>
 
 #include <mpi.h>
 
@@ -16,8 +17,6 @@
 
 namespace potentia {
 namespace detail::mpi {
-template <class Exec>
-struct DividedDynamicsState;
 template <class Exec>
 struct RingState;
 template <class Exec, class Real>
@@ -31,13 +30,7 @@ namespace mpi {
 // A share is a Structure with the whole system's cell, type names and step, and any number of its atoms, from anywhere
 // in the cell. The atoms are numbered through the shares in the order of the ranks. Results come back by shares.
 
-struct EamResults {
-  EamTotals totals;  ///< Of the whole system, like the status.
-  EamStatus status;
-  std::vector<Vec3> forces;
-  std::vector<double> energies;
-  std::vector<std::array<double, 6>> virials;
-};
+using potentia::EamResults;
 
 /// All that Eam gives, for one structure.
 template <class Exec>
@@ -45,23 +38,21 @@ EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& pot
                         EamPrecision precision = EamPrecision::double_precision);
 
 /// potentia::Dynamics, with a brick of space for each rank. The rank count changes the results only by rounding.
+/// advance() reports on the whole system. state() and results() give the atoms of this rank's share, in their first
+/// order, wherever they are now. cell(), status() and list_builds() are the same on all ranks, and not collective.
 template <class Exec = Kokkos::DefaultExecutionSpace>
-class Dynamics {
+class Dynamics : public potentia::Dynamics<Exec> {
  public:
   Dynamics(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
            const DynamicsOptions& options);
+};
 
-  /// Reports on the whole system.
-  Thermo advance(const Exec& exec, std::int64_t steps);
-  /// The atoms of this rank's share, in their first order, wherever they are now.
-  Structure state(const Exec& exec);
-
-  /// These two are the same on all ranks, and not collective.
-  EamStatus status() const;
-  std::int64_t list_builds() const;
-
- private:
-  detail::Owner<detail::mpi::DividedDynamicsState<Exec>> state_;
+/// potentia::Relaxation, divided in the same way.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class Relaxation : public potentia::Relaxation<Exec> {
+ public:
+  Relaxation(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
+             const RelaxOptions& options = {});
 };
 
 /// potentia::Gravity, for particles of which each rank holds some. The sources travel round a ring.

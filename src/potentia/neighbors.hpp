@@ -83,6 +83,9 @@ class NeighborList {
 
   /// Makes the next update() build.
   void set_cell(const Cell& cell);
+  /// Gives the next update() another cell, as under a barostat. The strain since the last build counts against the
+  /// skin, and so does any motion of the atoms apart from that strain.
+  void deform(const Cell& cell);
 
   /// Valid until the next update().
   Neighbors<Exec> neighbors() const;

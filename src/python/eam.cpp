@@ -1,23 +1,12 @@
-// EAM and molecular dynamics. They take host arrays, and run on the GPU if the build has one.
-#include <python/binding.hpp>
+// EAM forces. They take host arrays, and run on the GPU if the build has one.
+#include <python/metals.hpp>
 
-#include <potentia/io/eam_files.hpp>
-#include <potentia/md.hpp>
 #include <runtime/calculator.hpp>
 
 namespace potentia::python {
 namespace {
 
 using namespace nb::literals;
-using detail::io::EamFiles;
-using runtime::Exec;
-using runtime::queue;
-using Names = std::vector<std::string>;
-using Periodic = std::array<bool, 3>;
-template <class T, nb::ssize_t... Shape>
-using Plain = nb::ndarray<T, nb::shape<Shape...>, nb::c_contig, nb::device::cpu>;
-
-EamPrecision precision_of(bool mixed) { return mixed ? EamPrecision::mixed : EamPrecision::double_precision; }
 
 EamFiles read_potential(const Names& paths, std::optional<int> style) {
   const nb::gil_scoped_release released;
@@ -63,56 +52,6 @@ class Forces {
   Held<runtime::Calculator> held_;
 };
 
-struct Run : runtime::Resource, Dynamics<Exec> {
-  using Dynamics<Exec>::Dynamics;
-};
-
-std::vector<Vec3> rows_of(const Plain<const double, -1, 3>& array) {
-  const auto* first = reinterpret_cast<const Vec3*>(array.data());
-  return {first, first + array.shape(0)};
-}
-
-class Md {
- public:
-  Md(const EamFiles& files, const Names& elements, const Plain<const int, -1>& types, const Mat3& cell,
-     const Periodic& periodic, const Plain<const double, -1, 3>& positions,
-     const Plain<const double, -1, 3>& velocities, const DynamicsOptions& options)
-      : held_([&] {
-          const Structure start{
-              {cell, periodic},    elements, {types.data(), types.data() + types.size()}, rows_of(positions),
-              rows_of(velocities), {}};
-          return std::make_unique<Run>(queue(), files.potential(elements), start, options);
-        }) {}
-
-  auto advance(Index steps) const {
-    std::tuple<Index, double, double, double, double, std::optional<Index>> result;
-    call([&] {
-      const Thermo row = held_->advance(queue(), steps);
-      result = {row.step, row.pe, row.ke, row.temp, row.press, held_->status().atom_past_table};
-    });
-    return result;
-  }
-
-  void state(const Plain<double, 2, -1, 3>& out) const {
-    call([&] {
-      const Structure now = held_->state(queue());
-      if (out.shape(1) != now.positions.size()) detail::fail("the array has the wrong number of atoms");
-      auto* const rows = reinterpret_cast<Vec3*>(out.data());
-      std::copy(now.velocities.begin(), now.velocities.end(),
-                std::copy(now.positions.begin(), now.positions.end(), rows));
-    });
-  }
-
- private:
-  Held<Run> held_;
-};
-
-void make_options(DynamicsOptions* self, double dt, double skin, bool mixed, std::optional<double> temperature,
-                  std::optional<double> langevin, double damping, std::uint64_t seed) {
-  new (self) DynamicsOptions{dt, skin, precision_of(mixed), temperature, {}, seed};
-  if (langevin) self->thermostat = Langevin{*langevin, damping};
-}
-
 }  // namespace
 
 void bind_eam(nb::module_& m) {
@@ -126,14 +65,6 @@ void bind_eam(nb::module_& m) {
       .def(nb::init<const EamFiles&, const Names&, bool, double>())
       .def("compute", &Forces::compute, "cell"_a, "periodic"_a, "positions"_a, "types"_a, "with_virial"_a,
            "forces"_a.none(), "energies"_a.none(), "virials"_a.none());
-  nb::class_<DynamicsOptions>(m, "DynamicsOptions")
-      .def("__init__", make_options, "dt"_a, "skin"_a, "mixed"_a, "temperature"_a.none(), "langevin"_a.none(),
-           "damping"_a, "seed"_a);
-  nb::class_<Md>(m, "Dynamics")
-      .def(nb::init<const EamFiles&, const Names&, const Plain<const int, -1>&, const Mat3&, const Periodic&,
-                    const Plain<const double, -1, 3>&, const Plain<const double, -1, 3>&, const DynamicsOptions&>())
-      .def("advance", &Md::advance)
-      .def("state", &Md::state);
 }
 
 }  // namespace potentia::python

@@ -131,6 +131,7 @@ NB_MODULE(_native, m) {
   potentia::python::bind_projectors(m);
   potentia::python::bind_augmentation(m);
   potentia::python::bind_eam(m);
+  potentia::python::bind_md(m);
   potentia::python::bind_gravity(m);
   potentia::python::bind_particle_files(m);
 }

@@ -10,7 +10,6 @@ namespace potentia::runtime {
 struct Calculator : Resource {
   Eam<Exec> eam;
   NeighborList<Exec> list;
-  Cell cell;
   Index builds = 0;
   Staging staging;
 
@@ -18,9 +17,8 @@ struct Calculator : Resource {
              double skin)
       : eam(queue(), potential, elements, precision), list(Cell{}, potential.cutoff, skin) {}
 
-  Neighbors<Exec> neighbors(const Cell& now, PositionsRef<Exec> positions, Index owned) {
-    if (now.vectors != cell.vectors || now.periodic != cell.periodic) list.set_cell(now);
-    cell = now;
+  Neighbors<Exec> neighbors(const Cell& cell, PositionsRef<Exec> positions, Index owned) {
+    list.deform(cell);
     builds += list.update(queue(), positions, owned);
     return list.neighbors();
   }

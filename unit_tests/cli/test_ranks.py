@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import test_commands as alone
+import test_drivers
 import test_outputs
 import test_structures
 from command import MetalTest, flat, on, wait_until
@@ -34,6 +35,14 @@ class MetalOnFourRanks(alone.Metal):
 
 
 class ConstraintsOnThreeRanks(test_structures.Constraints):
+    launcher = on(3)
+
+
+class RelaxOnThreeRanks(test_drivers.Relax):
+    launcher = on(3)
+
+
+class EnsemblesOnThreeRanks(test_drivers.Ensembles):
     launcher = on(3)
 
 

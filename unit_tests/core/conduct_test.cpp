@@ -3,8 +3,8 @@
 #include <potentia/augmentation.hpp>
 #include <potentia/field.hpp>
 #include <potentia/gravity.hpp>
-#include <potentia/md.hpp>
 #include <potentia/radial.hpp>
+#include <potentia/relax.hpp>
 #include <support/host_list.hpp>
 
 #include <mutex>
@@ -218,6 +218,17 @@ TYPED_TEST(Conduct, ListsEamAndDynamics) {
                                       {0.002, 0.01, precision, 300, Langevin{300, 1}})]() mutable {
         run.advance(exec, 3);
         run.state(exec);
+      };
+    });
+    check_conduct(exec, [&] {
+      const DynamicsOptions options{
+          0.002, 0.01, precision, 300, Langevin{300, 1}, 1, Barostat{0, CellFreedom::iso, 0.08}, true};
+      return [&, run = Dynamics<Exec>(exec, potential, crystal, options),
+              relaxation =
+                  Relaxation<Exec>(exec, potential, crystal, {1e-9, CellFreedom::full, 0, 0.01, precision})]() mutable {
+        run.advance(exec, 3);
+        run.results(exec);
+        relaxation.advance(exec, 3);
       };
     });
   }

@@ -56,7 +56,7 @@ TYPED_TEST(MolecularDynamics, TheThermostatHoldsItsTemperature) {
   run.advance(TypeParam(), 100);
   double sum = 0;
   for (int i = 0; i < 60; ++i) sum += run.advance(TypeParam(), 10).temp;
-  EXPECT_NEAR(sum / 60, 600 * 108.0 / 107, 25);  // four standard errors
+  EXPECT_NEAR(sum / 60, 600, 25);  // four standard errors
 }
 
 TYPED_TEST(MolecularDynamics, ContinuesFromAWrittenState) {

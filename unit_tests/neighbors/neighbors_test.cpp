@@ -162,8 +162,36 @@ TYPED_TEST(Lists, FollowACellThatDeforms) {
     for (Vec3& position : x) position = detail::combine(position, strain);
     detail::neighbors::ListDeformation<TypeParam>::deform(TypeParam(), list, cell);
     check_complete(list, cell, x, 3);
-    EXPECT_TRUE(list.update(TypeParam(), upload<TypeParam>(x)));
-    check_complete(list, cell, x, 4);
+    EXPECT_FALSE(list.update(TypeParam(), upload<TypeParam>(x)));
+  }
+}
+
+TYPED_TEST(Lists, CountStrainAgainstTheSkin) {
+  for (int seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Cell cell{{{{6, 0.5, 0}, {seed % 2 * 18.0, 7, 0.25}, {1, 0, 8}}}, {true, seed < 6, seed % 4 < 2}};
+    std::vector<Vec3> x = random_points(30, 15, seed);
+    NeighborList<TypeParam> list(cell, 3, 0.5);
+    int builds = 0;
+    for (int step = 0; step < 30; ++step) {
+      // On the whole the cell shrinks, and the atoms do not quite follow it.
+      const Values noise = random_values(9 + 3 * x.size(), 100 * seed + step);
+      Mat3 strain{{{0.99, 0, 0}, {0, 0.99, 0}, {0, 0, 0.99}}};
+      for (int k = 0; k < 9; ++k) strain[k / 3][k % 3] += 0.005 * noise[k];
+      for (Vec3& vector : cell.vectors) vector = detail::combine(vector, strain);
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        if (seed % 4 < 2 && seed < 6) x[i] = detail::combine(x[i], strain);
+        for (int v = 0; v < 3; ++v) x[i][v] += 0.01 * noise[9 + 3 * i + v];
+      }
+      list.deform(cell);
+      builds += list.update(TypeParam(), upload<TypeParam>(x));
+      check_complete(list, cell, x, 3);
+    }
+    EXPECT_GE(builds, 3);
+    EXPECT_LE(builds, seed % 4 < 2 && seed < 6 ? 6 : 30);
+    cell.vectors[0] = {NAN, 0, 0};
+    list.deform(cell);
+    EXPECT_TRUE(refuses([&] { list.update(TypeParam(), upload<TypeParam>(x)); }, "finite and independent"));
   }
 }
 

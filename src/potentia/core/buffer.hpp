@@ -23,6 +23,15 @@ void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes)
   }
 }
 
+/// A host copy of values in Exec's memory. Waits.
+template <class Exec, class T, class Space = typename Exec::memory_space>
+std::vector<T> copy_to_host(const Exec& exec, const T* from, Index count) {
+  std::vector<T> values(count);
+  copy_bytes<Kokkos::HostSpace, Space>(exec, values.data(), from, count * sizeof(T));
+  wait_for(exec);
+  return values;
+}
+
 /// An uninitialised array whose allocation only grows unless it is released, so that a repeated call allocates nothing.
 template <class Exec, class T, class Space = typename Exec::memory_space>
 class Buffer {
@@ -65,12 +74,7 @@ class Buffer {
   }
 
   /// Waits.
-  std::vector<T> to_host(const Exec& exec) const {
-    std::vector<T> values(size_);
-    copy_bytes<Kokkos::HostSpace, Space>(exec, values.data(), data(), size_ * sizeof(T));
-    wait_for(exec);
-    return values;
-  }
+  std::vector<T> to_host(const Exec& exec) const { return copy_to_host<Exec, T, Space>(exec, data(), size_); }
 
   Span<T> operator*() const { return Span<T>(data(), size_); }
   T* data() const { return reinterpret_cast<T*>(storage_.data()); }

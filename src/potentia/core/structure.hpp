@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Structure {
   std::vector<std::array<bool, 3>> fixed{};  ///< Empty, or per atom whether each of x, y and z never changes.
   std::vector<std::int64_t> ids{};           ///< A file's labels for its atoms. They count only if each atom has one.
   Vec3 origin{};                             ///< The corner of the cell. It changes no result.
+  std::optional<double> time{};              ///< Of the run. Without one, a run takes its own time step times `step`.
 };
 
 }  // namespace potentia

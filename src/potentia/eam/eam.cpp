@@ -167,6 +167,13 @@ EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
   return totals;
 }
 
+template <class Exec>
+std::array<double, 6> EamStages<Exec>::unchecked_virial(const Exec& exec, const Outputs& outputs) {
+  auto& s = *eam.state_;
+  const EnergyAndVirial sums = s.passes->collect(exec, s.input, outputs);
+  return {sums[1], sums[2], sums[3], sums[4], sums[5], sums[6]};
+}
+
 }  // namespace detail::eam
 
 using detail::eam::Exchanged;

@@ -1,6 +1,8 @@
-// LAMMPS data files. They hold no boundary conditions, so all three axes are periodic.
+// LAMMPS data files. They hold no boundary conditions, so all three axes are periodic unless Potentia's title says
+// more.
 #include <potentia/io/elements.hpp>
 #include <potentia/io/lammps.hpp>
+#include <potentia/io/writing.hpp>
 
 #include <algorithm>
 #include <map>
@@ -30,6 +32,8 @@ class DataReader {
     const auto units = units_in_title(file_.line());
     result_.velocity_unit_is = StructureFile::VelocityUnitIs::customary;
     structure_.types_are_numbered = result_.counts_types = true;
+    structure_.cell.periodic = {true, true, true};
+    if (starts_with(trimmed(file_.line()), own_data_title)) read_own_title();
     read_header();
     while (more_) {
       const std::string section = lower_case(phrase(0));
@@ -64,6 +68,25 @@ class DataReader {
     return text;
   }
 
+  /// It has what a run needs to go on, and a data file has no other place for.
+  void read_own_title() {
+    const Words words = split(file_.line(), " \t\r=,");
+    for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+      if (words[i] == "time") structure_.time = file_.finite_number(words[i + 1], "the title's time");
+      if (words[i] == "step") {
+        const auto step = to_step(words[i + 1]);
+        if (!step) file_.fail("the title's step is ", quote(words[i + 1]), ", not a count");
+        structure_.step = *step;
+      }
+      for (std::size_t c = 0; c < 3 && words[i] == "boundary"; ++c) {
+        const std::string_view flag = i + 1 + c < words.size() ? words[i + 1 + c] : "";
+        if (!is_one_of(flag, "p f s m")) file_.fail("the title's boundary needs three of p, f, s and m");
+        structure_.cell.periodic[c] = flag == "p";
+        result_.states_boundaries = true;
+      }
+    }
+  }
+
   /// Returns whether the line is one of those that a header may have.
   bool read_header_line() {
     Mat3& cell = structure_.cell.vectors;
@@ -96,7 +119,6 @@ class DataReader {
 
   void read_header() {
     const Mat3& cell = structure_.cell.vectors;
-    structure_.cell.periodic = {true, true, true};
     std::int64_t unknown_line = 0;
     for (advance(); more_ && has_number(0); advance())
       if (!read_header_line() && unknown_line == 0) unknown_line = file_.line_number();

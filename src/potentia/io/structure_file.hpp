@@ -45,13 +45,4 @@ StructureFile read_structure_file(TextFile& file, const StructureOptions& option
 /// The `step` on a frame's comment line, or 0.
 std::int64_t step_in_comment(std::string_view line);
 
-/// A frame in two parts, so that several processes can each write the rows of a share of the atoms.
-struct FrameText {
-  std::string comment, rows;
-};
-/// `mask_has_axes` gives move_mask three columns, not one.
-FrameText frame_text(const Structure& structure, bool mask_has_axes);
-/// Whether some atom is fixed along only some axes.
-bool needs_mask_with_axes(const Structure& structure);
-
 }  // namespace potentia::detail::io

@@ -15,6 +15,11 @@ inline Vec3 read_vector(const TextFile& file, const Words& words, std::size_t fi
           file.finite_number(words[first + 2], what)};
 }
 
+inline std::optional<std::int64_t> to_step(std::string_view word) {
+  const auto step = to_whole_number(word);
+  return step >= 0 && step <= INT64_MAX / 2 ? step : std::nullopt;
+}
+
 /// Whether a frame's last number is all there, as far as the frame itself can show.
 enum class LastNumber { whole, cut, unknown };
 

@@ -59,11 +59,6 @@ std::optional<std::string_view> value_of(const Pairs& pairs, const char* key) {
   return pair == pairs.end() ? std::nullopt : std::optional(pair->second);
 }
 
-std::optional<std::int64_t> to_step(std::string_view word) {
-  const auto step = to_whole_number(word);
-  return step >= 0 && step <= INT64_MAX / 2 ? step : std::nullopt;
-}
-
 XyzColumns read_columns(const TextFile& file, std::string_view properties, StructureFile& result) {
   const Words parts = split(properties, ":");
   if (parts.size() % 3 != 0) file.fail("Properties must be name:type:count triples, not ", quote(properties));
@@ -160,6 +155,13 @@ XyzColumns read_xyz_comment(const TextFile& file, StructureFile& result) {
     result.structure.step = to_step(*step).value_or(0);
     if (!to_step(*step))
       result.dynamics_warnings.push_back(file.message("step is ", quote(*step), ", not a count, so it is taken as 0"));
+  }
+  if (const auto time = value_of(pairs, "time_ps")) {
+    if (const auto number = to_number(*time, Notation::fortran); number && std::isfinite(*number))
+      result.structure.time = number;
+    else
+      result.dynamics_warnings.push_back(
+          file.message("time_ps is ", quote(*time), ", not a number, so it is not used"));
   }
   for (const char* key : {"unit", "units"})
     if (const auto unit = value_of(pairs, key);

@@ -12,7 +12,7 @@ struct XyzColumns {
   bool are_declared = false, species_are_atomic_numbers = false, mask_has_axes = false;
 };
 
-/// Takes the cell, origin and step from the current line.
+/// Takes the cell, origin, step and time from the current line.
 XyzColumns read_xyz_comment(const TextFile& file, StructureFile& result);
 
 bool read_flag(const TextFile& file, std::string_view word, std::string_view what);

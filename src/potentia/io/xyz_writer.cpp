@@ -1,23 +1,12 @@
 // Writes extended XYZ. The reader knows Potentia's own frames by the order of their columns and keys.
 #include <potentia/io/structure_formats.hpp>
+#include <potentia/io/writing.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 namespace potentia {
 namespace detail::io {
 namespace {
-
-template <class Number>
-void append_number(std::string& text, Number value) {
-  char digits[32];
-  text += ' ';
-  text.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
-}
-
-void append_vector(std::string& text, const Vec3& vector) {
-  for (const double value : vector) append_number(text, value);
-}
 
 void check_sizes(const Structure& s) {
   const std::size_t n = s.positions.size();
@@ -29,6 +18,7 @@ void check_sizes(const Structure& s) {
     if (size > 0 && size != n) fail("potentia::to_extxyz: ", size, " entries in masses or fixed for ", n, " positions");
   if (!is_finite(s.cell.vectors) || !is_finite(s.origin) || !spans_space(periodic_frame(s.cell)))
     fail("potentia::to_extxyz: the cell must be finite, and its periodic vectors independent");
+  if (!std::isfinite(s.time.value_or(0))) fail("potentia::to_extxyz: the time is not finite");
   std::vector<bool> is_word;
   for (const std::string& name : s.type_names)
     is_word.push_back(!name.empty() && name.find_first_of(concatenate(blanks, '#')) == npos);
@@ -49,16 +39,21 @@ std::vector<double> masses_of_atoms(const Structure& s) {
   return masses;
 }
 
-std::string comment_line(const Structure& s, const std::string& properties) {
+std::string comment_line(const Structure& s, const std::string& properties, const FrameResults& results) {
   std::string line;
-  const auto add_list = [&](const char* key, std::initializer_list<Vec3> vectors) {
+  const auto add = [&](const std::string& key, const std::vector<double>& values) {
     std::string numbers;
-    for (const Vec3& vector : vectors) append_vector(numbers, vector);
-    line += concatenate(key, "=\"", numbers.substr(1), "\" ");
+    for (const double value : values) append_number(numbers, value);
+    const char* quote = values.size() > 1 ? "\"" : "";
+    line += concatenate(key, '=', quote, numbers.substr(1), quote, ' ');
   };
-  if (s.cell.vectors != Mat3{}) add_list("Lattice", {s.cell.vectors[0], s.cell.vectors[1], s.cell.vectors[2]});
-  if (s.origin != Vec3{}) add_list("Origin", {s.origin});
-  const auto flag = [&](int c) { return s.cell.periodic[c] ? 'T' : 'F'; };
+  const auto& [a, b, c] = s.cell.vectors;
+  if (s.cell.vectors != Mat3{}) add("Lattice", {a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1], c[2]});
+  if (s.origin != Vec3{}) add("Origin", {s.origin.begin(), s.origin.end()});
+  // The key names its unit, since other programs' Time may be in fs.
+  if (s.time) add("time_ps", {*s.time});
+  for (const FrameResults::Entry& key : results.keys) add(key.name, key.values);
+  const auto flag = [&](int axis) { return s.cell.periodic[axis] ? 'T' : 'F'; };
   return concatenate(line, "Properties=", properties, " pbc=\"", flag(0), ' ', flag(1), ' ', flag(2),
                      "\" step=", s.step, '\n');
 }
@@ -70,7 +65,7 @@ bool needs_mask_with_axes(const Structure& structure) {
                      [](const auto& axes) { return axes[0] != axes[1] || axes[0] != axes[2]; });
 }
 
-FrameText frame_text(const Structure& s, bool mask_has_axes) {
+FrameText frame_text(const Structure& s, bool mask_has_axes, const FrameResults& results) {
   check_sizes(s);
   const std::vector<double> masses = masses_of_atoms(s);
   const bool has_velocities = !s.velocities.empty(), has_masses = !masses.empty();
@@ -83,10 +78,11 @@ FrameText frame_text(const Structure& s, bool mask_has_axes) {
   if (has_ids) properties += ":id:I:1";
   if (mask_width > 0) properties += concatenate(":move_mask:L:", mask_width);
   if (has_masses) properties += ":masses:R:1";
+  for (const auto& column : results.columns) properties += concatenate(':', column.name, ":R:", column.width);
   // The momenta come last: they follow from the velocities, so a file that is cut in its last number shows it.
   if (has_momenta) properties += ":momenta:R:3";
 
-  FrameText text{comment_line(s, properties), {}};
+  FrameText text{comment_line(s, properties, results), {}};
   for (std::size_t i = 0; i < s.positions.size(); ++i) {
     Vec3 momentum{};
     if (has_momenta)
@@ -101,6 +97,8 @@ FrameText frame_text(const Structure& s, bool mask_has_axes) {
     if (has_ids) append_number(text.rows, s.ids[i]);
     for (int c = 0; c < mask_width; ++c) text.rows += s.fixed[i][c] ? " F" : " T";
     if (has_masses) append_number(text.rows, masses[i]);
+    for (const auto& column : results.columns)
+      for (std::size_t k = 0; k < column.width; ++k) append_number(text.rows, column.values[i * column.width + k]);
     if (has_momenta) append_vector(text.rows, momentum);
     text.rows += '\n';
   }

@@ -3,53 +3,17 @@
 #include <potentia/md/integrator.hpp>
 
 namespace potentia {
-namespace detail::md {
-
-/// All the atoms, in one process.
-template <class Exec>
-struct WholeSystem {
-  AtomArrays<Exec> atoms;
-  Index total, builds = 0;
-  EamTotals totals;
-  EamStatus status;
-  Eam<Exec> eam;
-  NeighborList<Exec> list;
-
-  WholeSystem(const Exec& exec, const EamPotential& potential, const Structure& start, EamPrecision precision,
-              double skin)
-      : total(static_cast<Index>(start.positions.size())),
-        eam(exec, potential, start.type_names, precision),
-        list(start.cell, potential.cutoff, skin) {
-    atoms.load(exec, start);
-  }
-
-  template <class Value>
-  static Value merged(const Value& value) {
-    return value;
-  }
-
-  void find_forces(const Exec& exec, bool with_totals) {
-    builds += list.update(exec, atoms.rows(atoms.x));
-    typename Eam<Exec>::Outputs outputs;
-    outputs.forces = atoms.rows(atoms.f);
-    outputs.energy = outputs.virial = with_totals;
-    totals = eam.compute(exec, atoms.rows(atoms.x), *atoms.types, list.neighbors(), outputs);
-    if (with_totals && !status.atom_past_table) status = eam.check(exec);
-  }
-};
-
-template <class Exec>
-struct DynamicsState : Integrator<Exec, WholeSystem<Exec>> {
-  using Integrator<Exec, WholeSystem<Exec>>::Integrator;
-};
-
-}  // namespace detail::md
 
 template <class Exec>
 Dynamics<Exec>::Dynamics(const Exec& exec, const EamPotential& potential, const Structure& start,
                          const DynamicsOptions& options)
-    : state_(std::in_place, exec, potential, start, options,
-             detail::md::AtomKinds(potential, start, [](auto kinds) { return kinds; })) {}
+    : Dynamics(std::make_unique<detail::md::Processes<Exec>>(), exec, potential, start, options) {}
+
+template <class Exec>
+Dynamics<Exec>::Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
+                         const EamPotential& potential, const Structure& share, const DynamicsOptions& options)
+    : state_(std::in_place, std::move(processes), exec, detail::md::eam_field(exec, potential, options.precision),
+             detail::md::masses_in(potential), share, options) {}
 
 template <class Exec>
 Thermo Dynamics<Exec>::advance(const Exec& exec, std::int64_t steps) {
@@ -58,21 +22,47 @@ Thermo Dynamics<Exec>::advance(const Exec& exec, std::int64_t steps) {
 
 template <class Exec>
 Structure Dynamics<Exec>::state(const Exec& exec) const {
-  const auto& atoms = state_->system.atoms;
-  Structure now = state_->without_motion();
-  now.positions = atoms.x.to_host(exec);
-  now.velocities = atoms.v.to_host(exec);
-  return now;
+  return state_->state(exec);
+}
+
+template <class Exec>
+EamResults Dynamics<Exec>::results(const Exec& exec) {
+  return state_->results(exec);
+}
+
+template <class Exec>
+void Dynamics<Exec>::set_dt(double dt) {
+  state_->set_dt(dt);
+}
+
+template <class Exec>
+void Dynamics<Exec>::set_thermostat(const std::optional<Langevin>& thermostat) {
+  state_->set_thermostat(thermostat);
+}
+
+template <class Exec>
+void Dynamics<Exec>::set_barostat(const std::optional<Barostat>& barostat) {
+  state_->set_barostat(barostat);
+}
+
+template <class Exec>
+void Dynamics<Exec>::set_cell(const Exec& exec, const Mat3& vectors) {
+  state_->set_cell(exec, vectors);
+}
+
+template <class Exec>
+Cell Dynamics<Exec>::cell() const {
+  return state_->system().cell();
 }
 
 template <class Exec>
 EamStatus Dynamics<Exec>::status() const {
-  return state_->system.status;
+  return state_->system().status();
 }
 
 template <class Exec>
 std::int64_t Dynamics<Exec>::list_builds() const {
-  return state_->system.builds;
+  return state_->system().builds();
 }
 
 #define POTENTIA_DYNAMICS(Exec) template class Dynamics<Exec>;

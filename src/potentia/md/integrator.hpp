@@ -1,194 +1,158 @@
-// Time steps, for atoms that are all here or divided among processes.
+// Time steps, with the thermostat and the barostat, on any system.
 #pragma once
 
-#include <potentia/core/buffer.hpp>
-#include <potentia/md.hpp>
-#include <potentia/md/kernels.hpp>
-#include <potentia/md/kinds.hpp>
-
-#include <algorithm>
+#include <potentia/core/hash.hpp>
+#include <potentia/md/barostat.hpp>
+#include <potentia/md/driver.hpp>
+#include <potentia/md/velocities.hpp>
 
 namespace potentia::detail::md {
 
-/// The first `count` atoms are moved here. Positions and types may go on with ghosts.
+/// Between calls the system has its forces and totals for the present positions.
 template <class Exec>
-struct AtomArrays {
-  Index count = 0;
-  Buffer<Exec, Vec3> x{"potentia::md::positions"};
-  Buffer<Exec, Vec3> v{"potentia::md::velocities"};
-  Buffer<Exec, Vec3> f{"potentia::md::forces"};
-  Buffer<Exec, int> types{"potentia::md::types"};
-  Buffer<Exec, Index> ids{"potentia::md::ids"};  // empty if an atom's place is its number
-
-  static Span<double> flat(const Buffer<Exec, Vec3>& buffer) {
-    return Span<double>(reinterpret_cast<double*>(buffer.data()), 3 * buffer.size());
-  }
-  static Array<double**> rows(const Buffer<Exec, Vec3>& buffer) {
-    return row_major(flat(buffer).data(), buffer.size(), 3);
-  }
-
-  /// Atoms are named in messages from `first_id` on. Velocities start at zero.
-  void load(const Exec& exec, const Structure& start, Index first_id = 0) {
-    const std::size_t n = start.positions.size();
-    const auto require = [](bool holds, const auto&... cause) {
-      if (!holds) fail("potentia::Dynamics: ", cause...);
-    };
-    require(start.types.size() == n, start.types.size(), " types for ", n, " positions");
-    for (const auto* vectors : {&start.velocities, &start.momenta}) {
-      require(vectors->empty() || vectors->size() == n, vectors->size(), " velocities or momenta for ", n,
-              " positions");
-      for (std::size_t i = 0; i < vectors->size(); ++i)
-        require(is_finite((*vectors)[i]), "the velocity of atom ", first_id + i, " is not finite");
-    }
-    for (std::size_t i = 0; i < n; ++i)
-      require(start.types[i] >= 0 && start.types[i] < static_cast<int>(start.type_names.size()), "the type of atom ",
-              first_id + i, " is out of range");
-    count = static_cast<Index>(n);
-    types.assign(exec, start.types);
-    x.assign(exec, start.positions);
-    v.fill(exec, count, Vec3{});
-    f.resize(exec, count);
-  }
-};
-
-inline void check_options(const DynamicsOptions& options) {
-  const auto in_range = [](const char* name, double value, bool may_be_zero) {
-    if (!(is_finite(value) && (value > 0 || (may_be_zero && value == 0))))
-      fail("potentia::Dynamics: ", name, " is ", value,
-           may_be_zero ? ", expected zero or more" : ", expected more than zero");
-  };
-  in_range("dt", options.dt, false);
-  in_range("the initial temperature", options.initial_temperature.value_or(0), true);
-  in_range("the thermostat's temperature", options.thermostat.value_or(Langevin{}).temperature, true);
-  in_range("the thermostat's damping time", options.thermostat.value_or(Langevin{}).damping, false);
-}
-
-/// A System has the members `atoms`, `total` (the number of all atoms), `totals`, `status` and `builds`, and:
-///
-///   void find_forces(exec, with_totals);   which may reorder the atoms
-///   Value merged(Value);                   over all processes
-template <class Exec, class System>
-class Integrator {
+class Integrator : public Driver<Exec> {
  public:
-  /// `kinds` are those of `start`, over all processes.
-  template <class... Extra>
-  Integrator(const Exec& exec, const EamPotential& potential, const Structure& start, const DynamicsOptions& options,
-             const AtomKinds& kinds, Extra&... extra)
-      : Integrator(kinds.with_kinds_for_types(start), exec, potential, start, options, kinds, extra...) {}
+  Integrator(std::unique_ptr<Processes<Exec>> processes, const Exec& exec, const MakeField<Exec>& make_field,
+             const std::map<std::string, double>& default_masses, const Structure& share,
+             const DynamicsOptions& options)
+      : Driver<Exec>("Dynamics", std::move(processes)), seed_(options.seed), step_(share.step) {
+    this->collectively([&] {
+      this->require_same("the options", options.initial_temperature.value_or(-1), options.seed, options.zero_momentum);
+      require_positive("Dynamics", "the initial temperature", options.initial_temperature.value_or(0), true);
+      this->simulation_.emplace("Dynamics", exec, this->processes(), make_field, default_masses, share, options.skin);
+      set_dt(options.dt);
+      if (share.time && *share.time != time()) clock_ = {step_, *share.time};
+      set_thermostat(options.thermostat);
+      set_barostat(options.barostat);
+      start_motion(exec, share, options);
+      runaway_.fill(exec, 1, INT64_MAX);
+      system().evaluate(exec, Wanted::totals);
+    });
+  }
+
+  void set_dt(double dt) {
+    this->collectively([&] {
+      this->require_same("the options", dt);
+      require_positive("Dynamics", "dt", dt);
+      if (dt_ > 0 && dt != dt_) clock_ = {step_, time()};
+      dt_ = dt;
+    });
+  }
+
+  void set_thermostat(const std::optional<Langevin>& thermostat) {
+    this->collectively([&] {
+      const Langevin bath = thermostat.value_or(Langevin{});
+      const Ramp ramp = bath.ramp.value_or(Ramp{bath.temperature});
+      this->require_same("the options", !thermostat, bath.temperature, bath.damping, ramp.temperature, ramp.steps);
+      require_positive("Dynamics", "the thermostat's temperature", bath.temperature, true);
+      require_positive("Dynamics", "the thermostat's damping time", bath.damping);
+      require_positive("Dynamics", "the ramp's temperature", ramp.temperature, true);
+      require_positive("Dynamics", "the ramp's number of steps", static_cast<double>(ramp.steps), true);
+      if (barostat_ && !thermostat) fail("potentia::Dynamics: the barostat needs a thermostat");
+      thermostat_ = thermostat;
+      ramp_start_ = step_;
+    });
+  }
+
+  void set_barostat(const std::optional<Barostat>& barostat) {
+    this->collectively([&] {
+      const Barostat wanted = barostat.value_or(Barostat{});
+      this->require_same("the options", !barostat, wanted.pressure, static_cast<int>(wanted.cell), wanted.damping);
+      if (!barostat) return barostat_.reset();
+      require_positive("Dynamics", "the barostat's damping time", wanted.damping);
+      if (!thermostat_) fail("potentia::Dynamics: the barostat needs a thermostat");
+      if (wanted.cell != CellFreedom::iso && wanted.cell != CellFreedom::aniso)
+        fail("potentia::Dynamics: the barostat must be iso or aniso");
+      barostat_ = CellRescaling(wanted, system().cell(), this->simulation_->atom_count());
+    });
+  }
+
+  void set_cell(const Exec& exec, const Mat3& vectors) {
+    this->collectively([&] {
+      const Cell cell{vectors, system().cell().periodic};
+      this->require_same("the cell", hash_of(std::vector{vectors}));
+      if (!is_finite(vectors) || !spans_space(periodic_frame(cell)))
+        fail("potentia::Dynamics::set_cell: the vectors must be finite, and the periodic ones independent");
+      if (barostat_) barostat_ = CellRescaling(barostat_->settings(), cell, this->simulation_->atom_count());
+      this->fatally("set_cell", [&] {
+        deform(exec, vectors);
+        system().evaluate(exec, Wanted::totals);
+      });
+    });
+  }
 
   Thermo advance(const Exec& exec, Index steps) {
-    if (steps < 0 || steps > INT32_MAX)
-      fail("potentia::Dynamics::advance: steps is ", steps, ", expected 0 to ", INT32_MAX);
-    if (failed_) fail("potentia::Dynamics::advance: the run has blown up");
-    failed_ = true;
-    take_steps(exec, steps);
-    failed_ = false;
-    const double twice_kinetic = system.merged(reduce<Sums<double, 1>>(
-        "potentia::md::kick", exec, 3 * system.atoms.count, Kick{atoms(), steps > 0 ? options_.dt / 2 : 0}))[0];
-    const double volume = std::abs(determinant(record_.cell.vectors));
-    const auto& virial = system.totals.virial;
-    return {record_.step, system.totals.energy, twice_kinetic / 2,
-            freedoms_ > 0 ? twice_kinetic / (freedoms_ * boltzmann) : 0,
-            volume > 0 ? (twice_kinetic + virial[0] + virial[1] + virial[2]) / (3 * volume) * bar_per_ev_density : NAN};
+    Thermo row{};
+    this->collectively([&] {
+      this->check_steps(steps);
+      this->fatally("advance", [&] { take_steps(exec, steps); });
+      row = finish_step(exec, steps > 0);
+    });
+    return row;
   }
 
-  /// All of the state but the positions and velocities.
-  const Structure& without_motion() const { return record_; }
+  Structure state(const Exec& exec) const {
+    Structure now;
+    this->collectively([&] {
+      now = this->simulation_->state(exec);
+      now.velocities = velocities_->in_first_order(exec);
+    });
+    now.step = step_;
+    now.time = time();
+    now.element_masses.clear();
+    for (std::size_t type = 0; type < now.type_names.size(); ++type)
+      if (!now.type_names[type].empty())
+        now.element_masses[now.type_names[type]] = this->simulation_->kinds().type_masses()[type];
+    return now;
+  }
 
-  System system;
+  using Driver<Exec>::system;
 
  private:
-  template <class... Extra>
-  Integrator(const std::optional<Structure>& start_by_kinds, const Exec& exec, const EamPotential& potential,
-             const Structure& start, const DynamicsOptions& options, const AtomKinds& kinds, Extra&... extra)
-      : system(exec, potential, start_by_kinds ? *start_by_kinds : start, options.precision, options.skin, extra...),
-        options_(options),
-        longest_move_(potential.cutoff / 2),
-        record_{start.cell, start.type_names, start.types, {},          {},        {},          start.step,
-                false,      start.masses,     {},          start.fixed, start.ids, start.origin} {
-    check_options(options);
-    for (std::size_t type = 0; type < start.type_names.size(); ++type)
-      if (!start.type_names[type].empty()) record_.element_masses[start.type_names[type]] = kinds.type_masses()[type];
-    std::vector<double> responses;
-    for (const AtomKind& kind : kinds.all())
-      for (const bool is_fixed : kind.fixed) responses.push_back(is_fixed ? 0 : 1 / (ev_per_mass_speed2 * kind.mass));
-    per_inertia_.assign(exec, responses);
-    runaway_.fill(exec, 1, INT64_MAX);
-    count_freedoms(start);
+  double time() const { return clock_.time + static_cast<double>(step_ - clock_.step) * dt_; }
+
+  /// The thermostat's kT in the step that leads to `step`.
+  double thermal_energy(Index step) const {
+    if (!thermostat_) return 0;
+    const Ramp ramp = thermostat_->ramp.value_or(Ramp{thermostat_->temperature});
+    if (step - ramp_start_ >= ramp.steps) return boltzmann * ramp.temperature;
+    const double progress = static_cast<double>(step - ramp_start_) / static_cast<double>(ramp.steps);
+    return boltzmann * (thermostat_->temperature + progress * (ramp.temperature - thermostat_->temperature));
+  }
+
+  Vec3 freedoms() const { return velocities_->freedoms(!thermostat_ || center_ || is_as_drawn_); }
+
+  void start_motion(const Exec& exec, const Structure& share, const DynamicsOptions& options) {
+    velocities_.emplace(exec, *this->simulation_);
+    is_as_drawn_ = options.initial_temperature.has_value();
     if (options.initial_temperature)
-      draw_velocities(exec, *options.initial_temperature);
-    else if (!start.velocities.empty() || !start.momenta.empty())
-      take_velocities(exec, start, kinds);
-    system.find_forces(exec, true);
+      velocities_->draw(exec, *options.initial_temperature, seed_);
+    else if (!share.velocities.empty() || !share.momenta.empty())
+      velocities_->take(exec, share);
+    if (options.zero_momentum) center_ = velocities_->hold_center(exec, {});
   }
 
-  Atoms atoms() const {
-    const AtomArrays<Exec>& a = system.atoms;
-    return {a.flat(a.x), a.flat(a.v), a.flat(a.f), *a.types, *per_inertia_, *a.ids};
+  void deform(const Exec& exec, const Mat3& vectors) {
+    const Strain strain = system().deform(exec, vectors);
+    if (center_) center_ = strain.moved(*center_);
   }
 
-  /// Along an axis on which no atom is fixed, the total momentum is conserved, and takes one degree of freedom.
-  void count_freedoms(const Structure& start) {
-    Sums<double, 3> fixed;
-    for (const auto& axes : start.fixed)
-      for (int c = 0; c < 3; ++c) fixed[c] += axes[c] ? 1 : 0;
-    fixed = system.merged(fixed);
-    for (int c = 0; c < 3; ++c) {
-      keeps_momentum_[c] = fixed[c] == 0;
-      freedoms_ += static_cast<double>(system.total) - (keeps_momentum_[c] ? 1 : fixed[c]);
-    }
-  }
-
-  void draw_velocities(const Exec& exec, double temperature) {
-    using Draw = DrawVelocities;
-    if (freedoms_ <= 0) return;
-    const Index count = system.atoms.count;
-    const auto sum = system.merged(
-        reduce<Draw::Total>("potentia::md::draw_velocities", exec, count, Draw{atoms(), Noise(options_.seed, -1)}));
-    Vec3 drift{};
-    double mass = 0;  // of all atoms, if there is any drift
-    for (int c = 0; c < 3; ++c) {
-      if (!keeps_momentum_[c]) continue;
-      mass = sum[Draw::mass + c];
-      drift[c] = sum[Draw::momentum + c] * (1 / mass);
-    }
-    const double twice_kinetic = sum[Draw::twice_kinetic] - mass * dot(drift, drift);
-    const double scale = std::sqrt(freedoms_ * boltzmann * temperature / twice_kinetic);
-    for_each("potentia::md::rescale_velocities", exec, count,
-             RescaleVelocities{atoms().v, {drift[0], drift[1], drift[2]}, scale});
-  }
-
-  void take_velocities(const Exec& exec, const Structure& start, const AtomKinds& kinds) {
-    std::vector<Vec3> velocities(start.positions.size());
-    for (std::size_t i = 0; i < velocities.size(); ++i) {
-      const AtomKind kind = kinds.kind_in(start, i);
-      velocities[i] = start.velocities.empty() ? scaled(start.momenta[i], 1 / kind.mass) : start.velocities[i];
-      for (int c = 0; c < 3; ++c)
-        if (kind.fixed[c]) velocities[i][c] = 0;
-    }
-    system.atoms.v.assign(exec, velocities);
-  }
-
-  void stop_if_runaway(const Exec& exec, Index last_look) {
-    const FirstRow code = system.merged(FirstRow{runaway_.to_host(exec)[0]});
-    if (code.found())
-      fail("the run blew up at step ", last_look + (code.row >> Move::atom_bits), ": atom ",
-           code.row & ((Index{1} << Move::atom_bits) - 1), " (counted from 0) would move over ", longest_move_,
-           " angstrom, or its force is not finite. Look for overlapping atoms, or shorten the time step");
-  }
+  bool rescales_after(Index step) const { return barostat_ && step % barostat_->interval(dt_) == 0; }
 
   void take_steps(const Exec& exec, Index steps) {
-    const Langevin bath = options_.thermostat.value_or(Langevin{});
-    const double dt = options_.dt;
-    const double retained = options_.thermostat ? std::exp(-dt / bath.damping) : 1;
-    Index last_look = record_.step;
+    const double retained = thermostat_ ? std::exp(-dt_ / thermostat_->damping) : 1;
+    Index last_look = step_;
     for (Index i = 1; i <= steps; ++i) {
-      const Index step = ++record_.step;
-      for_each("potentia::md::move", exec, 3 * system.atoms.count,
-               Move{atoms(), i == 1 ? dt / 2 : dt, dt, longest_move_, retained, boltzmann * bath.temperature,
-                    Noise(options_.seed, step), step - last_look, *runaway_});
+      const Index step = ++step_;
+      is_as_drawn_ = false;
       try {
-        system.find_forces(exec, i == steps);
+        if (rescales_after(step - 1))
+          deform(exec, barostat_->next_vectors(system().cell(), system().totals().virial, freedoms(),
+                                               thermal_energy(step), dt_, seed_, step - 1));
+        for_each("potentia::md::move", exec, 3 * system().atoms.count,
+                 Move{velocities_->atoms(), i == 1 ? dt_ / 2 : dt_, dt_, longest_move(), retained, thermal_energy(step),
+                      Noise(seed_, step), step - last_look, *runaway_});
+        system().evaluate(exec, i == steps ? Wanted::totals : rescales_after(step) ? Wanted::virial : Wanted::forces);
       } catch (const OutOfMemory&) {
         throw;
       } catch (const Error& error) {
@@ -202,13 +166,62 @@ class Integrator {
     }
   }
 
-  DynamicsOptions options_;
-  double longest_move_;
-  Structure record_;  // all of the state but the positions and velocities
-  double freedoms_ = 0;
-  std::array<bool, 3> keeps_momentum_{};
-  bool failed_ = false;
-  Buffer<Exec, double> per_inertia_{"potentia::md::inverse_masses"};
+  double longest_move() const { return system().cutoff() / 2; }
+
+  void stop_if_runaway(const Exec& exec, Index last_look) {
+    Reduction own;
+    own.first.note(runaway_.to_host(exec)[0]);
+    const FirstRow code = this->processes().merged(own).first;
+    if (code.found())
+      fail("the run blew up at step ", last_look + (code.row >> Move::atom_bits), ": atom ",
+           code.row & ((Index{1} << Move::atom_bits) - 1), " (counted from 0) would move over ", longest_move(),
+           " angstrom, or its force is not finite. Look for overlapping atoms, or shorten the time step");
+  }
+
+  /// Returns the sum of m v v.
+  Kick::Total kick(const Exec& exec, double time) {
+    return this->processes().sum(
+        reduce<Kick::Total>("potentia::md::kick", exec, system().atoms.count, Kick{velocities_->atoms(), time}));
+  }
+
+  Thermo finish_step(const Exec& exec, bool has_moved) {
+    Kick::Total kinetic = kick(exec, has_moved ? dt_ / 2 : 0);
+    // All atoms have the same friction, and no force depends on where the centre of mass is. So it moves on its own,
+    // and stopping it once gives the same atoms as stopping it on every step.
+    if (center_ && has_moved) {
+      velocities_->hold_center(exec, center_);
+      kinetic = kick(exec, 0);
+    }
+    Virial virial = system().totals().virial;
+    for (int k = 0; k < 6; ++k) virial[k] += kinetic[k];
+    const double twice_kinetic = kinetic[0] + kinetic[1] + kinetic[2], count = dot(freedoms(), {1, 1, 1});
+    const double volume = volume_of(system().cell());
+    const auto stress = stress_of(virial, volume);
+    return {step_,
+            system().totals().energy,
+            twice_kinetic / 2,
+            count > 0 ? twice_kinetic / (count * boltzmann) : 0,
+            (0 - stress[0] - stress[1] - stress[2]) / 3,
+            time(),
+            volume,
+            stress};
+  }
+
+  /// The time at a step since which dt has not changed.
+  struct Clock {
+    Index step = 0;
+    double time = 0;
+  };
+
+  std::uint64_t seed_;
+  Index step_, ramp_start_ = 0;
+  double dt_ = 0;
+  Clock clock_;
+  std::optional<Langevin> thermostat_;
+  std::optional<CellRescaling> barostat_;
+  std::optional<Velocities<Exec>> velocities_;
+  std::optional<Vec3> center_;  // at which the centre of mass is held
+  bool is_as_drawn_ = false;    // new velocities have no total momentum until the thermostat has acted
   Buffer<Exec, Index> runaway_{"potentia::md::runaway"};
 };
 

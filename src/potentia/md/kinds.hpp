@@ -4,7 +4,6 @@
 
 #include <potentia/core/error.hpp>
 #include <potentia/core/structure.hpp>
-#include <potentia/eam/potential.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -24,18 +23,21 @@ struct AtomKind {
 
 class AtomKinds {
  public:
+  AtomKinds() = default;
+  /// `default_masses` are the potential's. Without them every atom has the mass 1, whatever the structure says.
   /// all_ranks(kinds) returns the kinds of every process, in any order.
   template <class AllRanks>
-  AtomKinds(const EamPotential& potential, const Structure& start, const AllRanks& all_ranks) {
-    check_sizes(start);
+  AtomKinds(const std::optional<std::map<std::string, double>>& default_masses, const Structure& start,
+            const AllRanks& all_ranks)
+      : has_masses_(default_masses.has_value()) {
     // Each type's first kind has the type's own number, so usually the types are the kinds.
-    for (const std::string& name : start.type_names)
-      kinds_.push_back({static_cast<int>(kinds_.size()), mass_of_element(potential, start, name), {}});
-    for (const AtomKind& kind : kinds_) type_masses_.push_back(kind.mass);
+    for (const std::string& name : start.type_names) {
+      type_masses_.push_back(default_masses ? mass_of_element(*default_masses, start, name) : 1);
+      kinds_.push_back({static_cast<int>(kinds_.size()), type_masses_.back(), {}});
+    }
 
     std::set<AtomKind> own;
     for (std::size_t i = 0; i < start.types.size(); ++i) {
-      if (!has_valid_type(start, i)) continue;  // the system refuses this, naming the atom
       const AtomKind kind = kind_in(start, i);
       if (!(std::isfinite(kind.mass) && kind.mass > 0)) refuse_mass(start, i, kind.mass);
       own.insert(kind);
@@ -54,7 +56,7 @@ class AtomKinds {
   /// Of an atom of the structure that the constructor was given.
   AtomKind kind_in(const Structure& start, std::size_t atom) const {
     const int type = start.types[atom];
-    return {type, start.masses.empty() ? type_masses_[type] : start.masses[atom],
+    return {type, start.masses.empty() || !has_masses_ ? type_masses_[type] : start.masses[atom],
             start.fixed.empty() ? std::array<bool, 3>{} : start.fixed[atom]};
   }
   /// The masses of atoms that have none of their own.
@@ -66,30 +68,17 @@ class AtomKinds {
     Structure copy = start;
     for (std::size_t k = type_masses_.size(); k < kinds_.size(); ++k)
       copy.type_names.push_back(start.type_names[kinds_[k].type]);
-    for (std::size_t i = 0; i < start.types.size(); ++i)
-      copy.types[i] = has_valid_type(start, i) ? number_of_.at(kind_in(start, i)) : -1;
+    for (std::size_t i = 0; i < start.types.size(); ++i) copy.types[i] = number_of_.at(kind_in(start, i));
     return copy;
   }
 
  private:
-  static void check_sizes(const Structure& start) {
-    const std::size_t n = start.positions.size();
-    if (start.types.size() != n) fail("potentia::Dynamics: ", start.types.size(), " types for ", n, " positions");
-    for (const std::size_t size : {start.masses.size(), start.fixed.size()})
-      if (size > 0 && size != n)
-        fail("potentia::Dynamics: ", size, " entries in masses or fixed for ", n, " positions");
-  }
-
   /// A name that the potential lacks gets the mass 1, and is refused when the potential is loaded.
-  static double mass_of_element(const EamPotential& potential, const Structure& start, const std::string& name) {
-    if (const auto given = start.element_masses.find(name); given != start.element_masses.end()) return given->second;
-    const auto element = std::find_if(potential.elements.begin(), potential.elements.end(),
-                                      [&](const EamElement& candidate) { return candidate.name == name; });
-    return element == potential.elements.end() ? 1 : element->mass;
-  }
-
-  bool has_valid_type(const Structure& start, std::size_t atom) const {
-    return static_cast<std::size_t>(start.types[atom]) < type_masses_.size();
+  static double mass_of_element(const std::map<std::string, double>& defaults, const Structure& start,
+                                const std::string& name) {
+    for (const auto* masses : {&start.element_masses, &defaults})
+      if (const auto found = masses->find(name); found != masses->end()) return found->second;
+    return 1;
   }
 
   [[noreturn]] static void refuse_mass(const Structure& start, std::size_t atom, double mass) {
@@ -98,6 +87,7 @@ class AtomKinds {
     fail("potentia::Dynamics: the ", is_given ? "structure" : "potential", " gives ", name, " the mass ", mass);
   }
 
+  bool has_masses_ = false;
   std::vector<AtomKind> kinds_;
   std::map<AtomKind, int> number_of_;
   std::vector<double> type_masses_;

@@ -53,14 +53,18 @@ Region grown_brick(const Bricks& bricks, const std::array<int, 3>& part, const V
 
 Link link_to(const Bricks& bricks, const std::array<int, 3>& part, const Vec3& reach) {
   Link link{grown_brick(bricks, part, reach), {}, 0};
-  int image[3], inside[3];
+  int inside[3];
   for (int c = 0; c < 3; ++c) {
-    image[c] = image_of(bricks.axis[c], part[c]);
-    inside[c] = part[c] - image[c] * bricks.axis[c].parts;
+    link.image[c] = image_of(bricks.axis[c], part[c]);
+    inside[c] = part[c] - link.image[c] * bricks.axis[c].parts;
   }
-  for (int v = 0; v < 3; ++v) link.shift[v] = -bricks.cell.combine(image, v);
   link.rank = bricks.rank(inside);
   return link;
+}
+
+/// The range in fractional coordinates, with a margin for rounding.
+Vec3 reach_of(const Mat3& to_fractional, double range) {
+  return scaled({norm(to_fractional[0]), norm(to_fractional[1]), norm(to_fractional[2])}, range * (1 + 1e-6));
 }
 
 }  // namespace
@@ -77,11 +81,11 @@ Bounds wrapped_bounds(const Cell& cell, const std::vector<Vec3>& positions, Inde
   return bounds;
 }
 
-Decomposition decompose(const Cell& cell, const Bounds& occupied, double range, int rank, int ranks) {
-  const Mat3 frame = periodic_frame(cell), inverse = dual(frame);
-  Vec3 reach{}, low{}, extent{}, thickness{};
+std::array<BrickAxis, 3> choose_grid(const Cell& cell, const Bounds& occupied, double range, int ranks) {
+  const Mat3 inverse = dual(periodic_frame(cell));
+  const Vec3 reach = reach_of(inverse, range);
+  Vec3 low{}, extent{}, thickness{};
   for (int c = 0; c < 3; ++c) {
-    reach[c] = range * (1 + 1e-6) * norm(inverse[c]);  // with a margin for rounding
     extent[c] = greater(occupied.high[c] - occupied.low[c], reach[c]);
     low[c] = lesser(occupied.low[c], Bounds::limit);  // the box is empty without atoms
     if (cell.periodic[c] && extent[c] + reach[c] >= 1) extent[c] = 1;
@@ -90,14 +94,19 @@ Decomposition decompose(const Cell& cell, const Bounds& occupied, double range, 
   }
 
   const std::array<int, 3> parts = best_grid(thickness, range, ranks);
-  const std::array<int, 3> own{rank % parts[0], rank / parts[0] % parts[1], rank / parts[0] / parts[1]};
-  Decomposition result{{Matrix(frame), Matrix(inverse), {}}, {}, {}, cell};
+  std::array<BrickAxis, 3> grid{};
+  for (int c = 0; c < 3; ++c) grid[c] = {parts[c], cell.periodic[c] && parts[c] > 1, low[c], extent[c] / parts[c]};
+  return grid;
+}
+
+Decomposition decompose(const Cell& cell, const std::array<BrickAxis, 3>& grid, double range, int rank) {
+  const Mat3 frame = periodic_frame(cell), inverse = dual(frame);
+  const Vec3 reach = reach_of(inverse, range);
+  const int row = rank / grid[0].parts;
+  const std::array<int, 3> own{rank % grid[0].parts, row % grid[1].parts, row / grid[1].parts};
+  Decomposition result{{Matrix(frame), Matrix(inverse), {grid[0], grid[1], grid[2]}}, {}, {}};
   std::vector<int> near[3];
-  for (int c = 0; c < 3; ++c) {
-    result.bricks.axis[c] = {parts[c], cell.periodic[c] && parts[c] > 1, low[c], extent[c] / parts[c]};
-    result.local_cell.periodic[c] = cell.periodic[c] && parts[c] == 1;
-    near[c] = parts_in_reach(result.bricks.axis[c], own[c], reach[c]);
-  }
+  for (int c = 0; c < 3; ++c) near[c] = parts_in_reach(grid[c], own[c], reach[c]);
   result.interior = grown_brick(result.bricks, own, scaled(reach, -1));
   for (const int z : near[2])
     for (const int y : near[1])

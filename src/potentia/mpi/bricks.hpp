@@ -20,10 +20,10 @@ struct Region {
   }
 };
 
-/// The atoms in `needed` are ghosts on `rank`, once they are moved by `shift`.
+/// The atoms in `needed` are ghosts on `rank`, once they are moved back by `image` lattice vectors.
 struct Link {
   Region needed;
-  double shift[3];
+  int image[3];
   int rank;
 };
 
@@ -51,13 +51,15 @@ struct Decomposition {
   Bricks bricks;
   Region interior;          ///< Of this rank's brick: no ghost is in range of an atom there.
   std::vector<Link> links;  ///< By rank.
-  Cell local_cell;          ///< Open along the divided axes.
 };
 
 /// The fractional range of some atoms, once they are wrapped into the cell.
 Bounds wrapped_bounds(const Cell& cell, const std::vector<Vec3>& positions, Index first_id);
 
 /// The grid with the least volume of bricks and halos, over the space that the atoms occupy.
-Decomposition decompose(const Cell& cell, const Bounds& occupied, double range, int rank, int ranks);
+std::array<BrickAxis, 3> choose_grid(const Cell& cell, const Bounds& occupied, double range, int ranks);
+
+/// One rank's place in that grid. The cell may have deformed since the grid was chosen.
+Decomposition decompose(const Cell& cell, const std::array<BrickAxis, 3>& grid, double range, int rank);
 
 }  // namespace potentia::detail::mpi

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <potentia/core/error.hpp>
+#include <potentia/core/hash.hpp>
 
 #include <mpi.h>
 
@@ -12,8 +13,8 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <numeric>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 namespace potentia::detail::mpi {
@@ -82,13 +83,16 @@ class Communicator {
   void start(const Route& route, const void* from, void* to, std::size_t element_bytes);
   void finish();
 
-  /// Takes each host record to the rank that its member `rank` names.
-  template <class Record>
-  std::vector<Record> deliver(std::vector<Record> records) {
-    std::stable_sort(records.begin(), records.end(), [](const Record& a, const Record& b) { return a.rank < b.rank; });
-    std::vector<std::int64_t> counts(size_);
-    for (const Record& record : records) ++counts[record.rank];
-    return transfer(route(counts), records);
+  /// Takes row i of a host array to the rank to[i]. Rows arrive in the order of their senders, and then in their own.
+  template <class T>
+  std::vector<T> deliver(const std::vector<int>& to, const std::vector<T>& rows, std::size_t width = 1) {
+    std::vector<std::int64_t> counts(size_), next(size_);
+    for (const int rank : to) ++counts[rank];
+    std::exclusive_scan(counts.begin(), counts.end(), next.begin(), std::int64_t{0});
+    std::vector<T> sorted(rows.size());
+    for (std::size_t i = 0; i < to.size(); ++i)
+      std::copy_n(rows.data() + i * width, width, sorted.data() + next[to[i]]++ * width);
+    return transfer(route(counts), sorted, width);
   }
 
   /// Every rank's host records, in the order of the ranks.
@@ -101,10 +105,10 @@ class Communicator {
 
  private:
   template <class Record>
-  std::vector<Record> transfer(const Route& way, const std::vector<Record>& records) {
-    std::vector<Record> arrivals(way.received());
+  std::vector<Record> transfer(const Route& way, const std::vector<Record>& records, std::size_t width = 1) {
+    std::vector<Record> arrivals(way.received() * width);
     agree();
-    start(way, records.data(), arrivals.data(), sizeof(Record));
+    start(way, records.data(), arrivals.data(), width * sizeof(Record));
     finish();
     return arrivals;
   }
@@ -120,12 +124,6 @@ class Communicator {
   std::optional<Failure> failure_;
   std::vector<MPI_Request> requests_;
 };
-
-/// For require_same(), of values without padding.
-template <class T>
-std::size_t hash_of(const std::vector<T>& values) {
-  return std::hash<std::string_view>()({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
-}
 
 /// Whether MPI takes pointers to device memory. POTENTIA_GPU_AWARE_MPI=1 or 0 overrides what the library says.
 bool mpi_is_gpu_aware();

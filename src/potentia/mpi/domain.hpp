@@ -2,7 +2,7 @@
 #pragma once
 
 #include <potentia/core/selection.hpp>
-#include <potentia/md/integrator.hpp>
+#include <potentia/md/system.hpp>
 #include <potentia/mpi/migration.hpp>
 #include <potentia/mpi/transfer.hpp>
 #include <potentia/neighbors/displacements.hpp>
@@ -10,48 +10,53 @@
 #include <potentia/neighbors/reduced_cell.hpp>
 
 #include <numeric>
+#include <utility>
 
 namespace potentia::detail::mpi {
 
 using md::AtomArrays;
 using neighbors::Displacements;
+using neighbors::Strain;
 
 template <class Exec>
 class Domain {
  public:
-  /// Holds the share as it is until the first regroup().
-  Domain(const Exec& exec, Communicator& comm, const Structure& share, double range, int exchange_width,
-         AtomArrays<Exec>& atoms)
-      : comm_(comm), transfer_(comm), atoms_(atoms), width_(exchange_width) {
-    const std::vector<Index> counts = comm.from_each_rank(static_cast<Index>(share.positions.size()));
+  /// The atoms are the share, and stay as they are until the first regroup(). `cell` is the system's, which may change.
+  Domain(const Exec& exec, Communicator& comm, const Structure& share, const Cell& cell, double range,
+         int exchange_width, AtomArrays<Exec>& atoms)
+      : comm_(comm), transfer_(comm), atoms_(atoms), cell_(cell), basis_(cell), range_(range), width_(exchange_width) {
+    const std::vector<Index> counts = comm.from_each_rank(atoms.count);
     std::partial_sum(counts.begin(), counts.end(), std::back_inserter(first_ids_));
     const Index first = first_ids_[comm.rank()];
-    atoms.load(exec, share, first);
     for_each("potentia::mpi::number_atoms", exec, atoms.count, NumberAtoms{atoms.ids.resize(exec, atoms.count), first});
-    images_.fill(exec, 3 * atoms.count, 0);
+    atoms.images.fill(exec, 3 * atoms.count, 0);
     ranks_.resize(exec, atoms.count);
 
-    const Cell cell = neighbors::reduced_cell(share.cell);
-    const Bounds occupied = comm.merged(wrapped_bounds(cell, share.positions, first));
+    const Bounds occupied = comm.merged(wrapped_bounds(basis_.of(cell), share.positions, first));
     occupied.refuse_outside();
-    refuse_crowding(cell, range);
-    space_ = decompose(cell, occupied, range, comm.rank(), comm.size());
-    links_.assign(exec, space_.links);
+    grid_ = choose_grid(basis_.of(cell), occupied, range, comm.size());
   }
 
-  Index total() const { return first_ids_.back(); }
   Index interior() const { return interior_; }
-  const Cell& local_cell() const { return space_.local_cell; }
+  /// The vectors that images count.
+  Matrix lattice() const { return Matrix(basis_.of(cell_).vectors); }
+  /// Open along the divided axes.
+  Cell local_cell() const {
+    Cell local = basis_.of(cell_);
+    for (int c = 0; c < 3; ++c) local.periodic[c] = local.periodic[c] && grid_[c].parts == 1;
+    return local;
+  }
 
-  /// Since the last regroup(), on this rank.
-  Displacements displacements(const Exec& exec) const {
+  /// On this rank, since the last regroup() and apart from that strain.
+  Displacements displacements(const Exec& exec, const Strain& strain) const {
     return reduce<Displacements>(
         "potentia::mpi::displacements", exec, atoms_.count,
-        neighbors::MeasureDisplacements{*PositionsRef<Exec>(atoms_.rows(atoms_.x)), *built_at_});
+        neighbors::MeasureDisplacements{*PositionsRef<Exec>(atoms_.rows(atoms_.x)), *built_at_, strain});
   }
 
   /// Takes each atom to its owner, and makes the ghosts anew.
   void regroup(const Exec& exec) {
+    if (std::exchange(divided_, cell_.vectors) != cell_.vectors) divide_space(exec);
     migrate(exec);
     const auto ends = halo_.select(exec, links_.size(), gathered_.size() - interior_,
                                    IsNeeded{*links_, fractions_.data() + 3 * interior_});
@@ -74,70 +79,107 @@ class Domain {
   /// These two start to refresh the ghosts, and finish() ends that.
   void start_positions(const Exec& exec) {
     for_each("potentia::mpi::pack_positions", exec, route_.sent(),
-             PackPositions{halo_.items(), halo_.groups(), *links_, atoms_.flat(atoms_.x), atoms_.flat(positions_out_)});
+             PackPositions{halo_.items(), halo_.groups(), *links_, lattice(), atoms_.flat(atoms_.x),
+                           atoms_.flat(positions_out_)});
     transfer_.start(exec, route_, positions_out_.data(), atoms_.x.data() + atoms_.count);
   }
-  void start_embedded(const Exec& exec, Eam<Exec>& eam) {
-    comm_.attempt([&] { eam.pack(exec, halo_.items(), *embedded_out_); });
+  void start_embedded(const Exec& exec, md::ForceField<Exec>& field) {
+    comm_.attempt([&] { field.pack(exec, halo_.items(), *embedded_out_); });
     transfer_.start(exec, route_, embedded_out_.data(), embedded_in_.data(), width_);
   }
   void finish(const Exec& exec) { transfer_.finish(exec); }
-  void unpack_embedded(const Exec& exec, Eam<Exec>& eam) { eam.unpack(exec, *ghosts_, *embedded_in_); }
+  void unpack_embedded(const Exec& exec, md::ForceField<Exec>& field) { field.unpack(exec, *ghosts_, *embedded_in_); }
 
-  /// The owned atoms, at their true positions.
-  std::vector<AtomState> owned_atoms(const Exec& exec) {
-    moving_.select(exec, 1, atoms_.count, IsLeaving{*ranks_, -1});
-    std::vector<AtomState> owned = selected(exec);
-    for (AtomState& atom : owned)
-      for (int v = 0; v < 3; ++v) atom.x[v] += space_.bricks.cell.combine(atom.image, v);
-    return owned;
-  }
-
-  /// Takes records with an `id` and a `rank` to the ranks whose shares had those atoms, and puts them in order.
-  template <class Record>
-  std::vector<Record> sent_home(std::vector<Record> records) {
-    for (Record& record : records)
-      record.rank =
-          static_cast<int>(std::upper_bound(first_ids_.begin(), first_ids_.end(), record.id) - first_ids_.begin() - 1);
-    records = comm_.deliver(std::move(records));
-    std::sort(records.begin(), records.end(), [](const Record& a, const Record& b) { return a.id < b.id; });
+  /// Takes a row of `width` values for each owned atom to the rank whose share had it, and puts the rows in order.
+  std::vector<double> sent_home(const Exec& exec, const std::vector<double>& rows, int width) {
+    const std::vector<Index> own_ids = copy_to_host(exec, atoms_.ids.data(), atoms_.count);
+    std::vector<int> homes;
+    homes.reserve(own_ids.size());
+    for (const Index id : own_ids)
+      homes.push_back(
+          static_cast<int>(std::upper_bound(first_ids_.begin(), first_ids_.end(), id) - first_ids_.begin() - 1));
+    const std::vector<Index> ids = comm_.deliver(homes, own_ids);
+    const std::vector<double> arrived = comm_.deliver(homes, rows, width);
     const Index first = first_ids_[comm_.rank()];
-    bool is_whole = static_cast<Index>(records.size()) == first_ids_[comm_.rank() + 1] - first;
-    for (std::size_t i = 0; i < records.size(); ++i) is_whole &= records[i].id == first + static_cast<Index>(i);
-    if (!is_whole) fail("potentia::mpi: an atom was lost or doubled");
-    return records;
+    std::vector<bool> is_home(first_ids_[comm_.rank() + 1] - first);
+    std::vector<double> ordered(is_home.size() * width);
+    for (std::size_t k = 0; k < ids.size(); ++k) {
+      is_home[ids[k] - first] = true;
+      std::copy_n(&arrived[k * width], width, &ordered[(ids[k] - first) * width]);
+    }
+    if (ids.size() != is_home.size() || std::count(is_home.begin(), is_home.end(), false) > 0)
+      fail("potentia::mpi: an atom was lost or doubled");
+    return ordered;
   }
 
  private:
-  /// Before the ghosts of such a system fill the memory.
-  void refuse_crowding(const Cell& cell, double range) const {
-    if (const double mean = neighbors::mean_neighbors(cell, total(), range); mean > 2 * neighbors::most_neighbors)
-      fail("potentia::NeighborList: too many atoms lie within ", range, " of each other, about ", mean,
+  void divide_space(const Exec& exec) {
+    // Before the ghosts of such a system fill the memory.
+    const double mean = neighbors::mean_neighbors(cell_, first_ids_.back(), range_);
+    if (mean > 2 * neighbors::most_neighbors)
+      fail("potentia::NeighborList: too many atoms lie within ", range_, " of each other, about ", mean,
            "; the limit is ", neighbors::most_neighbors, " (are the lengths in the right unit?)");
+    space_ = decompose(basis_.of(cell_), grid_, range_, comm_.rank());
+    links_.assign(exec, space_.links);
   }
 
   LocalAtoms local_atoms() const {
-    return {atoms_.flat(atoms_.x), atoms_.flat(atoms_.v), *atoms_.ids, *images_, *atoms_.types, *ranks_, *arrivals_};
+    return {atoms_.flat(atoms_.x), *atoms_.ids, *atoms_.images, *atoms_.types, *ranks_, *arrivals_};
   }
 
+  /// Of the selected atoms.
   void gather(const Exec& exec, Span<double> fractions) {
     for_each("potentia::mpi::gather_atoms", exec, moving_.size(),
              GatherAtoms{local_atoms(), moving_.items(), space_.bricks.to_fractional,
                          gathered_.resize(exec, moving_.size()), fractions});
   }
-  std::vector<AtomState> selected(const Exec& exec) {
-    gather(exec, {});
-    return gathered_.to_host(exec);
+  /// The field starts at `offset` in the arrivals' rows.
+  void gather_field(const Exec& exec, const md::CarriedField<Exec>& field, int offset, std::uint32_t* to, int stride) {
+    const std::uint32_t* arrivals = arrived_fields_.size() > 0 ? arrived_fields_.data() + offset : nullptr;
+    for_each("potentia::mpi::gather_field", exec, moving_.size() * field.width,
+             GatherField{moving_.items(), atoms_.count, field.width, field.words.data(), arrivals, carried_width(), to,
+                         stride});
+  }
+  int carried_width() const {
+    int width = 0;
+    for (const auto& field : atoms_.carried) width += field.width;
+    return width;
   }
 
-  /// Leaves the atoms that now belong here in `gathered_`. The few that change rank go through the host.
+  /// The few atoms that change rank go through the host.
+  void send_leavers(const Exec& exec) {
+    moving_.select(exec, 1, atoms_.count, IsLeaving{*ranks_, comm_.rank()});
+    gather(exec, {});
+    const std::vector<AtomState> leavers = gathered_.to_host(exec);
+    std::vector<int> owners;
+    owners.reserve(leavers.size());
+    for (const AtomState& atom : leavers) owners.push_back(atom.rank);
+    arrivals_.assign(exec, comm_.deliver(owners, leavers));
+
+    const int width = carried_width();
+    if (width == 0) return;
+    words_.resize(exec, moving_.size() * width);
+    int offset = 0;
+    for (const auto& field : atoms_.carried) {
+      if (moving_.size() > 0) gather_field(exec, field, offset, words_.data() + offset, width);
+      offset += field.width;
+    }
+    arrived_fields_.assign(exec, comm_.deliver(owners, words_.to_host(exec), width));
+  }
+
+  /// Leaves the atoms that now belong here in `gathered_`, and their fields in that order.
   void migrate(const Exec& exec) {
     for_each("potentia::mpi::find_owners", exec, atoms_.count, FindOwners{space_.bricks, local_atoms()});
-    moving_.select(exec, 1, atoms_.count, IsLeaving{*ranks_, comm_.rank()});
-    arrivals_.assign(exec, comm_.deliver(selected(exec)));
+    send_leavers(exec);
     interior_ = moving_.select(exec, 2, atoms_.count + arrivals_.size(),
                                IsStaying{local_atoms(), space_.bricks.to_fractional, space_.interior, comm_.rank()})[0];
     gather(exec, fractions_.resize(exec, 3 * moving_.size()));
+    int offset = 0;
+    for (auto& field : atoms_.carried) {
+      gather_field(exec, field, offset, words_.resize(exec, moving_.size() * field.width).data(), field.width);
+      std::swap(field.words, words_);
+      offset += field.width;
+    }
   }
 
   void make_room(const Exec& exec, Index owned) {
@@ -146,9 +188,8 @@ class Domain {
     atoms_.x.resize(exec, owned + received);
     atoms_.types.resize(exec, owned + received);
     atoms_.ids.resize(exec, owned + received);
-    atoms_.v.resize(exec, owned);
     atoms_.f.resize(exec, owned);
-    images_.resize(exec, 3 * owned);
+    atoms_.images.resize(exec, 3 * owned);
     built_at_.resize(exec, 3 * owned);
     ranks_.fill(exec, owned, comm_.rank());
     ghosts_.resize(exec, received);
@@ -164,20 +205,25 @@ class Domain {
   Communicator& comm_;
   Transfer<Exec> transfer_;
   AtomArrays<Exec>& atoms_;
+  const Cell& cell_;
+  std::optional<Mat3> divided_;  // the vectors that `space_` was made for
+  neighbors::ReducedBasis basis_;
+  double range_;
   Index width_;                      // of what the potential sends to each ghost
   std::vector<Index> first_ids_{0};  // of each rank's share, and then the total
+  std::array<BrickAxis, 3> grid_{};
   Decomposition space_{};
   Route route_;
   Index interior_ = 0;
   Selection<Exec> moving_, halo_;
   Buffer<Exec, Link> links_{"potentia::mpi::links"};
-  Buffer<Exec, int> images_{"potentia::mpi::images"};
   Buffer<Exec, int> ranks_{"potentia::mpi::ranks"};
   Buffer<Exec, int> ghosts_{"potentia::mpi::ghosts"};
   Buffer<Exec, double> built_at_{"potentia::mpi::built_at"};
   Buffer<Exec, double> fractions_{"potentia::mpi::fractions"};
   Buffer<Exec, AtomState> arrivals_{"potentia::mpi::arrivals"};
   Buffer<Exec, AtomState> gathered_{"potentia::mpi::gathered"};
+  Buffer<Exec, std::uint32_t> arrived_fields_{"potentia::mpi::arrived_fields"}, words_{"potentia::mpi::fields"};
   Buffer<Exec, Vec3> positions_out_{"potentia::mpi::positions"};
   Buffer<Exec, GhostLabel> labels_out_{"potentia::mpi::labels"}, labels_in_{"potentia::mpi::labels"};
   Buffer<Exec, double> embedded_out_{"potentia::mpi::embedded"}, embedded_in_{"potentia::mpi::embedded"};

@@ -5,9 +5,9 @@
 
 namespace potentia::detail::mpi {
 
-/// All that moves with an atom. Its true position is x plus `image` lattice vectors.
+/// What moves with an atom, beside the drivers' fields. Its true position is x plus `image` lattice vectors.
 struct AtomState {
-  double x[3], v[3];
+  double x[3];
   Index id;
   int image[3], type, rank;
 };
@@ -20,15 +20,15 @@ struct GhostLabel {
 
 /// A rank's atoms, as flat arrays, and after them those that have just arrived.
 struct LocalAtoms {
-  Span<double> x, v;
+  Span<double> x;
   Span<Index> ids;
   Span<int> images, types, ranks;
   Span<const AtomState> arrivals;
 
   KOKKOS_FUNCTION AtomState operator()(Index i) const {
     if (i >= length(ranks)) return arrivals(i - length(ranks));
-    AtomState atom{{}, {}, ids(i), {}, types(i), ranks(i)};
-    for (int c = 0; c < 3; ++c) atom.x[c] = x(3 * i + c), atom.v[c] = v(3 * i + c), atom.image[c] = images(3 * i + c);
+    AtomState atom{{}, ids(i), {}, types(i), ranks(i)};
+    for (int c = 0; c < 3; ++c) atom.x[c] = x(3 * i + c), atom.image[c] = images(3 * i + c);
     return atom;
   }
 };
@@ -94,6 +94,24 @@ struct GatherAtoms {
   }
 };
 
+/// Copies one carried field of the chosen atoms, word by word. On the way between ranks, all of an atom's fields lie
+/// side by side in one row.
+struct GatherField {
+  Span<const int> chosen;
+  Index owned;  // the items from here on are arrivals
+  int width;
+  const std::uint32_t *own, *arrivals;
+  int arrivals_stride;
+  std::uint32_t* gathered;
+  int gathered_stride;
+
+  KOKKOS_FUNCTION void operator()(Index flat) const {
+    const Index k = flat / width, word = flat - k * width, i = chosen(k);
+    gathered[k * gathered_stride + word] =
+        i < owned ? own[i * width + word] : arrivals[(i - owned) * arrivals_stride + word];
+  }
+};
+
 struct ScatterAtoms {
   Span<const AtomState> gathered;
   LocalAtoms atoms;
@@ -105,7 +123,6 @@ struct ScatterAtoms {
     atoms.types(i) = atom.type;
     for (int c = 0; c < 3; ++c) {
       built_at(3 * i + c) = atoms.x(3 * i + c) = atom.x[c];
-      atoms.v(3 * i + c) = atom.v[c];
       atoms.images(3 * i + c) = atom.image[c];
     }
   }
@@ -147,11 +164,13 @@ struct UnpackLabels {
 struct PackPositions {
   Span<const int> senders, link_of;
   Span<const Link> links;
+  Matrix lattice;
   Span<const double> x;
   Span<double> packed;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
-    for (int v = 0; v < 3; ++v) packed(3 * k + v) = x(3 * Index{senders(k)} + v) + links(link_of(k)).shift[v];
+    for (int v = 0; v < 3; ++v)
+      packed(3 * k + v) = x(3 * Index{senders(k)} + v) - lattice.combine(links(link_of(k)).image, v);
   }
 };
 

@@ -1,7 +1,8 @@
-// A list in a cell that changes between builds, as it does under a barostat.
+// A list in a cell that changes between builds, for a caller that decides itself when to build.
 #pragma once
 
 #include <potentia/neighbors.hpp>
+#include <potentia/neighbors/displacements.hpp>
 
 namespace potentia::detail::neighbors {
 
@@ -9,8 +10,11 @@ template <class Exec>
 struct ListDeformation {
   /// Keeps the list's pairs, and moves their periodic images to those of the new cell. That must be a deformation of
   /// the cell of the last build, and the caller must know that no pair has come from outside the list into the cutoff.
-  /// Call neighbors() again afterwards. The next update() builds, in the new cell. Does not wait.
+  /// Call neighbors() again afterwards. Does not wait.
   static void deform(const Exec& exec, NeighborList<Exec>& list, const Cell& cell);
+  /// Of the atoms since the last build, apart from that strain. Waits.
+  static Displacements displacements(const Exec& exec, const NeighborList<Exec>& list, const Positions& x,
+                                     const Strain& strain);
 };
 
 }  // namespace potentia::detail::neighbors

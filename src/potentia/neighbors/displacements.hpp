@@ -3,10 +3,12 @@
 
 #include <potentia/core/launch.hpp>
 #include <potentia/neighbors/rows.hpp>
+#include <potentia/neighbors/strain.hpp>
 
 namespace potentia::detail::neighbors {
 
-/// The two largest squared distances from where the atoms were at the last build.
+/// The two largest squared distances from where the atoms would be if they had only followed the cell since the last
+/// build.
 struct Displacements {
   double first = 0, second = 0;
   KOKKOS_FUNCTION void note(double square) {
@@ -17,16 +19,20 @@ struct Displacements {
     note(other.first);
     note(other.second);
   }
-  /// Whether no pair can have closed in by more than the skin.
-  bool fit_in(double skin) const { return std::sqrt(first) + std::sqrt(second) <= skin; }
+  /// No pair can have closed in by more than this.
+  double approach() const { return std::sqrt(first) + std::sqrt(second); }
 };
 
 struct MeasureDisplacements {
   Positions x;
   Span<const double> built_at;
+  Strain strain;
   KOKKOS_FUNCTION void operator()(Index atom, Displacements& largest) const {
     double square = 0;
-    for (int v = 0; v < 3; ++v) square += (x(atom, v) - built_at(3 * atom + v)) * (x(atom, v) - built_at(3 * atom + v));
+    for (int v = 0; v < 3; ++v) {
+      const double shift = x(atom, v) - strain.moved(&built_at(3 * atom), v);
+      square += shift * shift;
+    }
     largest.note(lesser(square, DBL_MAX));  // a NaN counts as far
   }
 };

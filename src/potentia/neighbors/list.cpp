@@ -8,6 +8,8 @@
 #include <potentia/neighbors/half_list.hpp>
 #include <potentia/neighbors/reduced_cell.hpp>
 
+#include <utility>
+
 namespace potentia {
 namespace detail::neighbors {
 
@@ -34,10 +36,10 @@ struct NeighborListState {
 
   double cutoff, skin;
   double range;  // with a margin for rounding
-  Mat3 frame{};
-  Mat3 frame_in_cell{};  // each vector of the frame as whole multiples of the cell's
-  std::optional<Cell> deformed_to;
-  std::array<bool, 3> periodic{};
+  Cell cell, built_in;
+  ReducedBasis basis;          // of the cell of the last build
+  Mat3 frame{};                // that the images are made of
+  Mat3 framed{};               // the cell's vectors that the frame comes from
   std::array<int, 3> reach{};  // in images, to each side
   bool valid = false, images_are_current = false;
   Index atoms = 0, owned = 0, size = 0;
@@ -61,26 +63,26 @@ struct NeighborListState {
            "; the first must be positive, the second not negative, and both finite");
   }
 
-  void set_cell(const Cell& cell) {
-    const Mat3 vectors = periodic_frame(reduced_cell(cell));
+  void set_cell(const Cell& next) {
+    const ReducedBasis reduced(next);
+    const Mat3 vectors = periodic_frame(reduced.of(next));
     if (!spans_space(vectors)) fail("potentia::NeighborList: the periodic cell vectors must be finite and independent");
     Vec3 layers{};
     double count = 1;
     for (int c = 0; c < 3; ++c) {
-      if (cell.periodic[c]) layers[c] = std::ceil(range * norm(dual(vectors)[c]));
+      if (next.periodic[c]) layers[c] = std::ceil(range * norm(dual(vectors)[c]));
       count *= 2 * layers[c] + 1;
     }
     if (!(count <= most_images))
       fail("potentia::NeighborList: the cell is too thin for a range of ", cutoff + skin, ": that spans ", count,
            " periodic images, and the limit is ", most_images);
+    images_are_current &= frame == vectors && next.vectors == built_in.vectors && next.periodic == built_in.periodic;
     frame = vectors;
-    periodic = cell.periodic;
-    const Mat3 to_fractional = dual(periodic_frame(cell));
-    for (int c = 0; c < 3; ++c)
-      for (int k = 0; k < 3; ++k) frame_in_cell[c][k] = std::round(dot(frame[c], to_fractional[k]));
-    deformed_to.reset();
+    framed = next.vectors;
+    basis = reduced;
+    built_in = cell = next;
     for (int c = 0; c < 3; ++c) reach[c] = static_cast<int>(layers[c]);
-    valid = images_are_current = false;
+    valid = false;
   }
 
   void list_images(const Exec& exec) {
@@ -92,9 +94,28 @@ struct NeighborListState {
     images_are_current = true;
   }
 
+  /// Keeps the pairs, and moves their images to those of the present cell.
+  void follow_cell(const Exec& exec) {
+    if (std::exchange(framed, cell.vectors) == cell.vectors) return;
+    frame = periodic_frame(basis.of(cell));
+    list_images(exec);
+  }
+
+  Displacements displacements(const Exec& exec, const Positions& x, const Strain& strain) const {
+    return reduce<Displacements>("potentia::neighbors::displacements", exec, atoms,
+                                 MeasureDisplacements{x, *built_at, strain});
+  }
+
+  /// Whether the list still has every pair within the cutoff. Waits.
+  bool is_complete(const Exec& exec, const Positions& x) const {
+    const Strain strain(built_in, cell);
+    const double room = strain.skin_left(cutoff, skin);
+    return room >= 0 && displacements(exec, x, strain).approach() <= room;
+  }
+
   /// In an open cell no atom is wrapped, which saves the passes some reading.
   AtomSlots slots() const {
-    return {*slot_of_atom, periodic == std::array<bool, 3>{} ? Span<int>() : *wraps, Matrix(frame), cutoff};
+    return {*slot_of_atom, cell.periodic == std::array<bool, 3>{} ? Span<int>() : *wraps, Matrix(frame), cutoff};
   }
 
   void refuse_crowding(const CountSummary& summary) const {
@@ -108,7 +129,7 @@ struct NeighborListState {
     const auto bounds =
         reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(frame))});
     bounds.refuse_outside();
-    const BinGrid grid = make_bins(frame, periodic, reach, bounds, range, atoms);
+    const BinGrid grid = make_bins(frame, cell.periodic, reach, bounds, range, atoms);
     // Until its turn comes, slot_of_atom holds the order in which atoms arrived in their buckets.
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
     members.resize(exec, atoms);
@@ -142,12 +163,14 @@ struct NeighborListState {
 
 template <class Exec>
 void ListDeformation<Exec>::deform(const Exec& exec, NeighborList<Exec>& list, const Cell& cell) {
-  auto& s = *list.state_;
-  const Mat3 vectors = periodic_frame(cell);
-  for (int c = 0; c < 3; ++c)
-    if (s.periodic[c]) s.frame[c] = combine(s.frame_in_cell[c], vectors);
-  s.list_images(exec);
-  s.deformed_to = cell;
+  list.state_->cell = cell;
+  list.state_->follow_cell(exec);
+}
+
+template <class Exec>
+Displacements ListDeformation<Exec>::displacements(const Exec& exec, const NeighborList<Exec>& list, const Positions& x,
+                                                   const Strain& strain) {
+  return list.state_->displacements(exec, x, strain);
 }
 
 }  // namespace detail::neighbors
@@ -163,6 +186,12 @@ void NeighborList<Exec>::set_cell(const Cell& cell) {
 }
 
 template <class Exec>
+void NeighborList<Exec>::deform(const Cell& cell) {
+  if (cell.periodic != state_->cell.periodic) return set_cell(cell);
+  state_->cell = cell;
+}
+
+template <class Exec>
 bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, std::optional<std::int64_t> owned) {
   using namespace detail;
   using namespace detail::neighbors;
@@ -171,13 +200,12 @@ bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, 
   const Index rows = owned.value_or(atoms);
   require_shape("NeighborList::update", "positions", *positions, {atoms, 3});
   if (rows < 0 || rows > atoms) fail("potentia::NeighborList::update: owned is ", rows, ", expected 0 to ", atoms);
-  if (s.deformed_to) s.set_cell(Cell(*s.deformed_to));
-  if (s.valid && atoms == s.atoms && rows == s.owned) {
-    const auto moved = reduce<Displacements>("potentia::neighbors::displacements", exec, atoms,
-                                             MeasureDisplacements{*positions, *s.built_at});
-    if (moved.fit_in(s.skin)) return false;
+  if (s.valid && atoms == s.atoms && rows == s.owned && s.is_complete(exec, *positions)) {
+    s.follow_cell(exec);
+    return false;
   }
   s.valid = false;
+  s.set_cell(Cell(s.cell));
   s.atoms = atoms;
   s.owned = rows;
   s.build(exec, *positions);

@@ -41,4 +41,30 @@ inline Cell reduced_cell(const Cell& cell) {
   return gain > 1.05 ? reduced : cell;
 }
 
+/// The whole multiples of a cell's vectors that make its reduced cell. They stay the same while the cell deforms.
+class ReducedBasis {
+ public:
+  ReducedBasis() = default;
+  explicit ReducedBasis(const Cell& cell) {
+    const Mat3 reduced = reduced_cell(cell).vectors;
+    if (reduced == cell.vectors || !spans_space(periodic_frame(cell))) return;
+    const Mat3 inverse = dual(periodic_frame(cell));
+    for (int c = 0; c < 3; ++c)
+      for (int k = 0; k < 3; ++k) multiples_[c][k] = std::round(dot(reduced[c], inverse[k]));
+  }
+
+  /// The reduced form of a deformation of the first cell. The vectors of open axes are zero.
+  Cell of(Cell cell) const {
+    for (int c = 0; c < 3; ++c)
+      if (!cell.periodic[c]) cell.vectors[c] = {};
+    Cell reduced = cell;
+    for (int c = 0; c < 3; ++c)
+      if (cell.periodic[c]) reduced.vectors[c] = combine(multiples_[c], cell.vectors);
+    return reduced;
+  }
+
+ private:
+  Mat3 multiples_{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+};
+
 }  // namespace potentia::detail::neighbors

@@ -18,10 +18,12 @@ from ._particles import Particles, read_particles
 from ._projectors import Projectors, gk_sphere
 from ._pseudopotential import Pseudopotential, read_upf
 from ._radial import bessel_transform, potential_integrals, spline, spline_inner_products
+from ._relax import ConvergenceError, RelaxResult, relax
 
 __all__ = [
     "AtomicFields",
     "Augmentation",
+    "ConvergenceError",
     "Dynamics",
     "Error",
     "GravityResult",
@@ -29,6 +31,7 @@ __all__ = [
     "Particles",
     "Projectors",
     "Pseudopotential",
+    "RelaxResult",
     "Thermo",
     "__version__",
     "add_linear_field",
@@ -39,6 +42,7 @@ __all__ = [
     "potential_integrals",
     "read_particles",
     "read_upf",
+    "relax",
     "spline",
     "spline_inner_products",
 ]

@@ -1,22 +1,27 @@
+"""Molecular dynamics."""
+
+import math
 import warnings
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import host_array
+from ._arrays import choice, host_array
 from ._files import Paths, read_potential, runs_mixed, warn_past_table
 from ._foreign import require_plain_numbers
 from ._native import Error
+from ._structure import Start
 
-_DAMPING = 0.1
+if TYPE_CHECKING:
+    from ase import Atoms
+
+_DAMPING, _BAROSTAT_DAMPING = 0.1, 0.5
 
 
-class Thermo(NamedTuple):
-    """Energies are totals in eV, temp is in K, and press is in bar: NaN if the cell has no volume."""
-
+class _ThermoRow(NamedTuple):
     step: int
     pe: float
     ke: float
@@ -24,8 +29,42 @@ class Thermo(NamedTuple):
     press: float
 
 
+class Thermo(_ThermoRow):
+    """Energies are totals in eV, temp is in K, and press is in bar: NaN if the cell has no volume.
+
+    It unpacks to step, pe, ke, temp and press. The rest are attributes only.
+
+    Attributes:
+        time: In ps.
+        volume: In cubic angstrom.
+        stress: In bar, with the kinetic part: xx yy zz xy xz yz. It is positive under tension.
+    """
+
+    time: float = math.nan
+    volume: float = math.nan
+    stress: NDArray[np.float64] = np.broadcast_to(math.nan, 6)
+
+
+def _thermostat(langevin: float | None, damping: float) -> tuple[float, float, float, int] | None:
+    require_plain_numbers(langevin=langevin, damping=damping)
+    return None if langevin is None else (langevin, damping, langevin, 0)
+
+
+def _barostat(pressure: float | None, kind: str, damping: float) -> tuple[float, int, float] | None:
+    require_plain_numbers(pressure=pressure, barostat_damping=damping)
+    freedom = 1 + choice("barostat", kind, ("iso", "aniso"))
+    return None if pressure is None else (pressure, freedom, damping)
+
+
 class Dynamics:
-    """Molecular dynamics with an EAM potential, in angstrom, eV and ps. It runs on the GPU if the build has one."""
+    """Molecular dynamics with an EAM potential, in angstrom, eV, ps and bar. It runs on the GPU if the build has one.
+
+    To steer a run, set dt, langevin, damping, pressure, barostat, barostat_damping or cell between calls.
+
+    The thermostat's noise depends only on the seed, the step and the atom. So a new object with the same seed and step
+    repeats it, and a chain of such objects samples a wrong temperature. Steer one object, or give each new one the
+    `step` at which the last ended, as to_atoms and from_atoms do.
+    """
 
     def __init__(
         self,
@@ -44,56 +83,213 @@ class Dynamics:
         style: str | None = None,
         precision: str = "double",
         skin: float = 1.0,
+        pressure: float | None = None,
+        barostat: str = "iso",
+        barostat_damping: float = _BAROSTAT_DAMPING,
+        zero_momentum: bool = False,
+        masses: ArrayLike | None = None,
+        fixed: ArrayLike | None = None,
+        step: int = 0,
+        time: float | None = None,
     ) -> None:
         """
         Args:
-            potential, style, precision: As for potentia.ase.EAM. The potential also gives the masses.
+            potential, style, precision: As for potentia.ase.EAM.
             symbols: Each atom's element.
             cell, pbc: Lattice vectors, one a row, and which of them are periodic. No cell means a free cluster.
             velocities: In angstrom/ps, which is not ASE's unit. The default is rest.
             temperature: Replaces the velocities by random ones, in K.
             langevin, damping: A thermostat's temperature and time constant. Without one the energy is conserved.
+            pressure, barostat, barostat_damping: A barostat's pressure, whether it is "iso" or "aniso", and its time
+                constant. It needs the thermostat.
+            zero_momentum: Holds the centre of mass at rest, along the axes on which no atom is fixed.
+            masses: One for each atom, in g/mol. The default is the potential's.
+            fixed: A flag for each atom, or for each of its x, y and z. Fixed atoms only follow the cell.
+            step, time: Where the run starts. The default time is step * dt.
         """
-        names, types = np.unique(np.array(list(symbols), str), return_inverse=True)
-        if "" in names:
-            raise Error("an atom has an empty symbol")
-        if np.shape(pbc) not in ((), (3,)) or np.asarray(pbc).dtype.kind not in "biuf":
-            raise Error("pbc must be one flag or three")
-        require_plain_numbers(dt=dt, temperature=temperature, langevin=langevin, damping=damping, skin=skin)
-        if cell is None and np.ndim(pbc) > 0 and np.any(pbc):
-            warnings.warn("pbc has no effect without a cell", RuntimeWarning, stacklevel=2)
+        require_plain_numbers(dt=dt, temperature=temperature, skin=skin, time=time)
+        self._start = Start(symbols, positions, cell, pbc, velocities, masses, fixed, step, time)
         if langevin is None and damping != _DAMPING:
             warnings.warn("damping has no effect without langevin", RuntimeWarning, stacklevel=2)
-        self._count = len(types)
+        if pressure is None and (barostat, barostat_damping) != ("iso", _BAROSTAT_DAMPING):
+            warnings.warn("the barostat has no effect without pressure", RuntimeWarning, stacklevel=2)
+        if zero_momentum and self._start.fixed.any(0).all():
+            warnings.warn("zero_momentum has no effect beside fixed atoms", RuntimeWarning, stacklevel=2)
+        self._dt, self._langevin, self._damping = dt, langevin, damping
+        self._pressure, self._barostat, self._barostat_damping = pressure, barostat, barostat_damping
+        self._zero_momentum = bool(zero_momentum)
+        self._template: Any = None  # the Atoms that the run was made from
         self._has_warned = False
         tables = read_potential(potential, style)
-        mixed = runs_mixed(precision, tables, names.tolist())
         self._inner = _native.Dynamics(
             tables,
-            names.tolist(),
-            types.astype(np.int32),
-            host_array("cell", np.zeros((3, 3)) if cell is None else cell, "float64", [3, 3]).tolist(),
-            [cell is not None and bool(flag) for flag in np.broadcast_to(pbc, 3)],
-            host_array("positions", positions, "float64", [None, 3]),
-            host_array("velocities", [] if velocities is None else velocities, "float64", [None, 3]),
-            _native.DynamicsOptions(dt, skin, mixed, temperature, langevin, damping, seed),
+            self._start.hand_over(),
+            dt,
+            skin,
+            runs_mixed(precision, tables, self._start.elements),
+            temperature,
+            _thermostat(langevin, damping),
+            seed,
+            _barostat(pressure, barostat, barostat_damping),
+            self._zero_momentum,
         )
 
-    def advance(self, steps: int) -> Thermo:
-        """Takes that many steps, which may be none, and reports on the last. Ctrl-C stops it between two steps."""
-        atom_steps = 400_000_000 if _native.backend == "Cuda" else 1_000_000  # under a second's worth
+    @classmethod
+    def from_atoms(
+        cls, potential: Paths, atoms: "Atoms", *, elements: Mapping[str, str] | None = None, **options: Any
+    ) -> "Dynamics":
+        """Takes the positions, cell, pbc, masses, velocities and constraints, and info's "step" and "time_ps".
+
+        `elements` is as for potentia.ase.EAM. The options are the constructor's keywords, and win over the atoms' own.
+        """
+        from . import _atoms
+
+        names = _atoms.names_of(atoms, elements)
+        own = {
+            "velocities": atoms.get_velocities() * _atoms.PICOSECOND,
+            "masses": atoms.get_masses(),
+            "fixed": _atoms.fixed_coordinates(atoms, True),
+            "zero_momentum": _atoms.holds_center(atoms),
+        }
+        if "step" not in options:
+            own.update(step=atoms.info.get("step", 0), time=atoms.info.get("time_ps"))
+        run = cls(potential, names, atoms.positions, atoms.cell.array, atoms.pbc, **{**own, **options})
+        run._template = atoms.copy()
+        if "fixed" in options or run._zero_momentum != own["zero_momentum"]:
+            run._template.set_constraint(_atoms.constraints_of(run._start, run._zero_momentum))
+        return run
+
+    def to_atoms(self) -> "Atoms":
+        """The present state, which knows its energy, forces and stress. from_atoms goes on from it."""
+        from . import _atoms
+
+        positions, velocities, cell, mass_of = self._inner.state()
+        start, now = self._start, self.advance(0)
+        template = _atoms.atoms_like(start, self._zero_momentum) if self._template is None else self._template
+        atoms = _atoms.moved_copy(template, positions, cell)
+        masses = start.masses if start.masses.size else np.array([mass_of[e] for e in start.elements])[start.types]
+        if not np.array_equal(masses, atoms.get_masses()):
+            atoms.set_masses(masses)
+        atoms.set_momenta(velocities * masses[:, None] / _atoms.PICOSECOND, apply_constraint=False)
+        if atoms.has("velo"):  # from a file that Potentia wrote
+            atoms.arrays["velo"] = velocities
+        atoms.info.update(step=now.step, time_ps=now.time)
+        _atoms.attach_results(atoms, self._inner)
+        return atoms  # type: ignore[no-any-return]
+
+    def advance(self, steps: int, *, ramp_to: float | None = None) -> Thermo:
+        """Takes that many steps, which may be none, and reports on the last. Ctrl-C stops it between two steps.
+
+        With `ramp_to`, the thermostat goes linearly from `langevin` to that temperature, and stays there.
+        """
+        if ramp_to is None:
+            return self._advance(steps)
+        require_plain_numbers(ramp_to=ramp_to)
+        if self._langevin is None:
+            raise Error("ramp_to needs a thermostat to start from; set langevin")
+        first, begin = self._langevin, self._advance(0).step
+        self._inner.set_thermostat((first, self._damping, ramp_to, steps))
+        try:
+            row = self._advance(steps)
+        except KeyboardInterrupt:
+            self.langevin = first + (ramp_to - first) * (self._advance(0).step - begin) / max(steps, 1)
+            raise
+        self._langevin = ramp_to
+        return row
+
+    def _advance(self, steps: int) -> Thermo:
         while True:
-            part = min(steps, max(1, min(atom_steps // (self._count + 1), 1000)))
-            step, pe, ke, temp, press, past_table = self._inner.advance(part)
+            part = min(steps, self._start.slice())
+            step, pe, ke, temp, press, time, volume, stress, past_table = self._inner.advance(part)
             if past_table is not None and not self._has_warned:
                 self._has_warned = True
                 warn_past_table(past_table)
             steps -= part
             if steps == 0:
-                return Thermo(step, pe, ke, temp, press)
+                row = Thermo(step, pe, ke, temp, press)
+                row.time, row.volume, row.stress = time, volume, np.array(stress)
+                return row
 
     def state(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Copies of the positions, which are never wrapped into the cell, and of the velocities."""
-        both = np.empty((2, self._count, 3))
-        self._inner.state(both)
-        return both[0], both[1]
+        positions, velocities, _, _ = self._inner.state()
+        return positions, velocities
+
+    def forces(self) -> NDArray[np.float64]:
+        """From the potential, in eV/angstrom. Fixed atoms have theirs too."""
+        return np.asarray(self._inner.results()[2])
+
+    def stress(self) -> NDArray[np.float64]:
+        """As in Thermo."""
+        return self.advance(0).stress
+
+    @property
+    def cell(self) -> NDArray[np.float64]:
+        """The lattice vectors, one a row. When they are set, the atoms follow the periodic ones."""
+        vectors = np.array(self._inner.cell())
+        vectors.flags.writeable = False  # a change in place would not reach the run
+        return vectors
+
+    @cell.setter
+    def cell(self, vectors: ArrayLike) -> None:
+        self._inner.set_cell(host_array("cell", vectors, "float64", [3, 3]).tolist())
+
+    @property
+    def dt(self) -> float:
+        return self._dt
+
+    @dt.setter
+    def dt(self, value: float) -> None:
+        require_plain_numbers(dt=value)
+        self._inner.set_dt(value)
+        self._dt = value
+
+    def _set_thermostat(self, langevin: float | None, damping: float) -> None:
+        self._inner.set_thermostat(_thermostat(langevin, damping))
+        self._langevin, self._damping = langevin, damping
+
+    @property
+    def langevin(self) -> float | None:
+        """The thermostat's temperature, or None without one."""
+        return self._langevin
+
+    @langevin.setter
+    def langevin(self, value: float | None) -> None:
+        self._set_thermostat(value, self._damping)
+
+    @property
+    def damping(self) -> float:
+        return self._damping
+
+    @damping.setter
+    def damping(self, value: float) -> None:
+        self._set_thermostat(self._langevin, value)
+
+    def _set_barostat(self, pressure: float | None, kind: str, damping: float) -> None:
+        self._inner.set_barostat(_barostat(pressure, kind, damping))
+        self._pressure, self._barostat, self._barostat_damping = pressure, kind, damping
+
+    @property
+    def pressure(self) -> float | None:
+        """The barostat's pressure, or None without one."""
+        return self._pressure
+
+    @pressure.setter
+    def pressure(self, value: float | None) -> None:
+        self._set_barostat(value, self._barostat, self._barostat_damping)
+
+    @property
+    def barostat(self) -> str:
+        return self._barostat
+
+    @barostat.setter
+    def barostat(self, value: str) -> None:
+        self._set_barostat(self._pressure, value, self._barostat_damping)
+
+    @property
+    def barostat_damping(self) -> float:
+        return self._barostat_damping
+
+    @barostat_damping.setter
+    def barostat_damping(self, value: float) -> None:
+        self._set_barostat(self._pressure, self._barostat, value)

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 version: str
 backend: str
@@ -107,30 +107,54 @@ class Eam:
         virials: Any,
     ) -> tuple[float, list[float], int | None, int]: ...
 
-class DynamicsOptions:
+class Structure:
     def __init__(
         self,
-        dt: float,
-        skin: float,
-        mixed: bool,
-        temperature: float | None,
-        langevin: float | None,
-        damping: float,
-        seed: int,
+        cell: Any,
+        periodic: Any,
+        elements: Sequence[str],
+        types: Any,
+        positions: Any,
+        velocities: Any,
+        masses: Any,
+        fixed: Any,
+        step: int,
+        time: float | None,
     ) -> None: ...
+
+_Thermostat: TypeAlias = tuple[float, float, float, int] | None
+_Barostat: TypeAlias = tuple[float, int, float] | None
+_State: TypeAlias = tuple[Any, Any, list[list[float]], dict[str, float]]
 
 class Dynamics:
     def __init__(
         self,
         potential: Potential,
-        elements: Sequence[str],
-        types: Any,
-        cell: Any,
-        periodic: Any,
-        positions: Any,
-        velocities: Any,
-        options: DynamicsOptions,
-        /,
+        start: Structure,
+        dt: float,
+        skin: float,
+        mixed: bool,
+        temperature: float | None,
+        thermostat: _Thermostat,
+        seed: int,
+        barostat: _Barostat,
+        zero_momentum: bool,
     ) -> None: ...
-    def advance(self, steps: int, /) -> tuple[int, float, float, float, float, int | None]: ...
-    def state(self, out: Any, /) -> None: ...
+    def advance(
+        self, steps: int, /
+    ) -> tuple[int, float, float, float, float, float, float, list[float], int | None]: ...
+    def state(self) -> _State: ...
+    def results(self) -> tuple[float, list[float], Any]: ...
+    def cell(self) -> list[list[float]]: ...
+    def set_dt(self, dt: float, /) -> None: ...
+    def set_thermostat(self, thermostat: _Thermostat) -> None: ...
+    def set_barostat(self, barostat: _Barostat) -> None: ...
+    def set_cell(self, vectors: Any, /) -> None: ...
+
+class Relaxation:
+    def __init__(
+        self, potential: Potential, start: Structure, fmax: float, cell: int, pressure: float, skin: float, mixed: bool, /
+    ) -> None: ...
+    def advance(self, steps: int, /) -> tuple[bool, int, float, float, list[float], str, int | None]: ...
+    def state(self) -> _State: ...
+    def results(self) -> tuple[float, list[float], Any]: ...

@@ -13,13 +13,13 @@ from ase.data import chemical_symbols
 
 from . import _native
 from ._arrays import host_array
+from ._atoms import VOIGT, check_elements
 from ._files import Paths, is_mixed, path_list, read_potential, runs_mixed, warn_past_table
 from ._foreign import require_plain_numbers
 from ._native import Error
 
 __all__ = ["EAM"]
 
-_VOIGT = [0, 1, 2, 5, 4, 3]  # from xx yy zz xy xz yz
 _COMMON_KEYWORDS = ("restart", "ignore_bad_restart_file", "label", "atoms", "directory")
 
 
@@ -34,11 +34,7 @@ def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
     require_plain_numbers(skin=skin)
     if not (math.isfinite(skin) and skin >= 0):
         raise Error(f"skin is {skin}, expected zero or more")
-    if elements is not None and not isinstance(elements, Mapping):
-        raise TypeError("elements must map chemical symbols to the potential's names")
-    for symbol, name in (elements or {}).items():
-        if symbol not in chemical_symbols or not (isinstance(name, str) and name):
-            raise Error(f"elements maps {symbol!r} to {name!r}, expected a chemical symbol and a name")
+    check_elements(elements)
     paths = path_list(potential)
     return {
         **parameters,
@@ -55,7 +51,7 @@ class EAM(Calculator):  # type: ignore[misc]
         potential: A setfl, Finnis-Sinclair or funcfl file, or a list of funcfl files to mix.
         style: "eam", "eam/alloy", "eam/fs" or "adp". By default the file's contents tell.
         precision: "double" or "mixed".
-        skin: The neighbour list is kept until atoms have closed in by this much, or the cell changes.
+        skin: The neighbour list is kept until atoms have closed in by this much; the cell's strain counts.
         elements: The potential's name for a chemical symbol, where the two differ, as in {"Fe": "Fe1"}.
 
     `set` changes any of these, and `todict` gives them. Other keywords are those of every ASE calculator.
@@ -152,8 +148,8 @@ class EAM(Calculator):  # type: ignore[misc]
         if energies is not None:
             self.results["energies"] = energies
         if with_stress:
-            self.results["stress"] = -np.array(virial)[_VOIGT] / volume
+            self.results["stress"] = -np.array(virial)[VOIGT] / volume
         if virials is not None:
-            self.results["stresses"] = -virials[:, _VOIGT] / volume
+            self.results["stresses"] = -virials[:, VOIGT] / volume
         if past_table is not None:
             warn_past_table(past_table)

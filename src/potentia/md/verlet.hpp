@@ -1,29 +1,10 @@
+// The kernels of a time step.
 #pragma once
 
 #include <potentia/core/launch.hpp>
-#include <potentia/core/math.hpp>
+#include <potentia/md/noise.hpp>
 
 namespace potentia::detail::md {
-
-// LAMMPS's values, which are not CODATA's current ones.
-inline constexpr double boltzmann = 8.617343e-5;            // eV/K
-inline constexpr double ev_per_mass_speed2 = 1.0364269e-4;  // eV per (g/mol)(angstrom/ps)^2
-inline constexpr double bar_per_ev_density = 1.6021765e6;   // bar per eV/angstrom^3
-
-/// Normal deviates that are a function of the stream and their own index, so that no launch order shows in them.
-struct Noise {
-  std::uint64_t stream;
-  Noise() = default;
-  Noise(std::uint64_t seed, Index step) : stream(scramble(scramble(seed) ^ static_cast<std::uint64_t>(step))) {}
-
-  KOKKOS_FUNCTION double operator()(Index index) const {
-    const std::uint64_t first = scramble(stream ^ scramble(index));
-    const auto uniform = [](std::uint64_t bits) { return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52; };
-    double cosine, sine;
-    unit_phase(uniform(scramble(first)), cosine, sine);
-    return sqrt(-2 * log(uniform(first))) * cosine;
-  }
-};
 
 /// Positions, velocities and forces are flat: [atom][3].
 struct Atoms {
@@ -69,14 +50,40 @@ struct Move {
   }
 };
 
-/// Finishes a step, and sums twice the kinetic energy.
+/// Finishes a step, and sums m v v in the order of a virial.
 struct Kick {
+  using Total = Sums<double, 6>;
   Atoms atoms;
   double kick_time;
-  KOKKOS_FUNCTION void operator()(Index i, Sums<double, 1>& sum) const {
-    const double response = atoms.response(i);
-    atoms.v(i) += kick_time * response * atoms.f(i);
-    if (response > 0) sum[0] += atoms.v(i) * atoms.v(i) / response;
+  KOKKOS_FUNCTION void operator()(Index atom, Total& sum) const {
+    double v[3], momentum[3];
+    for (int c = 0; c < 3; ++c) {
+      const Index i = 3 * atom + c;
+      const double response = atoms.response(i);
+      v[c] = atoms.v(i) += kick_time * response * atoms.f(i);
+      momentum[c] = response > 0 ? v[c] / response : 0;
+      sum[c] += momentum[c] * v[c];
+    }
+    sum[3] += momentum[0] * v[1], sum[4] += momentum[0] * v[2], sum[5] += momentum[1] * v[2];
+  }
+};
+
+/// Along each axis, sums the mass that moves, and that mass times the true position and times the velocity.
+struct SumMoments {
+  using Total = Sums<double, 9>;
+  static constexpr int mass = 0, position = 3, velocity = 6;
+  Atoms atoms;
+  Span<const int> images;  // may be empty
+  Matrix lattice;
+  KOKKOS_FUNCTION void operator()(Index atom, Total& sum) const {
+    for (int c = 0; c < 3; ++c) {
+      const Index i = 3 * atom + c;
+      if (atoms.response(i) == 0) continue;
+      const double inertia = 1 / atoms.response(i);
+      sum[mass + c] += inertia;
+      sum[position + c] += inertia * (atoms.x(i) + (length(images) > 0 ? lattice.combine(&images(3 * atom), c) : 0));
+      sum[velocity + c] += inertia * atoms.v(i);
+    }
   }
 };
 
@@ -98,11 +105,12 @@ struct DrawVelocities {
   }
 };
 
-struct RescaleVelocities {
-  Span<double> v;
-  double drift[3], scale;
+/// Takes one vector off each atom's, and scales what is left.
+struct ShiftVectors {
+  Span<double> vectors;
+  double shift[3], scale;
   KOKKOS_FUNCTION void operator()(Index atom) const {
-    for (int c = 0; c < 3; ++c) v(3 * atom + c) = (v(3 * atom + c) - drift[c]) * scale;
+    for (int c = 0; c < 3; ++c) vectors(3 * atom + c) = (vectors(3 * atom + c) - shift[c]) * scale;
   }
 };
 

@@ -1,4 +1,4 @@
-#include <cli/md_files.hpp>
+#include <cli/trajectory.hpp>
 
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
@@ -7,19 +7,15 @@
 #include <cstring>
 #include <fstream>
 #include <limits>
-#include <utility>
 
 namespace potentia::cli {
 namespace {
 
 void refuse_lost_files(const MdArguments& arguments, const EamSystem& start) {
-  const std::string &trajectory = arguments.trajectory, &final_state = arguments.final_state;
-  for (const std::string& potential : arguments.potentials) {
+  const std::string& trajectory = arguments.trajectory;
+  for (const std::string& potential : arguments.potentials)
     refuse_overwriting("--trajectory", trajectory, "potential", potential);
-    refuse_overwriting("--final", final_state, "potential", potential);
-  }
-  if (!is_stream(trajectory)) refuse_overwriting("--final", final_state, "trajectory", trajectory);
-  if (start.frames > 1) refuse_overwriting("--final", final_state, "trajectory", arguments.structure);
+  if (!is_stream(trajectory)) refuse_overwriting("--final", arguments.final_state, "trajectory", trajectory);
   const bool only_appends = start.structure.step > 0 && start.is_last_whole_frame;
   if (!only_appends)
     refuse_overwriting("--trajectory", trajectory, start.frames > 1 ? "trajectory" : "structure", arguments.structure);
@@ -59,24 +55,17 @@ EarlierFrames scan_trajectory(const std::string& path, std::int64_t atoms, std::
 
 }  // namespace
 
-MdFiles::MdFiles(const MdArguments& arguments, const EamSystem& start, std::int64_t atoms)
-    : arguments_(arguments),
-      atoms_(atoms),
-      first_step_(start.structure.step),
-      mask_has_axes_(detail::io::needs_mask_with_axes(start.structure)) {
+Trajectory::Trajectory(const MdArguments& arguments, const EamSystem& start, std::int64_t atoms)
+    : arguments_(arguments), atoms_(atoms), first_step_(start.structure.step) {
   refuse_lost_files(arguments, start);
-  if (!start.unused_columns.empty() && !(arguments.trajectory.empty() && arguments.final_state.empty()))
-    warn(detail::concatenate(arguments.structure, ": these columns are not used, and not written to the output: ",
-                             detail::joined(start.unused_columns)));
 }
 
-void MdFiles::open() {
+void Trajectory::open() {
   const std::string& path = arguments_.trajectory;
-  if (ranks::rank() == 0 && !arguments_.final_state.empty()) final_state_.emplace(arguments_.final_state);
   if (ranks::rank() == 0 && !path.empty()) {
     const bool appends = first_step_ > 0 && !is_stream(path);
     const EarlierFrames earlier = appends ? scan_trajectory(path, atoms_, first_step_) : EarlierFrames{};
-    trajectory_.emplace(path, earlier.bytes);
+    file.emplace(path, earlier.bytes);
     if (earlier.later > 0)
       warn(detail::concatenate(path, ": the run continues from step ", first_step_, ", so it replaces the ",
                                earlier.later, earlier.later > 1 ? " frames" : " frame", " after that"));
@@ -88,19 +77,8 @@ void MdFiles::open() {
   wants_first_frame_ = ranks::from_first(wants_first_frame_);
 }
 
-bool MdFiles::wants_frame(std::int64_t step) const {
+bool Trajectory::wants_frame(std::int64_t step) const {
   return !arguments_.trajectory.empty() && (step == first_step_ ? wants_first_frame_ : step % arguments_.every == 0);
-}
-
-/// The ranks' shares follow one another under one header.
-void MdFiles::write(std::optional<OutputFile>& file, const Structure& share) const {
-  const detail::io::FrameText text = detail::io::frame_text(share, mask_has_axes_);
-  std::string header = std::to_string(atoms_) + '\n' + text.comment;
-  ranks::collect(text.rows, [&](std::string_view rows) {
-    file->write(std::exchange(header, {}));
-    file->write(rows);
-  });
-  if (file) file->publish();
 }
 
 }  // namespace potentia::cli

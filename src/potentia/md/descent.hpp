@@ -1,0 +1,98 @@
+// The minimiser's kernels. The history is in floats, which halves its traffic: it only shapes the steps, and the
+// forces that decide the result stay in double.
+#pragma once
+
+#include <potentia/core/launch.hpp>
+#include <potentia/core/math.hpp>
+#include <potentia/md/lbfgs.hpp>
+
+namespace potentia::detail::md {
+
+/// Arrays are flat: [atom][3].
+struct History {
+  Span<double> x;
+  Span<const double> f;
+  Span<const int> kinds;
+  Span<const double> is_free;  // [kind][3]: 1 or 0
+  float *steps[history_slots], *changes[history_slots];
+  int filled;  // the slots that have ever been written
+
+  KOKKOS_FUNCTION double force(Index i) const { return f(i) * is_free(3 * Index{kinds(i / 3)} + i % 3); }
+};
+
+/// The largest magnitude, for reduce(). A NaN counts as large.
+struct Largest {
+  double value = 0;
+  KOKKOS_FUNCTION void note(double x) { value = greater(value, lesser(fabs(x), DBL_MAX)); }
+  KOKKOS_FUNCTION void merge(const Largest& other) { note(other.value); }
+};
+
+/// Moves one coordinate by a Combination. It stores the step and, in place of the change, the force before it.
+struct Descend {
+  History history;
+  double of_force, of_step[history_slots], of_change[history_slots];
+  float *new_step, *new_change;
+  bool moves;  // if not, TakeStep follows
+
+  KOKKOS_FUNCTION void operator()(Index i, Largest& longest) const {
+    const double force = history.force(i);
+    double sum = of_force * force;
+    POTENTIA_UNROLL_ALL
+    for (int k = 0; k < history_slots; ++k)
+      if (k < history.filled) sum += of_step[k] * history.steps[k][i] + of_change[k] * history.changes[k][i];
+    const auto step = static_cast<float>(sum);
+    new_step[i] = step;
+    new_change[i] = static_cast<float>(force);
+    if (moves) history.x(i) += step;
+    longest.note(step);
+  }
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    Largest ignored;
+    (*this)(i, ignored);
+  }
+};
+
+/// Shortens a stored step, and takes it.
+struct TakeStep {
+  Span<double> x;
+  float* step;
+  float factor;
+  KOKKOS_FUNCTION void operator()(Index i) const { x(i) += step[i] *= factor; }
+};
+
+/// After a step: completes its change of force, and sums the Products.
+struct MeasureDescent {
+  struct Total {
+    /// The two products with the force for each slot, and then s . y and y . y.
+    Sums<double, 2 * history_slots + 2> sums;
+    Largest force2, step;
+    KOKKOS_FUNCTION void merge(const Total& other) {
+      sums.merge(other.sums), force2.merge(other.force2), step.merge(other.step);
+    }
+  };
+  History history;
+  float *new_step, *new_change;  // null before the first step
+
+  KOKKOS_FUNCTION void operator()(Index atom, Total& total) const {
+    const Index first = 3 * atom;
+    const double f[3] = {history.force(first), history.force(first + 1), history.force(first + 2)};
+    total.force2.note(f[0] * f[0] + f[1] * f[1] + f[2] * f[2]);
+    if (new_step == nullptr) return;
+    for (int c = 0; c < 3; ++c) {
+      const double s = new_step[first + c],
+                   y = new_change[first + c] = static_cast<float>(new_change[first + c] - f[c]);
+      total.sums[2 * history_slots] += s * y;
+      total.sums[2 * history_slots + 1] += y * y;
+      total.step.note(s);
+    }
+    POTENTIA_UNROLL_ALL
+    for (int k = 0; k < history_slots; ++k) {
+      if (k >= history.filled) continue;
+      const float *s = history.steps[k] + first, *y = history.changes[k] + first;
+      total.sums[2 * k] += s[0] * f[0] + s[1] * f[1] + s[2] * f[2];
+      total.sums[2 * k + 1] += y[0] * f[0] + y[1] * f[1] + y[2] * f[2];
+    }
+  }
+};
+
+}  // namespace potentia::detail::md

@@ -1,0 +1,56 @@
+// What the integrator and the minimiser have in common: their processes, their system, and the rules for failing.
+#pragma once
+
+#include <potentia/md/simulation.hpp>
+
+namespace potentia::detail::md {
+
+template <class Exec>
+class Driver {
+ public:
+  System<Exec>& system() const { return simulation_->system(); }
+
+  EamResults results(const Exec& exec) {
+    EamResults found;
+    collectively([&] { fatally("results", [&] { found = system().results(exec); }); });
+    return found;
+  }
+
+ protected:
+  /// `name` is the public class's, for messages.
+  Driver(const char* name, std::unique_ptr<Processes<Exec>> processes)
+      : name_(name), processes_(std::move(processes)) {}
+
+  Processes<Exec>& processes() const { return *processes_; }
+  /// Every public call does its work within this.
+  void collectively(const std::function<void()>& work) const { processes_->together(work); }
+
+  /// For work after whose failure the system cannot go on.
+  void fatally(const char* function, const std::function<void()>& work) {
+    if (has_failed_) fail("potentia::", name_, "::", function, ": the run has blown up");
+    has_failed_ = true;
+    collectively(work);
+    has_failed_ = false;
+  }
+
+  template <class... Values>
+  void require_same(const char* what, const Values&... values) const {
+    processes_->require_same(name_, what, (concatenate(std::hexfloat, values, ' ') + ...));
+  }
+
+  void check_steps(Index steps) const {
+    require_same("the steps", steps);
+    if (steps < 0 || steps > INT32_MAX)
+      fail("potentia::", name_, "::advance: steps is ", steps, ", expected 0 to ", INT32_MAX);
+  }
+
+ private:
+  const char* name_;
+  std::unique_ptr<Processes<Exec>> processes_;
+  bool has_failed_ = false;
+
+ protected:
+  std::optional<Simulation<Exec>> simulation_;  // it refers to the processes, so it must end first
+};
+
+}  // namespace potentia::detail::md

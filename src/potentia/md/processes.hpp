@@ -1,0 +1,59 @@
+// The processes that share a system, as a driver sees them. This class is one process; mpi/ has that for many.
+#pragma once
+
+#include <potentia/md/force_field.hpp>
+#include <potentia/md/kinds.hpp>
+
+#include <functional>
+#include <memory>
+
+namespace potentia::detail::md {
+
+template <class Exec>
+class System;
+
+/// All that processes combine in one exchange.
+struct Reduction {
+  Sums<double, 24> sums;
+  double largest[2] = {};
+  FirstRow first;
+
+  void merge(const Reduction& other) {
+    sums.merge(other.sums);
+    for (int k = 0; k < 2; ++k) largest[k] = greater(largest[k], other.largest[k]);
+    first.merge(other.first);
+  }
+};
+
+template <class Exec>
+class Processes {
+ public:
+  virtual ~Processes() = default;
+
+  /// Runs the work on every process. Whatever one of them throws, all throw. The calls below stand within it.
+  virtual void together(const std::function<void()>& work) { work(); }
+  /// For work without communication, which may put an error off until the next exchange.
+  virtual void attempt(const std::function<void()>& work) { work(); }
+  /// Throws unless all processes describe an argument in the same words.
+  virtual void require_same(const char* /*function*/, const char* /*what*/, const std::string& /*description*/) {}
+
+  virtual Reduction merged(const Reduction& own) { return own; }
+  virtual std::vector<AtomKind> from_all(const std::vector<AtomKind>& own) { return own; }
+  /// The sum of the values of the processes before this one.
+  virtual Index sum_before(Index /*own*/) { return 0; }
+
+  /// Until its first evaluation the system holds the share in its order.
+  virtual std::unique_ptr<System<Exec>> make_system(const Exec& exec, std::unique_ptr<ForceField<Exec>> field,
+                                                    const Structure& share, double skin);
+
+  template <int N>
+  Sums<double, N> sum(Sums<double, N> values) {
+    Reduction own;
+    static_assert(sizeof(values) <= sizeof(own.sums));
+    std::copy_n(values.value, N, own.sums.value);
+    std::copy_n(merged(own).sums.value, N, values.value);
+    return values;
+  }
+};
+
+}  // namespace potentia::detail::md

@@ -1,0 +1,54 @@
+#include <potentia/relax.hpp>
+
+#include <potentia/md/minimizer.hpp>
+#include <potentia/md/shortfall.hpp>
+
+namespace potentia {
+
+template <class Exec>
+Relaxation<Exec>::Relaxation(const Exec& exec, const EamPotential& potential, const Structure& start,
+                             const RelaxOptions& options)
+    : Relaxation(std::make_unique<detail::md::Processes<Exec>>(), exec, potential, start, options) {}
+
+template <class Exec>
+Relaxation<Exec>::Relaxation(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
+                             const EamPotential& potential, const Structure& share, const RelaxOptions& options)
+    : state_(std::in_place, std::move(processes), exec, detail::md::eam_field(exec, potential, options.precision),
+             share, options) {}
+
+template <class Exec>
+RelaxReport Relaxation<Exec>::converge(const Exec& exec, std::int64_t most_steps) {
+  const RelaxReport report = advance(exec, most_steps);
+  if (!report.converged) detail::fail("potentia::Relaxation: ", detail::md::shortfall(report));
+  return report;
+}
+
+template <class Exec>
+RelaxReport Relaxation<Exec>::advance(const Exec& exec, std::int64_t most_steps) {
+  return state_->advance(exec, most_steps);
+}
+
+template <class Exec>
+Structure Relaxation<Exec>::state(const Exec& exec) const {
+  return state_->state(exec);
+}
+
+template <class Exec>
+EamResults Relaxation<Exec>::results(const Exec& exec) {
+  return state_->results(exec);
+}
+
+template <class Exec>
+EamStatus Relaxation<Exec>::status() const {
+  return state_->system().status();
+}
+
+template <class Exec>
+std::int64_t Relaxation<Exec>::list_builds() const {
+  return state_->system().builds();
+}
+
+#define POTENTIA_RELAXATION(Exec) template class Relaxation<Exec>;
+POTENTIA_FOR_EACH_SPACE(POTENTIA_RELAXATION)
+
+}  // namespace potentia

@@ -1,0 +1,113 @@
+#include <potentia/md/simulation.hpp>
+
+#include <potentia/md/eam_forces.hpp>
+#include <potentia/md/whole_system.hpp>
+
+namespace potentia::detail::md {
+namespace {
+
+/// Atoms are named in messages from `first_id` on.
+void check_share(const char* name, const Structure& share, Index first_id) {
+  const std::size_t n = share.positions.size();
+  const auto require = [&](bool holds, const auto&... cause) {
+    if (!holds) fail("potentia::", name, ": ", cause...);
+  };
+  require(share.types.size() == n, share.types.size(), " types for ", n, " positions");
+  for (const std::size_t size : {share.masses.size(), share.fixed.size()})
+    require(size == 0 || size == n, size, " entries in masses or fixed for ", n, " positions");
+  for (const auto* vectors : {&share.velocities, &share.momenta}) {
+    require(vectors->empty() || vectors->size() == n, vectors->size(), " velocities or momenta for ", n, " positions");
+    for (std::size_t i = 0; i < vectors->size(); ++i)
+      require(is_finite((*vectors)[i]), "the velocity of atom ", first_id + i, " is not finite");
+  }
+  for (std::size_t i = 0; i < n; ++i)
+    require(share.types[i] >= 0 && share.types[i] < static_cast<int>(share.type_names.size()), "the type of atom ",
+            first_id + i, " is out of range");
+  require(is_finite(share.time.value_or(0)), "the time is not finite");
+}
+
+std::string shared_parts(const Structure& share, double skin) {
+  std::string text = concatenate(std::hexfloat, joined(share.type_names), ' ', share.type_names.size(), ' ', share.step,
+                                 ' ', share.time.value_or(-1), skin);
+  for (int c = 0; c < 3; ++c)
+    text += concatenate(std::hexfloat, share.cell.periodic[c], share.cell.vectors[c][0], share.cell.vectors[c][1],
+                        share.cell.vectors[c][2]);
+  return text;
+}
+
+}  // namespace
+
+std::map<std::string, double> masses_in(const EamPotential& potential) {
+  std::map<std::string, double> masses;
+  for (const EamElement& element : potential.elements) masses.emplace(element.name, element.mass);
+  return masses;
+}
+
+template <class Exec>
+MakeField<Exec> eam_field(const Exec& exec, const EamPotential& potential, EamPrecision precision) {
+  return [&exec, &potential, precision](const std::vector<std::string>& elements) {
+    return std::make_unique<EamForces<Exec>>(exec, potential, elements, precision);
+  };
+}
+
+template <class Exec>
+std::unique_ptr<System<Exec>> Processes<Exec>::make_system(const Exec& exec, std::unique_ptr<ForceField<Exec>> field,
+                                                           const Structure& share, double skin) {
+  return std::make_unique<WholeSystem<Exec>>(exec, *this, std::move(field), share, skin);
+}
+
+template <class Exec>
+Simulation<Exec>::Simulation(const char* name, const Exec& exec, Processes<Exec>& processes,
+                             const MakeField<Exec>& make_field,
+                             const std::optional<std::map<std::string, double>>& default_masses, const Structure& share,
+                             double skin)
+    : record_{share.cell,   share.type_names,
+              share.types,  {},
+              {},           {},
+              share.step,   share.types_are_numbered,
+              share.masses, share.element_masses,
+              share.fixed,  share.ids,
+              {},           share.time} {
+  processes.require_same(name, "the cell, the type names, the step, the time or the skin", shared_parts(share, skin));
+  check_share(name, share, processes.sum_before(static_cast<Index>(share.positions.size())));
+  if (!share.fixed.empty()) record_.positions = share.positions;
+  for (const auto& axes : share.fixed)
+    for (int c = 0; c < 3; ++c) counts_[c] += axes[c] ? 1 : 0;
+  counts_[3] = static_cast<double>(share.positions.size());
+  counts_ = processes.sum(counts_);
+
+  kinds_ = AtomKinds(default_masses, share, [&](const std::vector<AtomKind>& own) { return processes.from_all(own); });
+  std::vector<double> mobilities;
+  for (const AtomKind& kind : kinds_.all())
+    for (const bool is_fixed : kind.fixed)
+      mobilities.push_back(is_fixed ? 0 : default_masses ? 1 / (ev_per_mass_speed2 * kind.mass) : 1);
+  mobilities_.assign(exec, mobilities);
+
+  const std::optional<Structure> by_kinds = kinds_.with_kinds_for_types(share);
+  const Structure& start = by_kinds ? *by_kinds : share;
+  std::unique_ptr<ForceField<Exec>> field = make_field(start.type_names);
+  processes.require_same(name, "the potential or the precision", field->fingerprint());
+  system_ = processes.make_system(exec, std::move(field), start, skin);
+}
+
+template <class Exec>
+Structure Simulation<Exec>::state(const Exec& exec) const {
+  Structure now = record_;
+  now.cell = system_->cell();
+  now.origin = system_->origin();
+  now.positions = system_->positions(exec);
+  // A divided system wraps an atom into the cell and back, which changes its last bits.
+  if (now.cell.vectors == record_.cell.vectors)
+    for (std::size_t i = 0; i < record_.positions.size(); ++i)
+      for (int c = 0; c < 3; ++c)
+        if (now.fixed[i][c]) now.positions[i][c] = record_.positions[i][c];
+  return now;
+}
+
+#define POTENTIA_SIMULATION(Exec)                                                     \
+  template MakeField<Exec> eam_field(const Exec&, const EamPotential&, EamPrecision); \
+  template class Processes<Exec>;                                                     \
+  template class Simulation<Exec>;
+POTENTIA_FOR_EACH_SPACE(POTENTIA_SIMULATION)
+
+}  // namespace potentia::detail::md

@@ -1,0 +1,54 @@
+// What every driver starts from: a checked structure as a system, and the way back to a structure.
+#pragma once
+
+#include <potentia/md/system.hpp>
+
+namespace potentia::detail::md {
+
+/// Makes the force field for these names of the types.
+template <class Exec>
+using MakeField = std::function<std::unique_ptr<ForceField<Exec>>(const std::vector<std::string>&)>;
+
+/// It refers to its first two arguments.
+template <class Exec>
+MakeField<Exec> eam_field(const Exec& exec, const EamPotential& potential, EamPrecision precision);
+
+/// The masses of a potential's elements, by name.
+std::map<std::string, double> masses_in(const EamPotential& potential);
+
+template <class Exec>
+class Simulation {
+ public:
+  /// `name` is the public class's, for messages. A driver that needs no masses gives none, and then any will do.
+  /// The system is not evaluated yet. It stands within Processes::together(), as all other calls here do.
+  Simulation(const char* name, const Exec& exec, Processes<Exec>& processes, const MakeField<Exec>& make_field,
+             const std::optional<std::map<std::string, double>>& default_masses, const Structure& share, double skin);
+
+  System<Exec>& system() const { return *system_; }
+  const AtomKinds& kinds() const { return kinds_; }
+  /// Over all processes.
+  double atom_count() const { return counts_[3]; }
+  double fixed_count(int axis) const { return counts_[axis]; }
+
+  /// [kind][3]: the inverse mass in metal units, or 1 without masses; zero along a fixed axis.
+  Span<const double> mobilities() const { return *mobilities_; }
+
+  /// The share with the present positions and cell, and without velocities or momenta.
+  Structure state(const Exec& exec) const;
+
+ private:
+  AtomKinds kinds_;
+  Structure record_;  // the share as it came; its positions only if some are fixed
+  Sums<double, 4> counts_;
+  Buffer<Exec, double> mobilities_{"potentia::md::mobilities"};
+  std::unique_ptr<System<Exec>> system_;
+};
+
+/// Refuses a setting that is not finite, or not above zero; or with `may_be_zero`, below it.
+inline void require_positive(const char* function, const char* name, double value, bool may_be_zero = false) {
+  if (!(is_finite(value) && (value > 0 || (may_be_zero && value == 0))))
+    fail("potentia::", function, ": ", name, " is ", value,
+         may_be_zero ? ", expected zero or more" : ", expected more than zero");
+}
+
+}  // namespace potentia::detail::md

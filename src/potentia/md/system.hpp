@@ -1,0 +1,138 @@
+// The seam between the drivers and the atoms, which are all here or divided among processes.
+//
+// A system owns the cell and the per-atom arrays, and evaluates a force field on them. A driver moves the owned atoms,
+// keeps its own per-atom values in carried fields, and combines its sums through `processes`.
+#pragma once
+
+#include <potentia/md.hpp>
+#include <potentia/md/processes.hpp>
+#include <potentia/neighbors/deformation.hpp>
+
+namespace potentia::detail::md {
+
+using neighbors::Strain;
+
+struct StrainAtoms {
+  Span<double> x;
+  Strain strain;
+  KOKKOS_FUNCTION void operator()(Index atom) const {
+    const double before[3] = {x(3 * atom), x(3 * atom + 1), x(3 * atom + 2)};
+    for (int v = 0; v < 3; ++v) x(3 * atom + v) = strain.moved(before, v);
+  }
+};
+
+/// Row is a double, or an array of them.
+template <class Row>
+std::vector<Row> as_rows(const std::vector<double>& values) {
+  return {reinterpret_cast<const Row*>(values.data()), reinterpret_cast<const Row*>(values.data() + values.size())};
+}
+
+template <class Exec>
+class System {
+ public:
+  virtual ~System() = default;
+
+  Processes<Exec>& processes;
+  AtomArrays<Exec> atoms;
+
+  const Cell& cell() const { return cell_; }
+  const Vec3& origin() const { return origin_; }
+  double cutoff() const { return field_->cutoff(); }
+  Index builds() const { return builds_; }
+  /// Of all processes, from the last evaluation that gave more than forces.
+  const EamTotals& totals() const { return totals_; }
+  const EamStatus& status() const { return status_; }
+
+  /// The vectors that the atoms' images count.
+  virtual Matrix lattice() const { return {}; }
+
+  /// The atoms and the origin follow the cell's periodic vectors. Returns that strain.
+  Strain deform(const Exec& exec, const Mat3& vectors) {
+    const Strain strain(cell_, {vectors, cell_.periodic});
+    for_each("potentia::md::strain_atoms", exec, atoms.count, StrainAtoms{atoms.flat(atoms.x), strain});
+    cell_.vectors = vectors;
+    approach_ *= strain.most_stretch();
+    origin_ = strain.moved(origin_);
+    return strain;
+  }
+
+  /// It may regroup the atoms, which moves all their arrays. A driver that knows how far any atom has moved since the
+  /// last evaluation, apart from following the cell, can save it the wait for measuring that.
+  void evaluate(const Exec& exec, Wanted wanted, double longest_move = INFINITY) {
+    approach_ += 2 * longest_move;
+    const bool builds = !list_is_complete(exec);
+    find_forces(exec, wanted, builds);
+    if (builds) ++builds_, built_in_ = cell_, approach_ = 0;
+    if (wanted == Wanted::forces) return;
+    Reduction own;
+    processes.attempt([&] {
+      const EamTotals part = field_->totals(exec);
+      own.sums[0] = part.energy;
+      std::copy(part.virial.begin(), part.virial.end(), &own.sums[1]);
+      if (wanted == Wanted::virial || status_.atom_past_table) return;
+      if (const auto atom = field_->check(exec).atom_past_table) own.first.note(*atom);
+    });
+    const Reduction all = processes.merged(own);
+    totals_.energy = all.sums[0];
+    std::copy_n(&all.sums[1], 6, totals_.virial.begin());
+    if (all.first.found()) status_.atom_past_table = all.first.row;
+  }
+
+  /// These three give the atoms of this process's first share, in their first order.
+  template <class Row>
+  std::vector<Row> in_first_order(const Exec& exec, const double* rows) {
+    constexpr int width = sizeof(Row) / sizeof(double);
+    return as_rows<Row>(sent_home(exec, copy_to_host(exec, rows, width * atoms.count), width));
+  }
+  virtual std::vector<Vec3> positions(const Exec& exec) { return atoms.x.to_host(exec); }
+  EamResults results(const Exec& exec) {
+    evaluate(exec, Wanted::per_atom);
+    return {totals_, status_, in_first_order<Vec3>(exec, atoms.flat(atoms.f).data()),
+            in_first_order<double>(exec, field_->energies().data()),
+            in_first_order<Virial>(exec, field_->virials().data())};
+  }
+
+ protected:
+  System(const Exec& exec, Processes<Exec>& among, std::unique_ptr<ForceField<Exec>> field, const Structure& share,
+         double skin)
+      : processes(among),
+        field_(std::move(field)),
+        list_(share.cell, cutoff(), skin),
+        skin_(skin),
+        cell_(share.cell),
+        origin_(share.origin) {
+    atoms.count = static_cast<Index>(share.positions.size());
+    atoms.types.assign(exec, share.types);
+    atoms.x.assign(exec, share.positions);
+    atoms.f.resize(exec, atoms.count);
+  }
+
+  /// Over all processes, since the list was built and apart from that strain.
+  virtual neighbors::Displacements displacements(const Exec& exec, const Strain& strain) = 0;
+  /// Builds the list, or else lets it follow the cell, and runs the force field's passes.
+  virtual void find_forces(const Exec& exec, Wanted wanted, bool builds) = 0;
+  /// Takes a row of `width` values for each owned atom to the process whose share had that atom.
+  virtual std::vector<double> sent_home(const Exec& /*exec*/, std::vector<double> rows, int /*width*/) { return rows; }
+
+  std::unique_ptr<ForceField<Exec>> field_;
+  NeighborList<Exec> list_;
+
+ private:
+  bool list_is_complete(const Exec& exec) {
+    if (builds_ == 0) return false;
+    const Strain strain(built_in_, cell_);
+    const double room = strain.skin_left(cutoff(), skin_);
+    if (room >= 0 && approach_ > room) approach_ = displacements(exec, strain).approach();
+    return approach_ <= room;
+  }
+
+  double skin_;
+  Index builds_ = 0;
+  double approach_ = 0;  // no pair has closed in by more since the last build
+  Cell cell_, built_in_;
+  Vec3 origin_;
+  EamTotals totals_;
+  EamStatus status_;
+};
+
+}  // namespace potentia::detail::md

@@ -1,0 +1,52 @@
+// The strain that takes one cell to another, and what it leaves of a list's skin.
+#pragma once
+
+#include <potentia/core/math.hpp>
+
+namespace potentia::detail::neighbors {
+
+/// The linear map x -> x + x gradient that takes the periodic vectors of one cell to those of another. It keeps
+/// distances along the open directions.
+struct Strain {
+  Matrix gradient;
+
+  Strain() = default;
+  /// The cells have the same periodic axes. For equal cells the map is exactly the identity.
+  Strain(const Cell& from, const Cell& to) {
+    if (from.vectors == to.vectors) return;
+    const Mat3 before = periodic_frame(from), after = periodic_frame(to), inverse = dual(before);
+    for (int c = 0; c < 3; ++c)
+      for (int i = 0; i < 3; ++i)
+        for (int j = 0; j < 3; ++j) gradient.row[i][j] += inverse[c][i] * (after[c][j] - before[c][j]);
+  }
+
+  /// Component v of the image of x.
+  KOKKOS_FUNCTION double moved(const double* x, int v) const { return x[v] + gradient.combine(x, v); }
+  Vec3 moved(const Vec3& x) const { return {moved(x.data(), 0), moved(x.data(), 1), moved(x.data(), 2)}; }
+
+  /// No length grows by a larger factor.
+  double most_stretch() const {
+    double square = 0;
+    for (const auto& row : gradient.row) square += row[0] * row[0] + row[1] * row[1] + row[2] * row[2];
+    return 1 + std::sqrt(square);
+  }
+
+  /// How far a pair that a list left out may close in, beside following the strain, before it is within the cutoff.
+  /// Negative if the list must be built anew in any case.
+  double skin_left(double cutoff, double skin) const {
+    const Mat3 axes{moved({1, 0, 0}), moved({0, 1, 0}), moved({0, 0, 1})};
+    // Gershgorin's discs bound the factors by which a squared length can change.
+    double least = INFINITY, most = 0;
+    for (int i = 0; i < 3; ++i) {
+      const Vec3 row = project(axes, axes[i]);
+      const double radius = std::abs(row[(i + 1) % 3]) + std::abs(row[(i + 2) % 3]);
+      least = lesser(least, row[i] - radius);
+      most = greater(most, row[i] + radius);
+    }
+    // A far larger cell deserves a shorter list, and mixed precision limits the distance of a listed pair.
+    if (!(is_finite(axes) && least > 0 && most < 2)) return -1;
+    return skin + (std::sqrt(least) - 1) * (cutoff + skin);
+  }
+};
+
+}  // namespace potentia::detail::neighbors

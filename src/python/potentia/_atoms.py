@@ -1,0 +1,91 @@
+"""To and from ASE's Atoms. Only those who use ASE import this module."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from ase import Atoms, units
+from ase.calculators.singlepoint import SinglePointCalculator
+from ase.constraints import FixAtoms, FixCartesian, FixCom, FixedLine, FixedPlane
+from ase.data import chemical_symbols
+from numpy.typing import NDArray
+
+from . import _native
+from ._native import Error
+from ._structure import Start
+
+VOIGT = [0, 1, 2, 5, 4, 3]  # from xx yy zz xy xz yz
+PICOSECOND = 1000 * units.fs
+
+
+def check_elements(elements: object) -> None:
+    if elements is not None and not isinstance(elements, Mapping):
+        raise TypeError("elements must map chemical symbols to the potential's names")
+    for symbol, name in (elements or {}).items():
+        if symbol not in chemical_symbols or not (isinstance(name, str) and name):
+            raise Error(f"elements maps {symbol!r} to {name!r}, expected a chemical symbol and a name")
+
+
+def names_of(atoms: Any, elements: Mapping[str, str] | None) -> list[str]:
+    """Each atom's name in the potential."""
+    if not isinstance(atoms, Atoms):
+        raise TypeError(f"atoms must be an ase.Atoms, not {type(atoms).__name__}")
+    check_elements(elements)
+    return [(elements or {}).get(symbol, symbol) for symbol in atoms.get_chemical_symbols()]
+
+
+def holds_center(atoms: Any) -> bool:
+    return any(type(constraint) is FixCom for constraint in atoms.constraints)
+
+
+def fixed_coordinates(atoms: Any, may_hold_center: bool) -> NDArray[np.bool_] | None:
+    """Refuses any constraint that a run could not keep."""
+    fixed = np.zeros((len(atoms), 3), bool)
+    for constraint in atoms.constraints:
+        kind = type(constraint)
+        if kind is FixAtoms:
+            fixed[constraint.index] = True
+        elif kind is FixCartesian:
+            fixed[constraint.index] |= np.asarray(constraint.mask, bool)
+        elif kind in (FixedPlane, FixedLine) and np.count_nonzero(constraint.dir) == 1:
+            fixed[constraint.index] |= (constraint.dir != 0) == (kind is FixedPlane)
+        elif kind is not FixCom or not may_hold_center:
+            raise Error(
+                f"the constraint {kind.__name__} cannot be kept; atoms can be fixed only along x, y and z, "
+                "by FixAtoms, FixCartesian, FixedPlane or FixedLine"
+            )
+    if fixed.any() and holds_center(atoms):
+        raise Error("FixCom cannot be kept beside fixed atoms")
+    return fixed if fixed.any() else None
+
+
+def constraints_of(start: Start, zero_momentum: bool) -> list[Any]:
+    constraints = []
+    for mask in np.unique(start.fixed[start.fixed.any(1)], axis=0):
+        indices = np.flatnonzero((start.fixed == mask).all(1))
+        constraints.append(FixAtoms(indices) if mask.all() else FixCartesian(indices, mask))
+    return constraints or ([FixCom()] if zero_momentum else [])
+
+
+def atoms_like(start: Start, zero_momentum: bool) -> Any:
+    """With the elements, boundaries and constraints of a run that was made from arrays."""
+    for name in start.elements:
+        if name not in chemical_symbols:
+            raise Error(f"{name!r} is no chemical symbol, which ASE needs; use from_atoms with elements")
+    atoms = Atoms([start.elements[k] for k in start.types], pbc=start.periodic)
+    atoms.set_constraint(constraints_of(start, zero_momentum))
+    return atoms
+
+
+def moved_copy(template: Any, positions: Any, cell: Any) -> Any:
+    atoms = template.copy()
+    atoms.positions[:] = positions
+    atoms.cell[:] = cell
+    return atoms
+
+
+def attach_results(atoms: Any, run: _native.Dynamics | _native.Relaxation) -> None:
+    energy, virial, forces = run.results()
+    volume = atoms.cell.volume
+    stress = -np.array(virial)[VOIGT] / volume if volume > 0 else None
+    atoms.calc = SinglePointCalculator(atoms, energy=energy, free_energy=energy, forces=forces, stress=stress)

@@ -1,0 +1,74 @@
+"""The start of a run, from plain arrays."""
+
+import operator
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import host_array
+from ._native import Error
+
+
+def _fixed_coordinates(fixed: ArrayLike | None, count: int) -> NDArray[np.bool_]:
+    if fixed is None:
+        return np.zeros((0, 3), bool)
+    flags = np.asarray(fixed)
+    if flags.dtype != bool or flags.shape not in ((count,), (count, 3)):
+        raise Error(f"fixed must be True or False for each of the {count} atoms, or for each of their x, y and z")
+    return np.broadcast_to(flags if flags.ndim == 2 else flags[:, None], (count, 3)).copy()
+
+
+class Start:
+    """The checked arrays. The native side has the positions and velocities; the rest stays as it is during a run."""
+
+    def __init__(
+        self,
+        symbols: Sequence[str],
+        positions: ArrayLike,
+        cell: ArrayLike | None,
+        pbc: bool | ArrayLike,
+        velocities: ArrayLike | None = None,
+        masses: ArrayLike | None = None,
+        fixed: ArrayLike | None = None,
+        step: int = 0,
+        time: float | None = None,
+    ) -> None:
+        names, self.types = np.unique(np.array(list(symbols), str), return_inverse=True)
+        self.elements: list[str] = names.tolist()
+        if "" in self.elements:
+            raise Error("an atom has an empty symbol")
+        if np.shape(pbc) not in ((), (3,)) or np.asarray(pbc).dtype.kind not in "biuf":
+            raise Error("pbc must be one flag or three")
+        if cell is None and np.ndim(pbc) > 0 and np.any(pbc):
+            warnings.warn("pbc has no effect without a cell", RuntimeWarning, stacklevel=3)
+        if not 0 <= operator.index(step) < 2**62:
+            raise Error(f"step is {step}, expected 0 to 2^62")
+        self.periodic = [cell is not None and bool(flag) for flag in np.broadcast_to(pbc, 3)]
+        self.masses = np.array([] if masses is None else host_array("masses", masses, "float64", [len(self.types)]))
+        self.fixed = _fixed_coordinates(fixed, len(self.types))
+        self.native: _native.Structure | None = _native.Structure(
+            host_array("cell", np.zeros((3, 3)) if cell is None else cell, "float64", [3, 3]).tolist(),
+            self.periodic,
+            self.elements,
+            self.types.astype(np.int32),
+            host_array("positions", positions, "float64", [None, 3]),
+            host_array("velocities", [] if velocities is None else velocities, "float64", [None, 3]),
+            self.masses,
+            self.fixed,
+            operator.index(step),
+            time,
+        )
+
+    def hand_over(self) -> _native.Structure:
+        """Gives up the native copy, which a run needs only to start."""
+        structure, self.native = self.native, None
+        assert structure is not None
+        return structure
+
+    def slice(self) -> int:
+        """The steps between two looks for Ctrl-C: under a second's worth."""
+        atom_steps = 400_000_000 if _native.backend == "Cuda" else 1_000_000
+        return max(1, min(atom_steps // (len(self.types) + 1), 1000))

@@ -1,0 +1,68 @@
+"""Relaxed energies, mean volumes and data files, with LAMMPS itself as the judge."""
+
+import statistics
+
+import lammps_peer as peer
+from command import CommandTest, on
+from lammps_peer import Crystal
+
+METALS = [(peer.COPPER, peer.COPPER_NICKEL), (peer.NICKEL_ADP, peer.ALUMINIUM_COPPER_ADP)]
+
+
+class Minima(CommandTest):
+    def check(self, crystal, cell="fixed", pressure=0):
+        with self.subTest(f"{crystal.metal.file}, {cell}"):
+            energy, force_calls = peer.minimize(crystal, self.folder, 1e-6, cell, pressure)
+            start = crystal.write_xyz(self.folder / "start.xyz")
+            options = ["--fmax=1e-6", "--cell", cell, *(["--pressure", pressure] if pressure else [])]
+            found = self.result("relax", start, "--potential", crystal.metal.path, *options, warning="")
+            self.assertAlmostEqual(found["energy"], energy, delta=1e-6)
+            self.assertLessEqual(found["force_calls"], force_calls)
+
+    def test_a_vacancy(self):
+        for pure, _ in METALS:
+            self.check(Crystal(pure, (4, 4, 4), vacancies=1))
+
+    def test_a_surface(self):
+        for pure, alloy in METALS:
+            self.check(Crystal(pure, (2, 2, 6), is_slab=True))
+            self.check(Crystal(alloy, (2, 2, 5), is_slab=True))
+
+    def test_the_cell_of_an_alloy(self):
+        for _, alloy in METALS:
+            for cell, pressure in (("iso", 0), ("aniso", 2e4), ("full", 0)):
+                self.check(Crystal(alloy, (3, 2, 2)), cell, pressure)
+
+
+class MinimaOnThreeRanks(Minima):
+    launcher = on(3)
+
+
+class DataFiles(CommandTest):
+    def test_lammps_finds_the_same_energies(self):
+        metal = peer.COPPER_NICKEL
+        atoms = "Ni 0.1 0 9\nCu 1.9 -5.4 8.1\nCu 1.8 -0.1 6.2\n"
+        for keys, boundary in (
+            ('Lattice="0 3.6 1 3.7 7.2 0 1 0 4.5"', "p p p"),
+            ('Lattice="3.6 0 0 0 3.7 0 5 0 3.5" pbc="T T F"', "p p f"),
+            ("", "f f f"),
+        ):
+            start, state = self.write("start.xyz", f"3\n{keys}\n{atoms}"), self.folder / "state.data"
+            options = ["--temperature=900", "--dt=0.001", "--steps=5", "--final", state, "--final-format=lammps-data"]
+            row = self.result("md", start, "--potential", metal.path, *options)["thermo"][-1]
+            lines = ["units metal", f"boundary {boundary}", "read_data state.data", *peer.pair_lines(metal, ["Ni", "Cu"])]
+            lines += ["thermo_style custom pe ke", "run 0", 'print "RESULT $(pe) $(ke)"']
+            self.assert_close(peer.run_lammps(lines, self.folder)[1], [row["pe"], row["ke"]], 1e-10)
+
+
+class LongRuns(CommandTest):
+    """perf_tests/lammps/ensembles.py does the same at length, and on several ranks."""
+
+    def test_the_mean_volume_is_that_of_fix_npt(self):
+        for metal, temperature, pressure, barostat in ((peer.COPPER, 800, 0, "iso"), (peer.NICKEL_ADP, 600, 5e4, "aniso")):
+            crystal = Crystal(metal, (3, 3, 3))
+            expected = peer.mean_volume(crystal, self.folder, temperature, pressure, barostat, 0.004, 10000)
+            options = ["--langevin", temperature, "--pressure", pressure, "--barostat", barostat, "--barostat-damping=0.02"]
+            start = crystal.write_xyz(self.folder / "start.xyz")
+            run = self.result("md", start, "--potential", metal.path, *options, "--dt=0.004", "--steps=40000", "--thermo=10")
+            self.assert_close(statistics.fmean(row["volume"] for row in run["thermo"][100:]), expected, 1e-3)

@@ -1,0 +1,162 @@
+#include <potentia/md/lbfgs.hpp>
+#include <potentia/relax.hpp>
+
+#include <numeric>
+
+#include "eam/evaluate.hpp"
+#include "md/structures.hpp"
+
+namespace potentia::test {
+namespace {
+
+POTENTIA_SUITE(Relaxations);
+
+// Against the textbook's dense update, H <- (1 - s y / s.y) H (1 - y s / s.y) + s s / s.y, past a full history.
+TEST(Lbfgs, GivesTheStepOfTheDenseUpdate) {
+  using namespace detail::md;
+  constexpr int n = 30;
+  const auto dot = [](const Values& a, const Values& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  const auto add = [](Values& to, double factor, const Values& from) {
+    for (int i = 0; i < n; ++i) to[i] += factor * from[i];
+  };
+  std::vector<Values> s(history_slots, Values(n)), y = s;
+  std::vector<int> order;
+  Values f = random_values(n, 1);
+  Lbfgs model;
+  for (int step = 0; step < 25; ++step) {
+    const Combination d = model.next();
+    Values found(n);
+    add(found, d.force, f);
+    for (int k = 0; k < history_slots; ++k) add(found, d.step[k], s[k]), add(found, d.change[k], y[k]);
+    const std::function<Values(int, Values)> times_h = [&](int pairs, Values v) {
+      Values result(n);
+      if (pairs == 0)
+        return add(result, dot(s[order.back()], y[order.back()]) / dot(y[order.back()], y[order.back()]), v), result;
+      const Values &sk = s[order[pairs - 1]], &yk = y[order[pairs - 1]];
+      const double along = dot(sk, v) / dot(sk, yk);
+      add(v, -along, yk);
+      result = times_h(pairs - 1, v);
+      return add(result, along - dot(yk, result) / dot(sk, yk), sk), result;
+    };
+    if (step > 0) {
+      EXPECT_TRUE(within(found, times_h(static_cast<int>(order.size()), f), 1e-9));
+    }
+
+    const int slot = model.free_slot();
+    if (order.size() == history_slots) order.erase(order.begin());
+    order.push_back(slot);
+    s[slot] = found;
+    for (int i = 0; i < n; ++i) f[i] -= y[slot][i] = (0.02 * i * i + 0.1) * found[i];
+    Products products{{}, {}, dot(s[slot], y[slot]), dot(y[slot], y[slot])};
+    for (int k = 0; k < history_slots; ++k)
+      products.step_force[k] = dot(s[k], f), products.change_force[k] = dot(y[k], f);
+    model.learn(products);
+  }
+}
+
+// It starts where the energy curves down.
+TYPED_TEST(Relaxations, ADimerFindsItsBondFromAfar) {
+  const TightBinding model;
+  const auto energy = [&](double r) { return 2 * model.pair(r) / 2 - 2 * std::sqrt(model.density(r)); };
+  for (const double start : {1.2, 5.5}) {
+    Relaxation<TypeParam> run(TypeParam(), model.tabulate(), {{}, {"Cu"}, {0, 0}, {{0, 0, 0}, {start, 0, 0}}, {}, {}});
+    const RelaxReport report = run.converge(TypeParam(), 40);
+    const Structure end = run.state(TypeParam());
+    const double bond = end.positions[1][0] - end.positions[0][0];
+    EXPECT_NEAR(report.energy, energy(bond), 1e-6);
+    EXPECT_NEAR((energy(bond + 1e-4) - energy(bond - 1e-4)) / 2e-4, 0, 1e-4);
+    EXPECT_TRUE(std::isnan(report.stress[0]));
+  }
+}
+
+TYPED_TEST(Relaxations, AStrainedCrystalFindsItsLattice) {
+  const TightBinding model;
+  const Mat3 strain{{{1.04, 0, 0}, {0.03, 0.97, 0}, {-0.02, 0.04, 1.01}}};
+  Structure start = strained(fcc(2, 3.6), strain);
+  rattle(start, 0.1, 1);
+  Relaxation<TypeParam> run(TypeParam(), model.tabulate(), start, {1e-8, CellFreedom::full});
+  const RelaxReport report = run.converge(TypeParam(), 80);
+  const double a = report.cell.vectors[0][0] / 2;
+  EXPECT_TRUE(within(flat(std::vector(report.cell.vectors.begin(), report.cell.vectors.end())),
+                     {2 * a, 0, 0, 0, 2 * a, 0, 0, 0, 2 * a}, 1e-8));
+  EXPECT_NEAR(report.energy, 32 * model.fcc_energy(a), 1e-6);
+  EXPECT_NEAR((model.fcc_energy(a + 1e-4) - model.fcc_energy(a - 1e-4)) / 2e-4, 0, 1e-5);
+  EXPECT_LE(run.list_builds(), 2);
+}
+
+TYPED_TEST(Relaxations, EachFreedomOfTheCellMeetsThePressureInAnyOrientation) {
+  const EamPotential potential = with_angular_terms(TightBinding().tabulate({"Cu", "Ni"}));
+  const Structure start = alloy_with_vacancy(2, 0.05);
+  const Mat3 rotation{{{0.36, 0.48, -0.8}, {-0.8, 0.6, 0}, {0.48, 0.64, 0.6}}};
+  for (const CellFreedom cell : {CellFreedom::iso, CellFreedom::aniso, CellFreedom::full}) {
+    const RelaxOptions options{1e-8, cell, 2e4};
+    const RelaxReport report = Relaxation<TypeParam>(TypeParam(), potential, start, options).converge(TypeParam());
+    const auto& stress = report.stress;
+    const Mat3& vectors = report.cell.vectors;
+    EXPECT_NEAR(stress[0] + stress[1] + stress[2], -6e4, 0.01);
+    EXPECT_EQ(std::abs(stress[0] - stress[2]) < 0.01, cell != CellFreedom::iso);
+    EXPECT_EQ(std::abs(vectors[0][0] - vectors[2][2]) < 1e-12, cell == CellFreedom::iso);
+    EXPECT_EQ(std::hypot(stress[3], stress[4], stress[5]) < 0.01, cell == CellFreedom::full);
+    EXPECT_EQ(vectors[1][0] == 0, cell != CellFreedom::full);
+    EXPECT_NEAR(
+        Relaxation<TypeParam>(TypeParam(), potential, strained(start, rotation), options).converge(TypeParam()).energy,
+        report.energy, 1e-7);
+  }
+}
+
+TYPED_TEST(Relaxations, FixedCoordinatesStayAndTheReportIsTrue) {
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  Structure start = alloy_with_vacancy(3, 0.2);
+  start.cell.periodic[2] = false;
+  for (int i = 0; i < 107; ++i) start.fixed.push_back({i < 10, false, i < 30}), start.velocities.push_back({1, 2, 3});
+  for (const EamPrecision precision : {full, mixed}) {
+    // So thin a skin would show a pair that the bound on the moves let through.
+    Relaxation<TypeParam> run(TypeParam(), potential, start, {precision == full ? 1e-9 : 1e-4, {}, 0, 0.1, precision});
+    const RelaxReport report = run.converge(TypeParam(), 400);
+    const Structure end = run.state(TypeParam());
+    const EamResults fresh = Evaluator<TypeParam>(potential, end, precision)();
+    double largest = 0;
+    for (int i = 0; i < 107; ++i) {
+      Vec3 force{};
+      for (int c = 0; c < 3; ++c) {
+        EXPECT_EQ(end.positions[i][c] == start.positions[i][c], start.fixed[i][c]);
+        force[c] = start.fixed[i][c] ? 0 : fresh.forces[3 * i + c];
+      }
+      largest = std::max(largest, detail::norm(force));
+    }
+    EXPECT_NEAR(report.fmax, largest, precision == full ? 1e-12 : 2e-5);
+    EXPECT_NEAR(report.energy, fresh.energy[0], precision == full ? 1e-10 : 1e-3);
+    EXPECT_EQ(report.force_calls, report.steps + 2);
+    EXPECT_EQ(end.velocities, start.velocities);
+  }
+}
+
+TYPED_TEST(Relaxations, FailsWithoutConvergenceAndGoesOn) {
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  const Structure start = alloy_with_vacancy(2, 0.1);
+  Relaxation<TypeParam> run(TypeParam(), potential, start);
+  EXPECT_FALSE(run.advance(TypeParam(), 2).converged);
+  EXPECT_TRUE(refuses([&] { run.converge(TypeParam(), 3); }, "has not converged in 5 steps"));
+  const RelaxReport whole = Relaxation<TypeParam>(TypeParam(), potential, start).converge(TypeParam());
+  EXPECT_EQ(run.converge(TypeParam()).steps, whole.steps);
+  EXPECT_EQ(Relaxation<TypeParam>(TypeParam(), potential, run.state(TypeParam())).converge(TypeParam()).steps, 0);
+  EXPECT_TRUE(Relaxation<TypeParam>(TypeParam(), potential, {}).converge(TypeParam()).converged);
+}
+
+TYPED_TEST(Relaxations, RefusesBadInput) {
+  const EamPotential potential = TightBinding().tabulate();
+  Structure start = fcc(1, 3.6);
+  const auto refuses_with = [&](const RelaxOptions& options, const std::string& part) {
+    return refuses([&] { Relaxation<TypeParam>(TypeParam(), potential, start, options).converge(TypeParam()); }, part);
+  };
+  EXPECT_TRUE(refuses_with({0}, "fmax is 0"));
+  EXPECT_TRUE(refuses_with({1e-4, CellFreedom::fixed, 10}, "needs a cell that is free"));
+  EXPECT_TRUE(refuses_with({1e-4, CellFreedom::iso, -1e6}, "cannot hold it at this pressure"));
+  start.positions[1] = start.positions[0];
+  EXPECT_TRUE(refuses_with({}, "atom 0 lies at the same place"));
+}
+
+}  // namespace
+}  // namespace potentia::test

@@ -19,7 +19,7 @@ lengths = [crystal.cell[0, 0] / cubes]
 print(f"    0 K  a = {lengths[0]:.4f} angstrom")
 
 # One run is steered through all the temperatures, so its noise never repeats.
-run = potentia.Dynamics.from_atoms(potential, crystal, dt=0.005, langevin=0, pressure=0, barostat_damping=0.1)
+run = potentia.Dynamics.from_atoms(potential, crystal, dt=0.005, langevin=0, pressure=0)
 for temperature in temperatures[1:]:
     run.advance(200, ramp_to=temperature)
     run.advance(200)

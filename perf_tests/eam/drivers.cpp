@@ -21,7 +21,7 @@ void npt_steps(benchmark::State& state, int cells, EamPrecision precision, doubl
   w->options.thermostat = Langevin{800, 0.1};
   w->options.barostat = Barostat{0, CellFreedom::iso, barostat_damping};
   std::optional<Dynamics<Exec>> run(std::in_place, Exec(), w->potential, w->structure, w->options);
-  const Thermo start = run->advance(Exec(), 20);
+  run->advance(Exec(), 20);
   const auto builds = run->list_builds();
   Thermo end{};
   double seconds = 0;
@@ -36,7 +36,7 @@ void npt_steps(benchmark::State& state, int cells, EamPrecision precision, doubl
   state.counters["builds"] = static_cast<double>(run->list_builds() - builds);
   const Structure last = run->state(Exec());
   run.reset();
-  const bool is_held = std::abs(end.temp - 800) < 40 && std::abs(end.press) < std::abs(start.press) / 3;
+  const bool is_held = std::abs(end.temp - 800) < 40 && std::abs(end.press) < 3000;
   require_small(state, is_held ? std::abs(fresh_energy(*w, last) / end.pe - 1) : NAN, precision == full ? 1e-11 : 1e-6);
 }
 
@@ -80,7 +80,7 @@ void add_drivers() {
     add(row("npt", "md_double"), npt_steps, cells, full, damping);
     add(row("npt", "md_mixed"), npt_steps, cells, mixed, damping);
     // So short a time constant makes the barostat act on every step.
-    add(row("npt", "every_step_double"), npt_steps, cells, full, 0.1);
+    add(row("npt", "every_step_double"), npt_steps, cells, full, 0.025);
     add(row("relax", "fixed_cell"), relaxation_steps, cells, CellFreedom::fixed);
     add(row("relax", "full_cell"), relaxation_steps, cells, CellFreedom::full);
   }

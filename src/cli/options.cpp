@@ -192,7 +192,7 @@ void add_md_options(CLI::App& app, MdArguments& a) {
                  "Scale the periodic axes together or each on its own; default with --pressure: iso")
       ->check(CLI::IsMember({"iso", "aniso"}))
       ->needs(langevin);
-  app.add_option("--barostat-damping", a.barostat_damping, "The barostat's time constant in ps; default: 0.5")
+  app.add_option("--barostat-damping", a.barostat_damping, "The barostat's time constant in ps; default: 0.1")
       ->check(positive());
   app.parse_complete_callback([&a] {
     if (a.barostat_damping && !a.pressure && !a.barostat)

@@ -50,7 +50,7 @@ void run_relax(const RelaxArguments& arguments, bool json) {
   Progress progress;
   RelaxReport report = run.advance(exec, 0);
   const double first = largest_residual(report);
-  while (!report.converged && report.steps < arguments.steps && !ranks::any(interrupted())) {
+  while (!report.converged && !report.stalled && report.steps < arguments.steps && !ranks::any(interrupted())) {
     progress.show("relax", std::log(first / largest_residual(report)) / std::log(first / options.fmax));
     report = run.advance(exec, std::min(arguments.steps - report.steps, runs::slice_of(atoms)));
   }
@@ -76,7 +76,7 @@ void run_relax(const RelaxArguments& arguments, bool json) {
   else
     print_report(report, system, atoms);
   flush_output();
-  if (!report.converged) detail::fail(detail::md::shortfall(report), advice);
+  if (!report.converged) detail::fail(detail::md::shortfall(report), report.stalled ? "" : advice);
 }
 
 }  // namespace potentia::cli

@@ -40,7 +40,8 @@ enum class CellFreedom {
 struct Barostat {
   double pressure = 0;                  ///< In bar. It acts on the volume of the cell as given.
   CellFreedom cell = CellFreedom::iso;  ///< Or aniso.
-  double damping = 0.5;                 ///< The time in which the volume of a metal like copper settles to 1/e, in ps.
+  /// The time in which the volume of a metal like copper settles to 1/e, in ps. At least five steps.
+  double damping = 0.1;
 };
 
 struct DynamicsOptions {

@@ -22,6 +22,7 @@ struct RelaxOptions {
 
 struct RelaxReport {
   bool converged = false;
+  bool stalled = false;            ///< It stopped early, since its steps had shrunk to nothing while a force remained.
   std::int64_t steps = 0;          ///< So far. Each is one force call.
   std::int64_t force_calls = 0;    ///< With those for the start and for the reports.
   double energy = 0;               ///< In eV, without pressure times volume.
@@ -38,7 +39,7 @@ class Relaxation {
   /// The structure's type names are the potential's elements. Its fixed coordinates only follow the cell.
   Relaxation(const Exec& exec, const EamPotential& potential, const Structure& start, const RelaxOptions& options = {});
 
-  /// Steps until it has converged, and throws if that takes more than `most_steps`. It can then still go on.
+  /// Steps until it has converged, and throws if it stalls or needs more than `most_steps`. It can then still go on.
   RelaxReport converge(const Exec& exec, std::int64_t most_steps = 10000);
   /// The same, but the report alone tells whether it has converged.
   RelaxReport advance(const Exec& exec, std::int64_t most_steps);

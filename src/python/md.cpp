@@ -112,7 +112,7 @@ void make_relax(Relax* self, const EamFiles& files, const Structure& start, doub
 auto advance_relax(const Relax& relax, Index steps) {
   return relax.with([&](Relaxation<Exec>& run) {
     const RelaxReport report = run.advance(queue(), steps);
-    return std::tuple(report.converged, report.steps, report.energy, report.fmax, report.stress,
+    return std::tuple(report.converged, report.stalled, report.steps, report.energy, report.fmax, report.stress,
                       detail::md::shortfall(report), run.status().atom_past_table);
   });
 }

@@ -50,7 +50,12 @@ class DataFiles(CommandTest):
             start, state = self.write("start.xyz", f"3\n{keys}\n{atoms}"), self.folder / "state.data"
             options = ["--temperature=900", "--dt=0.001", "--steps=5", "--final", state, "--final-format=lammps-data"]
             row = self.result("md", start, "--potential", metal.path, *options)["thermo"][-1]
-            lines = ["units metal", f"boundary {boundary}", "read_data state.data", *peer.pair_lines(metal, ["Ni", "Cu"])]
+            lines = [
+                "units metal",
+                f"boundary {boundary}",
+                "read_data state.data",
+                *peer.pair_lines(metal, ["Ni", "Cu"]),
+            ]
             lines += ["thermo_style custom pe ke", "run 0", 'print "RESULT $(pe) $(ke)"']
             self.assert_close(peer.run_lammps(lines, self.folder)[1], [row["pe"], row["ke"]], 1e-10)
 
@@ -59,10 +64,15 @@ class LongRuns(CommandTest):
     """perf_tests/lammps/ensembles.py does the same at length, and on several ranks."""
 
     def test_the_mean_volume_is_that_of_fix_npt(self):
-        for metal, temperature, pressure, barostat in ((peer.COPPER, 800, 0, "iso"), (peer.NICKEL_ADP, 600, 5e4, "aniso")):
+        for metal, temperature, pressure, barostat in (
+            (peer.COPPER, 800, 0, "iso"),
+            (peer.NICKEL_ADP, 600, 5e4, "aniso"),
+        ):
             crystal = Crystal(metal, (3, 3, 3))
             expected = peer.mean_volume(crystal, self.folder, temperature, pressure, barostat, 0.004, 10000)
-            options = ["--langevin", temperature, "--pressure", pressure, "--barostat", barostat, "--barostat-damping=0.02"]
+            options = ["--langevin", temperature, "--pressure", pressure, "--barostat", barostat]
             start = crystal.write_xyz(self.folder / "start.xyz")
-            run = self.result("md", start, "--potential", metal.path, *options, "--dt=0.004", "--steps=40000", "--thermo=10")
+            run = self.result(
+                "md", start, "--potential", metal.path, *options, "--dt=0.004", "--steps=40000", "--thermo=10"
+            )
             self.assert_close(statistics.fmean(row["volume"] for row in run["thermo"][100:]), expected, 1e-3)

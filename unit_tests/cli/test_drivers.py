@@ -60,10 +60,14 @@ class Ensembles(DriverTest):
         self.block = [*self.md, self.crystal, "--replicate=3,2,2"]
 
     def test_a_continued_run_at_constant_pressure_equals_an_unbroken_one(self):
-        bath = ["--langevin=600", "--pressure=2e5", "--barostat=aniso", "--barostat-damping=0.2", "--zero-momentum"]
+        bath = ["--langevin=600", "--pressure=2e5", "--barostat=aniso", "--barostat-damping=0.05", "--zero-momentum"]
         whole = self.result(*self.block, *bath, "--temperature=900", "--steps=40", warning="")
         self.assertNotEqual(whole["cell"][1][1], whole["cell"][2][2])
-        for options in (["--final-format=extxyz"], ["--wrap", "--columns=forces,virials"], ["--final-format=lammps-data"]):
+        for options in (
+            ["--final-format=extxyz"],
+            ["--wrap", "--columns=forces,virials"],
+            ["--final-format=lammps-data"],
+        ):
             self.result(*self.block, *bath, "--temperature=900", "--steps=17", "--final", self.state, *options)
             rest = self.result(*self.md, self.state, *bath, "--steps=23", warning="")
             for key, expected in whole["thermo"][-1].items():
@@ -85,7 +89,9 @@ class Ensembles(DriverTest):
 
     def test_a_ramp_runs_from_the_first_step_to_the_last(self):
         options = ["--replicate=5,5,5", "--langevin=3000:300", "--damping=0.002", "--steps=60", "--thermo=20"]
-        for row, expected in zip(self.result(*self.md, self.crystal, *options)["thermo"][1:], (2100, 1200, 300), strict=True):
+        for row, expected in zip(
+            self.result(*self.md, self.crystal, *options)["thermo"][1:], (2100, 1200, 300), strict=True
+        ):
             self.assertAlmostEqual(row["temp"] / expected, 1.03, delta=0.17)  # it lags by a step or so
 
     def test_frames_carry_results_and_can_be_wrapped(self):
@@ -128,21 +134,29 @@ class DataFiles(DriverTest):
             with self.subTest(keys):
                 start = self.write("start.xyz", f"3\n{keys} Properties=species:S:1:pos:R:3:velo:R:3 step=7\n{atoms}")
                 md = ["md", *self.alloy, "--dt=0.001", "--velocity-unit=A/ps"]
-                self.result(*md, start, "--steps=0", "--final", self.state, "--final-format=lammps-data", warning=warning)
-                expected, found = (self.result(*md, file, "--steps=9", warning="")["thermo"][-1] for file in (start, self.state))
+                self.result(
+                    *md, start, "--steps=0", "--final", self.state, "--final-format=lammps-data", warning=warning
+                )
+                expected, found = (
+                    self.result(*md, file, "--steps=9", warning="")["thermo"][-1] for file in (start, self.state)
+                )
                 for key in ("step", "time", "pe", "ke"):
                     self.assert_close(found[key], expected[key], 1e-11)
 
     def test_what_the_format_cannot_hold_is_warned_of(self):
         options = ["--final", self.state, "--final-format=lammps-data"]
         self.result("relax", self.rattled, *self.alloy, *options, warning="which atoms are fixed")
-        isotopes = self.write("isotopes.xyz", "2\nProperties=species:S:1:pos:R:3:masses:R:1\nCu 0 0 0 63\nCu 2 0 0 65\n")
+        isotopes = self.write(
+            "isotopes.xyz", "2\nProperties=species:S:1:pos:R:3:masses:R:1\nCu 0 0 0 63\nCu 2 0 0 65\n"
+        )
         self.result("relax", isotopes, *self.potential, *options, warning="one mass for each type")
 
 
 class Interrupts(DriverTest):
     def test_an_interrupted_ramp_says_how_it_goes_on(self):
-        process = self.start(*self.md, self.crystal, "--steps=1000000000", "--langevin=0:1000", "--thermo=1", "--final", self.state)
+        process = self.start(
+            *self.md, self.crystal, "--steps=1000000000", "--langevin=0:1000", "--thermo=1", "--final", self.state
+        )
         process.send_signal(signal.SIGINT)
         message = process.communicate(timeout=60)[1]
         step = int(read_frames(self.state)[0]["step"])

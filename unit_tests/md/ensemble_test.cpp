@@ -51,16 +51,16 @@ struct ElasticGas final : detail::md::ForceField<Exec> {
   detail::Span<double> virials() const override { return {}; }
 };
 
-/// The volumes of four atoms of that gas at 1000 K, after each step.
+/// The volumes of four atoms of that gas, after every tenth step.
 template <class Exec>
-Moments volumes_of_gas(double stiffness, const Barostat& barostat, bool zero_momentum, int steps) {
+Moments volumes_of_gas(double stiffness, double temperature, const Barostat& barostat, bool zero_momentum, int steps) {
   const Structure start = fcc(1, 3.6);
   const detail::md::System<Exec>* system = nullptr;
   const auto make_field = [&](const auto&) {
     return std::make_unique<ElasticGas<Exec>>(&system, stiffness, 3.6 * 3.6 * 3.6);
   };
   detail::md::Integrator<Exec> run(std::make_unique<detail::md::Processes<Exec>>(), Exec(), make_field, {{"Cu", 63.5}},
-                                   start, {0.002, 1, full, 1000, Langevin{1000}, 3, barostat, zero_momentum});
+                                   start, {0.002, 1, full, {}, Langevin{temperature}, 3, barostat, zero_momentum});
   system = &run.system();
   Moments volume;
   for (int i = 0; i < steps; i += 10) volume.add(run.advance(Exec(), 10).volume);
@@ -69,9 +69,10 @@ Moments volumes_of_gas(double stiffness, const Barostat& barostat, bool zero_mom
 
 // So few atoms show the terms of order kT: the volumes of a gas of N free atoms follow V^N exp(-P V / kT).
 TEST(Barostat, SamplesTheVolumesOfAnIdealGas) {
-  const double pressure = 1e4, unit = boltzmann * 1000 / (pressure / bar_per_ev_density);
+  const double pressure = 3e5, unit = boltzmann * 2e4 / (pressure / bar_per_ev_density);
   for (const bool zero_momentum : {false, true}) {
-    const Moments volume = volumes_of_gas<FirstSpace>(0, {pressure, CellFreedom::iso, 4e-4}, zero_momentum, 200000);
+    const Moments volume =
+        volumes_of_gas<FirstSpace>(0, 2e4, {pressure, CellFreedom::iso, 0.01}, zero_momentum, 200000);
     const double shape = zero_momentum ? 4 : 5;
     EXPECT_NEAR(volume.mean() / unit, shape, 0.15);  // five standard errors
     EXPECT_NEAR(volume.variance() / (unit * unit), shape, 0.6);
@@ -80,10 +81,10 @@ TEST(Barostat, SamplesTheVolumesOfAnIdealGas) {
 
 // A stiff cell, which relaxes by half between two rescalings. A plain Euler step would be off by a third.
 TEST(Barostat, GivesAStiffCellItsBulkModulus) {
-  const double stiffness = 8.6, rest = 3.6 * 3.6 * 3.6;
+  const double stiffness = 2.15, rest = 3.6 * 3.6 * 3.6;
   for (const CellFreedom cell : {CellFreedom::iso, CellFreedom::aniso}) {
     const Moments volume =
-        volumes_of_gas<FirstSpace>(stiffness, {0, cell, 0.04}, false, cell == CellFreedom::iso ? 100000 : 2000);
+        volumes_of_gas<FirstSpace>(stiffness, 1000, {0, cell, 0.02}, false, cell == CellFreedom::iso ? 100000 : 2000);
     EXPECT_NEAR(boltzmann * 1000 * rest / volume.variance() / stiffness, 1, cell == CellFreedom::iso ? 0.06 : 0.4);
   }
 }
@@ -91,8 +92,8 @@ TEST(Barostat, GivesAStiffCellItsBulkModulus) {
 TYPED_TEST(Ensembles, AColdBarostatFindsTheRelaxedCellWithOneList) {
   const TightBinding model;
   Dynamics<TypeParam> run(TypeParam(), model.tabulate(), fcc(2, 3.7),
-                          {0.004, 1, full, {}, Langevin{0}, 1, Barostat{3e4, CellFreedom::iso, 0.08}});
-  const Thermo end = run.advance(TypeParam(), 400);
+                          {0.004, 1, full, {}, Langevin{0}, 1, Barostat{3e4, CellFreedom::iso, 0.04}});
+  const Thermo end = run.advance(TypeParam(), 160);
   const double a = run.cell().vectors[0][0] / 2, step = 1e-4;
   const double slope = (model.fcc_energy(a + step) - model.fcc_energy(a - step)) / (2 * step);
   EXPECT_NEAR(-slope / (3 * a * a / 4) * bar_per_ev_density, 3e4, 1);
@@ -109,8 +110,8 @@ TYPED_TEST(Ensembles, AnisoFreesEachPeriodicAxisAndLeavesOpenOnesAlone) {
   slab.fixed.assign(108, {false, false, true});
   for (const CellFreedom cell : {CellFreedom::iso, CellFreedom::aniso}) {
     Dynamics<TypeParam> run(TypeParam(), TightBinding().tabulate(), slab,
-                            {0.004, 1, full, {}, Langevin{0}, 1, Barostat{1e3, cell, 0.01}});
-    const Thermo end = run.advance(TypeParam(), 300);
+                            {0.004, 1, full, {}, Langevin{0}, 1, Barostat{1e3, cell, 0.02}});
+    const Thermo end = run.advance(TypeParam(), 400);
     const Structure now = run.state(TypeParam());
     EXPECT_NEAR(end.stress[0] + end.stress[1], -2e3, 1);
     EXPECT_NEAR(now.cell.vectors[0][0] / now.cell.vectors[1][1], cell == CellFreedom::iso ? 1.03 / 0.98 : 1, 1e-4);
@@ -125,7 +126,7 @@ TYPED_TEST(Ensembles, TheSkinChangesOnlyTheRoundingUnderPressure) {
   start.cell.vectors[1][0] = 3 * 7.4 + 3.7;
   const auto end_with = [&](double skin) {
     Dynamics<TypeParam> run(TypeParam(), potential, start,
-                            {0.002, skin, full, 900, Langevin{900}, 5, Barostat{1e6, CellFreedom::aniso, 0.2}});
+                            {0.002, skin, full, 900, Langevin{900}, 5, Barostat{1e6, CellFreedom::aniso, 0.05}});
     const Thermo end = run.advance(TypeParam(), 100);
     EXPECT_LT(end.volume, 0.8 * 7.4 * 7.4 * 7.4);
     EXPECT_LE(run.list_builds(), skin > 0 ? 20 : 101);
@@ -139,7 +140,7 @@ TYPED_TEST(Ensembles, AContinuedRunEqualsAnUnbrokenOne) {
   Structure start = fcc(2, 3.6);
   start.origin = {-3, 1, 2};
   for (const int first_part : {20, 23}) {  // with and without a rescaling right after the break
-    DynamicsOptions options{0.004, 1, full, 900, Langevin{500, 0.5}, 7, Barostat{5e3, CellFreedom::aniso, 0.4}, true};
+    DynamicsOptions options{0.004, 1, full, 900, Langevin{500, 0.5}, 7, Barostat{5e3, CellFreedom::aniso, 0.1}, true};
     Dynamics<TypeParam> whole(TypeParam(), potential, start, options), part(TypeParam(), potential, start, options);
     const Thermo expected = whole.advance(TypeParam(), 60);
     part.advance(TypeParam(), first_part);
@@ -236,6 +237,7 @@ TYPED_TEST(Ensembles, RefusesWhatCannotBeSampled) {
   EXPECT_TRUE(refuses([&] { run.set_dt(-1); }, "dt is -1"));
   EXPECT_TRUE(refuses([&] { run.set_cell(TypeParam(), {}); }, "independent"));
   run.set_barostat(Barostat{-1e6, CellFreedom::iso, 0.01});
+  EXPECT_TRUE(refuses([&] { run.set_dt(0.003); }, "at least five steps"));
   EXPECT_TRUE(refuses([&] { run.set_thermostat({}); }, "needs a thermostat"));
   EXPECT_TRUE(refuses([&] { run.advance(TypeParam(), 2000); }, "cannot hold it at this pressure"));
 

@@ -145,6 +145,26 @@ TYPED_TEST(Relaxations, FailsWithoutConvergenceAndGoesOn) {
   EXPECT_TRUE(Relaxation<TypeParam>(TypeParam(), potential, {}).converge(TypeParam()).converged);
 }
 
+// The pair energy falls to the cutoff at a finite slope, and a third atom pulls the pair together.
+TYPED_TEST(Relaxations, StallsAtAKinkWithTheKinksEnergy) {
+  EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  const double cutoff = potential.cutoff;
+  for (int a = 0; a < 2; ++a) {
+    EamElement& element = potential.elements[a];
+    element.embedding.assign(element.embedding.size(), 0);
+    for (int b = 0; b < 2; ++b)
+      for (std::size_t k = 0; k < element.pair[b].size(); ++k) {
+        const double r = potential.dr * static_cast<double>(k);
+        element.pair[b][k] = r * (a == b ? 3 * (cutoff - r) : (r - 2.5) * (r - 2.5));
+      }
+  }
+  const Structure chain{{}, {"Cu", "Ni"}, {0, 1, 0}, {{-3.4, 0, 0}, {0, 0, 0}, {3.3, 0, 0}}, {}, {}};
+  const RelaxReport report = Relaxation<TypeParam>(TypeParam(), potential, chain).advance(TypeParam(), 10000);
+  EXPECT_TRUE(report.stalled && !report.converged);
+  EXPECT_LE(report.steps, 600);
+  EXPECT_NEAR(report.energy, 2 * std::pow(cutoff / 2 - 2.5, 2), 1e-3);
+}
+
 TYPED_TEST(Relaxations, RefusesBadInput) {
   const EamPotential potential = TightBinding().tabulate();
   Structure start = fcc(1, 3.6);

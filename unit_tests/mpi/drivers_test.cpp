@@ -23,7 +23,7 @@ TEST(DividedDrivers, TheBarostatFollowsOneProcess) {
   for (const bool is_slab : {false, true}) {
     const EamPotential& potential = is_slab ? plain : angular;
     const Structure start = awkward_alloy(is_slab);
-    const Barostat barostat{is_slab ? 3e4 : 6e5, is_slab ? CellFreedom::aniso : CellFreedom::iso, 0.12};
+    const Barostat barostat{is_slab ? 3e4 : 6e5, is_slab ? CellFreedom::aniso : CellFreedom::iso, 0.03};
     const DynamicsOptions options{0.002, 0.4, full, 2000, Langevin{2000, 0.1, Ramp{900, 40}}, 9, barostat, true};
     Dynamics<Exec> alone(Exec(), potential, start, options);
     mpi::Dynamics divided(MPI_COMM_WORLD, Exec(), potential, share_of(start), options);

@@ -23,9 +23,14 @@ class CellRescaling {
 
   const Barostat& settings() const { return settings_; }
 
+  static void check_damping(double damping, double dt) {
+    if (!(std::isfinite(damping) && damping >= least_steps * dt * (1 - 1e-9)))
+      fail("potentia::Dynamics: the barostat's damping time is ", damping, " ps, expected at least five steps of ", dt);
+  }
+
   /// The cell changes after each step whose number is a multiple of this. Only those steps need the virial.
   Index interval(double dt) const {
-    return static_cast<Index>(std::clamp(settings_.damping / (20 * dt) + 1e-9, 1., 10.));
+    return static_cast<Index>(std::clamp(settings_.damping / (least_steps * dt) + 1e-9, 1., 10.));
   }
 
   /// `freedoms` are the degrees of freedom along x, y and z, and `thermal_energy` is kT.
@@ -35,22 +40,24 @@ class CellRescaling {
     for (int c = 0; c < 3; ++c) virial[c] += (freedoms[c] + 1) * thermal_energy;
     CellModes::Amounts amounts = modes_.forces(cell, virial);
     const double response = mobility_ * static_cast<double>(interval(dt)) * dt;
+    const double spread = std::sqrt(2 * response * thermal_energy);
+    const double longest_drift = 0.02 + 8 * spread;  // which only a start far from the pressure reaches
     const Noise now(seed, step), next(seed, step + interval(dt));
     for (int k = 0; k < modes_.size(); ++k) {
       if (!std::isfinite(amounts[k])) fail("the virial is not finite");
       // With the mean of two successive deviates, a harmonic mode has the right variance however long the interval
       // (Leimkuhler and Matthews, Appl. Math. Res. Express 2013, 34).
-      amounts[k] = std::clamp(response * amounts[k], -longest_drift, longest_drift) +
-                   std::sqrt(2 * response * thermal_energy) * (now(-1 - k) + next(-1 - k)) / 2;
+      amounts[k] =
+          std::clamp(response * amounts[k], -longest_drift, longest_drift) + spread * (now(-1 - k) + next(-1 - k)) / 2;
     }
     return modes_.strained(cell, amounts);
   }
 
  private:
+  /// With fewer rescalings to a damping time, a stiff metal's cell would overshoot.
+  static constexpr double least_steps = 5;
   /// Bulk modulus times atomic volume, in eV. Copper has 10, sodium 1.6 and tungsten 30. It sets only the time scale.
   static constexpr double typical_stiffness = 10;
-  /// Only a start far from the pressure reaches this strain.
-  static constexpr double longest_drift = 0.02;
 
   Barostat settings_;
   CellModes modes_;

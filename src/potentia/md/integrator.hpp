@@ -34,6 +34,7 @@ class Integrator : public Driver<Exec> {
     this->collectively([&] {
       this->require_same("the options", dt);
       require_positive("Dynamics", "dt", dt);
+      if (barostat_) CellRescaling::check_damping(barostat_->settings().damping, dt);
       if (dt_ > 0 && dt != dt_) clock_ = {step_, time()};
       dt_ = dt;
     });
@@ -59,7 +60,7 @@ class Integrator : public Driver<Exec> {
       const Barostat wanted = barostat.value_or(Barostat{});
       this->require_same("the options", !barostat, wanted.pressure, static_cast<int>(wanted.cell), wanted.damping);
       if (!barostat) return barostat_.reset();
-      require_positive("Dynamics", "the barostat's damping time", wanted.damping);
+      CellRescaling::check_damping(wanted.damping, dt_);
       if (!thermostat_) fail("potentia::Dynamics: the barostat needs a thermostat");
       if (wanted.cell != CellFreedom::iso && wanted.cell != CellFreedom::aniso)
         fail("potentia::Dynamics: the barostat must be iso or aniso");

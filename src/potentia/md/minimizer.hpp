@@ -45,13 +45,8 @@ class Minimizer : public Driver<Exec> {
       this->fatally("advance", [&] { take_steps(exec, most_steps); });
     });
     const EamTotals& totals = system().totals();
-    return {has_converged(),
-            steps_,
-            force_calls_,
-            totals.energy,
-            largest_force_,
-            cell_residual(),
-            stress_of(totals.virial, volume_of(system().cell())),
+    return {has_converged(), is_stalled_,    steps_,          force_calls_,
+            totals.energy,   largest_force_, cell_residual(), stress_of(totals.virial, volume_of(system().cell())),
             system().cell()};
   }
 
@@ -96,8 +91,9 @@ class Minimizer : public Driver<Exec> {
 
   void take_steps(const Exec& exec, Index most_steps) {
     const Wanted needed = modes_.size() > 0 ? Wanted::virial : Wanted::forces;
+    is_stalled_ = false;
     try {
-      for (Index i = 1; i <= most_steps && !has_converged(); ++i) {
+      for (Index i = 1; i <= most_steps && !has_converged() && !is_stalled_; ++i) {
         ++steps_;
         const int index = model_.free_slot();
         const double longest = move(exec, slots_[index]);
@@ -106,7 +102,8 @@ class Minimizer : public Driver<Exec> {
         const Products products = measure(exec, &slots_[index]);
         adapt_radius(slots_[index], products.step_force[index], products.step_change);
         model_.learn(products);
-        if (i < most_steps && has_converged()) evaluate(exec, Wanted::totals);
+        is_stalled_ = steps_ % 200 == 0 && has_stalled();
+        if (i < most_steps && (has_converged() || is_stalled_)) evaluate(exec, Wanted::totals);
       }
     } catch (const OutOfMemory&) {
       throw;
@@ -204,7 +201,16 @@ class Minimizer : public Driver<Exec> {
   void adapt_radius(const Slot& slot, double step_force, double step_change) {
     const double work = step_force + step_change / 2;  // of the mean force
     const double length = greater(slot.longest_step, cell_step_length(slot.cell_step));
-    radius_ = std::clamp(work < 0 ? 0.75 * length : 2 * radius_, narrowest_radius, widest_radius);
+    radius_ = std::clamp(work < 0 ? 0.5 * length : greater(radius_, 1.5 * length), narrowest_radius, widest_radius);
+    path_ += length;
+  }
+
+  /// Where the force jumps, the steps close in on a kink, at which the force does not vanish. That shows as many steps
+  /// which together are shorter than the force would make one. It starts a new count.
+  bool has_stalled() {
+    constexpr double usual_compliance = 0.1, short_path = 1e-2;  // in A^2/eV, and in angstrom
+    const double path = std::exchange(path_, 0);
+    return !has_converged() && path < lesser(usual_compliance * greater(largest_force_, cell_residual()), short_path);
   }
 
   double fmax_, atom_count_ = 0;
@@ -214,6 +220,8 @@ class Minimizer : public Driver<Exec> {
   std::array<Slot, history_slots> slots_;
   int filled_ = 0;
   double radius_ = widest_radius, largest_force_ = 0;
+  double path_ = 0;  // the lengths of the steps since the last look for a stall
+  bool is_stalled_ = false;
   CellModes::Amounts cell_force_{};
   Index steps_ = 0, force_calls_ = 0;
 };

@@ -18,7 +18,7 @@ from ._structure import Start
 if TYPE_CHECKING:
     from ase import Atoms
 
-_DAMPING, _BAROSTAT_DAMPING = 0.1, 0.5
+_DAMPING, _BAROSTAT_DAMPING = 0.1, 0.1
 
 
 class _ThermoRow(NamedTuple):

@@ -153,8 +153,16 @@ class Dynamics:
 
 class Relaxation:
     def __init__(
-        self, potential: Potential, start: Structure, fmax: float, cell: int, pressure: float, skin: float, mixed: bool, /
+        self,
+        potential: Potential,
+        start: Structure,
+        fmax: float,
+        cell: int,
+        pressure: float,
+        skin: float,
+        mixed: bool,
+        /,
     ) -> None: ...
-    def advance(self, steps: int, /) -> tuple[bool, int, float, float, list[float], str, int | None]: ...
+    def advance(self, steps: int, /) -> tuple[bool, bool, int, float, float, list[float], str, int | None]: ...
     def state(self) -> _State: ...
     def results(self) -> tuple[float, list[float], Any]: ...

@@ -38,7 +38,7 @@ class RelaxResult:
 
 
 class ConvergenceError(Error):
-    """A relaxation ran out of steps. `result` is as far as it came."""
+    """A relaxation stalled or ran out of steps. `result` is as far as it came."""
 
     result: RelaxResult
 
@@ -80,8 +80,9 @@ def relax(
     run = _native.Relaxation(tables, start.hand_over(), fmax, freedom, pressure, skin, mixed)
     done = 0
     while True:
-        converged, done, energy, force, stress, shortfall, past_table = run.advance(min(steps - done, start.slice()))
-        if converged or done == steps:
+        report = run.advance(min(steps - done, start.slice()))
+        converged, stalled, done, energy, force, stress, shortfall, past_table = report
+        if converged or stalled or done == steps:
             break
     if past_table is not None:
         warn_past_table(past_table)

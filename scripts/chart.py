@@ -13,6 +13,7 @@ GROUPS = {
     "gpunb": ("NBODY6++GPU", "#8c6d1f"),
     "fmm": ("Ryoanji or jz-fmm", "#cc79a7"),
     "eam": ("LAMMPS KOKKOS", "#d55e00"),
+    "npt": ("LAMMPS KOKKOS", "#d55e00"),
     "adp": ("LAMMPS KOKKOS", "#d55e00"),
 }
 LEFT, PER_DOUBLING, TOP, ROW = 250, 80, 44, 20

@@ -135,11 +135,17 @@ class DataFiles(DriverTest):
                 start = self.write("start.xyz", f"3\n{keys} Properties=species:S:1:pos:R:3:velo:R:3 step=7\n{atoms}")
                 md = ["md", *self.alloy, "--dt=0.001", "--velocity-unit=A/ps"]
                 self.result(
-                    *md, start, "--steps=0", "--final", self.state, "--final-format=lammps-data", warning=warning
+                    *md,
+                    start,
+                    "--steps=0",
+                    "--mass=Ni=30",
+                    "--final",
+                    self.state,
+                    "--final-format=lammps-data",
+                    warning=warning,
                 )
-                expected, found = (
-                    self.result(*md, file, "--steps=9", warning="")["thermo"][-1] for file in (start, self.state)
-                )
+                expected = self.result(*md, start, "--steps=9", "--mass=Ni=30", warning="")["thermo"][-1]
+                found = self.result(*md, self.state, "--steps=9", warning="")["thermo"][-1]
                 for key in ("step", "time", "pe", "ke"):
                     self.assert_close(found[key], expected[key], 1e-11)
 

@@ -52,12 +52,13 @@ void wait_for(const Exec& exec) {
 }
 
 /// A Kokkos reducer for a Value whose default state is the identity and which has merge(const Value&).
-template <class Value>
+/// If the result lies in a Space that a device can write to, Kokkos does not wait for it.
+template <class Value, class Space = Kokkos::HostSpace>
 class Merge {
  public:
   using reducer = Merge;
   using value_type = Value;
-  using result_view_type = Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  using result_view_type = Kokkos::View<Value, Space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
   KOKKOS_FUNCTION explicit Merge(Value& result) : result_(&result) {}
   KOKKOS_FUNCTION void init(Value& value) const { value = Value{}; }
@@ -70,7 +71,7 @@ class Merge {
 #endif
   KOKKOS_FUNCTION Value& reference() const { return *result_; }
   KOKKOS_FUNCTION result_view_type view() const { return result_view_type(result_); }
-  KOKKOS_FUNCTION bool references_scalar() const { return true; }
+  KOKKOS_FUNCTION bool references_scalar() const { return std::is_same_v<Space, Kokkos::HostSpace>; }
 
  private:
   Value* result_;

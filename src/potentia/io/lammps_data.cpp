@@ -33,7 +33,8 @@ class DataReader {
     result_.velocity_unit_is = StructureFile::VelocityUnitIs::customary;
     structure_.types_are_numbered = result_.counts_types = true;
     structure_.cell.periodic = {true, true, true};
-    if (starts_with(trimmed(file_.line()), own_data_title)) read_own_title();
+    const bool is_own = starts_with(trimmed(file_.line()), own_data_title);
+    if (is_own) read_own_title();
     read_header();
     while (more_) {
       const std::string section = lower_case(phrase(0));
@@ -49,6 +50,10 @@ class DataReader {
     if (structure_.ids.empty() && count_ > 0) file_.fail("the file ends without an Atoms section");
     if (!skipped_.empty())
       result_.warnings.push_back(concatenate(file_.path(), ": these sections are not used: ", joined(skipped_)));
+    if (is_own && !result_.listed_masses.empty()) {  // they are those that the run had
+      for (const int type : structure_.types) structure_.masses.push_back(result_.listed_masses[type]);
+      check_mass_column(file_, result_);
+    }
     if (units) convert_lammps_units(file_, *units, result_);
     return std::move(result_);
   }

@@ -4,6 +4,7 @@
 // before and after a step tells well enough whether that step went downhill. So each step is one force call.
 #pragma once
 
+#include <potentia/core/queued_reduction.hpp>
 #include <potentia/md/cell_modes.hpp>
 #include <potentia/md/descent.hpp>
 #include <potentia/md/driver.hpp>
@@ -29,13 +30,12 @@ class Minimizer : public Driver<Exec> {
       this->simulation_.emplace("Relaxation", exec, this->processes(), make_field, std::nullopt, share, options.skin);
       modes_ = CellModes("Relaxation", share.cell, options.cell, options.pressure);
       atom_count_ = greater(this->simulation_->atom_count(), 1.0);
-      evaluate(exec, Wanted::totals);
+      evaluate(exec, Wanted::totals, nullptr, 0);
       // After the first evaluation, since a divided system would send these zeros about.
       for (Slot& slot : slots_) {
         slot.steps = system().atoms.template carry<float>(exec, "potentia::md::steps");
         slot.changes = system().atoms.template carry<float>(exec, "potentia::md::force_changes");
       }
-      measure(exec, nullptr);
     });
   }
 
@@ -83,9 +83,9 @@ class Minimizer : public Driver<Exec> {
   }
   bool has_converged() const { return largest_force_ <= fmax_ && cell_residual() <= fmax_; }
 
-  /// No coordinate has moved further than `longest` since the last time.
-  void evaluate(const Exec& exec, Wanted wanted, double longest = 0) {
-    system().evaluate(exec, wanted, 2 * longest);  // sqrt(3) times, with room for rounding and the step's strain
+  /// Of the present positions, for a report.
+  void find_totals(const Exec& exec) {
+    system().evaluate(exec, Wanted::totals, 0);
     ++force_calls_;
   }
 
@@ -98,12 +98,11 @@ class Minimizer : public Driver<Exec> {
         const int index = model_.free_slot();
         const double longest = move(exec, slots_[index]);
         filled_ = greater(filled_, index + 1);
-        evaluate(exec, i == most_steps ? Wanted::totals : needed, longest);
-        const Products products = measure(exec, &slots_[index]);
+        const Products products = evaluate(exec, i == most_steps ? Wanted::totals : needed, &slots_[index], longest);
         adapt_radius(slots_[index], products.step_force[index], products.step_change);
         model_.learn(products);
         is_stalled_ = steps_ % 200 == 0 && has_stalled();
-        if (i < most_steps && (has_converged() || is_stalled_)) evaluate(exec, Wanted::totals);
+        if (i < most_steps && (has_converged() || is_stalled_)) find_totals(exec);
       }
     } catch (const OutOfMemory&) {
       throw;
@@ -115,7 +114,7 @@ class Minimizer : public Driver<Exec> {
   History history() const {
     const AtomArrays<Exec>& atoms = system().atoms;
     History h{atoms.flat(atoms.x), atoms.flat(atoms.f), *atoms.types, this->simulation_->mobilities(), {}, {}, filled_};
-    for (int k = 0; k < history_slots; ++k) {
+    for (int k = 0; k < filled_; ++k) {
       h.steps[k] = (*slots_[k].steps).data();
       h.changes[k] = (*slots_[k].changes).data();
     }
@@ -161,17 +160,22 @@ class Minimizer : public Driver<Exec> {
     return lesser(bound, radius_);
   }
 
-  /// Takes in the new forces, after the step in `slot` if there is one.
-  Products measure(const Exec& exec, Slot* slot) {
-    const auto total = reduce<MeasureDescent::Total>(
+  /// Finds and takes in the new forces, after the step in `slot` if there is one. No coordinate has moved further than
+  /// `longest` in it.
+  Products evaluate(const Exec& exec, Wanted wanted, Slot* slot, double longest) {
+    system().queue_forces(exec, wanted, 2 * longest);  // sqrt(3) times, with room for rounding and the step's strain
+    ++force_calls_;
+    descent_.start(
         "potentia::md::measure_descent", exec, system().atoms.count,
         MeasureDescent{history(), slot ? (*slot->steps).data() : nullptr, slot ? (*slot->changes).data() : nullptr});
+    system().sum_totals(exec, wanted);
+    const MeasureDescent::Total total = descent_.result(exec);
     Reduction all{{}, {total.force2.value, total.step.value}, {}};
     static_assert(sizeof(total.sums) <= sizeof(all.sums));
     std::copy(std::begin(total.sums.value), std::end(total.sums.value), all.sums.value);
     all = this->processes().merged(all);
     if (!(all.largest[0] < double{FLT_MAX})) {
-      system().evaluate(exec, Wanted::totals);  // which names the atom, if it can
+      find_totals(exec);  // which names the atom, if it can
       fail("potentia::Relaxation: a force is too large to follow. Look for overlapping atoms");
     }
 
@@ -201,7 +205,7 @@ class Minimizer : public Driver<Exec> {
   void adapt_radius(const Slot& slot, double step_force, double step_change) {
     const double work = step_force + step_change / 2;  // of the mean force
     const double length = greater(slot.longest_step, cell_step_length(slot.cell_step));
-    radius_ = std::clamp(work < 0 ? 0.5 * length : greater(radius_, 1.5 * length), narrowest_radius, widest_radius);
+    radius_ = std::clamp(work < 0 ? 0.5 * length : 1.5 * radius_, narrowest_radius, widest_radius);
     path_ += length;
   }
 
@@ -217,6 +221,7 @@ class Minimizer : public Driver<Exec> {
   std::vector<Vec3> velocities_, momenta_;  // the start's, which only pass through
   CellModes modes_;
   Lbfgs model_;
+  QueuedReduction<Exec, MeasureDescent::Total> descent_;
   std::array<Slot, history_slots> slots_;
   int filled_ = 0;
   double radius_ = widest_radius, largest_force_ = 0;

@@ -59,10 +59,18 @@ class System {
   /// It may regroup the atoms, which moves all their arrays. A driver that knows how far any atom has moved since the
   /// last evaluation, apart from following the cell, can save it the wait for measuring that.
   void evaluate(const Exec& exec, Wanted wanted, double longest_move = INFINITY) {
+    queue_forces(exec, wanted, longest_move);
+    sum_totals(exec, wanted);
+  }
+
+  /// The two halves of that. Between them a driver can queue work on the forces, which then needs no wait of its own.
+  void queue_forces(const Exec& exec, Wanted wanted, double longest_move) {
     approach_ += 2 * longest_move;
     const bool builds = !list_is_complete(exec);
     find_forces(exec, wanted, builds);
     if (builds) ++builds_, built_in_ = cell_, approach_ = 0;
+  }
+  void sum_totals(const Exec& exec, Wanted wanted) {
     if (wanted == Wanted::forces) return;
     Reduction own;
     processes.attempt([&] {

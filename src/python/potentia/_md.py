@@ -175,7 +175,7 @@ class Dynamics:
             atoms.arrays["velo"] = velocities
         atoms.info.update(step=now.step, time_ps=now.time)
         _atoms.attach_results(atoms, self._inner)
-        return atoms  # type: ignore[no-any-return]
+        return atoms
 
     def advance(self, steps: int, *, ramp_to: float | None = None) -> Thermo:
         """Takes that many steps, which may be none, and reports on the last. Ctrl-C stops it between two steps.

@@ -1,0 +1,29 @@
+// Relaxes a crystal with its cell, and heats it at zero pressure. usage: example_heating STRUCTURE POTENTIAL
+#include <potentia/io.hpp>
+#include <potentia/relax.hpp>
+
+#include <cstdio>
+
+int main(int argc, char** argv) {
+  using namespace potentia;
+  Kokkos::ScopeGuard guard(argc, argv);
+  if (argc != 3) return 2;
+  const Kokkos::DefaultExecutionSpace exec;
+  const EamPotential potential = read_eam({argv[2]}, std::nullopt);
+  Structure crystal = read_structure(argv[1]);
+  if (crystal.types_are_numbered) crystal.type_names = {potential.elements[0].name};
+
+  Relaxation relaxation(exec, potential, crystal, {1e-6, CellFreedom::iso});
+  const RelaxReport cold = relaxation.converge(exec);
+
+  DynamicsOptions options;
+  options.dt = 0.005;
+  options.thermostat = Langevin{0, 0.1, Ramp{800, 500}};
+  options.barostat = Barostat{0};
+  Dynamics run(exec, potential, relaxation.state(exec), options);
+  const Thermo hot = run.advance(exec, 1000);
+
+  const auto atoms = static_cast<double>(crystal.positions.size());
+  std::printf("%.4f eV an atom at rest; %.2f cubic angstrom an atom at %.0f K\n", cold.energy / atoms,
+              hot.volume / atoms, hot.temp);
+}

@@ -22,18 +22,7 @@ void npt_steps(benchmark::State& state, int cells, EamPrecision precision, doubl
   w->options.barostat = Barostat{0, CellFreedom::iso, barostat_damping};
   std::optional<Dynamics<Exec>> run(std::in_place, Exec(), w->potential, w->structure, w->options);
   run->advance(Exec(), 20);
-  const auto builds = run->list_builds();
-  Thermo end{};
-  double seconds = 0;
-  while (state.KeepRunning()) {
-    seconds = seconds_for([&] {
-                for (int i = 0; i < 2; ++i) end = run->advance(Exec(), 100);
-              }) /
-              200;
-    state.SetIterationTime(seconds);
-  }
-  state.counters["M atom-steps/s"] = 1e-6 * static_cast<double>(w->structure.positions.size()) / seconds;
-  state.counters["builds"] = static_cast<double>(run->list_builds() - builds);
+  const Thermo end = time_steps(state, *w, *run).end;
   const Structure last = run->state(Exec());
   run.reset();
   const bool is_held = std::abs(end.temp - 800) < 40 && std::abs(end.press) < 3000;

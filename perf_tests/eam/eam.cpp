@@ -23,20 +23,10 @@ void steps(benchmark::State& state, int cells, EamPrecision precision, System sy
   std::optional<MemoryMeter> meter(std::in_place);
   std::optional<Dynamics<Exec>> run(std::in_place, Exec(), w->potential, w->structure, w->options);
   const Thermo start = run->advance(Exec(), 0);
-  Thermo end = run->advance(Exec(), 20);
-  const auto builds = run->list_builds();
+  run->advance(Exec(), 20);
   meter.reset();
   state.counters["bytes/atom"] = MemoryMeter::peak_bytes() / atoms;
-  double seconds = 0;
-  while (state.KeepRunning()) {
-    seconds = seconds_for([&] {
-                for (int i = 0; i < 2; ++i) end = run->advance(Exec(), 100);
-              }) /
-              200;
-    state.SetIterationTime(seconds);
-  }
-  state.counters["M atom-steps/s"] = 1e-6 * atoms / seconds;
-  state.counters["builds"] = static_cast<double>(run->list_builds() - builds);
+  const auto [seconds, end] = time_steps(state, *w, *run);
   const Structure last = run->state(Exec());
   run.reset();
   state.counters["G pairs/s"] = 1e-9 * pair_count(*w, last) / seconds;

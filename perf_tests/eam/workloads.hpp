@@ -64,4 +64,24 @@ inline std::optional<Workload> make_workload(benchmark::State& state, int cells,
   return w;
 }
 
+struct TimedSteps {
+  double seconds = 0;  ///< Of one step.
+  Thermo end{};
+};
+
+/// Reports the mean of 200 steps, with thermo every 100.
+inline TimedSteps time_steps(benchmark::State& state, const Workload& w, Dynamics<Exec>& run) {
+  const auto builds = run.list_builds();
+  TimedSteps timed;
+  while (state.KeepRunning()) {
+    const double seconds = seconds_for([&] {
+      for (int i = 0; i < 2; ++i) timed.end = run.advance(Exec(), 100);
+    });
+    state.SetIterationTime(timed.seconds = seconds / 200);
+  }
+  state.counters["M atom-steps/s"] = 1e-6 * static_cast<double>(w.structure.positions.size()) / timed.seconds;
+  state.counters["builds"] = static_cast<double>(run.list_builds() - builds);
+  return timed;
+}
+
 }  // namespace potentia::bench::metals

@@ -33,7 +33,7 @@ class DataReader {
     result_.velocity_unit_is = StructureFile::VelocityUnitIs::customary;
     structure_.types_are_numbered = result_.counts_types = true;
     structure_.cell.periodic = {true, true, true};
-    const bool is_own = starts_with(trimmed(file_.line()), own_data_title);
+    const bool is_own = file_.line().find(own_data_title) != npos;
     if (is_own) read_own_title();
     read_header();
     while (more_) {

@@ -55,8 +55,8 @@ struct PairTally {
   Quad<Real> quads[tally_quads(Kind)];
 
   KOKKOS_FORCEINLINE_FUNCTION PairTally(const Quad<Real>& force, Real energy, const Quad<Real>& d) {
-    quads[0] = force;
-    if constexpr (Kind >= with_energy) quads[0].set(3, energy);
+    // Not by set(): g++ would take that through memory, and the stall costs more than the rest of the pair.
+    quads[0] = Kind >= with_energy ? Quad<Real>(force[0], force[1], force[2], energy) : force;
     if constexpr (Kind == with_virial) {
       quads[1] = d * force;
       quads[2] = swizzle<0, 0, 1, 1>(d) * swizzle<1, 2, 2, 2>(force);

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ase.build import bulk
-from ase.constraints import FixAtoms, FixBondLength, FixCartesian, FixCom, FixedLine, FixedPlane
+from ase.constraints import FixAtoms, FixBondLength, FixCartesian, FixCom, FixedLine, FixedPlane, FixScaled
 from ase.io import read
 from ase.units import bar
 from conftest import ROOT
@@ -47,12 +47,13 @@ def test_atoms_go_in_and_come_out_whole(metal, atoms):
     atoms.set_constraint(
         [FixAtoms([0, -1]), FixCartesian(1, [1, 0, 0]), FixedPlane(2, [0, 0, 2]), FixedLine(3, [0, 1, 0])]
     )
+    atoms.constraints.append(FixScaled(4, [0, 1, 0]))
     run = potentia.Dynamics.from_atoms(metal, atoms, dt=0.001)
     row, end = run.advance(20), run.to_atoms()
     stayed = np.zeros((32, 3), bool)
-    stayed[[0, -1]], stayed[1, 0], stayed[2, 2], stayed[3, ::2] = True, True, True, True
+    stayed[[0, -1]], stayed[1, 0], stayed[2, 2], stayed[3, ::2], stayed[4, 1] = [True] * 5
     assert_array_equal(end.positions == atoms.positions, stayed)
-    assert (end.get_tags().tolist(), end.pbc.tolist(), len(end.constraints)) == ([*range(32)], [True, False, True], 4)
+    assert (end.get_tags().tolist(), end.pbc.tolist(), len(end.constraints)) == ([*range(32)], [True, False, True], 5)
     assert (end.get_potential_energy(), end.get_kinetic_energy()) == pytest.approx((row.pe, row.ke), rel=1e-6)
     fresh = end.copy()
     fresh.calc = potentia.ase.EAM(metal)

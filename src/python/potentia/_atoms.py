@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from ase import Atoms, units
 from ase.calculators.singlepoint import SinglePointCalculator
-from ase.constraints import FixAtoms, FixCartesian, FixCom, FixedLine, FixedPlane
+from ase.constraints import FixAtoms, FixCartesian, FixCom, FixedLine, FixedPlane, FixScaled
 from ase.data import chemical_symbols
 from numpy.typing import NDArray
 
@@ -16,6 +16,7 @@ from ._structure import Start
 
 VOIGT = [0, 1, 2, 5, 4, 3]  # from xx yy zz xy xz yz
 PICOSECOND = 1000 * units.fs
+_PER_ATOM_CONSTRAINTS = (FixAtoms, FixCartesian, FixScaled, FixedPlane, FixedLine)
 
 
 def check_elements(elements: object) -> None:
@@ -38,22 +39,32 @@ def holds_center(atoms: Any) -> bool:
     return any(type(constraint) is FixCom for constraint in atoms.constraints)
 
 
+def _axes_held(atoms: Any, constraint: Any) -> NDArray[np.bool_] | None:
+    """Of each atom, by what the constraint leaves of a force along x, y and z. None if it turns one aside."""
+    held = np.zeros((len(atoms), 3), bool)
+    for axis, direction in enumerate(np.eye(3)):
+        forces = np.tile(direction, (len(atoms), 1))
+        constraint.adjust_forces(atoms, forces)
+        held[:, axis] = np.abs(forces).max(1) < 1e-12
+        if not np.allclose(forces[~held[:, axis]], direction, rtol=0, atol=1e-12):
+            return None
+    return held
+
+
 def fixed_coordinates(atoms: Any, may_hold_center: bool) -> NDArray[np.bool_] | None:
     """Refuses any constraint that a run could not keep."""
     fixed = np.zeros((len(atoms), 3), bool)
     for constraint in atoms.constraints:
         kind = type(constraint)
-        if kind is FixAtoms:
-            fixed[constraint.index] = True
-        elif kind is FixCartesian:
-            fixed[constraint.index] |= np.asarray(constraint.mask, bool)
-        elif kind in (FixedPlane, FixedLine) and np.count_nonzero(constraint.dir) == 1:
-            fixed[constraint.index] |= (constraint.dir != 0) == (kind is FixedPlane)
-        elif kind is not FixCom or not may_hold_center:
+        if kind is FixCom and may_hold_center:
+            continue
+        held = _axes_held(atoms, constraint) if kind in _PER_ATOM_CONSTRAINTS else None
+        if held is None:
             raise Error(
-                f"the constraint {kind.__name__} cannot be kept; atoms can be fixed only along x, y and z, "
-                "by FixAtoms, FixCartesian, FixedPlane or FixedLine"
+                f"the constraint {kind.__name__} cannot be kept; atoms can be fixed only along x, y and z, by "
+                + ", ".join(known.__name__ for known in _PER_ATOM_CONSTRAINTS)
             )
+        fixed |= held
     if fixed.any() and holds_center(atoms):
         raise Error("FixCom cannot be kept beside fixed atoms")
     return fixed if fixed.any() else None

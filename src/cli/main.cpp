@@ -57,10 +57,10 @@ void run(const std::vector<std::string>& arguments) {
   add_eam_options(eam_app, eam);
   eam_app.add_flag("--per-atom", eam.per_atom, "Also print each atom's energy and force; --json always does");
   add_md_options(add_command("md", "Molecular dynamics with an EAM potential", [&] { run_md(md, json); }), md);
-  add_relax_options(add_command("relax", "Relax atoms and cell with an EAM potential", [&] { run_relax(relax, json); }),
-                    relax);
   add_gravity_options(
       add_command("gravity", "Energies and fields of a particle table", [&] { run_gravity(gravity, json); }), gravity);
+  add_relax_options(add_command("relax", "Relax atoms and cell with an EAM potential", [&] { run_relax(relax, json); }),
+                    relax);
   add_projector_options(
       add_command("projectors", "Plane-wave projectors of a crystal", alone([&] { run_projectors(projectors, json); })),
       projectors);

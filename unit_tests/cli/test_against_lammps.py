@@ -68,9 +68,10 @@ class LongRuns(CommandTest):
             (peer.COPPER, 800, 0, "iso"),
             (peer.NICKEL_ADP, 600, 5e4, "aniso"),
         ):
-            crystal = Crystal(metal, (3, 3, 3))
+            crystal = Crystal(metal, (4, 4, 4))
             expected = peer.mean_volume(crystal, self.folder, temperature, pressure, barostat, 0.004, 10000)
             options = ["--langevin", temperature, "--pressure", pressure, "--barostat", barostat]
+            options += ["--barostat-damping=0.04"]  # which keeps the sampling error to a fifth of the tolerance
             start = crystal.write_xyz(self.folder / "start.xyz")
             run = self.result(
                 "md", start, "--potential", metal.path, *options, "--dt=0.004", "--steps=40000", "--thermo=10"

@@ -221,7 +221,7 @@ TYPED_TEST(Ensembles, RowsAndResultsAreThoseOfTheState) {
                    state.velocities[i][b];
     stress[k] *= -bar_per_ev_density / (7.2 * 7.2 * 7.2 * 1.01 * 0.99);
   }
-  EXPECT_TRUE(within({row.stress.begin(), row.stress.end()}, stress, 1e-10));
+  EXPECT_TRUE(within({row.stress.begin(), row.stress.end()}, stress, 1e-12, row_maxima(stress, 6)));
 }
 
 TYPED_TEST(Ensembles, RefusesWhatCannotBeSampled) {

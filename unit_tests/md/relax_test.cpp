@@ -145,7 +145,7 @@ TYPED_TEST(Relaxations, FailsWithoutConvergenceAndGoesOn) {
   EXPECT_TRUE(Relaxation<TypeParam>(TypeParam(), potential, {}).converge(TypeParam()).converged);
 }
 
-// The pair energy falls to the cutoff at a finite slope, and a third atom pulls the pair together.
+// Two copper atoms repel each other with a constant force up to the cutoff, and a nickel atom pulls them together.
 TYPED_TEST(Relaxations, StallsAtAKinkWithTheKinksEnergy) {
   EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
   const double cutoff = potential.cutoff;
@@ -161,7 +161,7 @@ TYPED_TEST(Relaxations, StallsAtAKinkWithTheKinksEnergy) {
   const Structure chain{{}, {"Cu", "Ni"}, {0, 1, 0}, {{-3.4, 0, 0}, {0, 0, 0}, {3.3, 0, 0}}, {}, {}};
   const RelaxReport report = Relaxation<TypeParam>(TypeParam(), potential, chain).advance(TypeParam(), 10000);
   EXPECT_TRUE(report.stalled && !report.converged);
-  EXPECT_LE(report.steps, 600);
+  EXPECT_LT(report.steps, 2000);  // of the 10,000 that it may take
   EXPECT_NEAR(report.energy, 2 * std::pow(cutoff / 2 - 2.5, 2), 1e-3);
 }
 

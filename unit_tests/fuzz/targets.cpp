@@ -61,7 +61,7 @@ void fuzz_xyz(const std::string& path) {
     const Structure again = read_structure(file_with(written), {}, ignore);
     require(again.positions == structure.positions && again.velocities == structure.velocities &&
             again.fixed == structure.fixed && again.ids == structure.ids && again.origin == structure.origin &&
- again.time == structure.time);
+            again.time == structure.time);
   } catch (const Error&) {
     require(false);
   }

@@ -29,10 +29,10 @@ TEST(DividedDrivers, TheBarostatFollowsOneProcess) {
     mpi::Dynamics divided(MPI_COMM_WORLD, Exec(), potential, share_of(start), options);
     for (const int steps : {1, 30, 9}) {
       const Thermo expected = alone.advance(Exec(), steps), found = divided.advance(Exec(), steps);
-      EXPECT_TRUE(within({found.pe, found.ke, found.temp, found.volume},
-                         {expected.pe, expected.ke, expected.temp, expected.volume}, 1e-10));
-      EXPECT_TRUE(
-          within({found.stress.begin(), found.stress.end()}, {expected.stress.begin(), expected.stress.end()}, 1e-9));
+      const Values row{expected.pe, expected.ke, expected.temp, expected.volume};
+      const Values stress(expected.stress.begin(), expected.stress.end());
+      EXPECT_TRUE(within({found.pe, found.ke, found.temp, found.volume}, row, 1e-11, row_maxima(row, 1)));
+      EXPECT_TRUE(within({found.stress.begin(), found.stress.end()}, stress, 1e-11, row_maxima(stress, 6)));
       EXPECT_TRUE(within(motion_of(divided.state(Exec())), motion_of(share_of(alone.state(Exec()))), 1e-10));
       const Mat3 sheared = strained(alone.state(Exec()), {{{1.02, 0, 0}, {0.02, 1, 0}, {0, 0, 1}}}).cell.vectors;
       alone.set_cell(Exec(), sheared), divided.set_cell(Exec(), sheared);

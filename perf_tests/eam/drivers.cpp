@@ -62,9 +62,10 @@ void relaxation_steps(benchmark::State& state, int cells, CellFreedom freedom) {
 void add_drivers() {
   const double damping = Barostat{}.damping;
   for (const int cells : {20, 80}) {
-    const std::string size = std::to_string(4 * cells * cells * cells);
-    const auto row = [&](const std::string& group, const std::string& name) {
-      return (detail::on_host<Exec> && cells > 20 ? "large/" + group + '_' : group + '/') + name + '_' + size;
+    const int size = 4 * cells * cells * cells;
+    const auto row = [&](const char* group, const char* name) {
+      const bool is_large = detail::on_host<Exec> && cells > 20;
+      return detail::concatenate(is_large ? "large/" : "", group, is_large ? '_' : '/', name, '_', size);
     };
     add(row("npt", "md_double"), npt_steps, cells, full, damping);
     add(row("npt", "md_mixed"), npt_steps, cells, mixed, damping);

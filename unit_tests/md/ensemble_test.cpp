@@ -62,6 +62,7 @@ Moments volumes_of_gas(double stiffness, double temperature, const Barostat& bar
   detail::md::Integrator<Exec> run(std::make_unique<detail::md::Processes<Exec>>(), Exec(), make_field, {{"Cu", 63.5}},
                                    start, {0.002, 1, full, {}, Langevin{temperature}, 3, barostat, zero_momentum});
   system = &run.system();
+  run.advance(Exec(), 200);
   Moments volume;
   for (int i = 0; i < steps; i += 10) volume.add(run.advance(Exec(), 10).volume);
   return volume;
@@ -87,6 +88,14 @@ TEST(Barostat, GivesAStiffCellItsBulkModulus) {
         volumes_of_gas<FirstSpace>(stiffness, 1000, {0, cell, 0.02}, false, cell == CellFreedom::iso ? 100000 : 2000);
     EXPECT_NEAR(boltzmann * 1000 * rest / volume.variance() / stiffness, 1, cell == CellFreedom::iso ? 0.06 : 0.4);
   }
+}
+
+// As stiff as tungsten gets at 6 Mbar, and more. At the mobility for ordinary pressures the cell would swing.
+TEST(Barostat, StaysStableUnderAGreatPressure) {
+  const double stiffness = 26, rest = 3.6 * 3.6 * 3.6, pressure = 6e6;
+  const Moments volume = volumes_of_gas<FirstSpace>(stiffness, 1000, {pressure}, false, 50000);
+  EXPECT_NEAR(volume.mean() / rest, 1 - pressure / bar_per_ev_density / stiffness, 1e-3);
+  EXPECT_NEAR(boltzmann * 1000 * rest / volume.variance() / stiffness, 1, 0.15);
 }
 
 TYPED_TEST(Ensembles, AColdBarostatFindsTheRelaxedCellWithOneList) {

@@ -19,7 +19,7 @@ class CellRescaling {
   CellRescaling(const Barostat& settings, const Cell& cell, double atoms)
       : settings_(settings),
         modes_("Dynamics", cell, settings.cell, settings.pressure),
-        mobility_(1 / (3 * typical_stiffness * std::max(atoms, 1.0) * settings.damping)) {}
+        mobility_(1 / (3 * typical_stiffness(settings.pressure) * std::max(atoms, 1.0) * settings.damping)) {}
 
   const Barostat& settings() const { return settings_; }
 
@@ -56,8 +56,11 @@ class CellRescaling {
  private:
   /// With fewer rescalings to a damping time, a stiff metal's cell would overshoot.
   static constexpr double least_steps = 5;
-  /// Bulk modulus times atomic volume, in eV. Copper has 10, sodium 1.6 and tungsten 30. It sets only the time scale.
-  static constexpr double typical_stiffness = 10;
+
+  /// Bulk modulus times atomic volume, in eV, which sets only the time scale. Copper has 10, sodium 1.6 and
+  /// tungsten 30. Under a great pressure any metal's modulus is about four times that pressure, on about 10 cubic
+  /// angstrom.
+  static double typical_stiffness(double pressure) { return std::max(10.0, 4 * pressure / bar_per_ev_density * 10); }
 
   Barostat settings_;
   CellModes modes_;

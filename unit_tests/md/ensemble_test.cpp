@@ -69,7 +69,7 @@ Moments volumes_of_gas(double stiffness, double temperature, const Barostat& bar
 }
 
 // So few atoms show the terms of order kT: the volumes of a gas of N free atoms follow V^N exp(-P V / kT).
-TEST(Barostat, SamplesTheVolumesOfAnIdealGas) {
+TEST(LongRunsOfAGas, SamplesTheVolumesOfAnIdealGas) {
   const double pressure = 3e5, unit = boltzmann * 2e4 / (pressure / bar_per_ev_density);
   for (const bool zero_momentum : {false, true}) {
     const Moments volume =
@@ -81,7 +81,7 @@ TEST(Barostat, SamplesTheVolumesOfAnIdealGas) {
 }
 
 // A stiff cell, which relaxes by half between two rescalings. A plain Euler step would be off by a third.
-TEST(Barostat, GivesAStiffCellItsBulkModulus) {
+TEST(LongRunsOfAGas, GivesAStiffCellItsBulkModulus) {
   const double stiffness = 2.15, rest = 3.6 * 3.6 * 3.6;
   for (const CellFreedom cell : {CellFreedom::iso, CellFreedom::aniso}) {
     const Moments volume =
@@ -91,7 +91,7 @@ TEST(Barostat, GivesAStiffCellItsBulkModulus) {
 }
 
 // As stiff as tungsten gets at 6 Mbar, and more. At the mobility for ordinary pressures the cell would swing.
-TEST(Barostat, StaysStableUnderAGreatPressure) {
+TEST(LongRunsOfAGas, StaysStableUnderAGreatPressure) {
   const double stiffness = 26, rest = 3.6 * 3.6 * 3.6, pressure = 6e6;
   const Moments volume = volumes_of_gas<FirstSpace>(stiffness, 1000, {pressure}, false, 50000);
   EXPECT_NEAR(volume.mean() / rest, 1 - pressure / bar_per_ev_density / stiffness, 1e-3);

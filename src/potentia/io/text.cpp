@@ -1,10 +1,16 @@
 #include <potentia/io/text.hpp>
 
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <clocale>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -12,11 +18,18 @@
 namespace potentia::detail::io {
 namespace {
 
-template <class T>
-std::errc parse_whole(std::string_view word, T& value) {
-  if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  return end == word.data() + word.size() ? error : std::errc::invalid_argument;
+/// A whole word as a decimal number. One past the range of a double becomes zero or infinite.
+/// std::from_chars is faster, but the libc++ of macOS has it for integers only.
+std::optional<double> to_decimal(std::string_view word) {
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", locale_t{});
+  // strtod would also take leading white space and hexadecimal numbers.
+  const auto is_foreign = [](unsigned char c) { return c <= ' ' || c == 'x' || c == 'X'; };
+  if (word.empty() || std::any_of(word.begin(), word.end(), is_foreign)) return {};
+  const std::string terminated(word);
+  char* end = nullptr;
+  const double value = strtod_l(terminated.c_str(), &end, plain);
+  if (*end != '\0') return {};
+  return value;
 }
 
 /// Word processors and web pages put these in place of plain characters. LAMMPS, too, reads them as the plain ones.
@@ -102,11 +115,7 @@ std::string quote(std::string_view word) {
 }
 
 std::optional<double> to_number(std::string_view word, Notation notation) {
-  double value = 0;
-  const std::errc error = parse_whole(word, value);
-  if (error == std::errc{}) return value;
-  if (long double wide = 0; error == std::errc::result_out_of_range && parse_whole(word, wide) == std::errc{})
-    return static_cast<double>(wide);
+  if (const auto value = to_decimal(word)) return value;
   const std::size_t mark = word.find_first_of("dD+-", 1);
   if (notation == Notation::c || mark == npos) return {};
   const bool has_letter = word[mark] == 'd' || word[mark] == 'D';
@@ -116,8 +125,10 @@ std::optional<double> to_number(std::string_view word, Notation notation) {
 }
 
 std::optional<std::int64_t> to_integer(std::string_view word) {
+  if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
   std::int64_t value = 0;
-  if (parse_whole(word, value) == std::errc{}) return value;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error == std::errc{} && end == word.data() + word.size()) return value;
   return {};
 }
 

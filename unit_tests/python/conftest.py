@@ -14,6 +14,10 @@ import potentia
 ROOT = Path(__file__).resolve().parents[2]
 REFERENCE = Path(os.environ.get("POTENTIA_REFERENCE", ROOT.parent / "shared" / "reference"))
 
+# JAX would take most of the GPU's memory for itself. A second CPU device lets a test shard an array.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
+
 
 def on_gpu(library):
     if potentia.backend != "Cuda":

@@ -1,6 +1,7 @@
 """Kernels for the potentials of physics codes.
 
-A call runs where its arrays live, and uses them in place: NumPy's on the host, CuPy's and PyTorch's on the GPU.
+It takes the arrays of NumPy, JAX, PyTorch, CuPy and any other library with DLPack, and returns the same kind.
+A call runs where its arrays are, on the host or on the GPU, and uses their memory directly.
 Gravity also copies host arrays to the GPU, if the work is worth it. A call is complete when it returns.
 Bad arguments and files raise potentia.Error, which is a ValueError.
 """

@@ -1,7 +1,6 @@
 from typing import Generic, TypeVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, Place, batch
@@ -65,42 +64,46 @@ class Augmentation(_OnSphere[_native.Augmentation]):
 
     def density(self, density_matrix: Array) -> Array:
         """The augmentation part of the density, for what Projectors.density_matrix() gives."""
-        place = Place(density_matrix)
-        given = place.take("density_matrix", density_matrix)
-        rho = batch("density_matrix", given, 4)
-        result = place.zeros([len(rho), len(self.miller)], "complex128")
-        self._inner.density(place.export(rho), place.export(result))
-        return result if given.ndim == 4 else result[0]
+        with Place(density_matrix=density_matrix) as place:
+            given = place.take("density_matrix", density_matrix)
+            rho = batch("density_matrix", given, 4)
+            result = place.zeros([len(rho), len(self.miller)], "complex128")
+            self._inner.density(place.export(rho), place.export(result))
+            result = result if given.ndim == 4 else result[0]
+        return place.give(result)
 
     def d_matrices(self, potential: Array) -> Array:
         """The screened D: the species' own, plus the integral of the potential with each Q_ij.
 
         Of four components, which are the charge and the magnetisation, only the first gets the species' own D.
         """
-        place = Place(potential)
-        given = place.take("potential", potential, "complex128")
-        field = batch("potential", given, 2)
-        result = place.zeros([len(field), *self._matrices])
-        self._inner.d_matrices(place.export(field), place.export(result))
-        return result if given.ndim == 2 else result[0]
+        with Place(potential=potential) as place:
+            given = place.take("potential", potential, "complex128")
+            field = batch("potential", given, 2)
+            result = place.zeros([len(field), *self._matrices])
+            self._inner.d_matrices(place.export(field), place.export(result))
+            result = result if given.ndim == 2 else result[0]
+        return place.give(result)
 
     def q_matrices(self, *, like: Array | None = None) -> Array:
         """Q_ij(G = 0), from which pw.x builds S. It differs from the file's own Q by the error of the quadrature."""
-        place = Place(like)
-        result = place.zeros(self._matrices)
-        self._inner.q_matrices(place.export(result))
-        return result
+        with Place(like=like) as place:
+            result = place.zeros(self._matrices)
+            self._inner.q_matrices(place.export(result))
+        return place.give(result)
 
     def forces(self, density_matrix: Array, potential: Array) -> Array:
         """[atom][3], from the energy of the augmentation density in that potential, summed over spin components."""
-        place = Place(density_matrix, potential)
-        result = place.zeros([self._atoms, 3])
-        self._derivatives(place, density_matrix, potential, result)
-        return result
+        with Place(density_matrix=density_matrix, potential=potential) as place:
+            result = place.zeros([self._atoms, 3])
+            self._derivatives(place, density_matrix, potential, result)
+        return place.give(result)
 
-    def stress(self, density_matrix: Array, potential: Array) -> NDArray[np.float64]:
+    def stress(self, density_matrix: Array, potential: Array) -> Array:
         """[3][3], on the host: the derivative of that energy by strain over the volume, at fixed arguments."""
-        return np.array(self._derivatives(Place(density_matrix, potential), density_matrix, potential, None))
+        with Place(density_matrix=density_matrix, potential=potential) as place:
+            stress = self._derivatives(place, density_matrix, potential, None)
+        return place.kind.give_stress(stress)
 
     def _derivatives(self, place: Place, density_matrix: Array, potential: Array, forces: Array) -> list[list[float]]:
         rho = batch("density_matrix", place.take("density_matrix", density_matrix), 4)
@@ -111,8 +114,10 @@ class Augmentation(_OnSphere[_native.Augmentation]):
 class AtomicFields(_OnSphere[_native.AtomicFields]):
     """The local potential and the core and atomic densities of a crystal, as complex [G] in hartree atomic units.
 
-    A field is on the GPU if `like` is an array there. Forces are [atom][3]. They and the stresses come from the volume
-    times the sum over G of the field and the conjugate of the argument, of which the volume times each value is fixed.
+    A field is in the library and on the device of the array `like`. The default is NumPy.
+
+    Forces are [atom][3]. They and the stresses are derivatives of volume * sum over G of field(G) conj(argument(G)),
+    with volume * argument(G) held fixed.
     """
 
     def __init__(
@@ -151,23 +156,28 @@ class AtomicFields(_OnSphere[_native.AtomicFields]):
         """Of the atomic density. For the last change of the potential, they correct unconverged forces."""
         return self._forces(_ATOMIC_DENSITY, "potential", potential)
 
-    def local_stress(self, density: Array) -> NDArray[np.float64]:
-        return np.array(self._derivatives(_LOCAL_POTENTIAL, Place(density), "density", density, None))
+    def local_stress(self, density: Array) -> Array:
+        return self._stress(_LOCAL_POTENTIAL, "density", density)
 
-    def core_stress(self, potential: Array) -> NDArray[np.float64]:
-        return np.array(self._derivatives(_CORE_DENSITY, Place(potential), "potential", potential, None))
+    def core_stress(self, potential: Array) -> Array:
+        return self._stress(_CORE_DENSITY, "potential", potential)
 
     def _values(self, field: int, like: Array | None) -> Array:
-        place = Place(like)
-        result = place.zeros([len(self.miller)], "complex128")
-        self._inner.values(field, place.export(result))
-        return result
+        with Place(like=like) as place:
+            result = place.zeros([len(self.miller)], "complex128")
+            self._inner.values(field, place.export(result))
+        return place.give(result)
 
     def _forces(self, field: int, name: str, partner: Array) -> Array:
-        place = Place(partner)
-        result = place.zeros([self._atoms, 3])
-        self._derivatives(field, place, name, partner, result)
-        return result
+        with Place(**{name: partner}) as place:
+            result = place.zeros([self._atoms, 3])
+            self._derivatives(field, place, name, partner, result)
+        return place.give(result)
+
+    def _stress(self, field: int, name: str, partner: Array) -> Array:
+        with Place(**{name: partner}) as place:
+            stress = self._derivatives(field, place, name, partner, None)
+        return place.kind.give_stress(stress)
 
     def _derivatives(self, field: int, place: Place, name: str, partner: Array, forces: Array) -> list[list[float]]:
         values = place.take(name, partner, "complex128")

@@ -1,11 +1,11 @@
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from . import _native
-from ._arrays import Array, Place
+from ._arrays import Array, Place, to_host
 from ._gravity_arguments import (
     DEFAULT_TOLERANCE,
     FIELDS,
@@ -49,8 +49,14 @@ class GravityResult:
     device: str = "host"
 
 
-def _place_of(mass: Array, position: Array, velocity: Array, softening: Array) -> Place:
-    return Place(mass, position, velocity, None if is_one_number("softening", softening) else softening)
+def _particle_arrays(mass: Array, position: Array, velocity: Array, softening: Array) -> dict[str, Array]:
+    """The particles' arguments that decide where a call runs. A single softening does not."""
+    arrays = {"mass": mass, "position": position, "velocity": velocity}
+    return arrays if is_one_number("softening", softening) else {**arrays, "softening": softening}
+
+
+def _for_caller(place: Place, result: GravityResult) -> GravityResult:
+    return replace(result, **{name: place.give(getattr(result, name)) for name in FIELDS})
 
 
 class _Prepared:
@@ -67,20 +73,22 @@ class _Prepared:
         keeps_velocity: bool,
     ) -> None:
         """`targets` are those to choose the device for."""
-        self.settings, self.softening, self.place = settings, softening, targets.place
-        position = vectors(self.place, "position", position)
+        self.settings, self.softening, place = settings, softening, targets.place
+        position = vectors(place, "position", position)
         self.n = n = len(position)
-        mass = numbers(self.place, "mass", mass, n)
+        mass = numbers(place, "mass", mass, n)
         self.kinetic_energy = None
         if velocity is not None:
-            velocity = vectors(self.place, "velocity", velocity, n)
+            velocity = vectors(place, "velocity", velocity, n)
             self.kinetic_energy = float((mass * (velocity * velocity).sum(1)).sum()) / 2
-        own = None if is_one_number("softening", softening) else numbers(self.place, "softening", softening, n)
-        self.on_gpu = settings.runs_on_gpu(self.place.is_gpu, n, n if targets.count is None else targets.count)
+        own = None if is_one_number("softening", softening) else numbers(place, "softening", softening, n)
+        self.on_gpu = settings.runs_on_gpu(place.is_gpu, n, n if targets.count is None else targets.count)
         fast, fmm, spline = settings.precision == "fast", settings.method == "fmm", settings.kernel == "spline"
         common = softening if own is None else 0.0
+        if hasattr(common, "__dlpack__"):
+            common = to_host("softening", common)[()]
         self.native = _native.GravitySources(settings.G, common, fast, fmm, settings.tolerance, spline, self.on_gpu)
-        self.native.prepare(*self._export(self.place, mass, position, velocity if keeps_velocity else None, own))
+        self.native.prepare(*self._export(place, mass, position, velocity if keeps_velocity else None, own))
         if not math.isfinite(self.kinetic_energy or 0.0):
             raise Error("a velocity is not finite, or in these units the kinetic energy overflows a double")
 
@@ -164,11 +172,17 @@ def gravity(
     """
     settings = Settings(G, precision, method, tolerance, kernel, device)
     settings.check()
-    where = Targets(_place_of(mass, position, velocity, softening), targets, at, at_velocity, at_softening)
-    wanted = choose_fields(() if fields is None and not per_particle else fields, method, velocity is not None, where)
-    if wanted and not per_particle:
-        raise Error("per_particle is False, but fields are asked for")
-    return _Prepared(settings, mass, position, velocity, softening, where, "jerk" in wanted).evaluate(where, wanted)
+    particles = _particle_arrays(mass, position, velocity, softening)
+    if fields is None and not per_particle:
+        fields = ()
+    with Place(targets=targets, at=at, at_velocity=at_velocity, at_softening=at_softening, **particles) as place:
+        where = Targets(place, targets, at, at_velocity, at_softening)
+        wanted = choose_fields(fields, method, velocity is not None, where)
+        if wanted and not per_particle:
+            raise Error("per_particle is False, but fields are asked for")
+        prepared = _Prepared(settings, mass, position, velocity, softening, where, "jerk" in wanted)
+        result = prepared.evaluate(where, wanted)
+    return _for_caller(place, result)
 
 
 class GravitySources:
@@ -194,8 +208,10 @@ class GravitySources:
     ) -> None:
         settings = Settings(G, precision, method, tolerance, kernel, device)
         settings.check()
-        everywhere = Targets(_place_of(mass, position, velocity, softening), None, None, None, None)
-        self._prepared = _Prepared(settings, mass, position, velocity, softening, everywhere, keeps_velocity=True)
+        with Place(**_particle_arrays(mass, position, velocity, softening)) as place:
+            everywhere = Targets(place, None, None, None, None)
+            self._prepared = _Prepared(settings, mass, position, velocity, softening, everywhere, keeps_velocity=True)
+        self._kinds = place.kinds
 
     def evaluate(
         self,
@@ -208,6 +224,8 @@ class GravitySources:
     ) -> GravityResult:
         """What gravity() gives with these arguments."""
         prepared = self._prepared
-        where = Targets(prepared.place, targets, at, at_velocity, at_softening)
         moving = prepared.kinetic_energy is not None
-        return prepared.evaluate(where, choose_fields(fields, prepared.settings.method, moving, where))
+        with Place(targets=targets, at=at, at_velocity=at_velocity, at_softening=at_softening, **self._kinds) as place:
+            where = Targets(place, targets, at, at_velocity, at_softening)
+            result = prepared.evaluate(where, choose_fields(fields, prepared.settings.method, moving, where))
+        return _for_caller(place, result)

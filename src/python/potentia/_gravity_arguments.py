@@ -4,10 +4,8 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from . import _native
-from ._arrays import Array, Place, choice
+from ._arrays import Array, Place, choice, to_host
 from ._foreign import require_plain, require_plain_numbers
 from ._native import Error
 
@@ -27,7 +25,7 @@ def _warn(message: str) -> None:
 
 def is_one_number(name: str, value: Array) -> bool:
     require_plain(name, value)
-    return np.ndim(value) == 0
+    return bool((value if hasattr(value, "ndim") else to_host(name, value)).ndim == 0)
 
 
 def vectors(place: Place, name: str, value: Array, count: int | None = None) -> Array:
@@ -83,13 +81,12 @@ class Settings:
 class Targets:
     """Where the field is wanted: on all particles, on those that `indices` lists, or at `points`."""
 
-    def __init__(self, fallback: Place, targets: Array, at: Array, at_velocity: Array, at_softening: Array) -> None:
+    def __init__(self, place: Place, targets: Array, at: Array, at_velocity: Array, at_softening: Array) -> None:
         if targets is not None and at is not None:
             raise Error("give either targets or at, not both")
         if at is None and (at_velocity is not None or at_softening is not None):
             raise Error("at_velocity and at_softening belong to the points of at, which is not given")
-        own = Place(targets, at, at_velocity, at_softening)
-        self.place = own if own.is_gpu else fallback
+        self.place = place
         self.indices = self.points = self.velocity = self.softening = None
         self.count: int | None = None  # for all particles
         if targets is not None:

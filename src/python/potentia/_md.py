@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import choice, host_array
+from ._arrays import Array, choice, host_array
 from ._files import Paths, read_potential, runs_mixed, warn_past_table
 from ._foreign import require_plain_numbers
+from ._kinds import result_kind
 from ._native import Error
 from ._structure import Start
 
@@ -61,6 +62,8 @@ class Dynamics:
 
     To steer a run, set dt, langevin, damping, pressure, barostat, barostat_damping or cell between calls.
 
+    It copies its arrays. state(), forces() and stress() give arrays of the library that the positions came in.
+
     The thermostat's noise depends only on the seed, the step and the atom. So a new object with the same seed and step
     repeats it, and a chain of such objects samples a wrong temperature. Steer one object, or give each new one the
     `step` at which the last ended, as to_atoms and from_atoms do.
@@ -109,6 +112,7 @@ class Dynamics:
         """
         require_plain_numbers(dt=dt, temperature=temperature, skin=skin, time=time)
         self._start = Start(symbols, positions, cell, pbc, velocities, masses, fixed, step, time)
+        self._kind = result_kind(positions=positions, velocities=velocities, cell=cell, masses=masses)
         if langevin is None and damping != _DAMPING:
             warnings.warn("damping has no effect without langevin", RuntimeWarning, stacklevel=2)
         if pressure is None and (barostat, barostat_damping) != ("iso", _BAROSTAT_DAMPING):
@@ -210,18 +214,18 @@ class Dynamics:
                 row.time, row.volume, row.stress = time, volume, np.array(stress)
                 return row
 
-    def state(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def state(self) -> tuple[Array, Array]:
         """Copies of the positions, which are never wrapped into the cell, and of the velocities."""
         positions, velocities, _, _ = self._inner.state()
-        return positions, velocities
+        return self._kind.give(positions), self._kind.give(velocities)
 
-    def forces(self) -> NDArray[np.float64]:
+    def forces(self) -> Array:
         """From the potential, in eV/angstrom. Fixed atoms have theirs too."""
-        return np.asarray(self._inner.results()[2])
+        return self._kind.give(np.asarray(self._inner.results()[2]))
 
-    def stress(self) -> NDArray[np.float64]:
-        """As in Thermo."""
-        return self.advance(0).stress
+    def stress(self) -> Array:
+        """As in Thermo, and on the host."""
+        return self._kind.give_stress(self.advance(0).stress)
 
     @property
     def cell(self) -> NDArray[np.float64]:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Array, Place, batch, dtype_of, host_array
+from ._arrays import Array, Place, batch, host_array
 from ._files import Paths
-from ._foreign import require_plain_numbers
+from ._foreign import dtype_of, require_plain_numbers
+from ._kinds import result_kind
 from ._native import Error
 from ._pseudopotential import projector_tables, species_of
 from ._radial import is_qe
@@ -37,7 +38,7 @@ def miller_indices(miller: ArrayLike) -> NDArray[np.int32]:
     return np.array(host_array("miller", miller, "int32", [None, 3]))
 
 
-def gk_sphere(cell: ArrayLike, k: ArrayLike, cutoff: float, *, gamma_half_sphere: bool = False) -> NDArray[np.int32]:
+def gk_sphere(cell: ArrayLike, k: ArrayLike, cutoff: float, *, gamma_half_sphere: bool = False) -> Array:
     """The Miller indices [G][3] with |G + k| <= cutoff, by increasing length.
 
     Args:
@@ -49,7 +50,9 @@ def gk_sphere(cell: ArrayLike, k: ArrayLike, cutoff: float, *, gamma_half_sphere
     if gamma_half_sphere and any(_k_point(k)):
         raise Error("a half sphere needs k = 0")
     miller: NDArray[np.int32] = _native.gk_sphere(_cell(cell), _k_point(k), cutoff)
-    return miller[np.sign(miller) @ [4, 2, 1] >= 0] if gamma_half_sphere else miller
+    if gamma_half_sphere:
+        miller = miller[np.sign(miller) @ [4, 2, 1] >= 0]
+    return result_kind(cell=cell, k=k).give(miller)
 
 
 class Projectors:
@@ -61,7 +64,7 @@ class Projectors:
     With spinors, wave functions are [band][2][G], and matrices are spin blocks [atom][2][2][row][row]. A matrix
     without spin axes then goes through spin_blocks().
 
-    Attributes:
+    Attributes, which are NumPy arrays:
         miller: [G][3], the G-vectors in use.
         first_rows: Atom a has the rows from first_rows[a] up to first_rows[a + 1].
         row_labels: [row][4], each row's atom, radial projector, l and m.
@@ -132,55 +135,59 @@ class Projectors:
         Args:
             d: Real. D_0 as [atom][row][row], or D_0, D_x, D_y and D_z as [4][atom][row][row].
         """
-        place = Place(d)
-        blocks = place.zeros([4 * self._atoms, *self._block], "complex128")
-        self._inner.spin_blocks(place.export(batch("d", place.take("d", d), 4)), place.export(blocks))
-        return blocks.reshape(self._atoms, 2, 2, *self._block)
+        with Place(d=d) as place:
+            blocks = place.zeros([4 * self._atoms, *self._block], "complex128")
+            self._inner.spin_blocks(place.export(batch("d", place.take("d", d), 4)), place.export(blocks))
+            result = blocks.reshape(self._atoms, 2, 2, *self._block)
+        return place.give(result)
 
     def values(self, *, like: Array | None = None) -> Array:
-        """beta[row][G], on the GPU if `like` is an array there."""
-        place = Place(like)
-        beta = place.zeros([int(self.first_rows[-1]), len(self.miller)], "complex128")
-        self._inner.values(place.export(beta))
-        return beta
+        """beta[row][G], in the library and on the device of the array `like`. The default is NumPy."""
+        with Place(like=like) as place:
+            beta = place.zeros([int(self.first_rows[-1]), len(self.miller)], "complex128")
+            self._inner.values(place.export(beta))
+        return place.give(beta)
 
     def project(self, psi: Array) -> Array:
         """<beta|psi>, as [band][row] or with spinors [band][2][row]."""
-        place = Place(psi)
-        psi = place.take("psi", psi, "complex128")
-        result = place.zeros([*psi.shape[:1], *self._spins, int(self.first_rows[-1])], "complex128")
-        self._inner.project(place.export(self._rows("psi", psi)), place.export(self._rows("the result", result)))
-        return result
+        with Place(psi=psi) as place:
+            psi = place.take("psi", psi, "complex128")
+            waves, rows = self._rows("psi", psi), int(self.first_rows[-1])
+            result = place.zeros([*waves.shape[:1], rows], "complex128")
+            self._inner.project(place.export(waves), place.export(result))
+            result = result.reshape(len(psi), *self._spins, rows)
+        return place.give(result)
 
     def apply(self, psi: Array, out: Array | None = None, *, d: Array | None = None) -> Array:
         """Adds beta D beta^H psi to out, or to zeros, and returns that. D defaults to the species' own."""
-        place = Place(psi, out, d)
-        with self._adding(place, psi, out) as (waves, target, result):
+        with Place(psi=psi, out=out, d=d) as place, self._adding(place, psi, out) as (waves, target, shape):
             self._inner.apply(place.export(waves), place.export(target), self._matrices(place, "d", d))
-        return result
+            result = target.reshape(shape) if out is None else None
+        return place.give(result) if out is None else out
 
     def apply_h_and_s(
         self, psi: Array, out: Array | None = None, *, d: Array | None = None, q: Array | None = None
     ) -> tuple[Array, Array]:
         """What apply() gives, and from the same projection S psi = psi + beta Q beta^H psi."""
-        place = Place(psi, out, d, q)
-        with self._adding(place, psi, out) as (waves, target, result):
+        with Place(psi=psi, out=out, d=d, q=q) as place, self._adding(place, psi, out) as (waves, target, shape):
             overlap = place.zeros(waves.shape, "complex128")
             matrices = self._matrices(place, "d", d), self._matrices(place, "q", q)
             self._inner.apply_h_and_s(place.export(waves), place.export(target), place.export(overlap), *matrices)
-        return result, overlap.reshape(tuple(result.shape))
+            result, overlap = target.reshape(shape) if out is None else None, overlap.reshape(shape)
+        return place.give(result) if out is None else out, place.give(overlap)
 
     def density_matrix(self, psi: Array, occupations: Array) -> Array:
         """Re sum over n of occupations[n] <psi_n|beta_i> <beta_j|psi_n>, as [atom][i][j].
 
         With spinors it is [4][atom][i][j]: the charge, and the magnetisation along x, y and z.
         """
-        place = Place(psi, occupations)
-        result = place.zeros([4 if self._spins else 1, self._atoms, *self._block])
-        self._inner.density_matrix(
-            self._waves(place, psi), place.read("occupations", occupations), place.export(result)
-        )
-        return result if self._spins else result[0]
+        with Place(psi=psi, occupations=occupations) as place:
+            result = place.zeros([4 if self._spins else 1, self._atoms, *self._block])
+            self._inner.density_matrix(
+                self._waves(place, psi), place.read("occupations", occupations), place.export(result)
+            )
+            result = result if self._spins else result[0]
+        return place.give(result)
 
     def forces(
         self, psi: Array, occupations: Array, eigenvalues: Array = None, *, d: Array = None, q: Array = None
@@ -189,21 +196,22 @@ class Projectors:
 
         Without eigenvalues Q is left out. D and Q are held fixed, and default to the species' own.
         """
-        place = Place(psi, occupations, eigenvalues, d, q)
-        result = place.zeros([self._atoms, 3])
-        self._derivatives(place, psi, occupations, eigenvalues, d, q, result)
-        return result
+        with Place(psi=psi, occupations=occupations, eigenvalues=eigenvalues, d=d, q=q) as place:
+            result = place.zeros([self._atoms, 3])
+            self._derivatives(place, psi, occupations, eigenvalues, d, q, result)
+        return place.give(result)
 
     def stress(
         self, psi: Array, occupations: Array, eigenvalues: Array = None, *, d: Array = None, q: Array = None
-    ) -> NDArray[np.float64]:
+    ) -> Array:
         """[3][3], on the host: the derivative of that energy by strain, over the volume."""
-        place = Place(psi, occupations, eigenvalues, d, q)
-        return np.array(self._derivatives(place, psi, occupations, eigenvalues, d, q, None))
+        with Place(psi=psi, occupations=occupations, eigenvalues=eigenvalues, d=d, q=q) as place:
+            stress = self._derivatives(place, psi, occupations, eigenvalues, d, q, None)
+        return place.kind.give_stress(stress)
 
     def _sphere(self, k: ArrayLike, miller: ArrayLike | None) -> NDArray[np.int32]:
         if miller is None:
-            return gk_sphere(self._cell, k, self._cutoff, gamma_half_sphere=self._is_half)
+            miller = gk_sphere(self._cell, _k_point(k), self._cutoff, gamma_half_sphere=self._is_half)
         return miller_indices(miller)
 
     def _rows(self, name: str, array: Array) -> Array:
@@ -220,8 +228,8 @@ class Projectors:
     def _matrices(self, place: Place, name: str, value: Array) -> object:
         if value is None:
             return None
-        is_complex = "complex" in dtype_of(value if hasattr(value, "dtype") else np.asarray(value))
-        array = place.take(name, value, "complex128" if is_complex else "float64")
+        array = place.view(name, value)
+        array = place.take(name, array, "complex128" if "complex" in dtype_of(array) else "float64")
         leading = [(self._atoms,), (self._atoms, 2, 2)]
         if self._spins and tuple(array.shape[:-2]) not in leading:
             raise Error(
@@ -231,14 +239,17 @@ class Projectors:
         return place.export(array.reshape(4 * self._atoms, *array.shape[-2:]) if is_blocks else array)
 
     @contextmanager
-    def _adding(self, place: Place, psi: Array, out: Array | None) -> Iterator[tuple[Array, Array, Array]]:
-        """Gives psi and a separate array to add to, as the extension takes them, and the result that this becomes."""
+    def _adding(self, place: Place, psi: Array, out: Array | None) -> Iterator[tuple[Array, Array, tuple[int, ...]]]:
+        """Gives psi and a separate array to add to, as the extension takes them, and the caller's shape of psi."""
         given, psi = psi, place.take("psi", psi, "complex128")
-        result = place.zeros(psi.shape, "complex128") if out is None else out
-        with place.updating("out", result) as target:
+        if out is None:
+            waves = self._rows("psi", psi)
+            yield waves, place.zeros(waves.shape, "complex128"), tuple(psi.shape)
+            return
+        with place.updating("out", out) as target:
             psi = place.copy(psi) if given is out else place.apart_from(psi, target)
             waves, rows = self._rows("psi", psi), self._rows("out", target)
-            yield waves, rows, result
+            yield waves, rows, tuple(psi.shape)
             if rows is not target:  # the rows may be a copy
                 target[...] = rows.reshape(tuple(target.shape))
 

@@ -18,11 +18,11 @@ def spline(x: Array, values: Array) -> Array:
     Returns:
         [function][4][point]: a, b, c and d of a + b t + c t^2 + d t^3, with t = r - x[point].
     """
-    place = Place(x, values)
-    values = batch("values", place.take("values", values), 2)
-    coefficients = place.zeros([values.shape[0], 4, values.shape[1]])
-    _native.spline(place.read("x", x), place.export(values), place.export(coefficients))
-    return coefficients
+    with Place(x=x, values=values) as place:
+        values = batch("values", place.take("values", values), 2)
+        coefficients = place.zeros([values.shape[0], 4, values.shape[1]])
+        _native.spline(place.read("x", x), place.export(values), place.export(coefficients))
+    return place.give(coefficients)
 
 
 def spline_inner_products(x: Array, f: Array, g: Array, *, pairs: Array | None = None, power: int = 2) -> Array:
@@ -35,15 +35,15 @@ def spline_inner_products(x: Array, f: Array, g: Array, *, pairs: Array | None =
     Returns:
         [pair], or [f][g] without pairs.
     """
-    place = Place(x, f, g, pairs)
-    f, g = batch("f", place.take("f", f), 3), batch("g", place.take("g", g), 3)
-    if pairs is not None:
-        pairs = _indices(place, "pairs", pairs, 2)
-    result = place.zeros([len(f), len(g)] if pairs is None else [len(pairs)])
-    _native.inner_products(
-        place.read("x", x), place.export(f), place.export(g), place.export(pairs), power, place.export(result)
-    )
-    return result
+    with Place(x=x, f=f, g=g, pairs=pairs) as place:
+        f, g = batch("f", place.take("f", f), 3), batch("g", place.take("g", g), 3)
+        if pairs is not None:
+            pairs = _indices(place, "pairs", pairs, 2)
+        result = place.zeros([len(f), len(g)] if pairs is None else [len(pairs)])
+        _native.inner_products(
+            place.read("x", x), place.export(f), place.export(g), place.export(pairs), power, place.export(result)
+        )
+    return place.give(result)
 
 
 def potential_integrals(x: Array, u: Array, v: Array, triples: Array, *, power: int = 2) -> Array:
@@ -56,15 +56,16 @@ def potential_integrals(x: Array, u: Array, v: Array, triples: Array, *, power: 
     Returns:
         [entry], or [atom][entry].
     """
-    place = Place(x, u, v, triples)
-    given = place.take("u", u)
-    u, v = batch("u", given, 4), batch("v", place.take("v", v), 4)
-    triples = _indices(place, "triples", triples, 3)
-    result = place.zeros([len(u), len(triples)])
-    _native.potential_integrals(
-        place.read("x", x), place.export(u), place.export(v), place.export(triples), power, place.export(result)
-    )
-    return result if given.ndim == 4 else result[0]
+    with Place(x=x, u=u, v=v, triples=triples) as place:
+        given = place.take("u", u)
+        u, v = batch("u", given, 4), batch("v", place.take("v", v), 4)
+        triples = _indices(place, "triples", triples, 3)
+        result = place.zeros([len(u), len(triples)])
+        _native.potential_integrals(
+            place.read("x", x), place.export(u), place.export(v), place.export(triples), power, place.export(result)
+        )
+        result = result if given.ndim == 4 else result[0]
+    return place.give(result)
 
 
 def bessel_transform(
@@ -90,18 +91,19 @@ def bessel_transform(
     """
     if is_qe(quadrature) != (rab is not None):
         raise Error('rab goes with quadrature="qe": give both or neither')
-    place = Place(r, f, q, rab)
-    given, q = place.take("f", f), place.take("q", q)
-    f = batch("f", given, 2)
-    result = place.zeros([len(f), *q.shape[:1]])
-    _native.bessel_transform(
-        place.read("r", r),
-        place.read_optional("rab", rab),
-        power,
-        l,
-        derivative,
-        place.export(f),
-        place.export(q),
-        place.export(result),
-    )
-    return result if given.ndim == 2 else result[0]
+    with Place(r=r, f=f, q=q, rab=rab) as place:
+        given, q = place.take("f", f), place.take("q", q)
+        f = batch("f", given, 2)
+        result = place.zeros([len(f), *q.shape[:1]])
+        _native.bessel_transform(
+            place.read("r", r),
+            place.read_optional("rab", rab),
+            power,
+            l,
+            derivative,
+            place.export(f),
+            place.export(q),
+            place.export(result),
+        )
+        result = result if given.ndim == 2 else result[0]
+    return place.give(result)

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import host_array
+from ._arrays import host_array, to_host
 from ._native import Error
 
 
 def _fixed_coordinates(fixed: ArrayLike | None, count: int) -> NDArray[np.bool_]:
     if fixed is None:
         return np.zeros((0, 3), bool)
-    flags = np.asarray(fixed)
+    flags = to_host("fixed", fixed)
     if flags.dtype != bool or flags.shape not in ((count,), (count, 3)):
         raise Error(f"fixed must be True or False for each of the {count} atoms, or for each of their x, y and z")
     return np.broadcast_to(flags if flags.ndim == 2 else flags[:, None], (count, 3)).copy()
@@ -40,13 +40,14 @@ class Start:
         self.elements: list[str] = names.tolist()
         if "" in self.elements:
             raise Error("an atom has an empty symbol")
-        if np.shape(pbc) not in ((), (3,)) or np.asarray(pbc).dtype.kind not in "biuf":
+        flags = to_host("pbc", pbc)
+        if flags.shape not in ((), (3,)) or flags.dtype.kind not in "biuf":
             raise Error("pbc must be one flag or three")
-        if cell is None and np.ndim(pbc) > 0 and np.any(pbc):
+        if cell is None and flags.ndim > 0 and flags.any():
             warnings.warn("pbc has no effect without a cell", RuntimeWarning, stacklevel=3)
         if not 0 <= operator.index(step) < 2**62:
             raise Error(f"step is {step}, expected 0 to 2^62")
-        self.periodic = [cell is not None and bool(flag) for flag in np.broadcast_to(pbc, 3)]
+        self.periodic = [cell is not None and bool(flag) for flag in np.broadcast_to(flags, 3)]
         self.masses = np.array([] if masses is None else host_array("masses", masses, "float64", [len(self.types)]))
         self.fixed = _fixed_coordinates(fixed, len(self.types))
         self.native: _native.Structure | None = _native.Structure(

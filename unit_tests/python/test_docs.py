@@ -1,8 +1,10 @@
 """The code in the manual: Python and the command are run, and the rest must be taken from files that CI compiles.
 
 Commands that build or install are in blocks marked `console`. CI runs them in its own steps, if it can.
+A block marked `text` is output. If it comes next after a Python block, it must be what that block prints.
 """
 
+import importlib.util
 import os
 import re
 import subprocess
@@ -40,12 +42,17 @@ def folder(tmp_path, metal, ultrasoft_upf):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_code(page, folder):
     path = os.pathsep.join([os.environ.get("POTENTIA_BIN", str(Path(sys.executable).parent)), os.environ["PATH"]])
+    printed = None
     for language, code in blocks(page):
-        if language == "sh":
+        printed_before, printed = printed, None
+        if language == "text":
+            assert printed_before in (None, code)
+        elif language == "sh":
             command = [ROOT / "unit_tests/mpi/launch", "sh", "-ec", code]
             subprocess.run(command, cwd=folder, check=True, env={**os.environ, "PATH": path})
         elif language == "python":
-            subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+            if "import jax" not in code or importlib.util.find_spec("jax"):
+                printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
         elif language != "console":
             files = [file for part in ("examples", "unit_tests") for file in (ROOT / part).rglob(SOURCES[language])]
             texts = [iter(lines_of(file.read_text())) for file in files]

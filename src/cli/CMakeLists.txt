@@ -14,7 +14,8 @@ if(POTENTIA_USE_MPI)
   target_link_libraries(potentia_front PUBLIC MPI::MPI_CXX)
 endif()
 
-add_executable(potentia_program demo.cpp eam.cpp gravity.cpp info.cpp md.cpp projectors.cpp relax.cpp)
+add_executable(potentia_program demo.cpp demo_electrons.cpp demo_particles.cpp eam.cpp gravity.cpp info.cpp md.cpp
+               projectors.cpp relax.cpp)
 potentia_configure(potentia_program)
 set_target_properties(potentia_program PROPERTIES OUTPUT_NAME potentia)
 target_link_libraries(potentia_program PRIVATE potentia_front potentia_support Potentia::potentia)

@@ -36,7 +36,8 @@ void stream(benchmark::State& state) {
   require_small(state, std::abs(element(b, n - 1) - (Reads ? 1 + scrambled(n - 1) / 2 : 0.3)), 1e-13);
 }
 
-enum class Storage { row_major, column_major, padded };
+/// `padded` has three spare points after each row. In `ghosts`, psi alone has three more layers on every side.
+enum class Storage { row_major, column_major, padded, ghosts };
 
 template <class T>
 void field(benchmark::State& state, int bands, std::array<int, 3> n, Storage storage) {
@@ -44,14 +45,21 @@ void field(benchmark::State& state, int bands, std::array<int, 3> n, Storage sto
 
   constexpr Index parts = sizeof(T) / sizeof(Real);
   const LinearField field{{0.01, 0.02, 0.03}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, {3, 5, 7}};
-  const Index stored_z = n[2] + (storage == Storage::padded ? 3 : 0);
-  const auto psi = scrambled_array<T>(bands, n[0], n[1], stored_z);
+  const Index stored_z = n[2] + (storage == Storage::padded ? 3 : 0), layers = storage == Storage::ghosts ? 6 : 0;
+  const auto psi = scrambled_array<T>(bands, n[0] + layers, n[1] + layers, stored_z + layers);
   const auto out = allocate<Exec, T>(bands, n[0], n[1], stored_z);
-  std::array<Index, 4> strides{stored_z * n[1] * n[0], stored_z * n[1], stored_z, 1};
-  if (storage == Storage::column_major) strides = {1, bands, Index{bands} * n[0], Index{bands} * n[0] * n[1]};
-  const Kokkos::LayoutStride layout(bands, strides[0], n[0], strides[1], n[1], strides[2], n[2], strides[3]);
-  using Strided = Kokkos::View<T****, Kokkos::LayoutStride, Exec::memory_space, detail::Unmanaged>;
-  const Strided to(out.data(), layout), from(psi.data(), layout);
+  const auto strides_of = [&](const auto& array) {
+    if (storage == Storage::column_major)
+      return std::array<Index, 4>{1, bands, Index{bands} * n[0], Index{bands} * n[0] * n[1]};
+    return std::array<Index, 4>{Index(array.stride(0)), Index(array.stride(1)), Index(array.stride(2)), 1};
+  };
+  const auto active = [&](T* first, const std::array<Index, 4>& strides) {
+    const Kokkos::LayoutStride layout(bands, strides[0], n[0], strides[1], n[1], strides[2], n[2], strides[3]);
+    return Kokkos::View<T****, Kokkos::LayoutStride, Exec::memory_space, detail::Unmanaged>(first, layout);
+  };
+  const auto out_strides = strides_of(out), psi_strides = strides_of(psi);
+  const Index psi_first = layers / 2 * (psi_strides[1] + psi_strides[2] + psi_strides[3]);
+  const auto to = active(out.data(), out_strides), from = active(psi.data() + psi_first, psi_strides);
 
   const double seconds = time_calls(state, 11, [&] { add_linear_field(Exec(), to, from, field); });
   state.counters["GB/s"] = 3e-9 * sizeof(T) * static_cast<double>(to.size()) / seconds;
@@ -60,14 +68,16 @@ void field(benchmark::State& state, int bands, std::array<int, 3> n, Storage sto
   double error = 0;
   for (Index flat : sample_offsets(to.size())) {
     double potential = 0;
-    Index offset = 0;
+    Index in_out = 0, in_psi = psi_first;
     for (int c = 2; c >= 0; flat /= n[c--]) {
       potential += field.strength[c] * static_cast<double>(flat % n[c] + field.begin[c]);
-      offset += flat % n[c] * strides[c + 1];
+      in_out += flat % n[c] * out_strides[c + 1];
+      in_psi += flat % n[c] * psi_strides[c + 1];
     }
-    offset += flat * strides[0];
-    const double found = Kokkos::complex<Real>(element(out, offset)).real();
-    error = worse(error, std::abs(found / (potential * scrambled(parts * offset)) - 1));
+    in_out += flat * out_strides[0];
+    in_psi += flat * psi_strides[0];
+    const double found = Kokkos::complex<Real>(element(out, in_out)).real();
+    error = worse(error, std::abs(found / (potential * scrambled(parts * in_psi)) - 1));
   }
   require_small(state, error, sizeof(Real) == 8 ? 1e-14 : 1e-6);
 }
@@ -85,6 +95,10 @@ void add_field() {
   add("field/float_256x96", field<float>, 256, Size{96, 96, 96}, Storage::row_major);
   add("field/layout_left_256x96", field<double>, 256, Size{96, 96, 96}, Storage::column_major);
   add("field/padded_256x96", field<double>, 256, Size{96, 96, 96}, Storage::padded);
+  add("field/padded_float_256x96", field<float>, 256, Size{96, 96, 96}, Storage::padded);
+  add("field/padded_complex_128x96", field<Kokkos::complex<double>>, 128, Size{96, 96, 96}, Storage::padded);
+  add("field/ghosts_256x96", field<double>, 256, Size{96, 96, 96}, Storage::ghosts);
+  add("field/ghosts_float_256x96", field<float>, 256, Size{96, 96, 96}, Storage::ghosts);
   add("field/real_70000x8", field<double>, 70000, Size{8, 8, 8}, Storage::row_major);
   add("large/field_530x160", field<double>, 530, Size{160, 160, 160}, Storage::row_major);
   add("large/field_padded_float_530x160", field<float>, 530, Size{160, 160, 160}, Storage::padded);

@@ -10,8 +10,8 @@ namespace potentia::detail::field {
 /// One dimension of the arrays. Strides count reals.
 struct FieldAxis {
   Index extent, out_stride, psi_stride;
-  double slope;  // of the potential, per point
-  double size, inverse_size;
+  double slope;                                   // of the potential, per point
+  double size, inverse_size, out_step, psi_step;  // the extent and the strides again, for locate()
 };
 
 /// The arrays as reals, with the axes ordered from the fastest in memory to the slowest.
@@ -30,21 +30,26 @@ struct FieldGrid {
     Index out, psi;
   };
 
-  /// The point of a flat index over the axes from `Fastest` on. Doubles divide exactly here, and far faster than
-  /// 64-bit integers.
+  /// Whether the fastest axis has no gaps in either array, and is short enough for an int to count along it.
+  KOKKOS_FUNCTION bool has_plain_rows() const {
+    return axis[0].out_stride == parts && axis[0].psi_stride == parts && axis[0].extent * parts <= INT32_MAX - 16;
+  }
+
+  /// The point of a flat index over the axes from `Fastest` on. Doubles divide and multiply exactly here, and far
+  /// faster than 64-bit integers.
   template <int Fastest = 0>
   KOKKOS_FORCEINLINE_FUNCTION Point locate(double flat) const {
-    Point point{first, 0, 0};
+    double potential = first, in_out = 0, in_psi = 0;
     POTENTIA_UNROLL(4)
     for (int d = Fastest; d < 4; ++d) {
       const double rest = d < 3 ? floor((flat + 0.5) * axis[d].inverse_size) : 0;
       const double i = flat - rest * axis[d].size;
-      point.potential += i * axis[d].slope;
-      point.out += static_cast<Index>(i) * axis[d].out_stride;
-      point.psi += static_cast<Index>(i) * axis[d].psi_stride;
+      potential += i * axis[d].slope;
+      in_out += i * axis[d].out_step;
+      in_psi += i * axis[d].psi_step;
       flat = rest;
     }
-    return point;
+    return {potential, static_cast<Index>(in_out), static_cast<Index>(in_psi)};
   }
 };
 
@@ -59,7 +64,7 @@ struct FieldRows : FieldGrid<T> {
     const FieldAxis along = this->axis[0];
     Real* to = this->out.data() + start.out;
     const Real* from = this->psi.data() + start.psi;
-    if (along.out_stride == parts && along.psi_stride == parts && along.extent * parts <= INT32_MAX) {
+    if (this->has_plain_rows()) {
       const int reals = static_cast<int>(along.extent * parts);
       POTENTIA_SIMD
       for (int i = 0; i < reals; ++i) {
@@ -106,29 +111,80 @@ struct FieldPackets : FieldGrid<T> {
   }
 };
 
-/// Device, any strides: a thread takes 16 bytes' worth of points, a warp apart, and loads them all before it stores.
-template <class T>
-struct FieldPoints : FieldGrid<T> {
+/// Device, arrays with gaps. A row is cut into slots where `out` crosses a 16-byte boundary, so that all but its two
+/// ends move as whole packets. The rows are numbered over the axes from `Fastest` on: with 0, each point is a row.
+template <class T, int Fastest>
+struct FieldSlots : FieldGrid<T> {
   using Real = typename FieldGrid<T>::Real;
-  static constexpr int per_thread = 16 / sizeof(T);
+  static constexpr int parts = FieldGrid<T>::parts;
+  static constexpr int width = 16 / sizeof(Real);
+  static constexpr int per_thread = 2;  // a warp apart, and all loaded before any is stored
   static constexpr int warp = device_warp_size;
-  Index points;
+  using Reals = Packet<Real, width>;
+
+  int row_reals;
+  double row_slots, inverse_row_slots;
+  Index slots;
+
+  struct Slot {
+    Reals sum, psi;
+    Real* row;
+    double row_potential;
+    int begin;  // in the row; the first slot may begin before it
+  };
+
+  FieldSlots(const FieldGrid<T>& grid, Index points) : FieldGrid<T>(grid) {
+    const Index row_points = Fastest == 0 ? 1 : grid.axis[0].extent;
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(grid.out.data()) % sizeof(T) == 0;
+    const Index per_row = ceil_div(row_points * parts + width - (is_aligned ? parts : 1), width);
+    row_reals = static_cast<int>(row_points * parts);
+    row_slots = static_cast<double>(per_row);
+    inverse_row_slots = 1 / row_slots;
+    slots = points / row_points * per_row;
+  }
+
+  Index threads() const { return ceil_div(slots, Index{warp} * per_thread) * warp; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_row(int real) const { return unsigned(real) < unsigned(row_reals); }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_whole(int begin) const { return begin >= 0 && begin + width <= row_reals; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void load(Index index, Slot& slot) const {
+    const auto flat = static_cast<double>(lesser(index, slots - 1));
+    const double row = floor((flat + 0.5) * inverse_row_slots);
+    const auto start = this->template locate<Fastest>(row);
+    slot.row = this->out.data() + start.out;
+    slot.row_potential = start.potential;
+    const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(slot.row) / sizeof(Real) % width);
+    slot.begin = index < slots ? static_cast<int>(flat - row * row_slots) * width - lead : row_reals;
+
+    const Real* psi_row = this->psi.data() + start.psi;
+    if (is_whole(slot.begin)) slot.sum = *reinterpret_cast<const Reals*>(slot.row + slot.begin);
+    POTENTIA_UNROLL_ALL
+    for (int i = 0; i < width; ++i) {
+      const int real = slot.begin + i;
+      if (is_in_row(real) && !is_whole(slot.begin)) slot.sum[i] = slot.row[real];
+      if (is_in_row(real)) slot.psi[i] = psi_row[real];  // psi need not be aligned as out is
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_and_store(Slot& slot) const {
+    POTENTIA_UNROLL_ALL
+    for (int i = 0; i < width; ++i) {
+      const int point = (slot.begin + i) >> (parts - 1);
+      slot.sum[i] += static_cast<Real>(slot.row_potential + point * this->axis[0].slope) * slot.psi[i];
+    }
+    if (is_whole(slot.begin)) *reinterpret_cast<Reals*>(slot.row + slot.begin) = slot.sum;
+    POTENTIA_UNROLL_ALL
+    for (int i = 0; i < width; ++i)
+      if (is_in_row(slot.begin + i) && !is_whole(slot.begin)) slot.row[slot.begin + i] = slot.sum[i];
+  }
 
   KOKKOS_FUNCTION void operator()(Index thread) const {
-    const Index begin = thread / warp * warp * per_thread + thread % warp;
-    T* to[per_thread];
-    T sum[per_thread];
-    POTENTIA_UNROLL(4)
-    for (int k = 0; k < per_thread; ++k) {
-      const Index flat = begin + Index{k} * warp;
-      if (flat >= points) break;
-      const auto point = this->locate(static_cast<double>(flat));
-      to[k] = reinterpret_cast<T*>(&this->out(point.out));
-      sum[k] = *to[k] + static_cast<Real>(point.potential) * *reinterpret_cast<const T*>(&this->psi(point.psi));
-    }
-    POTENTIA_UNROLL(4)
-    for (int k = 0; k < per_thread; ++k)
-      if (begin + Index{k} * warp < points) *to[k] = sum[k];
+    const Index lane = thread & (warp - 1), own_first = (thread - lane) * per_thread + lane;
+    Slot own[per_thread] = {};
+    POTENTIA_UNROLL_ALL
+    for (int k = 0; k < per_thread; ++k) load(own_first + Index{k} * warp, own[k]);
+    POTENTIA_UNROLL_ALL
+    for (Slot& slot : own) add_and_store(slot);
   }
 };
 
@@ -144,12 +200,16 @@ FieldGrid<T> order_axes(const Array<T****>& out, const Array<const T****>& psi, 
   for (int c = 0; c < 3; ++c) grid.first += static_cast<double>(field.begin[c]) * slopes[c];
   for (int d = 0; d < 4; ++d) {
     const auto size = static_cast<double>(out.extent(d));
+    const Index out_stride = parts * static_cast<Index>(out.stride(d));
+    const Index psi_stride = parts * static_cast<Index>(psi.stride(d));
     grid.axis[d] = {length(out, d),
-                    parts * static_cast<Index>(out.stride(d)),
-                    parts * static_cast<Index>(psi.stride(d)),
+                    out_stride,
+                    psi_stride,
                     d > 0 ? slopes[d - 1] : 0,
                     size,
-                    1 / size};
+                    1 / size,
+                    static_cast<double>(out_stride),
+                    static_cast<double>(psi_stride)};
   }
   const auto pace = [](const FieldAxis& axis) { return axis.extent > 1 ? axis.out_stride : INT64_MAX; };
   std::sort(grid.axis, grid.axis + 4, [&](const FieldAxis& a, const FieldAxis& b) { return pace(a) < pace(b); });
@@ -181,9 +241,12 @@ void add_linear_field(const Exec& exec, const Array<T****>& out, const Array<con
   } else if (fits_packets(grid)) {
     const Index reals = points * FieldGrid<T>::parts;
     for_each(label, exec, ceil_div(reals, FieldPackets<T>::width), FieldPackets<T>{grid, reals});
+  } else if (grid.has_plain_rows()) {
+    const FieldSlots<T, 1> kernel(grid, points);
+    for_each(label, exec, kernel.threads(), kernel);
   } else {
-    using Kernel = FieldPoints<T>;
-    for_each(label, exec, ceil_div(points, Kernel::warp * Kernel::per_thread) * Kernel::warp, Kernel{grid, points});
+    const FieldSlots<T, 0> kernel(grid, points);
+    for_each(label, exec, kernel.threads(), kernel);
   }
 }
 

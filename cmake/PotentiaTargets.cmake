@@ -1,13 +1,24 @@
+set(potentia_arch_option "")
+if(POTENTIA_HOST_ARCH STREQUAL "native" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ppc64)")
+  set(potentia_arch_option -mcpu=native)  # only some compilers take -march=native there
+elseif(POTENTIA_HOST_ARCH)
+  set(potentia_arch_option -march=${POTENTIA_HOST_ARCH})
+endif()
+set_property(GLOBAL PROPERTY POTENTIA_ARCH_OPTION ${potentia_arch_option})
+
 # Compiler settings for one of Potentia's own targets. None of them reaches a consumer.
 function(potentia_configure target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-    # Without -fno-math-errno a loop with a square root runs at scalar speed. -ffast-math would drop the NaN checks.
-    target_compile_options(${target} PRIVATE -fno-math-errno -ffp-contract=fast -fopenmp-simd -Wall -Wextra
-                           -Wno-psabi)
-    if(POTENTIA_HOST_ARCH)
-      target_compile_options(${target} PRIVATE -march=${POTENTIA_HOST_ARCH})
+    get_property(arch_option GLOBAL PROPERTY POTENTIA_ARCH_OPTION)
+    # In its pass for an AMD GPU, clang takes -fopenmp-simd for OpenMP offloading and calls a runtime that is not there.
+    set(simd_option -fopenmp-simd)
+    if(Kokkos_ENABLE_HIP)
+      set(simd_option "SHELL:-Xarch_host -fopenmp-simd")
     endif()
+    # Without -fno-math-errno a loop with a square root runs at scalar speed. -ffast-math would drop the NaN checks.
+    target_compile_options(${target} PRIVATE -fno-math-errno -ffp-contract=fast ${simd_option} -Wall -Wextra -Wno-psabi
+                           ${arch_option})
   endif()
 endfunction()
 

@@ -72,6 +72,14 @@ using ResidentTeams =
 using ResidentTeams = Kokkos::LaunchBounds<Threads, Teams>;
 #endif
 
+/// The bounds of a launch over a range. Without any, HIP plans for teams of 1024 threads, which have 128 registers
+/// each.
+#ifdef KOKKOS_ENABLE_HIP
+using RangeBounds = Kokkos::LaunchBounds<256, 1>;
+#else
+using RangeBounds = Kokkos::LaunchBounds<>;
+#endif
+
 /// The position of the lowest set bit of a word that is not zero.
 template <class Word>
 KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(Word word) {

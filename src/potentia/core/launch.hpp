@@ -17,7 +17,7 @@ auto with_functor_as_argument(const Policy& policy) {
 
 template <class Exec>
 auto range_of(const Exec& exec, Index count) {
-  return with_functor_as_argument(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(exec, 0, count));
+  return with_functor_as_argument(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, RangeBounds>(exec, 0, count));
 }
 
 template <class Exec, class Functor>
@@ -32,7 +32,7 @@ using OnDemand = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dyna
 /// for_each() for items whose cost varies along the range.
 template <class Exec, class Functor>
 void for_each_uneven(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  const Kokkos::RangePolicy<Exec, OnDemand<Exec>, Kokkos::IndexType<Index>> policy(exec, 0, count);
+  const Kokkos::RangePolicy<Exec, OnDemand<Exec>, Kokkos::IndexType<Index>, RangeBounds> policy(exec, 0, count);
   if (count > 0) Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
 }
 

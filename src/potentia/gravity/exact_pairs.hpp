@@ -36,7 +36,8 @@ struct ExactPairs {
   KOKKOS_FORCEINLINE_FUNCTION void add(const Source* sources, int count, double (&sum)[Components][N],
                                        Index (&coincident)[N]) const {
     // Unrolled, the spline makes a kernel so large that nvcc stops inlining.
-    POTENTIA_UNROLL((Law::has_reach ? 1 : 4))
+    [[maybe_unused]] constexpr int unrolled = Law::has_reach ? 1 : 4;
+    POTENTIA_UNROLL(unrolled)
     for (int j = 0; j < count; ++j) {
       const Source s = sources[j];
       POTENTIA_SIMD

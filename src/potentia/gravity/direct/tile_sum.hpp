@@ -13,7 +13,11 @@ namespace potentia::detail::gravity {
 template <class Exec, int Components, bool Tiled>
 struct TeamShape {
   static constexpr int targets = on_host<Exec> ? (Tiled ? 64 : 8) : (Tiled ? 256 : warp_size<Exec>);
-  static constexpr int per_thread = on_host<Exec> ? targets : !Tiled ? 1 : Components == with_potential ? 4 : 2;
+  /// On a device. With 64 lanes, two targets with their jerks do not fit a thread's registers.
+  static constexpr int tiled_per_thread = Components == with_potential                       ? 4
+                                          : Components == with_jerk && warp_size<Exec> == 64 ? 1
+                                                                                             : 2;
+  static constexpr int per_thread = on_host<Exec> ? targets : Tiled ? tiled_per_thread : 1;
   static constexpr int threads = targets / per_thread;
   static constexpr int sources = Tiled ? targets : 64;
 };

@@ -13,8 +13,10 @@ struct Descend {
   using Far = FarField<Exec, Mode>;
   using Near = NearField<Exec, Mode>;
   using Local = double[Series::locals];
-  /// Warps on a multiprocessor, which leaves each thread 168 registers, or 255 for four coordinates.
-  static constexpr int resident = Series::axes == 3 ? 12 : 8;
+  /// Warps on a multiprocessor, which leaves each thread 168 registers, or 255 for four coordinates. With 64 lanes the
+  /// kernel needs a whole SIMD unit's registers, and a compute unit has scratch for hardly more than these four warps.
+  static constexpr int resident = warp_size<Exec> == 64 ? 4 : Series::axes == 3 ? 12 : 8;
+  static_assert(leaf_room % warp_size<Exec> == 0, "finish() writes whole warps of sums");
 
   struct Scratch {
     Local local;

@@ -121,7 +121,8 @@ class FloatPairs {
       target[n] = scratch_.target[first + n * rows];
       for (int k = 0; k < Components; ++k) sum[k][n] = 0;
     }
-    POTENTIA_UNROLL((Law::has_reach ? 1 : 2))
+    [[maybe_unused]] constexpr int unrolled = Law::has_reach ? 1 : 2;
+    POTENTIA_UNROLL(unrolled)
     for (int j = phase * width; j < padded; j += phases * width) {
       const auto load = [&](int k)
                             POTENTIA_INLINE_LAMBDA { return *reinterpret_cast<const Vector*>(&scratch_.source[k][j]); };

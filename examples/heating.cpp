@@ -3,11 +3,12 @@
 #include <potentia/relax.hpp>
 
 #include <cstdio>
+#include <stdexcept>
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace potentia;
   Kokkos::ScopeGuard guard(argc, argv);
-  if (argc != 3) return 2;
+  if (argc != 3) throw std::invalid_argument("usage: example_heating STRUCTURE POTENTIAL");
   const Kokkos::DefaultExecutionSpace exec;
   const EamPotential potential = read_eam({argv[2]}, std::nullopt);
   Structure crystal = read_structure(argv[1]);
@@ -26,4 +27,7 @@ int main(int argc, char** argv) {
   const auto atoms = static_cast<double>(crystal.positions.size());
   std::printf("%.4f eV an atom at rest; %.2f cubic angstrom an atom at %.0f K\n", cold.energy / atoms,
               hot.volume / atoms, hot.temp);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

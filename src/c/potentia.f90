@@ -3,7 +3,7 @@
 module potentia
   use, intrinsic :: iso_c_binding
   implicit none
-  private :: c_strings, from_c, c_message, c_version, c_backend, c_eam_read, c_pseudo_read, c_species_read
+  private :: c_strings, from_c
 
   integer(c_int), parameter :: potentia_ok = 0, potentia_bad_input = 1, potentia_out_of_memory = 2, potentia_failure = 3
   integer(c_int), parameter :: potentia_float = 0, potentia_double = 1, potentia_complex_float = 2, &
@@ -22,15 +22,6 @@ module potentia
   integer(c_int), parameter :: potentia_local_potential = 0, potentia_core_density = 1, potentia_atomic_density = 2
 
   interface
-    type(c_ptr) function c_message() bind(c, name="potentia_message")
-      import
-    end function
-    type(c_ptr) function c_version() bind(c, name="potentia_version")
-      import
-    end function
-    type(c_ptr) function c_backend() bind(c, name="potentia_backend")
-      import
-    end function
     integer(c_int) function potentia_destroy(handle) bind(c)
       import
       type(c_ptr), value :: handle
@@ -110,13 +101,6 @@ module potentia
       integer(c_int), intent(out), optional :: miller(3, *)
       integer(c_int64_t), intent(out) :: count
     end function
-    integer(c_int) function c_species_read(species, count, paths, cutoff) bind(c, name="potentia_species_read")
-      import
-      type(c_ptr), intent(out) :: species
-      integer(c_int), value :: count
-      type(c_ptr), intent(in) :: paths(*)
-      real(c_double), value :: cutoff
-    end function
     integer(c_int) function potentia_projectors_create(projectors, species, cell, atoms, types, positions, k, size, &
                                                        miller) bind(c)
       import
@@ -172,11 +156,6 @@ module potentia
       real(c_double), intent(in) :: occupations(*)
       real(c_double), intent(in), optional :: eigenvalues(*), d(*), q(*)
       real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
-    end function
-    integer(c_int) function c_pseudo_read(pseudo, path) bind(c, name="potentia_pseudo_read")
-      import
-      type(c_ptr), intent(out) :: pseudo
-      character(kind=c_char), intent(in) :: path(*)
     end function
     integer(c_int) function potentia_pseudo_create(pseudo, points, r, rab, count, l, j, cutoff_points, r_beta, d, q) &
       bind(c)
@@ -348,14 +327,6 @@ module potentia
       real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
     end function
 
-    integer(c_int) function c_eam_read(eam, files, paths, style, types, elements, precision, skin) &
-      bind(c, name="potentia_eam_read")
-      import
-      type(c_ptr), intent(out) :: eam
-      integer(c_int), value :: files, style, types, precision
-      type(c_ptr), intent(in) :: paths(*), elements(*)
-      real(c_double), value :: skin
-    end function
     integer(c_int) function potentia_eam_cutoff(eam, cutoff) bind(c)
       import
       type(c_ptr), value :: eam
@@ -498,16 +469,31 @@ contains
 
   function potentia_message() result(text)
     character(:), allocatable :: text
+    interface
+      type(c_ptr) function c_message() bind(c, name="potentia_message")
+        import
+      end function
+    end interface
     text = from_c(c_message())
   end function
 
   function potentia_version() result(text)
     character(:), allocatable :: text
+    interface
+      type(c_ptr) function c_version() bind(c, name="potentia_version")
+        import
+      end function
+    end interface
     text = from_c(c_version())
   end function
 
   function potentia_backend() result(text)
     character(:), allocatable :: text
+    interface
+      type(c_ptr) function c_backend() bind(c, name="potentia_backend")
+        import
+      end function
+    end interface
     text = from_c(c_backend())
   end function
 
@@ -518,6 +504,16 @@ contains
     integer(c_int), intent(in) :: style, precision
     real(c_double), intent(in) :: skin
     character(kind=c_char), target :: files(len(paths) + 1, size(paths)), names(len(elements) + 1, size(elements))
+    interface
+      integer(c_int) function c_eam_read(eam, files, paths, style, types, elements, precision, skin) &
+        bind(c, name="potentia_eam_read")
+        import
+        type(c_ptr), intent(out) :: eam
+        integer(c_int), value :: files, style, types, precision
+        type(c_ptr), intent(in) :: paths(*), elements(*)
+        real(c_double), value :: skin
+      end function
+    end interface
     status = c_eam_read(eam, size(paths), c_strings(paths, files), style, size(elements), c_strings(elements, names), &
                         precision, skin)
   end function
@@ -527,12 +523,28 @@ contains
     character(*), intent(in) :: paths(:)
     real(c_double), intent(in) :: cutoff
     character(kind=c_char), target :: files(len(paths) + 1, size(paths))
+    interface
+      integer(c_int) function c_species_read(species, count, paths, cutoff) bind(c, name="potentia_species_read")
+        import
+        type(c_ptr), intent(out) :: species
+        integer(c_int), value :: count
+        type(c_ptr), intent(in) :: paths(*)
+        real(c_double), value :: cutoff
+      end function
+    end interface
     status = c_species_read(species, size(paths), c_strings(paths, files), cutoff)
   end function
 
   integer(c_int) function potentia_pseudo_read(pseudo, path) result(status)
     type(c_ptr), intent(out) :: pseudo
     character(*), intent(in) :: path
+    interface
+      integer(c_int) function c_pseudo_read(pseudo, path) bind(c, name="potentia_pseudo_read")
+        import
+        type(c_ptr), intent(out) :: pseudo
+        character(kind=c_char), intent(in) :: path(*)
+      end function
+    end interface
     status = c_pseudo_read(pseudo, trim(path)//c_null_char)
   end function
 

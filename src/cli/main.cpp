@@ -64,7 +64,7 @@ void run(const std::vector<std::string>& arguments) {
   add_projector_options(
       add_command("projectors", "Plane-wave projectors of a crystal", alone([&] { run_projectors(projectors, json); })),
       projectors);
-  add_command("demo", "Run all five kernels on problems with known answers", alone([&] { run_demo(json); }));
+  add_command("demo", "Run each kernel and method on problems with known answers", alone([&] { run_demo(json); }));
   add_command("info", "Versions, back end and device", alone([&] { run_info(json); }));
 
   try {

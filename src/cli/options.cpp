@@ -177,7 +177,7 @@ void add_md_options(CLI::App& app, MdArguments& a) {
       ->delimiter(',');
   app.add_option("--temperature", a.temperature, "Start from random velocities at this temperature in K")
       ->check(not_negative());
-  app.add_option("--seed", a.seed, "For the velocities and the thermostat; default: 1")
+  app.add_option("--seed", a.seed, "For the velocities, the thermostat and the barostat; default: 1")
       ->transform(whole_number())
       ->check(not_negative());
   auto* const langevin = add_thermostat(app, a);

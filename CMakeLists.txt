@@ -27,6 +27,7 @@ if(SKBUILD)
 endif()
 include(cmake/PotentiaDependencies.cmake)  # with the options that default to what is found
 include(cmake/PotentiaTargets.cmake)
+include(cmake/PotentiaSpeed.cmake)
 
 add_subdirectory(src/potentia)
 if(POTENTIA_BUILD_PROGRAM OR POTENTIA_BUILD_TESTS OR POTENTIA_BUILD_BENCHMARKS)

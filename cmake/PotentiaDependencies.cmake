@@ -2,7 +2,7 @@
 set(POTENTIA_REQUIRE_BACKEND "" CACHE STRING "A Kokkos back end that must be enabled: SERIAL, OPENMP, CUDA, ...")
 
 if(NOT TARGET Kokkos::kokkos)
-  find_package(Kokkos REQUIRED)
+  include(${CMAKE_CURRENT_LIST_DIR}/PotentiaFindKokkos.cmake)
   if(Kokkos_VERSION VERSION_LESS 3.4)
     message(FATAL_ERROR "Potentia needs Kokkos 3.4 or later, but ${Kokkos_DIR} holds ${Kokkos_VERSION}.")
   endif()
@@ -43,7 +43,7 @@ endif()
 function(potentia_check_shareable result)
   set(${result} ON PARENT_SCOPE)
   get_target_property(type Kokkos::kokkoscore TYPE)
-  if(kokkos_is_installed AND type STREQUAL STATIC_LIBRARY)
+  if(kokkos_is_installed AND type STREQUAL STATIC_LIBRARY AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
     get_target_property(archive Kokkos::kokkoscore LOCATION)
     file(WRITE ${PROJECT_BINARY_DIR}/shareable.cpp "")
     execute_process(COMMAND ${CMAKE_CXX_COMPILER} -shared -fPIC shareable.cpp -o shareable.so

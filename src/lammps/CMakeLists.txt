@@ -31,7 +31,7 @@ set(POTENTIA_INSTALL OFF)
 set(POTENTIA_USE_KOKKOS_KERNELS OFF)
 
 get_filename_component(sources .. ABSOLUTE)
-find_package(Kokkos REQUIRED)
+include(${sources}/../cmake/PotentiaFindKokkos.cmake)
 find_package(Threads REQUIRED)
 add_subdirectory(${sources}/.. potentia EXCLUDE_FROM_ALL)
 get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJECT_VERSION)

@@ -20,6 +20,10 @@ target_compile_options(potentia_eam PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trappi
 if(POTENTIA_USE_KOKKOS_KERNELS)
   potentia_add_module(radial SOURCES core/gemm.cpp radial/bessel.cpp radial/grid.cpp radial/plan.cpp
                       NEEDS Kokkos::kokkos Kokkos::kokkoskernels)
+  # Kokkos Kernels' own products take a minute to optimise, and do not run where it has a BLAS.
+  if(potentia_has_blas AND NOT potentia_has_gpu AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    set_source_files_properties(core/gemm.cpp PROPERTIES COMPILE_OPTIONS -Og)
+  endif()
   potentia_add_module(projectors
                       SOURCES augmentation/atomic_fields.cpp augmentation/augmentation.cpp augmentation/channels.cpp
                               augmentation/structure_sums.cpp projectors/operator.cpp projectors/phases.cpp

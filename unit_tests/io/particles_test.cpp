@@ -197,6 +197,7 @@ TEST(ParticleFiles, SnapshotsAreNeverMerged) {
 TEST(ParticleFiles, FaultsAreNamedWithTheirLine) {
   const std::pair<std::string, std::string> faults[] = {
       {rows + "1 2 3\n", ":3: the row has 3 values, expected 7"},
+      {rows + ",# a remark\n", ":3: the row has 0 values, expected 7"},
       {"0,5 1,0 2,0 3,0 4,0 5,0 6,0\n", ":1: '0,5' may have a decimal comma"},
       {"0,5;1;2;3;4;5;6\n", ":1: mass: '0,5' is not a number"},
       {"1,,2,3,4,5,6\n", ":1: x: '' is not a number"},

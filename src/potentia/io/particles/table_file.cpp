@@ -164,7 +164,8 @@ class RowReader {
                  header_.columns.size(), " columns");
     // A stray separator inside a row pushes its last cell out. That goes unseen only if the last cell may be empty.
     const bool ends_with_quantity = is_named() && header_.columns.back().quantity != npos;
-    if (cells_.size() != width_ && cells_.size() != header_.columns.size() && !ends_with_quantity)
+    const bool fills_the_names = is_named() && cells_.size() == header_.columns.size();
+    if (cells_.size() != width_ && !fills_the_names && !ends_with_quantity)
       file_.fail("the row has ", cells_.size(), " values, expected ", width_);
     for (const std::size_t column : empty_columns_)
       if (!cells_[column].empty()) file_.fail("column ", column + 1, " has a value here, but none in the first row");

@@ -35,7 +35,10 @@ void run(const std::vector<std::string>& arguments) {
   app.require_subcommand(1);
   app.set_version_flag("--version", "potentia " POTENTIA_VERSION);
   const auto add_no_mpi = [](CLI::App& to) {
-    to.add_flag(no_mpi_flag, "Under a launcher, let each process be a run of its own")->disable_flag_override();
+    // As an argument of add_flag, a literal is ambiguous to CLI11 2.1 in C++20.
+    to.add_flag(no_mpi_flag)
+        ->description("Under a launcher, let each process be a run of its own")
+        ->disable_flag_override();
   };
   add_no_mpi(app);
   bool json = false;

@@ -55,9 +55,9 @@ class PairCache {
             size_of(header) / greater(header.rows, 1)};
   }
 
-  /// For a block that is not kept.
+  /// For a block that is not kept. The next one will use the scratch too.
   Block in_scratch(const Near& near) {
-    return {near.rows, near.row_count, near.entries, columns(nullptr, 0), memory_, 0};
+    return {near.rows, near.row_count, near.entries, columns(nullptr, 0), reinterpret_cast<const char*>(scratch_), 0};
   }
 
  private:

@@ -15,14 +15,14 @@ auto with_functor_as_argument(const Policy& policy) {
   return Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight);
 }
 
-template <class Exec>
+template <class Bounds = RangeBounds, class Exec>
 auto range_of(const Exec& exec, Index count) {
-  return with_functor_as_argument(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, RangeBounds>(exec, 0, count));
+  return with_functor_as_argument(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Bounds>(exec, 0, count));
 }
 
-template <class Exec, class Functor>
+template <class Bounds = RangeBounds, class Exec, class Functor>
 void for_each(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  if (count > 0) Kokkos::parallel_for(label, range_of(exec, count), functor);
+  if (count > 0) Kokkos::parallel_for(label, range_of<Bounds>(exec, count), functor);
 }
 
 /// A host's threads take the work on demand.

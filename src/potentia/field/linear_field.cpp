@@ -188,6 +188,9 @@ struct FieldSlots : FieldGrid<T> {
   }
 };
 
+/// Left to itself, nvcc saves registers by waiting for a thread's first slot before it loads the second.
+using SlotBounds = ResidentTeams<256, 4>;
+
 template <class T>
 FieldGrid<T> order_axes(const Array<T****>& out, const Array<const T****>& psi, const LinearField& field) {
   using Real = typename FieldGrid<T>::Real;
@@ -243,10 +246,10 @@ void add_linear_field(const Exec& exec, const Array<T****>& out, const Array<con
     for_each(label, exec, ceil_div(reals, FieldPackets<T>::width), FieldPackets<T>{grid, reals});
   } else if (grid.has_plain_rows()) {
     const FieldSlots<T, 1> kernel(grid, points);
-    for_each(label, exec, kernel.threads(), kernel);
+    for_each<SlotBounds>(label, exec, kernel.threads(), kernel);
   } else {
     const FieldSlots<T, 0> kernel(grid, points);
-    for_each(label, exec, kernel.threads(), kernel);
+    for_each<SlotBounds>(label, exec, kernel.threads(), kernel);
   }
 }
 

@@ -7,6 +7,21 @@
 namespace potentia::test {
 namespace {
 
+POTENTIA_SUITE(Products);
+
+TYPED_TEST(Products, OverwriteWhateverTheResultHeld) {
+  constexpr Index n = 41;
+  const auto twos = upload<TypeParam>(Values(n * n, 2));
+  for (const Index columns : {Index{1}, n}) {
+    const detail::Columns<const double> a{twos.data(), n, n, n}, b{twos.data(), n, columns, n};
+    const auto plain = poisoned<TypeParam>(n * columns), adjoint = poisoned<TypeParam>(n * columns);
+    detail::multiply<TypeParam, double>(TypeParam(), a, b, {plain.data(), n, columns, n});
+    detail::multiply_adjoint<TypeParam, double>(TypeParam(), a, b, {adjoint.data(), n, columns, n});
+    EXPECT_EQ(download(plain), Values(n * columns, 4 * n));
+    EXPECT_EQ(download(adjoint), Values(n * columns, 4 * n));
+  }
+}
+
 #ifdef KOKKOS_ENABLE_CUDA
 /// A product that is queued on the other thread's stream is not waited for, and leaves its sum short.
 TEST(DenseProducts, TwoThreadsKeepToTheirOwnStreams) {

@@ -21,6 +21,14 @@ namespace {
 /// threads could queue their products on each other's streams.
 std::mutex device_blas_handle;
 
+/// Known for the host alone.
+template <class Exec>
+#ifdef KOKKOSKERNELS_ENABLE_TPL_BLAS
+constexpr bool has_vendor_blas = on_host<Exec>;
+#else
+constexpr bool has_vendor_blas = false;
+#endif
+
 }  // namespace
 
 /// Kokkos Kernels reaches the vendor's BLAS only with three Views of one plain layout.
@@ -39,9 +47,21 @@ auto column_view(Columns<T> m, Index column) {
   return Kokkos::View<T*, Kokkos::LayoutLeft, Device, Unmanaged>(m.data + column * m.leading, m.rows);
 }
 
+template <class T>
+struct ClearColumns {
+  Columns<T> c;
+  KOKKOS_FUNCTION void operator()(Index flat) const { c.data[flat / c.rows * c.leading + flat % c.rows] = T(0); }
+};
+
 template <class Exec, class T>
-void gemm([[maybe_unused]] const Exec& exec, const char* a_mode, Columns<const T> a, Columns<const T> b, T keep,
-          Columns<T> c) {
+void clear_columns(const Exec& exec, Columns<T> c) {
+  for_each("potentia::clear_columns", exec, c.rows * c.columns, ClearColumns<T>{c});
+}
+
+template <class Exec, class T>
+void gemm(const Exec& exec, const char* a_mode, Columns<const T> a, Columns<const T> b, T keep, Columns<T> c) {
+  // Without a vendor's library, Kokkos Kernels 3.4 multiplies c by zero, which keeps any NaN in it.
+  if (POTENTIA_KOKKOS_3 && !has_vendor_blas<Exec> && keep == T(0)) clear_columns(exec, c);
   // A host's gemm first packs a copy of a, which takes longer than reading it once for each of two columns.
   if constexpr (on_host<Exec>) {
     if (c.columns <= 2) {
@@ -98,16 +118,10 @@ void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, 
   }
 }
 
-template <class T>
-struct ClearColumns {
-  Columns<T> c;
-  KOKKOS_FUNCTION void operator()(Index flat) const { c.data[flat / c.rows * c.leading + flat % c.rows] = T(0); }
-};
-
 template <class Exec, class T>
 void multiply(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c) {
   if (a.columns == 0)
-    for_each("potentia::clear_columns", exec, c.rows * c.columns, ClearColumns<T>{c});
+    clear_columns(exec, c);
   else if (c.rows > 0 && c.columns > 0)
     gemm<Exec, T>(exec, "N", a, b, T(0), c);
 }

@@ -22,6 +22,13 @@ function(potentia_configure target)
   endif()
 endfunction()
 
+# For targets whose sources spend most of their compile time in the same headers. -DCMAKE_UNITY_BUILD=OFF undoes it.
+function(potentia_compile_in_groups)
+  if(NOT DEFINED CMAKE_UNITY_BUILD AND NOT potentia_has_gpu)
+    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+  endif()
+endfunction()
+
 # Makes a target Potentia::NAME, both here and as a component of the installed package.
 function(potentia_export target name)
   add_library(Potentia::${name} ALIAS ${target})

@@ -4,6 +4,7 @@ add_executable(potentia_benchmarks main.cpp augmentation/augmentation.cpp eam/dr
                                    gravity/gravity.cpp gravity/multipoles.cpp gravity/regular_force.cpp
                                    projectors/projectors.cpp radial/radial.cpp io/readers.cpp)
 potentia_configure(potentia_benchmarks)
+potentia_compile_in_groups(potentia_benchmarks)
 target_include_directories(potentia_benchmarks PRIVATE .)
 target_link_libraries(potentia_benchmarks PRIVATE Potentia::potentia potentia_support benchmark::benchmark)
 if(POTENTIA_BUILD_C)

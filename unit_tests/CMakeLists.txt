@@ -13,11 +13,12 @@ function(potentia_add_tests name type)
     add_library(${name} ${type} ${ARGN})
   endif()
   potentia_configure(${name})
+  potentia_compile_in_groups(${name})
   # Test code is not timed, and compiles in half the time this way. nvcc takes only one -O.
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT type STREQUAL EXECUTABLE)
     target_compile_options(${name} PRIVATE -O0)
   elseif(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT "CUDA" IN_LIST Kokkos_DEVICES)
-    target_compile_options(${name} PRIVATE -O1)
+    target_compile_options(${name} PRIVATE -O1 $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
   endif()
 endfunction()
 
@@ -26,8 +27,8 @@ potentia_add_tests(potentia_test_support STATIC reference.cpp)
 target_include_directories(potentia_test_support PUBLIC .)
 target_link_libraries(potentia_test_support PUBLIC Potentia::io potentia_support GTest::gtest
                       PRIVATE nlohmann_json::nlohmann_json)
-potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/particles_test.cpp io/potentials_test.cpp
-                   io/structure_test.cpp io/trajectories_test.cpp io/upf_test.cpp)
+potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/numbers_test.cpp io/particles_test.cpp
+                   io/potentials_test.cpp io/structure_test.cpp io/trajectories_test.cpp io/upf_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp

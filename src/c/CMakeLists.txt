@@ -2,6 +2,7 @@
 add_library(potentia_c_objects OBJECT augmentation.cpp boundary.cpp eam.cpp field.cpp gravity.cpp projectors.cpp
                                       radial.cpp species.cpp)
 potentia_configure(potentia_c_objects)
+potentia_compile_in_groups(potentia_c_objects)
 set_target_properties(potentia_c_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(potentia_c_objects PUBLIC potentia_runtime Potentia::eam Potentia::field Potentia::gravity
                                                 Potentia::io Potentia::projectors)

@@ -17,6 +17,7 @@ endif()
 add_executable(potentia_program demo.cpp demo_electrons.cpp demo_particles.cpp eam.cpp gravity.cpp info.cpp md.cpp
                projectors.cpp relax.cpp)
 potentia_configure(potentia_program)
+potentia_compile_in_groups(potentia_front potentia_program)
 set_target_properties(potentia_program PROPERTIES OUTPUT_NAME potentia)
 target_link_libraries(potentia_program PRIVATE potentia_front potentia_support Potentia::potentia)
 set_source_files_properties(info.cpp PROPERTIES COMPILE_DEFINITIONS

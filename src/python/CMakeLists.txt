@@ -10,6 +10,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE augmentation.cpp eam.cpp md.cpp gravity.cpp module.cpp
                     particle_files.cpp projectors.cpp pseudopotential.cpp)
 potentia_configure(_native)
+potentia_compile_in_groups(_native)
 target_link_libraries(_native PRIVATE potentia_runtime Potentia::eam Potentia::field Potentia::gravity Potentia::io
                                       Potentia::projectors)
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)

@@ -81,12 +81,16 @@ struct StoreFolded {
   KOKKOS_FUNCTION void operator()(Index flat) const {
     const Index runs = ceil_div(points, run);
     const Index begin = flat % runs * run;
-    const Index end = lesser(begin + run, points);
     const Index n = points;
     const auto row = rows.row(flat / runs);
     double* to = folded.data() + 4 * n * (flat / runs);
-    POTENTIA_SIMD
-    for (Index i = begin; i < end; ++i) row.get(i, to[i], to[n + i], to[2 * n + i], to[3 * n + i]);
+    if constexpr (on_host<Exec>) {
+      const Index end = lesser(begin + run, n);
+      POTENTIA_SIMD
+      for (Index i = begin; i < end; ++i) row.get(i, to[i], to[n + i], to[2 * n + i], to[3 * n + i]);
+    } else {
+      row.get(begin, to[begin], to[n + begin], to[2 * n + begin], to[3 * n + begin]);
+    }
   }
 };
 

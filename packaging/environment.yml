@@ -8,7 +8,7 @@ dependencies:
   - cmake >=3.21
   - ninja
   - kokkos >=4
-  - kokkos-kernels
+  - kokkos-kernels  # it has no BLAS, so radial and projectors are slow with it
   - openmpi
   - cli11
   - nlohmann_json

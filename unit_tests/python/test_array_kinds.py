@@ -332,11 +332,15 @@ def reporting(memory, array):
     return type("Elsewhere", (Bare,), {"__dlpack_device__": lambda self: (memory, 0)})(array)
 
 
-def test_pinned_memory_is_read_and_other_devices_are_refused():
+def test_pinned_memory_is_read_and_other_devices_are_copied_but_not_written():
     assert potentia.gravity(MASS, reporting(3, POSITION)).potential_energy == -0.5
     for memory, name in [(10, "ROCm"), (8, "Metal"), (99, "DLPack type 99")]:
-        with pytest.raises(potentia.Error, match=rf"position is on a device that Potentia cannot read \({name}\)"):
-            potentia.gravity(MASS, reporting(memory, POSITION))
+        found = potentia.gravity(MASS, reporting(memory, POSITION)).potential
+        assert type(found) is np.ndarray
+        assert_allclose(found, POTENTIAL, rtol=1e-14)
+        out = reporting(memory, np.ones((2, 2, 2)))
+        with pytest.raises(potentia.Error, match=rf"out is on a device that Potentia cannot write to \({name}\)"):
+            potentia.add_linear_field(out, np.ones((2, 2, 2)), **DOUBLING)
     with pytest.raises(potentia.Error, match="position cannot be read"):
         potentia.gravity(MASS, Bare(POSITION.astype(">f8")))
 

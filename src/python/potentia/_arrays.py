@@ -191,6 +191,8 @@ class Place:
             raise Error(f"{name} is a JAX array, which cannot be changed in place; {instead}")
         if not hasattr(value, "__dlpack__"):
             raise Error(f"{name} must be an array, since it is changed in place")
+        if kind.other_device:
+            raise Error(f"{name} is on a device that Potentia cannot write to ({kind.other_device}); {instead}")
         if kind.gpu is None and self.is_gpu:
             raise Error(f"{name} is on the host, but another argument is on the GPU")
         if kind.gpu != self._allocator.gpu:

@@ -47,14 +47,16 @@ class Kind:
 
     Attributes:
         gpu: The number of the CUDA device that holds the array, or None.
+        other_device: The name of its device if kernels cannot reach it, or "". It is then copied to the host.
         obstacle: Why no kernel can work on the array, or "". A copy to the host may still be possible.
     """
 
     gpu: int | None = None
+    other_device = ""
     obstacle = ""
 
     def _locate(self, array: Any) -> None:
-        """Sets `gpu` or `obstacle`."""
+        """Sets at most one of the three attributes."""
         try:
             memory, number = array.__dlpack_device__()
         except REFUSALS as error:
@@ -63,8 +65,7 @@ class Kind:
         if memory in _CUDA_MEMORY:
             self.gpu = number
         elif memory not in _HOST_MEMORY:
-            device = _OTHER_MEMORY.get(memory, f"DLPack type {int(memory)}")
-            self.obstacle = f"is on a device that Potentia cannot read ({device}); copy it to the host"
+            self.other_device = _OTHER_MEMORY.get(memory, f"DLPack type {int(memory)}")
 
     def to_host(self, array: Any) -> Any:
         """An array of this kind as a NumPy array, which shares its memory if that is on the host."""
@@ -232,7 +233,8 @@ class Other(Kind):
         if self.gpu is not None and (helper := installed_allocator(self.gpu)):
             with helper.active():
                 return helper.to_host(helper.borrow(array))
-        options: dict[str, Any] = {"device": "cpu"} if self.gpu is not None or self.obstacle else {}
+        is_on_host = self.gpu is None and not self.other_device and not self.obstacle
+        options: dict[str, Any] = {} if is_on_host else {"device": "cpu"}
         try:
             return np.from_dlpack(array, **options)
         except REFUSALS:
@@ -281,8 +283,12 @@ def kind_of(name: str, value: Any) -> Kind:
 
 
 def leading_kind(kinds: Iterable[Kind]) -> Kind:
-    """The kind of a call's results: the first that is on the GPU, or else the first that is not NumPy."""
-    return min(kinds, key=lambda kind: (kind.gpu is None, kind is NUMPY), default=NUMPY)
+    """The kind of a call's results: the first that is on the GPU, or else the first that is not NumPy.
+
+    Results do not go back to another device, which may have no double precision.
+    """
+    reachable = (kind for kind in kinds if not kind.other_device)
+    return min(reachable, key=lambda kind: (kind.gpu is None, kind is NUMPY), default=NUMPY)
 
 
 def result_kind(**values: object) -> Kind:

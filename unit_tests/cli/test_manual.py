@@ -4,6 +4,7 @@ In a `console` block, a line that starts with "$ " is a command, and the lines b
 one of its lines may be cut short with "...". The commands that are run here are `potentia` and the built examples.
 """
 
+import os
 import re
 import subprocess
 import unittest
@@ -69,8 +70,9 @@ class Outputs(CommandTest):
         if not program.exists():
             self.skipTest(f"{name} is not built")
         arguments = [REFERENCE.resolve() / FILES[word] if word in FILES else word for word in arguments]
+        quiet = {**os.environ, "OMP_PROC_BIND": "false"}  # or Kokkos prints its advice on binding threads
         done = subprocess.run(
-            [program.resolve(), *arguments], cwd=self.folder, capture_output=True, text=True, timeout=600, check=False
+            [program.resolve(), *arguments], cwd=self.folder, env=quiet, capture_output=True, text=True, timeout=600
         )
         self.assertEqual(done.returncode, 0, done.stderr)
         lines, printed = shown.splitlines(), done.stdout.splitlines()

@@ -8,11 +8,12 @@ from command import REFERENCE, CommandTest, MetalTest, cases, needs_reference, r
 
 class General(CommandTest):
     def test_the_demo_meets_its_known_answers(self):
-        rows = self.result("demo")["kernels"]
+        demo = self.result("demo")
         kernels = ["field", "radial", "projectors", "eam", "gravity"]
         methods = ["multipole", "regular", "bessel", "spin-orbit", "augmentation", "adp", "relax", "npt"]
-        self.assertEqual([row["kernel"] for row in rows], kernels + methods)
-        for row in rows:
+        self.assertEqual([row["kernel"] for row in demo["kernels"]], kernels)
+        self.assertEqual([row["kernel"] for row in demo["methods"]], methods)
+        for row in demo["kernels"] + demo["methods"]:
             self.assert_close(row["computed"], row["known"], row["tolerance"])
             self.assertGreater(row["rate"], 0)
 

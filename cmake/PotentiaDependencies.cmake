@@ -15,18 +15,22 @@ get_target_property(kokkos_is_installed Kokkos::kokkos IMPORTED)
 
 # As a subproject, Potentia does without Kokkos Kernels if there is none. An installed one cannot belong to a Kokkos that
 # the enclosing project builds.
-if(NOT PROJECT_IS_TOP_LEVEL AND NOT DEFINED POTENTIA_USE_KOKKOS_KERNELS AND NOT TARGET Kokkos::kokkoskernels
-   AND kokkos_is_installed)
+set(has_kernels OFF)
+if(TARGET Kokkos::kokkoskernels OR TARGET KokkosKernels::all_libs)
+  set(has_kernels ON)
+elseif(NOT PROJECT_IS_TOP_LEVEL AND NOT DEFINED POTENTIA_USE_KOKKOS_KERNELS AND kokkos_is_installed)
   find_package(KokkosKernels QUIET)
+  set(has_kernels ${KokkosKernels_FOUND})
 endif()
 set(by_default OFF)
-if(PROJECT_IS_TOP_LEVEL OR TARGET Kokkos::kokkoskernels)
+if(PROJECT_IS_TOP_LEVEL OR has_kernels)
   set(by_default ON)
 endif()
 option(POTENTIA_USE_KOKKOS_KERNELS "Build radial and projectors, which need Kokkos Kernels" ${by_default})
-if(POTENTIA_USE_KOKKOS_KERNELS AND NOT TARGET Kokkos::kokkoskernels)
+if(POTENTIA_USE_KOKKOS_KERNELS AND NOT has_kernels)
   find_package(KokkosKernels REQUIRED)
 endif()
+include(${CMAKE_CURRENT_LIST_DIR}/PotentiaKernelsTarget.cmake)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 set(by_default OFF)

@@ -20,6 +20,7 @@ set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/Potentia)
 configure_package_config_file(cmake/PotentiaConfig.cmake.in PotentiaConfig.cmake INSTALL_DESTINATION ${destination})
 write_basic_package_version_file(PotentiaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/PotentiaConfig.cmake ${PROJECT_BINARY_DIR}/PotentiaConfigVersion.cmake
+              cmake/PotentiaKernelsTarget.cmake
         DESTINATION ${destination})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/potentia)
 

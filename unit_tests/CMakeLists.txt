@@ -4,6 +4,22 @@ endif()
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# Test code is not timed, and compiles in half the time this way. nvcc takes only one -O.
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT "CUDA" IN_LIST Kokkos_DEVICES)
+  set(quick_to_compile -O1 $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+endif()
+
+if(NOT potentia_has_gpu)
+  find_package(Boost QUIET CONFIG COMPONENTS context)
+endif()
+option(POTENTIA_TEST_LANES "Also test a GPU's kernels on the host, which needs Boost.Context" ${Boost_FOUND})
+if(POTENTIA_TEST_LANES)
+  find_package(Boost REQUIRED CONFIG COMPONENTS context)
+  add_subdirectory(lanes)
+elseif(NOT potentia_has_gpu)
+  message(STATUS "A GPU's kernels are not tested: that needs Boost.Context, and POTENTIA_TEST_LANES")
+endif()
+
 # potentia_add_tests(NAME TYPE SOURCES...)
 function(potentia_add_tests name type)
   if(type STREQUAL EXECUTABLE)
@@ -14,11 +30,10 @@ function(potentia_add_tests name type)
   endif()
   potentia_configure(${name})
   potentia_compile_in_groups(${name})
-  # Test code is not timed, and compiles in half the time this way. nvcc takes only one -O.
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT type STREQUAL EXECUTABLE)
+  if(type STREQUAL EXECUTABLE)
+    target_compile_options(${name} PRIVATE ${quick_to_compile})
+  elseif(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(${name} PRIVATE -O0)
-  elseif(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT "CUDA" IN_LIST Kokkos_DEVICES)
-    target_compile_options(${name} PRIVATE -O1 $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
   endif()
 endfunction()
 
@@ -32,11 +47,15 @@ potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/numbers_test.cpp 
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
-                   core/radix_sort_test.cpp core/simd_test.cpp eam/eam_test.cpp eam/two_band_test.cpp
+                   core/simd_test.cpp core/sort_test.cpp eam/eam_test.cpp eam/two_band_test.cpp
                    field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
                    gravity/regular_test.cpp gravity/spline_test.cpp md/ensemble_test.cpp md/md_test.cpp
                    md/relax_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
+if(POTENTIA_TEST_LANES)
+  target_sources(potentia_tests PRIVATE lanes/lanes_test.cpp)
+  target_link_libraries(potentia_tests PRIVATE potentia_lanes)
+endif()
 if(POTENTIA_USE_KOKKOS_KERNELS)
   target_sources(potentia_tests PRIVATE augmentation/augmentation_test.cpp augmentation/reference_test.cpp
                  core/gemm_test.cpp projectors/projectors_test.cpp projectors/reference_test.cpp
@@ -57,10 +76,16 @@ gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT OMP_PROC_BIND=false)
 
 if(POTENTIA_USE_MPI)
-  potentia_add_tests(potentia_mpi_tests EXECUTABLE mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp
-                     mpi/gravity_test.cpp)
+  set(sources mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
-    target_sources(potentia_mpi_tests PRIVATE mpi/augmentation_test.cpp mpi/projectors_test.cpp)
+    list(APPEND sources mpi/augmentation_test.cpp mpi/projectors_test.cpp)
+  endif()
+  potentia_add_tests(potentia_mpi_tests EXECUTABLE ${sources})
+  if(POTENTIA_TEST_LANES)
+    potentia_add_tests(potentia_mpi_lane_tests EXECUTABLE ${sources})
+    target_link_libraries(potentia_mpi_lane_tests PRIVATE potentia_lanes)
+    add_test(NAME Ranks.3.Lanes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 3
+                                        $<TARGET_FILE:potentia_mpi_lane_tests> --gtest_brief=1)
   endif()
   foreach(ranks 1 2 3 4 8)
     add_test(NAME Ranks.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n ${ranks}

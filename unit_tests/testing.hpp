@@ -7,6 +7,7 @@
 
 #include <complex>
 
+#include "one_thread.hpp"
 #include "reference.hpp"
 
 namespace potentia::test {
@@ -15,13 +16,14 @@ using detail::Index;
 using Kokkos::ALL;
 using namespace support;
 
-template <class Ignored, class... Spaces>
-using TypesAfter = testing::Types<Spaces...>;
-#define POTENTIA_AFTER_COMMA(Space) , Space
-using Spaces = TypesAfter < void POTENTIA_FOR_EACH_SPACE(POTENTIA_AFTER_COMMA)
-> ;
-
-using FirstSpace = Spaces::type::Head;
+/// The spaces that a suite runs in. Beside threads, Serial would only repeat their kernels, so it is left out.
+using Host = Kokkos::DefaultHostExecutionSpace;
+#if defined(POTENTIA_HAS_LANES)
+using Spaces = testing::Types<Host, Lanes>;
+#else
+using Spaces = std::conditional_t<std::is_same_v<Host, Kokkos::DefaultExecutionSpace>, testing::Types<Host>,
+                                  testing::Types<Host, Kokkos::DefaultExecutionSpace> >;
+#endif
 
 struct SpaceName {
   template <class Exec>
@@ -30,7 +32,7 @@ struct SpaceName {
   }
 };
 
-/// Declares a suite whose tests run once for each enabled execution space, as TypeParam.
+/// Declares a suite whose tests run once for each of the Spaces, as TypeParam.
 #define POTENTIA_SUITE(Name)                  \
   template <class Exec>                       \
   using Name = potentia::test::InSpace<Exec>; \

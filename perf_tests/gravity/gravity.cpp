@@ -36,9 +36,9 @@ std::array<DirectVector, 2> direct_vectors(const Cluster& cluster, Index i) {
     if (j == i) continue;
     const Vec3 d = detail::combine({1, -1, 0}, {cluster.positions[j], cluster.positions[i], {}});
     const Vec3 u = detail::combine({1, -1, 0}, {cluster.velocities[j], cluster.velocities[i], {}});
-    const double r2 = detail::dot(d, d), pull = cluster.masses[j] / (r2 * std::sqrt(r2));
-    const Vec3 terms[] = {detail::scaled(d, pull),
-                          detail::combine({pull, -3 * pull * detail::dot(d, u) / r2, 0}, {u, d, {}})};
+    const double r2 = detail::dot(d, d), m_over_r3 = cluster.masses[j] / (r2 * std::sqrt(r2));
+    const Vec3 terms[] = {detail::scaled(d, m_over_r3),
+                          detail::combine({m_over_r3, -3 * m_over_r3 * detail::dot(d, u) / r2, 0}, {u, d, {}})};
     for (int kind = 0; kind < 2; ++kind) {
       for (int v = 0; v < 3; ++v) result[kind].sum[v] += terms[kind][v];
       result[kind].magnitudes += std::sqrt(detail::dot(terms[kind], terms[kind]));

@@ -44,13 +44,13 @@ RegularForce direct_regular_force(const Cluster& sources, const NeighborSpheres&
     if (std::min(r2, dot(later, later)) < targets.radius2[target] * (targets.by_mass ? mass : 1)) {
       result.neighbors.push_back(static_cast<int>(j));
     } else if (r2 > 0) {
-      const double r = std::sqrt(r2), pull = mass / r2 / r;
+      const double r = std::sqrt(r2), m_over_r3 = mass / r2 / r;
       const Vec3 change = combine({1, -3 * dot(d, u) / r2, 0}, {u, d, {}});
       result.potential -= mass / r;
-      for (int c = 0; c < 3; ++c) result.acceleration[c] += pull * d[c], result.jerk[c] += pull * change[c];
+      for (int c = 0; c < 3; ++c) result.acceleration[c] += m_over_r3 * d[c], result.jerk[c] += m_over_r3 * change[c];
       result.magnitudes[0] += mass / r;
-      result.magnitudes[1] += pull * r;
-      result.magnitudes[2] += pull * std::sqrt(dot(change, change));
+      result.magnitudes[1] += m_over_r3 * r;
+      result.magnitudes[2] += m_over_r3 * std::sqrt(dot(change, change));
     }
   }
   return result;

@@ -170,11 +170,11 @@ TYPED_TEST(Charges, HalfSpheresSlabsChunksAndSpinsGiveTheSameResults) {
     charges.d_matrices(exec, potential, d);
     charges.forces(exec, rho, potential, forces);
     const Mat3 stress = charges.stress(exec, rho, potential);
-    const Values field = reals_of(density), pulls = download(forces);
+    const Values field = reals_of(density), on_atoms = download(forces);
     for (std::size_t s = 0; s < count; ++s)
       for (std::size_t i = 0; i < 2 * half.size(); ++i) all.density.push_back(field[2 * (i / 2 * count + s) + i % 2]);
     for (const double value : download(d)) all.d.push_back(value);
-    for (std::size_t i = 0; i < pulls.size(); ++i) all.forces[i] += pulls[i];
+    for (std::size_t i = 0; i < on_atoms.size(); ++i) all.forces[i] += on_atoms[i];
     for (int i = 0; i < 9; ++i) all.stress[i] += stress[i / 3][i % 3];
   };
 

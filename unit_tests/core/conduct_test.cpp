@@ -1,5 +1,5 @@
-// What a host program may count on, as Kokkos Tools sees it: its instance runs every kernel, under a potentia:: label;
-// nothing fences globally; and a repeated call allocates nothing.
+// What a host program may count on, as Kokkos Tools sees it: its instance runs every kernel, under a potentia:: label
+// and in a potentia:: region; nothing fences globally; and a repeated call allocates nothing.
 #include <potentia/augmentation.hpp>
 #include <potentia/field.hpp>
 #include <potentia/gravity.hpp>
@@ -8,6 +8,7 @@
 #include <support/host_list.hpp>
 
 #include <mutex>
+#include <set>
 
 #include "gravity/fields.hpp"
 
@@ -22,9 +23,11 @@ namespace {
 namespace tools = Kokkos::Tools::Experimental;
 using Names = std::vector<std::string>;
 
-struct Findings {
+struct Events {
   int kernels = 0;
-  Names elsewhere, unlabelled, fences, allocations;
+  Names elsewhere, unlabelled, outside_calls, fences, allocations;
+  Names open_regions;
+  std::set<std::string> regions;
 };
 
 /// Records while it lives.
@@ -33,28 +36,43 @@ class Recorder {
   template <class Exec>
   explicit Recorder(const Exec& exec) {
     found = {};
-    instance = tools::device_id(exec);
-    listen(on_kernel, on_allocation, on_fence);
+    instance = tools::device_id(detail::kokkos_instance(exec));
+    listen(on_kernel, on_allocation, on_fence, on_push, on_pop);
   }
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() { listen(nullptr, nullptr, nullptr); }
+  ~Recorder() { listen(nullptr, nullptr, nullptr, nullptr, nullptr); }
 
-  static inline Findings found;
+  static inline Events found;
 
  private:
   static void listen(Kokkos::Tools::beginFunction kernel, Kokkos::Tools::allocateDataFunction allocation,
-                     Kokkos::Tools::beginFenceFunction fence) {
+                     Kokkos::Tools::beginFenceFunction fence, Kokkos::Tools::pushFunction push,
+                     Kokkos::Tools::popFunction pop) {
     tools::set_begin_parallel_for_callback(kernel);
     tools::set_begin_parallel_reduce_callback(kernel);
     tools::set_begin_parallel_scan_callback(kernel);
     tools::set_allocate_data_callback(allocation);
     tools::set_begin_fence_callback(fence);
+    tools::set_push_region_callback(push);
+    tools::set_pop_region_callback(pop);
+  }
+  static void on_push(const char* name) {
+    found.open_regions.emplace_back(name);
+    found.regions.emplace(name);
+  }
+  static void on_pop() { found.open_regions.pop_back(); }
+  /// A public call's region bears the name of its class or function.
+  static bool is_in_a_public_call() {
+    const std::string outermost = found.open_regions.empty() ? "" : found.open_regions.front(), prefix = "potentia::";
+    return outermost == prefix + "add_linear_field" ||
+           (outermost.rfind(prefix, 0) == 0 && std::isupper(outermost[prefix.size()]) != 0);
   }
   static void on_kernel(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {
     const std::string name = label;
     ++found.kernels;
     if (device != instance) found.elsewhere.push_back(name);
+    if (!is_in_a_public_call()) found.outside_calls.push_back(name);
     // Without a vendor's BLAS, Kokkos Kernels launches the products under its own labels.
     if (name.rfind("potentia::", 0) != 0 && name.rfind("KokkosBlas::", 0) != 0) found.unlabelled.push_back(name);
   }
@@ -82,12 +100,12 @@ Exec own_instance() {
   return Exec();
 }
 
-/// make() builds the objects, and returns the calls to repeat on them.
+/// make() builds the objects, and returns the calls to repeat on them. `regions` are some that they must open.
 template <class Exec, class Make>
-void check_conduct(const Exec& exec, const Make& make) {
+void check_conduct(const Exec& exec, const Names& regions, const Make& make) {
   Kokkos::fence();
   const Recorder recorder(exec);
-  Findings& found = Recorder::found;
+  Events& found = Recorder::found;
   auto calls = make();
   calls();
   found.allocations.clear();
@@ -97,6 +115,9 @@ void check_conduct(const Exec& exec, const Make& make) {
   EXPECT_GT(found.kernels, 0);
   EXPECT_EQ(found.elsewhere, Names{});
   EXPECT_EQ(found.unlabelled, Names{});
+  EXPECT_EQ(found.outside_calls, Names{});
+  EXPECT_EQ(found.open_regions, Names{});
+  for (const std::string& region : regions) EXPECT_EQ(found.regions.count("potentia::" + region), 1U) << region;
   EXPECT_EQ(found.fences, Names{});
   EXPECT_EQ(found.allocations, Names{});
 }
@@ -104,31 +125,42 @@ void check_conduct(const Exec& exec, const Make& make) {
 POTENTIA_SUITE(Conduct);
 
 TYPED_TEST(Conduct, TheRecorderSeesAnotherInstanceAForeignLabelAndAnAllocation) {
-  using Other =
-      std::conditional_t<std::is_same_v<TypeParam, Kokkos::DefaultHostExecutionSpace>, FirstSpace,
-                         std::conditional_t<detail::on_host<TypeParam>, Kokkos::DefaultHostExecutionSpace, TypeParam>>;
+  using Space = typename TypeParam::execution_space;
+  using Other = std::conditional_t<std::is_same_v<Space, Host>, OneThread,
+                                   std::conditional_t<detail::on_host<Space>, Host, Space>>;
   const auto exec = own_instance<TypeParam>();
   const Recorder recorder(exec);
   Kokkos::parallel_for("stray", Kokkos::RangePolicy<Other>(Other(), 0, 1), DoNothing());
-  const Kokkos::View<int*, TypeParam> view(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("extra")), 1);
-  const bool has_another = !std::is_same_v<Other, TypeParam> || !detail::on_host<TypeParam>;
+  const Kokkos::View<int*, Space> view(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("extra")), 1);
+  const bool has_another = !std::is_same_v<Other, Space> || !detail::on_host<TypeParam>;
   EXPECT_EQ(Recorder::found.elsewhere, has_another ? Names{"stray"} : Names{});
   EXPECT_EQ(Recorder::found.unlabelled, Names{"stray"});
+  EXPECT_EQ(Recorder::found.outside_calls, Names{"stray"});
   EXPECT_EQ(Recorder::found.allocations.back(), "extra");
 }
 
 TYPED_TEST(Conduct, TheRecorderSeesAGlobalFence) {
-  if (KOKKOS_VERSION < 40700) GTEST_SKIP() << "this Kokkos does not report its fences; that needs 4.7";
+  if (POTENTIA_KOKKOS_3) GTEST_SKIP() << "Kokkos 3 does not report its fences; .ci/full runs this on later ones";
   const Recorder recorder(own_instance<TypeParam>());
   Kokkos::fence();
   EXPECT_FALSE(Recorder::found.fences.empty());
+}
+
+TYPED_TEST(Conduct, ARefusedCallClosesItsRegion) {
+  const auto exec = own_instance<TypeParam>();
+  const auto mass = allocate<TypeParam, double>(2);
+  const auto position = allocate<TypeParam, double>(3, 3);
+  const Recorder recorder(exec);
+  EXPECT_THROW(Gravity<TypeParam>().energy(exec, {mass, position}), Error);
+  EXPECT_EQ(Recorder::found.regions.count("potentia::Gravity::energy"), 1U);
+  EXPECT_EQ(Recorder::found.open_regions, Names{});
 }
 
 TYPED_TEST(Conduct, Field) {
   const auto exec = own_instance<TypeParam>();
   const auto out = allocate<TypeParam, double>(2, 4, 5, 6), psi = allocate<TypeParam, double>(2, 4, 5, 6);
   const auto part = [](const auto& view) { return Kokkos::subview(view, 1, ALL, ALL, between(0, 3)); };
-  check_conduct(exec, [&] {
+  check_conduct(exec, {"add_linear_field"}, [&] {
     return [&] {
       add_linear_field(exec, out, psi, {});
       add_linear_field(exec, part(out), part(psi), {});
@@ -144,7 +176,7 @@ TYPED_TEST(Conduct, Gravity) {
   const auto jerk = allocate<TypeParam, double>(mass.size(), 3), few = allocate<TypeParam, double>(2, 3);
   const auto indices = upload<TypeParam>(std::vector<int>{3, 1});
   for (const auto precision : {GravityPrecision::double_precision, GravityPrecision::fast})
-    check_conduct(exec, [&] {
+    check_conduct(exec, {"Gravity::energy", "Gravity::field_at", "gravity::sort", "gravity::direct_sum"}, [&] {
       return [&, gravity = Gravity<TypeParam>({1, 0, precision})]() mutable {
         gravity.energy(exec, {mass, x});
         gravity.field(exec, {mass, x, v}, {potential, {}, jerk});
@@ -159,15 +191,18 @@ TYPED_TEST(Conduct, Multipoles) {
   const auto exec = own_instance<TypeParam>();
   const OnDevice<TypeParam> data(plummer(enough_for_a_tree<TypeParam>));
   const auto acceleration = allocate<TypeParam, double>(data.mass.size(), 3);
-  check_conduct(exec, [&] {
-    return [&, sources = GravitySources<TypeParam>(by_multipoles(1e-3))]() mutable {
-      sources.prepare(exec, data.particles());
-      sources.energy_and_field(exec, {{}, acceleration});
-      sources.field_at(exec, {data.velocity}, {{}, acceleration});
-      sources.coincident_pairs(exec);
-      EXPECT_EQ(sources.method_used(), GravityMethod::fmm);
-    };
-  });
+  check_conduct(exec,
+                {"GravitySources::energy_and_field", "gravity::tree", "gravity::upward_pass", "gravity::downward_pass",
+                 "gravity::audit"},
+                [&] {
+                  return [&, sources = GravitySources<TypeParam>(by_multipoles(1e-3))]() mutable {
+                    sources.prepare(exec, data.particles());
+                    sources.energy_and_field(exec, {{}, acceleration});
+                    sources.field_at(exec, {data.velocity}, {{}, acceleration});
+                    sources.coincident_pairs(exec);
+                    EXPECT_EQ(sources.method_used(), GravityMethod::fmm);
+                  };
+                });
 }
 
 TYPED_TEST(Conduct, RegularForce) {
@@ -176,7 +211,7 @@ TYPED_TEST(Conduct, RegularForce) {
   const auto jerk = allocate<TypeParam, double>(300, 3);
   const auto counts = allocate<TypeParam, int>(300);
   const auto lists = allocate<TypeParam, int>(300, 20);
-  check_conduct(exec, [&] {
+  check_conduct(exec, {"GravitySources::regular_field", "gravity::regular_sum"}, [&] {
     return [&, sources = GravitySources<TypeParam>({1, 0, fast})]() mutable {
       sources.prepare(exec, data.particles());
       sources.regular_field(exec, {data.position, data.velocity, data.mass, data.mass}, {{}, {}, jerk},
@@ -200,27 +235,30 @@ TYPED_TEST(Conduct, ListsEamAndDynamics) {
   const auto forces = allocate<Exec, double>(x.extent(0), 3), virials = allocate<Exec, double>(x.extent(0), 6);
   const auto buffer = allocate<Exec, double>(owners.size());
   for (const auto precision : {EamPrecision::double_precision, EamPrecision::mixed}) {
-    check_conduct(exec, [&] {
-      return [&, eam = Eam<Exec>(exec, potential, crystal.type_names, precision),
-              list = NeighborList<Exec>(crystal.cell, potential.cutoff, 1)]() mutable {
-        list.set_cell(crystal.cell);
-        for (int i = 0; i < 2; ++i) list.update(exec, x);
-        eam.compute(exec, x, types, list.neighbors(), {forces, {}, virials, false, true, true});
-        eam.densities(exec, all_x, all_types, Neighbors<Exec>::compressed(offsets, indices));
-        eam.pack(exec, owners, buffer);
-        eam.unpack(exec, ghosts, buffer);
-        eam.forces(exec, {forces});
-        eam.check(exec);
-      };
-    });
-    check_conduct(exec, [&] {
+    check_conduct(
+        exec,
+        {"Eam::compute", "NeighborList::update", "neighbors::build", "eam::density", "eam::embedding", "eam::force"},
+        [&] {
+          return [&, eam = Eam<Exec>(exec, potential, crystal.type_names, precision),
+                  list = NeighborList<Exec>(crystal.cell, potential.cutoff, 1)]() mutable {
+            list.set_cell(crystal.cell);
+            for (int i = 0; i < 2; ++i) list.update(exec, x);
+            eam.compute(exec, x, types, list.neighbors(), {forces, {}, virials, false, true, true});
+            eam.densities(exec, all_x, all_types, Neighbors<Exec>::compressed(offsets, indices));
+            eam.pack(exec, owners, buffer);
+            eam.unpack(exec, ghosts, buffer);
+            eam.forces(exec, {forces});
+            eam.check(exec);
+          };
+        });
+    check_conduct(exec, {"Dynamics::advance", "md::step", "md::forces", "eam::density"}, [&] {
       return [&, run = Dynamics<Exec>(exec, potential, crystal,
                                       {0.002, 0.01, precision, 300, Langevin{300, 1}})]() mutable {
         run.advance(exec, 3);
         run.state(exec);
       };
     });
-    check_conduct(exec, [&] {
+    check_conduct(exec, {"Relaxation::advance", "md::relaxation_step"}, [&] {
       const DynamicsOptions options{
           0.002, 0.01, precision, 300, Langevin{300, 1}, 1, Barostat{0, CellFreedom::iso, 0.08}, true};
       return [&, run = Dynamics<Exec>(exec, potential, crystal, options),
@@ -246,18 +284,21 @@ TYPED_TEST(Conduct, Radial) {
   const auto pairs = upload<Exec>(std::vector<std::array<int, 2>>{{0, 1}, {49, 49}});
   const auto triples = upload<Exec>(std::vector<std::array<int, 3>>{{0, 1, 2}});
   for (const auto method : {RadialMethod::team_reduction, RadialMethod::matrix_product})
-    check_conduct(exec, [&] {
-      RadialGrid<Exec> grid(exec, x);
-      InnerProducts<Exec> products(exec, grid, pairs, 2, method);
-      PotentialIntegrals<Exec> integrals(exec, grid, triples, 2, method);
-      return [&, grid = std::move(grid), products = std::move(products), integrals = std::move(integrals)]() mutable {
-        grid.spline(exec, values, f);
-        grid.evaluate(exec, f, x, values);
-        products.listed(exec, f, f, listed);
-        products.all(exec, f, f, all);
-        integrals.compute(exec, u, u, fused);
-      };
-    });
+    check_conduct(
+        exec, {"RadialGrid::spline", "InnerProducts::listed", "PotentialIntegrals::compute", "radial::matrix_product"},
+        [&] {
+          RadialGrid<Exec> grid(exec, x);
+          InnerProducts<Exec> products(exec, grid, pairs, 2, method);
+          PotentialIntegrals<Exec> integrals(exec, grid, triples, 2, method);
+          return
+              [&, grid = std::move(grid), products = std::move(products), integrals = std::move(integrals)]() mutable {
+                grid.spline(exec, values, f);
+                grid.evaluate(exec, f, x, values);
+                products.listed(exec, f, f, listed);
+                products.all(exec, f, f, all);
+                integrals.compute(exec, u, u, fused);
+              };
+        });
 }
 
 TYPED_TEST(Conduct, Projectors) {
@@ -273,7 +314,7 @@ TYPED_TEST(Conduct, Projectors) {
   const auto occupations = allocate<Exec, double>(bands);
   const auto forces = allocate<Exec, double>(2, 3), gk = allocate<Exec, double>(size, 3);
   const auto rows = upload<Exec>(std::vector<std::array<int, 3>>{{4, 0, 0}, {4, 4, 0}});
-  check_conduct(exec, [&] {
+  check_conduct(exec, {"Projectors::apply", "ProjectorPhases::apply", "projectors::beta", "projectors::beta_psi"}, [&] {
     const ProjectorTables<Exec> tables(exec, {gaussian_projectors({0, 1}, 0.6)}, 3);
     return [&, p = Projectors<Exec>(exec, tables, atoms, {}, miller),
             phases = ProjectorPhases<Exec>(exec, rows)]() mutable {
@@ -304,7 +345,7 @@ TYPED_TEST(Conduct, SpinorsAndAugmentation) {
   const auto q = allocate<Exec, double>(2, 4, 4);
   const auto occupations = allocate<Exec, double>(2);
   const auto forces = allocate<Exec, double>(2, 3);
-  check_conduct(exec, [&] {
+  check_conduct(exec, {"Augmentation::density", "AtomicFields::values", "augmentation::structure_sums"}, [&] {
     const ProjectorTables<Exec> tables(exec, species, 3, Quadrature::qe);
     return [&, p = Projectors<Exec>(exec, tables, atoms, {}, miller, {1 << 20, false, true}),
             charges = Augmentation<Exec>(exec, species, atoms, miller),

@@ -217,7 +217,6 @@ TYPED_TEST(DirectSum, CountsCoincidentPairs) {
 }
 
 TEST(LongSum, ReportsItsProgressAndKeepsItsResult) {
-  using Host = Kokkos::DefaultHostExecutionSpace;
   const OnDevice<Host> data(plummer(64000));
   Values fractions;
   Gravity<Host> reporting({1, 0, fast, [&](double fraction) { fractions.push_back(fraction); }});

@@ -167,7 +167,7 @@ TYPED_TEST(RegularField, TakesGhostsEscapersAndFastCompanionsWithoutAnException)
   for (int j = 3; j < 12; ++j) cluster.velocities[j][1] += 3000;
   cluster.velocities[13][0] = 1e25;
   std::feclearexcept(FE_ALL_EXCEPT);
-  GravitySources<Kokkos::DefaultHostExecutionSpace> on_host = prepared<Kokkos::DefaultHostExecutionSpace>(cluster);
+  GravitySources<Host> on_host = prepared<Host>(cluster);
   regular_field_of(on_host, following(cluster, targets), 0);
   EXPECT_EQ(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW), 0);
   check_regular<TypeParam>(cluster, following(cluster, targets));

@@ -72,8 +72,7 @@ Moments volumes_of_gas(double stiffness, double temperature, const Barostat& bar
 TEST(LongRunsOfAGas, SamplesTheVolumesOfAnIdealGas) {
   const double pressure = 3e5, unit = boltzmann * 2e4 / (pressure / bar_per_ev_density);
   for (const bool zero_momentum : {false, true}) {
-    const Moments volume =
-        volumes_of_gas<FirstSpace>(0, 2e4, {pressure, CellFreedom::iso, 0.01}, zero_momentum, 200000);
+    const Moments volume = volumes_of_gas<OneThread>(0, 2e4, {pressure, CellFreedom::iso, 0.01}, zero_momentum, 200000);
     const double shape = zero_momentum ? 4 : 5;
     EXPECT_NEAR(volume.mean() / unit, shape, 0.15);  // five standard errors
     EXPECT_NEAR(volume.variance() / (unit * unit), shape, 0.6);
@@ -85,7 +84,7 @@ TEST(LongRunsOfAGas, GivesAStiffCellItsBulkModulus) {
   const double stiffness = 2.15, rest = 3.6 * 3.6 * 3.6;
   for (const CellFreedom cell : {CellFreedom::iso, CellFreedom::aniso}) {
     const Moments volume =
-        volumes_of_gas<FirstSpace>(stiffness, 1000, {0, cell, 0.02}, false, cell == CellFreedom::iso ? 100000 : 2000);
+        volumes_of_gas<OneThread>(stiffness, 1000, {0, cell, 0.02}, false, cell == CellFreedom::iso ? 100000 : 2000);
     EXPECT_NEAR(boltzmann * 1000 * rest / volume.variance() / stiffness, 1, cell == CellFreedom::iso ? 0.06 : 0.4);
   }
 }
@@ -93,7 +92,7 @@ TEST(LongRunsOfAGas, GivesAStiffCellItsBulkModulus) {
 // As stiff as tungsten gets at 6 Mbar, and more. At the mobility for ordinary pressures the cell would swing.
 TEST(LongRunsOfAGas, StaysStableUnderAGreatPressure) {
   const double stiffness = 26, rest = 3.6 * 3.6 * 3.6, pressure = 6e6;
-  const Moments volume = volumes_of_gas<FirstSpace>(stiffness, 1000, {pressure}, false, 50000);
+  const Moments volume = volumes_of_gas<OneThread>(stiffness, 1000, {pressure}, false, 50000);
   EXPECT_NEAR(volume.mean() / rest, 1 - pressure / bar_per_ev_density / stiffness, 1e-3);
   EXPECT_NEAR(boltzmann * 1000 * rest / volume.variance() / stiffness, 1, 0.15);
 }

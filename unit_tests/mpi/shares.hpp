@@ -7,7 +7,11 @@
 
 namespace potentia::test {
 
+#ifdef POTENTIA_HAS_LANES
+using Exec = Lanes;
+#else
 using Exec = Kokkos::DefaultExecutionSpace;
+#endif
 
 inline int rank() {
   int value = 0;

@@ -25,7 +25,7 @@ std::vector<Row> rows_of(const NeighborList<Exec>& list, const std::vector<Vec3>
   wraps.resize(3 * x.size());  // an open cell has none
   const auto images = detail::to_host(Exec(), rows.images);
   constexpr int lanes = detail::neighbors::device_lanes_per_atom;
-  constexpr bool is_half = detail::on_host<Exec>;
+  constexpr bool is_half = detail::vector_form<Exec>;
   const auto counts = is_half ? std::vector<int>() : detail::to_host(Exec(), rows.counts);
   std::vector<Row> result(x.size());
   for (Index slot = 0; slot < rows.rows; ++slot) {

@@ -160,15 +160,18 @@ template <class Exec>
 AtomicFields<Exec>::AtomicFields(const Exec& exec, const std::vector<Pseudopotential>& species,
                                  const ProjectorAtoms& atoms, detail::Ref<Exec, const int**> miller,
                                  const ProjectorOptions& options)
-    : state_(std::in_place, exec, species, atoms, *miller, options.gamma_half_sphere) {}
+    : state_(detail::ProfilingRegion("potentia::AtomicFields"), exec, species, atoms, *miller,
+             options.gamma_half_sphere) {}
 
 template <class Exec>
 void AtomicFields<Exec>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  const detail::ProfilingRegion region("potentia::AtomicFields::set_positions");
   state_->sums.set_positions(exec, positions);
 }
 
 template <class Exec>
 void AtomicFields<Exec>::values(const Exec& exec, AtomicField field, ViewRef<Exec, Complex*> values) {
+  const detail::ProfilingRegion region("potentia::AtomicFields::values");
   auto& s = *state_;
   s.require_field("AtomicFields::values", field);
   detail::require_shape("AtomicFields::values", "values", *values, {s.sums.size()});
@@ -178,6 +181,7 @@ void AtomicFields<Exec>::values(const Exec& exec, AtomicField field, ViewRef<Exe
 template <class Exec>
 void AtomicFields<Exec>::forces(const Exec& exec, AtomicField field, ViewRef<Exec, const Complex*> partner,
                                 ViewRef<Exec, double**> forces) {
+  const detail::ProfilingRegion region("potentia::AtomicFields::forces");
   auto& s = *state_;
   detail::require_shape("AtomicFields::forces", "forces", *forces, {s.sums.atoms(), 3});
   s.set_partner(exec, "AtomicFields::forces", field, *partner);
@@ -188,6 +192,7 @@ void AtomicFields<Exec>::forces(const Exec& exec, AtomicField field, ViewRef<Exe
 
 template <class Exec>
 Mat3 AtomicFields<Exec>::stress(const Exec& exec, AtomicField field, ViewRef<Exec, const Complex*> partner) {
+  const detail::ProfilingRegion region("potentia::AtomicFields::stress");
   auto& s = *state_;
   s.set_partner(exec, "AtomicFields::stress", field, *partner);
   Mat3 stress = s.sums.stress(exec, [&](int axis, const auto& out) { s.fill_field(exec, field, axis, 1, out); });

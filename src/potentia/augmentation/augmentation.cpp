@@ -109,6 +109,7 @@ struct AugmentationState {
   /// With an axis, the channels are derivatives by that component of G.
   template <class Body>
   void for_each_piece(const Exec& exec, const Shape& shape, const Species& one, int axis, const Body& body) {
+    const ProfilingRegion region("potentia::augmentation::structure_sums");
     const Index slabs = one.channels > 0 ? ceil_div(sums.size(), shape.slab) : 0;
     if constexpr (has_slab_products<Exec>) {
       for_each("potentia::augmentation::slabs", exec, shape.threads, [&](Index thread) {
@@ -178,6 +179,7 @@ struct AugmentationState {
 
   void store_matrices(const Exec& exec, const Species& one, Index stride, Index bare_spins,
                       const Array<double****>& out) const {
+    const ProfilingRegion region("potentia::augmentation::matrices");
     for_each("potentia::augmentation::matrices", exec, one.slots.count * length(out) * length(out, 2) * length(out, 3),
              ChannelsToMatrices{*one.by_element, one.rows, atoms_of(one), weights.data(), stride, *one.bare_d,
                                 bare_spins, out});
@@ -206,10 +208,11 @@ template <class Exec>
 Augmentation<Exec>::Augmentation(const Exec& exec, const std::vector<Pseudopotential>& species,
                                  const ProjectorAtoms& atoms, detail::Ref<Exec, const int**> miller,
                                  const ProjectorOptions& options)
-    : state_(std::in_place, exec, species, atoms, *miller, options) {}
+    : state_(detail::ProfilingRegion("potentia::Augmentation"), exec, species, atoms, *miller, options) {}
 
 template <class Exec>
 void Augmentation<Exec>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  const detail::ProfilingRegion region("potentia::Augmentation::set_positions");
   state_->sums.set_positions(exec, positions);
 }
 
@@ -221,6 +224,7 @@ std::int64_t Augmentation<Exec>::width() const {
 template <class Exec>
 void Augmentation<Exec>::density(const Exec& exec, StackRef<Exec, const double****> rho,
                                  StackRef<Exec, Complex**> density) {
+  const detail::ProfilingRegion region("potentia::Augmentation::density");
   auto& s = *state_;
   const char* function = "Augmentation::density";
   const detail::Index spins = detail::length(*rho);
@@ -232,6 +236,7 @@ void Augmentation<Exec>::density(const Exec& exec, StackRef<Exec, const double**
 template <class Exec>
 void Augmentation<Exec>::d_matrices(const Exec& exec, StackRef<Exec, const Complex**> potential,
                                     StackRef<Exec, double****> d) {
+  const detail::ProfilingRegion region("potentia::Augmentation::d_matrices");
   using namespace detail;
   auto& s = *state_;
   const auto shape = s.start(exec, "Augmentation::d_matrices", *potential, "d", *d);
@@ -252,6 +257,7 @@ void Augmentation<Exec>::d_matrices(const Exec& exec, StackRef<Exec, const Compl
 
 template <class Exec>
 void Augmentation<Exec>::q_matrices(const Exec& exec, ViewRef<Exec, double***> q) {
+  const detail::ProfilingRegion region("potentia::Augmentation::q_matrices");
   auto& s = *state_;
   const auto out = *StackRef<Exec, double****>(*q);
   s.require_matrices("Augmentation::q_matrices", "q", out, 1);
@@ -267,6 +273,7 @@ void Augmentation<Exec>::q_matrices(const Exec& exec, ViewRef<Exec, double***> q
 template <class Exec>
 void Augmentation<Exec>::forces(const Exec& exec, StackRef<Exec, const double****> rho,
                                 StackRef<Exec, const Complex**> potential, ViewRef<Exec, double**> forces) {
+  const detail::ProfilingRegion region("potentia::Augmentation::forces");
   auto& s = *state_;
   const char* function = "Augmentation::forces";
   detail::require_shape(function, "forces", *forces, {s.sums.atoms(), 3});
@@ -280,6 +287,7 @@ void Augmentation<Exec>::forces(const Exec& exec, StackRef<Exec, const double***
 template <class Exec>
 Mat3 Augmentation<Exec>::stress(const Exec& exec, StackRef<Exec, const double****> rho,
                                 StackRef<Exec, const Complex**> potential) {
+  const detail::ProfilingRegion region("potentia::Augmentation::stress");
   auto& s = *state_;
   const auto shape = s.start(exec, "Augmentation::stress", *potential, "rho", *rho);
   return s.sums.stress(exec, [&](int axis, const auto& field) { s.fill_field(exec, shape, *rho, axis, 1, field); });

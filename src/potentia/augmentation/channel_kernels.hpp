@@ -53,7 +53,7 @@ struct HarmonicBlock {
 /// A host thread takes a block of G-vectors.
 template <class Exec, bool Slope>
 struct BuildChannels {
-  static constexpr int width = on_host<Exec> ? slab_unit : 1;
+  static constexpr int width = vector_form<Exec> ? slab_unit : 1;
   GVectors vectors;
   Index first_g;
   projectors::TableSplines splines;

@@ -9,7 +9,7 @@ namespace potentia::detail::augmentation {
 
 template <class Exec>
 struct PhaseBlocks {
-  static constexpr int block = on_host<Exec> ? 128 : 1;
+  static constexpr int block = vector_form<Exec> ? 128 : 1;
   Amplitudes amplitudes;
   GVectors vectors;
   const double* positions;
@@ -129,7 +129,7 @@ template <class Exec>
 struct AddForces : PhaseBlocks<Exec> {
   using PhaseBlocks<Exec>::block;
   using Force = Sums<double, 3>;
-  static constexpr int threads = on_host<Exec> ? 1 : 256;
+  static constexpr int threads = vector_form<Exec> ? 1 : 256;
   static constexpr Index part_size = 8192;
   Index all_slots;
   Span<double> partial;  // [part][slot][3]

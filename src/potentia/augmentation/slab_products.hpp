@@ -9,7 +9,7 @@ namespace potentia::detail::augmentation {
 
 /// Without 256-bit vectors BLAS is faster, since it chooses its instructions at run time.
 template <class Exec>
-inline constexpr bool has_slab_products = on_host<Exec>&& simd_width<double> >= 4;
+inline constexpr bool has_slab_products = simd_width<double> >= 4 && vector_form<Exec>;
 
 /// Calls tile(first, size) to cover `count` items with tiles of Size, and then smaller ones. The size is a type.
 template <int Size, class Tile>

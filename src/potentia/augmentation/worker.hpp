@@ -15,7 +15,7 @@ struct Worker {
 
   template <class Functor>
   void for_each(const char* label, Index count, const Functor& functor) const {
-    if constexpr (on_host<Exec>) {
+    if constexpr (vector_form<Exec>) {
       if (is_one_thread()) {
         for (Index i = 0; i < count; ++i) functor(i);
         return;

@@ -44,17 +44,22 @@
 
 namespace potentia::detail {
 
+/// Which of its two forms a kernel takes. In the vector form, a thread works alone and fills vector registers. In the
+/// lane form, a team's threads run in warps and share scratch. A device needs the lane form, and a host is faster with
+/// the vector form. The tests choose the lane form for a host space, and so run a GPU's kernels without a GPU.
+template <class Exec>
+inline constexpr bool vector_form = on_host<Exec>;
+
 /// The lanes that a device runs in step: a warp, a wavefront or a sub-group.
-#if defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ARCH_NAVI) && !defined(KOKKOS_ARCH_AMD_GFX1030) && \
-    !defined(KOKKOS_ARCH_AMD_GFX1100) && !defined(KOKKOS_ARCH_AMD_GFX1103)
-inline constexpr int device_warp_size = 64;
+#ifdef KOKKOS_ENABLE_HIP
+inline constexpr int device_warp_size = Kokkos::Impl::HIPTraits::WarpSize;  // 32 or 64, by architecture
 #else
 inline constexpr int device_warp_size = 32;
 #endif
 
-/// The same for any execution space. A host thread runs alone.
+/// The same for either form. In the vector form a thread runs alone.
 template <class Exec>
-inline constexpr int warp_size = on_host<Exec> ? 1 : device_warp_size;
+inline constexpr int warp_size = vector_form<Exec> ? 1 : device_warp_size;
 
 /// About how many multiprocessors or compute units a device has.
 template <class Exec>
@@ -107,43 +112,52 @@ KOKKOS_FORCEINLINE_FUNCTION int leading_zeros(std::uint64_t word) {
 #endif
 }
 
+/// What the lanes of a warp do together. Every lane must take part in each call. The last branch of each is for a
+/// device compiler's pass for the host, and never runs.
+template <class Exec>
+struct WarpInstructions {
+  /// One bit for each lane, which is set where `vote` is.
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t ballot(bool vote) {
+#if defined(__CUDA_ARCH__)
+    return __ballot_sync(~0U, vote);
+#elif defined(__HIP_DEVICE_COMPILE__)
+    return __ballot(vote);
+#elif defined(__SYCL_DEVICE_ONLY__)
+    std::uint32_t bits = 0;
+    sycl::ext::oneapi::group_ballot(sycl::ext::oneapi::this_work_item::get_sub_group(), vote).extract_bits(bits);
+    return bits;
+#else
+    return vote ? 1 : 0;
+#endif
+  }
+
+  /// The value that another lane holds.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T shuffle(T value, [[maybe_unused]] int lane) {
+#if defined(__CUDA_ARCH__)
+    return __shfl_sync(~0U, value, lane);
+#elif defined(__HIP_DEVICE_COMPILE__)
+    return __shfl(value, lane);
+#elif defined(__SYCL_DEVICE_ONLY__)
+    return sycl::select_from_group(sycl::ext::oneapi::this_work_item::get_sub_group(), value, lane);
+#else
+    return value;
+#endif
+  }
+
+  /// Makes what each lane wrote to scratch visible to the others, in a team of one warp.
+  KOKKOS_FORCEINLINE_FUNCTION static void barrier() {
+#if defined(__CUDA_ARCH__)
+    __syncwarp();
+#elif defined(__HIP_DEVICE_COMPILE__)
+    __syncthreads();
+#elif defined(__SYCL_DEVICE_ONLY__)
+    sycl::group_barrier(sycl::ext::oneapi::this_work_item::get_sub_group());
+#endif
+  }
+};
+
 #if POTENTIA_DEVICE_CODE
-/// One bit for each lane of the warp, which is set where `vote` is. Every lane must take part in these three.
-KOKKOS_FORCEINLINE_FUNCTION std::uint64_t device_ballot(bool vote) {
-#if defined(__CUDA_ARCH__)
-  return __ballot_sync(~0U, vote);
-#elif defined(__HIP_DEVICE_COMPILE__)
-  return __ballot(vote);
-#else
-  std::uint32_t bits = 0;
-  sycl::ext::oneapi::group_ballot(sycl::ext::oneapi::this_work_item::get_sub_group(), vote).extract_bits(bits);
-  return bits;
-#endif
-}
-
-/// The value that another lane holds.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T device_shuffle(T value, int lane) {
-#if defined(__CUDA_ARCH__)
-  return __shfl_sync(~0U, value, lane);
-#elif defined(__HIP_DEVICE_COMPILE__)
-  return __shfl(value, lane);
-#else
-  return sycl::select_from_group(sycl::ext::oneapi::this_work_item::get_sub_group(), value, lane);
-#endif
-}
-
-/// Makes what each lane wrote to scratch visible to the others, in a team of one warp.
-KOKKOS_FORCEINLINE_FUNCTION void device_warp_barrier() {
-#if defined(__CUDA_ARCH__)
-  __syncwarp();
-#elif defined(__HIP_DEVICE_COMPILE__)
-  __syncthreads();
-#else
-  sycl::group_barrier(sycl::ext::oneapi::this_work_item::get_sub_group());
-#endif
-}
-
 /// The device's fast 1/sqrt(x), which is good to about 22 bits for a float or a double.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real device_inverse_sqrt(Real x) {

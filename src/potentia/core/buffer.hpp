@@ -108,7 +108,8 @@ class Buffer {
     try {
       if (bytes > 0x1p62) throw std::bad_alloc();
       if constexpr (std::is_same_v<Space, typename Exec::memory_space>)
-        return Storage(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label_)), cells * size);
+        return Storage(Kokkos::view_alloc(kokkos_instance(exec), Kokkos::WithoutInitializing, std::string(label_)),
+                       cells * size);
       else
         return Storage(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label_)), cells * size);
     } catch (const std::exception&) {

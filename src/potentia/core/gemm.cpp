@@ -9,7 +9,7 @@
 #include <mutex>
 
 #if POTENTIA_GEMM_TAKES_INSTANCE
-#define POTENTIA_BLAS_INSTANCE(exec) exec,
+#define POTENTIA_BLAS_INSTANCE(exec) kokkos_instance(exec),
 #else
 #define POTENTIA_BLAS_INSTANCE(exec)
 #endif
@@ -36,14 +36,14 @@ template <class Exec, class T>
 auto as_view(Columns<T> m) {
   if (greater(m.leading, m.columns) > INT32_MAX)
     fail("potentia: a matrix of ", m.leading, " x ", m.columns, " is past BLAS's limit of ", INT32_MAX, " a side");
-  using Device = Kokkos::Device<Exec, typename Exec::memory_space>;
+  using Device = typename Exec::device_type;
   const Kokkos::View<T**, Kokkos::LayoutLeft, Device, Unmanaged> padded(m.data, greater(m.leading, m.rows), m.columns);
   return Kokkos::subview(padded, Kokkos::pair<Index, Index>(0, m.rows), Kokkos::ALL);
 }
 
 template <class Exec, class T>
 auto column_view(Columns<T> m, Index column) {
-  using Device = Kokkos::Device<Exec, typename Exec::memory_space>;
+  using Device = typename Exec::device_type;
   return Kokkos::View<T*, Kokkos::LayoutLeft, Device, Unmanaged>(m.data + column * m.leading, m.rows);
 }
 
@@ -63,7 +63,7 @@ void gemm(const Exec& exec, const char* a_mode, Columns<const T> a, Columns<cons
   // Without a vendor's library, Kokkos Kernels 3.4 multiplies c by zero, which keeps any NaN in it.
   if (POTENTIA_KOKKOS_3 && !has_vendor_blas<Exec> && keep == T(0)) clear_columns(exec, c);
   // A host's gemm first packs a copy of a, which takes longer than reading it once for each of two columns.
-  if constexpr (on_host<Exec>) {
+  if constexpr (vector_form<Exec>) {
     if (c.columns <= 2) {
       for (Index j = 0; j < c.columns; ++j)
         KokkosBlas::gemv(POTENTIA_BLAS_INSTANCE(exec) a_mode, T(1), as_view<Exec>(a), column_view<Exec>(b, j), keep,
@@ -80,7 +80,7 @@ void gemm(const Exec& exec, const char* a_mode, Columns<const T> a, Columns<cons
 /// One team per element of a^H b.
 template <class Exec, class T>
 struct ColumnDots {
-  static constexpr int threads = on_host<Exec> ? 1 : 256;
+  static constexpr int threads = vector_form<Exec> ? 1 : 256;
   Columns<const T> a, b;
   Columns<T> c;
   bool add;
@@ -108,7 +108,7 @@ struct ColumnDots {
 template <class Exec, class T>
 void multiply_adjoint(const Exec& exec, Columns<const T> a, Columns<const T> b, Columns<T> c, bool add) {
   // Below this many outputs Kokkos Kernels sums with atomics on CUDA. And with no rows, version 3.4 leaves c as it was.
-  constexpr Index fewest_outputs = on_host<Exec> ? 1 : 1600;
+  constexpr Index fewest_outputs = vector_form<Exec> ? 1 : 1600;
   const Index outputs = c.rows * c.columns;
   if (outputs < fewest_outputs || a.rows == 0) {
     using Kernel = ColumnDots<Exec, T>;

@@ -8,7 +8,7 @@
 #define POTENTIA_KOKKOS_3 (KOKKOS_VERSION < 40000)
 #define POTENTIA_GEMM_TAKES_INSTANCE (KOKKOS_VERSION >= 40100)
 
-// The sanitizers and clang-tidy save time with POTENTIA_ONE_HOST_SPACE, since Serial has the same kernels as OpenMP.
+// clang-tidy saves time with POTENTIA_ONE_HOST_SPACE, since Serial has the same kernels as OpenMP.
 #if defined(KOKKOS_ENABLE_SERIAL) && !(defined(POTENTIA_ONE_HOST_SPACE) && defined(KOKKOS_ENABLE_OPENMP))
 #define POTENTIA_IF_SERIAL(M) M(Kokkos::Serial)
 #else
@@ -30,8 +30,15 @@
 
 namespace potentia::detail {
 
+/// Whether Exec works in the host's memory. This decides copies and cost estimates; vector_form decides the kernels.
 template <class Exec>
 inline constexpr bool on_host = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
+
+/// Exec may derive from one of Kokkos's spaces, and Kokkos takes only its own.
+template <class Exec>
+const typename Exec::execution_space& kokkos_instance(const Exec& exec) {
+  return exec;
+}
 
 /// Host memory that a device copies to and from without a detour.
 #if !POTENTIA_KOKKOS_3

@@ -2,12 +2,10 @@
 #pragma once
 
 #include <potentia/core/backend.hpp>
+#include <potentia/core/region.hpp>
 #include <potentia/core/view_ref.hpp>
 
 namespace potentia::detail {
-
-template <class Exec>
-using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
 
 /// Passes the functor as a kernel argument. Without the hint a large one goes through constant memory, and waits.
 template <class Policy>
@@ -17,7 +15,8 @@ auto with_functor_as_argument(const Policy& policy) {
 
 template <class Bounds = RangeBounds, class Exec>
 auto range_of(const Exec& exec, Index count) {
-  return with_functor_as_argument(Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Bounds>(exec, 0, count));
+  using Policy = Kokkos::RangePolicy<typename Exec::execution_space, Kokkos::IndexType<Index>, Bounds>;
+  return with_functor_as_argument(Policy(exec, 0, count));
 }
 
 template <class Bounds = RangeBounds, class Exec, class Functor>
@@ -32,8 +31,9 @@ using OnDemand = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dyna
 /// for_each() for items whose cost varies along the range.
 template <class Exec, class Functor>
 void for_each_uneven(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  const Kokkos::RangePolicy<Exec, OnDemand<Exec>, Kokkos::IndexType<Index>, RangeBounds> policy(exec, 0, count);
-  if (count > 0) Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
+  using Policy =
+      Kokkos::RangePolicy<typename Exec::execution_space, OnDemand<Exec>, Kokkos::IndexType<Index>, RangeBounds>;
+  if (count > 0) Kokkos::parallel_for(label, with_functor_as_argument(Policy(exec, 0, count)), functor);
 }
 
 /// Merges what functor(i, value) adds to a Value over all i, and waits for the result.
@@ -45,16 +45,32 @@ Value reduce(const char* label, const Exec& exec, Index count, const Functor& fu
   return result;
 }
 
-/// Launches teams of Threads x Lanes. Host teams must have one thread; they are handed out on demand.
+/// The teams of an execution space. The tests give a host space teams as wide as a GPU's.
+template <class Exec>
+struct Teams {
+  using Member = typename Kokkos::TeamPolicy<Exec>::member_type;
+
+  template <class Bounds, class Functor>
+  static void launch(const char* label, const Exec& exec, int teams, int threads, int lanes, int scratch,
+                     const Functor& functor) {
+    Kokkos::TeamPolicy<Exec, OnDemand<Exec>, Bounds> policy(exec, teams, threads, lanes);
+    if (scratch > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch));
+    Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
+  }
+};
+
+template <class Exec>
+using Team = typename Teams<Exec>::Member;
+
+/// Launches teams of Threads x Lanes. In the vector form both must be 1.
 /// MinResident asks the compiler to leave registers for that many teams on a multiprocessor.
 template <int Threads, int Lanes = 1, int MinResident = 1, class Bounds = ResidentTeams<Threads * Lanes, MinResident>,
           class Exec, class Functor>
 void for_each_team(const char* label, const Exec& exec, Index teams, const Functor& functor, std::size_t scratch = 0) {
   if (teams <= 0) return;
   if (teams > INT32_MAX) fail(label, ": the problem needs ", teams, " teams; the limit is ", INT32_MAX);
-  Kokkos::TeamPolicy<Exec, OnDemand<Exec>, Bounds> policy(exec, static_cast<int>(teams), Threads, Lanes);
-  if (scratch > 0) policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch)));
-  Kokkos::parallel_for(label, with_functor_as_argument(policy), functor);
+  Teams<Exec>::template launch<Bounds>(label, exec, static_cast<int>(teams), Threads, Lanes, static_cast<int>(scratch),
+                                       functor);
 }
 
 /// The bytes to request for team_scratch<T>.
@@ -65,6 +81,22 @@ template <class T, class Member>
 KOKKOS_FUNCTION T& team_scratch(const Member& team) {
   char* raw = static_cast<char*>(team.team_shmem().get_shmem(sizeof(T) + alignof(T)));
   return *reinterpret_cast<T*>(raw + (-reinterpret_cast<std::uintptr_t>(raw) & (alignof(T) - 1)));
+}
+
+template <class T>
+struct CountsToPlaces {
+  Span<T> values;
+  KOKKOS_FUNCTION void operator()(Index i, T& before, bool is_final) const {
+    const T count = values(i);
+    if (is_final) values(i) = before;
+    before += count;
+  }
+};
+
+/// Replaces each count by the sum of those before it.
+template <class Exec, class T>
+void exclusive_scan(const char* label, const Exec& exec, const Span<T>& counts) {
+  Kokkos::parallel_scan(label, range_of(exec, length(counts)), CountsToPlaces<T>{counts});
 }
 
 /// N sums, for reduce() and Merge.

@@ -39,7 +39,7 @@ Array<Data> to_array(const View& view) {
                 "potentia: the View has the wrong value type");
   static_assert(std::is_const_v<Value> || !std::is_const_v<typename View::value_type>,
                 "potentia: an output View must not be const");
-  static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
+  static_assert(Kokkos::SpaceAccessibility<typename Exec::execution_space, typename View::memory_space>::accessible,
                 "potentia: the execution space cannot access the View's memory");
   Kokkos::LayoutStride layout;
   for (int d = 0; d < int(View::rank); ++d) {

@@ -1,4 +1,4 @@
-// A team of one warp, whose lanes vote and exchange values. On the host it is a single lane, so one kernel serves both.
+// A warp, whose lanes vote and exchange values. In the vector form it has one lane, so one kernel can serve both forms.
 #pragma once
 
 #include <potentia/core/launch.hpp>
@@ -18,9 +18,7 @@ struct Warp {
   KOKKOS_FORCEINLINE_FUNCTION int lane() const { return size > 1 ? rank : 0; }
 
   KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote) {
-#if POTENTIA_DEVICE_CODE
-    if constexpr (size > 1) return static_cast<Mask>(device_ballot(vote));
-#endif
+    if constexpr (size > 1) return static_cast<Mask>(WarpInstructions<Exec>::ballot(vote));
     return vote ? 1 : 0;
   }
 
@@ -61,9 +59,7 @@ struct Warp {
   /// The value that another lane holds.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static T from([[maybe_unused]] int other, T value) {
-#if POTENTIA_DEVICE_CODE
-    if constexpr (size > 1) return device_shuffle(value, other);
-#endif
+    if constexpr (size > 1) return WarpInstructions<Exec>::shuffle(value, other);
     return value;
   }
 
@@ -82,9 +78,7 @@ struct Warp {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void barrier() {
-#if POTENTIA_DEVICE_CODE
-    device_warp_barrier();
-#endif
+    if constexpr (size > 1) WarpInstructions<Exec>::barrier();
   }
 };
 

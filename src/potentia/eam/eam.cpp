@@ -72,7 +72,9 @@ struct EamState {
   /// The sums are complete once anything asks for what follows from them.
   void embed(const char* function, const Exec& exec) {
     require_densities(function);
-    if (stage == Stage::summed) passes->embed(exec, input);
+    if (stage == Stage::embedded) return;
+    const ProfilingRegion region("potentia::eam::embedding");
+    passes->embed(exec, input);
     stage = Stage::embedded;
   }
 
@@ -87,6 +89,7 @@ struct EamState {
       fail("potentia::", function, ": only a list with PairListing::half leaves densities on ghosts");
     else if (stage == Stage::embedded)
       fail("potentia::", function, ": it must come before pack(), unpack() and forces()");
+    const ProfilingRegion region("potentia::eam::exchange");
     if constexpr (std::is_const_v<Value>)
       passes->unpack(exec, input, what, indices, buffer);
     else
@@ -123,12 +126,14 @@ void EamStages<Exec>::expect(const Outputs& outputs) {
 
 template <class Exec>
 void EamStages<Exec>::copy(const Exec& exec, AtomRange range) {
+  const ProfilingRegion region("potentia::eam::copy_atoms");
   auto& s = *eam.state_;
   s.passes->copy_atoms(exec, s.input, range);
 }
 
 template <class Exec>
 void EamStages<Exec>::densities(const Exec& exec, AtomRange range) {
+  const ProfilingRegion region("potentia::eam::density");
   auto& s = *eam.state_;
   s.passes->densities(exec, s.input, range, s.energy_expected);
   s.stage = EamState<Exec>::Stage::summed;
@@ -146,6 +151,7 @@ void EamStages<Exec>::forces(const Exec& exec, AtomRange range, const Outputs& o
   auto& s = *eam.state_;
   const char* function = "Eam::forces";
   s.embed(function, exec);
+  const ProfilingRegion region("potentia::eam::force");
   const auto rows_of = [&](const auto& view) { return greater(s.input.receivers(), length(*view)); };
   if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
   if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
@@ -156,6 +162,7 @@ void EamStages<Exec>::forces(const Exec& exec, AtomRange range, const Outputs& o
 
 template <class Exec>
 EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
+  const ProfilingRegion region("potentia::eam::totals");
   auto& s = *eam.state_;
   const EnergyAndVirial sums = s.passes->collect(exec, s.input, outputs);
   EamTotals totals;
@@ -169,6 +176,7 @@ EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
 
 template <class Exec>
 std::array<double, 6> EamStages<Exec>::unchecked_virial(const Exec& exec, const Outputs& outputs) {
+  const ProfilingRegion region("potentia::eam::totals");
   auto& s = *eam.state_;
   const EnergyAndVirial sums = s.passes->collect(exec, s.input, outputs);
   return {sums[1], sums[2], sums[3], sums[4], sums[5], sums[6]};
@@ -187,7 +195,7 @@ std::optional<std::string> mixed_precision_warning(const EamPotential& potential
 template <class Exec>
 Eam<Exec>::Eam(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,
                EamPrecision precision)
-    : state_(std::in_place, exec, potential, elements, precision) {}
+    : state_(detail::ProfilingRegion("potentia::Eam"), exec, potential, elements, precision) {}
 
 template <class Exec>
 double Eam<Exec>::cutoff() const {
@@ -202,6 +210,7 @@ int Eam<Exec>::exchange_width() const {
 template <class Exec>
 EamTotals Eam<Exec>::compute(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
                              const Neighbors<Exec>& neighbors, const Outputs& outputs) {
+  const detail::ProfilingRegion region("potentia::Eam::compute");
   const auto owned = detail::neighbors::NeighborAccess::rows(neighbors).owned;
   if (owned < detail::length(*positions))
     detail::fail("potentia::Eam::compute: the list has rows for ", owned, " of ", detail::length(*positions),
@@ -214,6 +223,7 @@ EamTotals Eam<Exec>::compute(const Exec& exec, PositionsRef<Exec> positions, Vie
 template <class Exec>
 void Eam<Exec>::densities(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
                           const Neighbors<Exec>& neighbors) {
+  const detail::ProfilingRegion region("potentia::Eam::densities");
   detail::eam::EamStages<Exec> stages{*this};
   stages.begin(positions, types, neighbors);
   stages.copy(exec, {0, state_->input.atoms});
@@ -222,27 +232,32 @@ void Eam<Exec>::densities(const Exec& exec, PositionsRef<Exec> positions, ViewRe
 
 template <class Exec>
 void Eam<Exec>::pack_densities(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, double*> buffer) {
+  const detail::ProfilingRegion region("potentia::Eam::pack_densities");
   state_->template exchange<double>("Eam::pack_densities", exec, Exchanged::sums, *indices, *buffer);
 }
 
 template <class Exec>
 void Eam<Exec>::add_densities(const Exec& exec, ViewRef<Exec, const int*> indices,
                               ViewRef<Exec, const double*> buffer) {
+  const detail::ProfilingRegion region("potentia::Eam::add_densities");
   state_->template exchange<const double>("Eam::add_densities", exec, Exchanged::sums, *indices, *buffer);
 }
 
 template <class Exec>
 void Eam<Exec>::pack(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, double*> buffer) {
+  const detail::ProfilingRegion region("potentia::Eam::pack");
   state_->template exchange<double>("Eam::pack", exec, Exchanged::embedded, *indices, *buffer);
 }
 
 template <class Exec>
 void Eam<Exec>::unpack(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, const double*> buffer) {
+  const detail::ProfilingRegion region("potentia::Eam::unpack");
   state_->template exchange<const double>("Eam::unpack", exec, Exchanged::embedded, *indices, *buffer);
 }
 
 template <class Exec>
 EamTotals Eam<Exec>::forces(const Exec& exec, const Outputs& outputs) {
+  const detail::ProfilingRegion region("potentia::Eam::forces");
   detail::eam::EamStages<Exec> stages{*this};
   stages.forces(exec, {0, state_->input.rows.owned}, outputs);
   return stages.collect(exec, outputs);
@@ -250,6 +265,7 @@ EamTotals Eam<Exec>::forces(const Exec& exec, const Outputs& outputs) {
 
 template <class Exec>
 EamStatus Eam<Exec>::check(const Exec& exec) {
+  const detail::ProfilingRegion region("potentia::Eam::check");
   const std::int64_t atom = state_->faults.read(exec);
   state_->faults.clear(exec);
   return atom == detail::eam::Faults::none ? EamStatus{} : EamStatus{atom};

@@ -21,19 +21,19 @@ inline constexpr int no_atom = INT32_MIN;
 
 /// Arrays are indexed by the list's slots. The density pass reads `sites` and writes `embedded`, and the force pass
 /// reads `embedded`. So no kernel writes a record that another of its threads may be loading.
-template <bool OnHost, class Model, class Real>
+template <bool VectorForm, class Model, class Real>
 struct PassData {
   static constexpr int quads = record_quads<Model>;
   using Sums = typename Model::template Sums<Real>;
 
   NeighborRows rows;
   Coordinates<Real> coordinates;
-  Records<OnHost, Real, 1> sites;         // the position and the element
-  Records<OnHost, Real, quads> embedded;  // the position and the values from Model::embed
-  Records<true, Real, 1> images;          // the list's shifts, encoded
-  Span<std::uint8_t> elements;            // empty if there is only one
-  Real* sums;                             // [slot][sums_stride]
-  Real* tallies;                          // [slot][4 * tally_quads]
+  Records<VectorForm, Real, 1> sites;         // the position and the element
+  Records<VectorForm, Real, quads> embedded;  // the position and the values from Model::embed
+  Records<true, Real, 1> images;              // the list's shifts, encoded
+  Span<std::uint8_t> elements;                // empty if there is only one
+  Real* sums;                                 // [slot][sums_stride]
+  Real* tallies;                              // [slot][4 * tally_quads]
   RadialTables<Real> tables;
   Embedding embedding;
   Faults faults;

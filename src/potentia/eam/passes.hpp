@@ -64,7 +64,7 @@ class ModelPasses final : public Passes<Exec> {
     // On a device, lanes without an entry read slot 0, whose atom may not have been copied yet.
     if (tables_.radial.elements > 1 && elements_.size() != in.atoms) elements_.fill(exec, in.atoms, 0);
     for_each("potentia::eam::copy_atoms", exec, greater(range.end - range.first, images_.size() / 4),
-             CopyAtoms<host, Model, Real>{data(in), in.x, in.types, in.element_of_type, in.slots, range});
+             CopyAtoms<vector_form<Exec>, Model, Real>{data(in), in.x, in.types, in.element_of_type, in.slots, range});
   }
 
   void densities(const Exec& exec, const Input& in, AtomRange range, bool energy_expected) override {
@@ -73,19 +73,20 @@ class ModelPasses final : public Passes<Exec> {
 
   void embed(const Exec& exec, const Input& in) override {
     if (!traversal_.completes_atoms(in.rows))
-      for_each("potentia::eam::embed", exec, in.rows.rows, EmbedAtoms<host, Model, Real>{data(in)});
+      for_each("potentia::eam::embed", exec, in.rows.rows, EmbedAtoms<vector_form<Exec>, Model, Real>{data(in)});
   }
 
   void pack(const Exec& exec, const Input& in, Exchanged what, const Array<const int*>& indices,
             const Array<double*>& buffer) override {
     for_each("potentia::eam::pack", exec, length(indices),
-             ExchangeValues<host, Model, Real, double>{data(in), in.slots, what, indices, buffer});
+             ExchangeValues<vector_form<Exec>, Model, Real, double>{data(in), in.slots, what, indices, buffer});
   }
 
   void unpack(const Exec& exec, const Input& in, Exchanged what, const Array<const int*>& indices,
               const Array<const double*>& buffer) override {
-    const ExchangeValues<host, Model, Real, const double> kernel{data(in), in.slots, what, indices, buffer};
-    if (host && what == Exchanged::sums) {
+    const ExchangeValues<vector_form<Exec>, Model, Real, const double> kernel{data(in), in.slots, what, indices,
+                                                                              buffer};
+    if (vector_form<Exec> && what == Exchanged::sums) {
       // Several ghosts may have one owner. Adding them in order keeps the bits the same.
       wait_for(exec);
       for (Index i = 0; i < length(indices); ++i) kernel(i);
@@ -112,17 +113,15 @@ class ModelPasses final : public Passes<Exec> {
   EnergyAndVirial collect(const Exec& exec, const Input& in, const Outputs& out) override {
     const char* label = "potentia::eam::collect";
     const Index slots = greater(in.rows.rows, in.receivers());
-    const CollectTallies<host, Model, Real> kernel{data(in),      this->tally_for(out), in.receivers(),
-                                                   *out.energies, *out.virials,         out.add};
+    const CollectTallies<vector_form<Exec>, Model, Real> kernel{data(in),      this->tally_for(out), in.receivers(),
+                                                                *out.energies, *out.virials,         out.add};
     if (out.energy || out.virial) return reduce<EnergyAndVirial>(label, exec, slots, kernel);
     if (out.energies || out.virials) for_each(label, exec, slots, kernel);
     return {};
   }
 
  private:
-  static constexpr bool host = on_host<Exec>;
-
-  PassData<host, Model, Real> data(const Input& in) const {
+  PassData<vector_form<Exec>, Model, Real> data(const Input& in) const {
     return {in.rows,
             coordinates_,
             {sites_.data(), in.atoms},
@@ -138,7 +137,8 @@ class ModelPasses final : public Passes<Exec> {
 
   TableStorage<Exec, Model, Real> tables_;
   Coordinates<Real> coordinates_;
-  std::conditional_t<host, HostTraversal<Exec, Model, Real>, DeviceTraversal<Exec, Model, Real>> traversal_;
+  std::conditional_t<vector_form<Exec>, HostTraversal<Exec, Model, Real>, DeviceTraversal<Exec, Model, Real>>
+      traversal_;
   Buffer<Exec, Real> sites_{"potentia::eam::sites"}, embedded_{"potentia::eam::embedded"};
   Buffer<Exec, Real> images_{"potentia::eam::images"};
   Buffer<Exec, std::uint8_t> elements_{"potentia::eam::elements"};

@@ -6,9 +6,9 @@
 namespace potentia::detail::eam {
 
 /// Runs over the atoms in `range` and, side by side with them, the periodic images.
-template <bool OnHost, class Model, class Real>
+template <bool VectorForm, class Model, class Real>
 struct CopyAtoms {
-  PassData<OnHost, Model, Real> data;
+  PassData<VectorForm, Model, Real> data;
   neighbors::Positions x;
   Array<const int*> types;
   Span<const int> element_of_type;  // negative for an unused type
@@ -44,9 +44,9 @@ struct CopyAtoms {
 };
 
 /// Follows a density pass over a half list.
-template <bool OnHost, class Model, class Real>
+template <bool VectorForm, class Model, class Real>
 struct EmbedAtoms {
-  PassData<OnHost, Model, Real> data;
+  PassData<VectorForm, Model, Real> data;
   KOKKOS_FUNCTION void operator()(Index slot) const {
     if (data.rows.owned == data.rows.rows || data.rows.atom(slot) < data.rows.owned)
       data.embed(slot, data.sites.quad(slot, 0), data.sums_of(slot));
@@ -57,9 +57,9 @@ struct EmbedAtoms {
 enum class Exchanged { embedded, sums };
 
 /// Packs those into a buffer of [index][Model::width] or, if the buffer is const, unpacks them. Sums are added.
-template <bool OnHost, class Model, class Real, class Value>
+template <bool VectorForm, class Model, class Real, class Value>
 struct ExchangeValues {
-  PassData<OnHost, Model, Real> data;
+  PassData<VectorForm, Model, Real> data;
   AtomSlots slots;
   Exchanged what;
   Array<const int*> indices;
@@ -77,7 +77,7 @@ struct ExchangeValues {
         sent = held;
       else if (what == Exchanged::embedded)
         held = static_cast<Real>(sent);
-      else if constexpr (OnHost)
+      else if constexpr (VectorForm)
         held += static_cast<Real>(sent);
       else
         Kokkos::atomic_add(&held, static_cast<Real>(sent));
@@ -99,9 +99,9 @@ struct StoreForces {
 using EnergyAndVirial = Sums<double, 7>;
 
 /// Adds each atom's own energy to its pair energy, hands out the per-atom values and sums them.
-template <bool OnHost, class Model, class Real>
+template <bool VectorForm, class Model, class Real>
 struct CollectTallies {
-  PassData<OnHost, Model, Real> data;
+  PassData<VectorForm, Model, Real> data;
   Tally kind;
   Index receivers;  // the atoms that get results
   EitherArray<double*, float*> energies;

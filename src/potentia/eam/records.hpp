@@ -8,21 +8,21 @@ namespace potentia::detail::eam {
 /// An array of records of `Quads` times four values. On the host a record is in one place. A device loads 16 bytes
 /// at a time, so there all the records' first 16 bytes come first, then all their second, and so on. That spreads a
 /// warp's loads over all banks of the cache.
-template <bool OnHost, class Real, int Quads>
+template <bool VectorForm, class Real, int Quads>
 struct Records {
-  static constexpr int values = 4 * Quads, per_piece = OnHost ? 4 : 16 / sizeof(Real);
+  static constexpr int values = 4 * Quads, per_piece = VectorForm ? 4 : 16 / sizeof(Real);
   using Piece = Packet<Real, per_piece>;
   Real* data;
   Index size;
 
   /// Value v of record i.
   KOKKOS_FORCEINLINE_FUNCTION Real& at(std::uint32_t i, int v) const {
-    return OnHost ? data[Index{i} * values + v]
-                  : (data + v / per_piece * size * per_piece)[Index{i} * per_piece + v % per_piece];
+    return VectorForm ? data[Index{i} * values + v]
+                      : (data + v / per_piece * size * per_piece)[Index{i} * per_piece + v % per_piece];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Quad<Real> quad(std::uint32_t i, int q) const {
-    if constexpr (OnHost) {
+    if constexpr (VectorForm) {
       return Quad<Real>::load(&at(i, 4 * q));
     } else {
       const Piece first = piece(i, 4 * q), last = piece(i, 4 * q + 4 - per_piece);

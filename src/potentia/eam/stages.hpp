@@ -14,7 +14,7 @@ struct EamStages {
 
   /// Whether a pass over a NeighborList can take some of the owned atoms. The host's half list cannot: there an atom
   /// gets terms from the rows of other atoms.
-  static constexpr bool takes_ranges = !on_host<Exec>;
+  static constexpr bool takes_ranges = !vector_form<Exec>;
 
   Eam<Exec>& eam;
 

@@ -80,9 +80,9 @@ class TableStorage {
     const auto set = [&](std::uint32_t row, std::uint32_t table, std::uint32_t half) {
       radial.row_stride = row, radial.table_stride = table, radial.half_stride = half;
     };
-    if (!on_host<Exec> && std::size_t{rows} * 4 * sizeof(Real) <= 1 << 17)
+    if (!vector_form<Exec> && std::size_t{rows} * 4 * sizeof(Real) <= 1 << 17)
       set(1, rows * cubic, rows);
-    else if (!on_host<Exec> && kinds > 2)
+    else if (!vector_form<Exec> && kinds > 2)
       set(cubic, rows * cubic, 1);
     else
       set(kinds * cubic, cubic, 1);

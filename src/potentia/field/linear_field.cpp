@@ -233,13 +233,14 @@ bool fits_packets(const FieldGrid<T>& grid) {
 template <class Exec, class T>
 void add_linear_field(const Exec& exec, const Array<T****>& out, const Array<const T****>& psi,
                       const LinearField& field) {
+  const ProfilingRegion region("potentia::add_linear_field");
   if (!is_finite(field.strength) || !is_finite(field.grid_vectors) || !is_finite(field.origin))
     fail("potentia::add_linear_field: the field's strength, grid_vectors and origin must be finite");
   const auto points = static_cast<Index>(out.size());
   if (points == 0) return;
   const FieldGrid<T> grid = order_axes<T>(out, psi, field);
   const char* label = "potentia::field::add";
-  if constexpr (on_host<Exec>) {
+  if constexpr (vector_form<Exec>) {
     for_each(label, exec, points / grid.axis[0].extent, FieldRows<T>{grid});
   } else if (fits_packets(grid)) {
     const Index reals = points * FieldGrid<T>::parts;

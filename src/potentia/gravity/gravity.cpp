@@ -143,6 +143,7 @@ Gravity<Exec>::Gravity(const GravityOptions& options) : state_(std::in_place, "G
 
 template <class Exec>
 double Gravity<Exec>::energy(const Exec& exec, const Particles& particles) {
+  const detail::ProfilingRegion region("potentia::Gravity::energy");
   const char* function = "Gravity::energy";
   state_->sources.borrow(exec, function, particles, false);
   return state_->energy_and_field(exec, function, {});
@@ -150,6 +151,7 @@ double Gravity<Exec>::energy(const Exec& exec, const Particles& particles) {
 
 template <class Exec>
 double Gravity<Exec>::energy_and_field(const Exec& exec, const Particles& particles, const Field& out) {
+  const detail::ProfilingRegion region("potentia::Gravity::energy_and_field");
   const char* function = "Gravity::energy_and_field";
   state_->sources.borrow(exec, function, particles, bool(out.jerk));
   return state_->energy_and_field(exec, function, out);
@@ -157,6 +159,7 @@ double Gravity<Exec>::energy_and_field(const Exec& exec, const Particles& partic
 
 template <class Exec>
 void Gravity<Exec>::field(const Exec& exec, const Particles& particles, const Field& out) {
+  const detail::ProfilingRegion region("potentia::Gravity::field");
   const char* function = "Gravity::field";
   state_->sources.borrow(exec, function, particles, bool(out.jerk));
   state_->field(exec, function, out);
@@ -165,6 +168,7 @@ void Gravity<Exec>::field(const Exec& exec, const Particles& particles, const Fi
 template <class Exec>
 void Gravity<Exec>::field_on(const Exec& exec, const Particles& particles, ViewRef<Exec, const int*> indices,
                              const Field& out) {
+  const detail::ProfilingRegion region("potentia::Gravity::field_on");
   const char* function = "Gravity::field_on";
   state_->sources.borrow(exec, function, particles, bool(out.jerk));
   state_->field_on(exec, function, *indices, out);
@@ -172,6 +176,7 @@ void Gravity<Exec>::field_on(const Exec& exec, const Particles& particles, ViewR
 
 template <class Exec>
 void Gravity<Exec>::field_at(const Exec& exec, const Particles& sources, const Targets& targets, const Field& out) {
+  const detail::ProfilingRegion region("potentia::Gravity::field_at");
   const char* function = "Gravity::field_at";
   state_->sources.borrow(exec, function, sources, bool(out.jerk));
   state_->field_at(exec, function, targets, out);
@@ -179,6 +184,7 @@ void Gravity<Exec>::field_at(const Exec& exec, const Particles& sources, const T
 
 template <class Exec>
 std::int64_t Gravity<Exec>::coincident_pairs(const Exec& exec) const {
+  const detail::ProfilingRegion region("potentia::Gravity::coincident_pairs");
   return state_->coincident_pairs(exec);
 }
 
@@ -193,42 +199,50 @@ GravitySources<Exec>::GravitySources(const GravityOptions& options)
 
 template <class Exec>
 void GravitySources<Exec>::prepare(const Exec& exec, const Particles& particles) {
+  const detail::ProfilingRegion region("potentia::GravitySources::prepare");
   state_->sources.copy(exec, "GravitySources::prepare", particles);
 }
 
 template <class Exec>
 double GravitySources<Exec>::energy(const Exec& exec) {
+  const detail::ProfilingRegion region("potentia::GravitySources::energy");
   return state_->energy_and_field(exec, "GravitySources::energy", {});
 }
 
 template <class Exec>
 double GravitySources<Exec>::energy_and_field(const Exec& exec, const Field& out) {
+  const detail::ProfilingRegion region("potentia::GravitySources::energy_and_field");
   return state_->energy_and_field(exec, "GravitySources::energy_and_field", out);
 }
 
 template <class Exec>
 void GravitySources<Exec>::field(const Exec& exec, const Field& out) {
+  const detail::ProfilingRegion region("potentia::GravitySources::field");
   state_->field(exec, "GravitySources::field", out);
 }
 
 template <class Exec>
 void GravitySources<Exec>::field_on(const Exec& exec, ViewRef<Exec, const int*> indices, const Field& out) {
+  const detail::ProfilingRegion region("potentia::GravitySources::field_on");
   state_->field_on(exec, "GravitySources::field_on", *indices, out);
 }
 
 template <class Exec>
 void GravitySources<Exec>::field_at(const Exec& exec, const Targets& targets, const Field& out) {
+  const detail::ProfilingRegion region("potentia::GravitySources::field_at");
   state_->field_at(exec, "GravitySources::field_at", targets, out);
 }
 
 template <class Exec>
 void GravitySources<Exec>::regular_field(const Exec& exec, const Spheres& targets, const Field& out,
                                          const Neighbors& neighbors) {
+  const detail::ProfilingRegion region("potentia::GravitySources::regular_field");
   state_->regular_field(exec, "GravitySources::regular_field", targets, out, neighbors);
 }
 
 template <class Exec>
 std::int64_t GravitySources<Exec>::coincident_pairs(const Exec& exec) const {
+  const detail::ProfilingRegion region("potentia::GravitySources::coincident_pairs");
   return state_->coincident_pairs(exec);
 }
 

@@ -14,18 +14,19 @@ inline constexpr double smallest_s2 = 0x1p-600;
 /// For a point mass m at a distance r, these are m / r, m / r^3 and -3 / r^2.
 /// The acceleration is force * d, and the jerk is force * (u + slope * (d.u) * d).
 template <class T>
-struct Pull {
+struct PairTerms {
   T potential, force, slope;
 };
 
 /// From the inverse of the distance.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION Pull<T> point_pull(T mass, T inverse) {
+KOKKOS_FORCEINLINE_FUNCTION PairTerms<T> point_mass_terms(T mass, T inverse) {
   const T inverse2 = inverse * inverse, potential = mass * inverse;
   return {potential, potential * inverse2, -3 * inverse2};
 }
 
-/// A law keeps one number for each particle, its `soft`. It gives a pair's softened distance s2(), and then its pull().
+/// A law keeps one number for each particle, its `soft`. It gives a pair's softened distance s2(), and then its
+/// terms().
 struct Plummer {
   /// Whether the law is Newton's beyond some distance, the root of the pair's larger `soft`.
   static constexpr bool has_reach = false;
@@ -38,8 +39,8 @@ struct Plummer {
   }
 
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Pull<T> pull(T mass, T s2, T /*dx*/, T /*dy*/, T /*dz*/) {
-    return point_pull(mass, inverse_sqrt(s2));
+  KOKKOS_FORCEINLINE_FUNCTION static PairTerms<T> terms(T mass, T s2, T /*dx*/, T /*dy*/, T /*dz*/) {
+    return point_mass_terms(mass, inverse_sqrt(s2));
   }
 };
 
@@ -65,20 +66,20 @@ struct Spline {
   }
 
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Pull<T> pull(T mass, T s2, T dx, T dy, T dz) {
+  KOKKOS_FORCEINLINE_FUNCTION static PairTerms<T> terms(T mass, T s2, T dx, T dy, T dz) {
     const T r2 = dx * dx + dy * dy + dz * dz;
-    return may_be_below(r2, s2) ? spread_pull(mass, s2, r2) : Newton::pull(mass, s2, dx, dy, dz);
+    return may_be_below(r2, s2) ? spline_terms(mass, s2, r2) : Newton::terms(mass, s2, dx, dy, dz);
   }
 
  private:
 #if POTENTIA_DEVICE_CODE
   /// Lane by lane: nvcc takes over a minute to compile the polynomials for whole vectors.
   template <class S, int N>
-  KOKKOS_FORCEINLINE_FUNCTION static Pull<Simd<S, N>> spread_pull(Simd<S, N> mass, Simd<S, N> s2, Simd<S, N> r2) {
-    Pull<Simd<S, N>> all;
+  KOKKOS_FORCEINLINE_FUNCTION static PairTerms<Simd<S, N>> spline_terms(Simd<S, N> mass, Simd<S, N> s2, Simd<S, N> r2) {
+    PairTerms<Simd<S, N>> all;
     POTENTIA_UNROLL_ALL
     for (int i = 0; i < N; ++i) {
-      const Pull<S> one = spread_pull(mass[i], s2[i], r2[i]);
+      const PairTerms<S> one = spline_terms(mass[i], s2[i], r2[i]);
       all.potential.set(i, one.potential), all.force.set(i, one.force), all.slope.set(i, one.slope);
     }
     return all;
@@ -86,7 +87,7 @@ struct Spline {
 #endif
 
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Pull<T> spread_pull(T mass, T s2, T r2) {
+  KOKKOS_FORCEINLINE_FUNCTION static PairTerms<T> spline_terms(T mass, T s2, T r2) {
     using S = LaneOf<T>;
     const T inverse = inverse_sqrt(s2), inverse2 = inverse * inverse;
     const T u2 = r2 * inverse2, per_u = inverse_sqrt(u2 + S(0x1p-100)), u = u2 * per_u;
@@ -111,18 +112,18 @@ using BeyondReach = std::conditional_t<Law::has_reach, Newton, Law>;
 
 /// Adds one pair's terms to column t, where `closing` is d.u. The potential's sign is left for later.
 template <int Components, class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION void add_pull(T (&sum)[Components][N], int t, const Pull<T>& pull, T dx, T dy, T dz, T ux,
-                                          T uy, T uz, T closing) {
-  sum[0][t] += pull.potential;
+KOKKOS_FORCEINLINE_FUNCTION void add_terms(T (&sum)[Components][N], int t, const PairTerms<T>& terms, T dx, T dy, T dz,
+                                           T ux, T uy, T uz, T closing) {
+  sum[0][t] += terms.potential;
   if constexpr (Components >= with_acceleration) {
-    sum[1][t] += pull.force * dx;
-    sum[2][t] += pull.force * dy;
-    sum[3][t] += pull.force * dz;
+    sum[1][t] += terms.force * dx;
+    sum[2][t] += terms.force * dy;
+    sum[3][t] += terms.force * dz;
     if constexpr (Components >= with_jerk) {
-      const T rate = pull.slope * closing;
-      sum[4][t] += pull.force * (ux + rate * dx);
-      sum[5][t] += pull.force * (uy + rate * dy);
-      sum[6][t] += pull.force * (uz + rate * dz);
+      const T rate = terms.slope * closing;
+      sum[4][t] += terms.force * (ux + rate * dx);
+      sum[5][t] += terms.force * (uy + rate * dy);
+      sum[6][t] += terms.force * (uz + rate * dz);
     }
   }
 }
@@ -130,7 +131,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_pull(T (&sum)[Components][N], int t, const 
 template <class Law, int Components, class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION void add_pair(T (&sum)[Components][N], int t, T mass, T s2, T dx, T dy, T dz, T ux = 0,
                                           T uy = 0, T uz = 0) {
-  add_pull(sum, t, Law::pull(mass, s2, dx, dy, dz), dx, dy, dz, ux, uy, uz, dx * ux + dy * uy + dz * uz);
+  add_terms(sum, t, Law::terms(mass, s2, dx, dy, dz), dx, dy, dz, ux, uy, uz, dx * ux + dy * uy + dz * uz);
 }
 
 }  // namespace potentia::detail::gravity

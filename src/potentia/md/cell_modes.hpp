@@ -6,8 +6,11 @@
 
 namespace potentia::detail::md {
 
-/// An amount q of a mode G takes each position x, as a row, to x exp(q G). The modes are orthonormal matrices that act
-/// within the span of the periodic vectors. Strains made of them leave them as they are.
+/// A mode is a 3 x 3 matrix G that describes one way to strain the cell, such as a stretch along one axis. Straining by
+/// an amount q moves each position x, written as a row, to x exp(q G).
+///
+/// The modes are orthonormal, and strain only the periodic directions. The directions that they are built from do not
+/// turn under these strains, so one set of modes serves a whole run.
 class CellModes {
  public:
   static constexpr int most = 6;

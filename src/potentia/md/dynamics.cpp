@@ -12,21 +12,25 @@ Dynamics<Exec>::Dynamics(const Exec& exec, const EamPotential& potential, const 
 template <class Exec>
 Dynamics<Exec>::Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
                          const EamPotential& potential, const Structure& share, const DynamicsOptions& options)
-    : state_(std::in_place, std::move(processes), exec, detail::md::eam_field(exec, potential, options.precision),
-             detail::md::masses_in(potential), share, options) {}
+    : state_(detail::ProfilingRegion("potentia::Dynamics"), std::move(processes), exec,
+             detail::md::eam_field(exec, potential, options.precision), detail::md::masses_in(potential), share,
+             options) {}
 
 template <class Exec>
 Thermo Dynamics<Exec>::advance(const Exec& exec, std::int64_t steps) {
+  const detail::ProfilingRegion region("potentia::Dynamics::advance");
   return state_->advance(exec, steps);
 }
 
 template <class Exec>
 Structure Dynamics<Exec>::state(const Exec& exec) const {
+  const detail::ProfilingRegion region("potentia::Dynamics::state");
   return state_->state(exec);
 }
 
 template <class Exec>
 EamResults Dynamics<Exec>::results(const Exec& exec) {
+  const detail::ProfilingRegion region("potentia::Dynamics::results");
   return state_->results(exec);
 }
 
@@ -47,6 +51,7 @@ void Dynamics<Exec>::set_barostat(const std::optional<Barostat>& barostat) {
 
 template <class Exec>
 void Dynamics<Exec>::set_cell(const Exec& exec, const Mat3& vectors) {
+  const detail::ProfilingRegion region("potentia::Dynamics::set_cell");
   state_->set_cell(exec, vectors);
 }
 

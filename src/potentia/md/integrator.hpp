@@ -144,6 +144,7 @@ class Integrator : public Driver<Exec> {
     const double retained = thermostat_ ? std::exp(-dt_ / thermostat_->damping) : 1;
     Index last_look = step_;
     for (Index i = 1; i <= steps; ++i) {
+      const ProfilingRegion region("potentia::md::step");
       const Index step = ++step_;
       is_as_drawn_ = false;
       try {
@@ -186,6 +187,7 @@ class Integrator : public Driver<Exec> {
   }
 
   Thermo finish_step(const Exec& exec, bool has_moved) {
+    const ProfilingRegion region("potentia::md::thermo");
     Kick::Total kinetic = kick(exec, has_moved ? dt_ / 2 : 0);
     // All atoms have the same friction, and no force depends on where the centre of mass is. So it moves on its own,
     // and stopping it once gives the same atoms as stopping it on every step.

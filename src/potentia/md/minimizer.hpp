@@ -94,6 +94,7 @@ class Minimizer : public Driver<Exec> {
     is_stalled_ = false;
     try {
       for (Index i = 1; i <= most_steps && !has_converged() && !is_stalled_; ++i) {
+        const ProfilingRegion region("potentia::md::relaxation_step");
         ++steps_;
         const int index = model_.free_slot();
         const double longest = move(exec, slots_[index]);

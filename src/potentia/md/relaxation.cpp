@@ -13,11 +13,12 @@ Relaxation<Exec>::Relaxation(const Exec& exec, const EamPotential& potential, co
 template <class Exec>
 Relaxation<Exec>::Relaxation(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
                              const EamPotential& potential, const Structure& share, const RelaxOptions& options)
-    : state_(std::in_place, std::move(processes), exec, detail::md::eam_field(exec, potential, options.precision),
-             share, options) {}
+    : state_(detail::ProfilingRegion("potentia::Relaxation"), std::move(processes), exec,
+             detail::md::eam_field(exec, potential, options.precision), share, options) {}
 
 template <class Exec>
 RelaxReport Relaxation<Exec>::converge(const Exec& exec, std::int64_t most_steps) {
+  const detail::ProfilingRegion region("potentia::Relaxation::converge");
   const RelaxReport report = advance(exec, most_steps);
   if (!report.converged) detail::fail("potentia::Relaxation: ", detail::md::shortfall(report));
   return report;
@@ -25,16 +26,19 @@ RelaxReport Relaxation<Exec>::converge(const Exec& exec, std::int64_t most_steps
 
 template <class Exec>
 RelaxReport Relaxation<Exec>::advance(const Exec& exec, std::int64_t most_steps) {
+  const detail::ProfilingRegion region("potentia::Relaxation::advance");
   return state_->advance(exec, most_steps);
 }
 
 template <class Exec>
 Structure Relaxation<Exec>::state(const Exec& exec) const {
+  const detail::ProfilingRegion region("potentia::Relaxation::state");
   return state_->state(exec);
 }
 
 template <class Exec>
 EamResults Relaxation<Exec>::results(const Exec& exec) {
+  const detail::ProfilingRegion region("potentia::Relaxation::results");
   return state_->results(exec);
 }
 

@@ -48,6 +48,7 @@ class System {
 
   /// The atoms and the origin follow the cell's periodic vectors. Returns that strain.
   Strain deform(const Exec& exec, const Mat3& vectors) {
+    const ProfilingRegion region("potentia::md::deform");
     const Strain strain(cell_, {vectors, cell_.periodic});
     for_each("potentia::md::strain_atoms", exec, atoms.count, StrainAtoms{atoms.flat(atoms.x), strain});
     cell_.vectors = vectors;
@@ -65,6 +66,7 @@ class System {
 
   /// The two halves of that. Between them a driver can queue work on the forces, which then needs no wait of its own.
   void queue_forces(const Exec& exec, Wanted wanted, double longest_move) {
+    const ProfilingRegion region("potentia::md::forces");
     approach_ += 2 * longest_move;
     const bool builds = !list_is_complete(exec);
     find_forces(exec, wanted, builds);
@@ -72,6 +74,7 @@ class System {
   }
   void sum_totals(const Exec& exec, Wanted wanted) {
     if (wanted == Wanted::forces) return;
+    const ProfilingRegion region("potentia::md::totals");
     Reduction own;
     processes.attempt([&] {
       const EamTotals part = field_->totals(exec);

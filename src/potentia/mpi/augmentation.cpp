@@ -37,34 +37,40 @@ template <class Exec>
 Augmentation<Exec>::Augmentation(MPI_Comm comm, const Exec& exec, const std::vector<Pseudopotential>& species,
                                  const ProjectorAtoms& atoms, detail::Ref<Exec, const int**> miller,
                                  const ProjectorOptions& options)
-    : state_(std::in_place, comm, "Augmentation", exec, species, atoms, miller, options) {}
+    : state_(detail::ProfilingRegion("potentia::mpi::Augmentation"), comm, "Augmentation", exec, species, atoms, miller,
+             options) {}
 
 template <class Exec>
 void Augmentation<Exec>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  const detail::ProfilingRegion region("potentia::mpi::Augmentation::set_positions");
   state_->set_positions(exec, positions);
 }
 
 template <class Exec>
 void Augmentation<Exec>::density(const Exec& exec, StackRef<Exec, const double****> rho,
                                  StackRef<Exec, Complex**> density) {
+  const detail::ProfilingRegion region("potentia::mpi::Augmentation::density");
   state_->together(exec, [&](Local& part) { part.density(exec, rho, density); });
 }
 
 template <class Exec>
 void Augmentation<Exec>::d_matrices(const Exec& exec, StackRef<Exec, const Complex**> potential,
                                     StackRef<Exec, double****> d) {
+  const detail::ProfilingRegion region("potentia::mpi::Augmentation::d_matrices");
   state_->together(exec, [&](Local& part) { part.d_matrices(exec, potential, d); });
 }
 
 template <class Exec>
 void Augmentation<Exec>::forces(const Exec& exec, StackRef<Exec, const double****> rho,
                                 StackRef<Exec, const Complex**> potential, ViewRef<Exec, double**> forces) {
+  const detail::ProfilingRegion region("potentia::mpi::Augmentation::forces");
   state_->together(exec, [&](Local& part) { part.forces(exec, rho, potential, forces); });
 }
 
 template <class Exec>
 Mat3 Augmentation<Exec>::stress(const Exec& exec, StackRef<Exec, const double****> rho,
                                 StackRef<Exec, const Complex**> potential) {
+  const detail::ProfilingRegion region("potentia::mpi::Augmentation::stress");
   Mat3 result{};
   state_->together(exec, [&](Local& part) { result = part.stress(exec, rho, potential); });
   return result;
@@ -79,26 +85,31 @@ template <class Exec>
 AtomicFields<Exec>::AtomicFields(MPI_Comm comm, const Exec& exec, const std::vector<Pseudopotential>& species,
                                  const ProjectorAtoms& atoms, detail::Ref<Exec, const int**> miller,
                                  const ProjectorOptions& options)
-    : state_(std::in_place, comm, "AtomicFields", exec, species, atoms, miller, options) {}
+    : state_(detail::ProfilingRegion("potentia::mpi::AtomicFields"), comm, "AtomicFields", exec, species, atoms, miller,
+             options) {}
 
 template <class Exec>
 void AtomicFields<Exec>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  const detail::ProfilingRegion region("potentia::mpi::AtomicFields::set_positions");
   state_->set_positions(exec, positions);
 }
 
 template <class Exec>
 void AtomicFields<Exec>::values(const Exec& exec, AtomicField field, ViewRef<Exec, Complex*> values) {
+  const detail::ProfilingRegion region("potentia::mpi::AtomicFields::values");
   state_->together(exec, [&](Local& part) { part.values(exec, field, values); });
 }
 
 template <class Exec>
 void AtomicFields<Exec>::forces(const Exec& exec, AtomicField field, ViewRef<Exec, const Complex*> partner,
                                 ViewRef<Exec, double**> forces) {
+  const detail::ProfilingRegion region("potentia::mpi::AtomicFields::forces");
   state_->together(exec, [&](Local& part) { part.forces(exec, field, partner, forces); });
 }
 
 template <class Exec>
 Mat3 AtomicFields<Exec>::stress(const Exec& exec, AtomicField field, ViewRef<Exec, const Complex*> partner) {
+  const detail::ProfilingRegion region("potentia::mpi::AtomicFields::stress");
   Mat3 result{};
   state_->together(exec, [&](Local& part) { result = part.stress(exec, field, partner); });
   return result;

@@ -1,5 +1,7 @@
 #include <potentia/mpi/communicator.hpp>
 
+#include <Kokkos_Macros.hpp>
+
 #include <cstdlib>
 #include <type_traits>
 
@@ -155,8 +157,10 @@ void Communicator::finish() {
 bool mpi_is_gpu_aware() {
   for (const char* name : {"POTENTIA_GPU_AWARE_MPI", "MPICH_GPU_SUPPORT_ENABLED"})
     if (const char* value = std::getenv(name)) return std::strcmp(value, "1") == 0;
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+#if defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
   return MPIX_Query_cuda_support() == 1;
+#elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT
+  return MPIX_Query_rocm_support() == 1;
 #else
   return false;
 #endif

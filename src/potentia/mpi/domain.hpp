@@ -56,6 +56,7 @@ class Domain {
 
   /// Takes each atom to its owner, and makes the ghosts anew.
   void regroup(const Exec& exec) {
+    const ProfilingRegion region("potentia::mpi::regroup");
     if (std::exchange(divided_, cell_.vectors) != cell_.vectors) divide_space(exec);
     migrate(exec);
     const auto ends = halo_.select(exec, links_.size(), gathered_.size() - interior_,
@@ -169,6 +170,7 @@ class Domain {
 
   /// Leaves the atoms that now belong here in `gathered_`, and their fields in that order.
   void migrate(const Exec& exec) {
+    const ProfilingRegion region("potentia::mpi::migrate");
     for_each("potentia::mpi::find_owners", exec, atoms_.count, FindOwners{space_.bricks, local_atoms()});
     send_leavers(exec);
     interior_ = moving_.select(exec, 2, atoms_.count + arrivals_.size(),

@@ -43,6 +43,7 @@ namespace mpi {
 template <class Exec>
 EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
                         EamPrecision precision) {
+  const detail::ProfilingRegion region("potentia::mpi::evaluate_eam");
   detail::mpi::Ranks<Exec> ranks(comm);
   EamResults results;
   ranks.together([&] {

@@ -98,6 +98,7 @@ struct RingState {
   /// Calls visit(sources) for the blocks of the `steps - 1` ranks before this one. Only particles with mass travel.
   template <class Visit>
   void go_round(const Exec& exec, const Particles& given, const Visit& visit) {
+    const ProfilingRegion region("potentia::mpi::ring");
     massive.select(exec, 1, length(*given.mass), HasMass{*given.mass});
     for_each("potentia::mpi::pack_sources", exec, massive.size(),
              PackRing{massive.items(), *given.mass, *given.softening, *given.position, *given.velocity,
@@ -168,6 +169,7 @@ Gravity<Exec>::Gravity(MPI_Comm comm, const GravityOptions& options) : state_(st
 
 template <class Exec>
 double Gravity<Exec>::energy(const Exec& exec, const Particles& own) {
+  const detail::ProfilingRegion region("potentia::mpi::Gravity::energy");
   double result = 0;
   state_->comm.together([&] { result = state_->energy(exec, own); });
   return result;
@@ -175,6 +177,7 @@ double Gravity<Exec>::energy(const Exec& exec, const Particles& own) {
 
 template <class Exec>
 void Gravity<Exec>::field(const Exec& exec, const Particles& own, const Field& out) {
+  const detail::ProfilingRegion region("potentia::mpi::Gravity::field");
   state_->comm.together([&] { state_->field(exec, own, out); });
 }
 

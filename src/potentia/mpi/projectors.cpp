@@ -33,6 +33,7 @@ Projectors<Exec, Real>::Projectors(MPI_Comm comm, const Exec& exec, const Projec
                                    const ProjectorAtoms& atoms, const Vec3& k, detail::Ref<Exec, const int**> miller,
                                    const ProjectorOptions& options)
     : state_(std::in_place, comm) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors");
   auto& s = *state_;
   s.comm.together([&] {
     s.local.emplace(exec, tables, atoms, k, miller, options);
@@ -45,23 +46,27 @@ Projectors<Exec, Real>::Projectors(MPI_Comm comm, const Exec& exec, const Projec
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::set_k_point");
   state_->together(exec, [&](Local& part) { part.set_k_point(exec, k, miller); });
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::project(const Exec& exec, ViewRef<Exec, const Complex**> psi,
                                      ViewRef<Exec, Complex**> beta_psi) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::project");
   state_->together(exec, [&](Local& part) { part.project(exec, psi, beta_psi); });
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
                                    typename Local::Matrices d) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::apply");
   state_->together(exec, [&](Local& part) { part.apply(exec, psi, h_psi, d); });
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::set_positions");
   state_->set_positions(exec, positions);
 }
 
@@ -69,23 +74,27 @@ template <class Exec, class Real>
 void Projectors<Exec, Real>::apply_h_and_s(const Exec& exec, ViewRef<Exec, const Complex**> psi,
                                            ViewRef<Exec, Complex**> h_psi, ViewRef<Exec, Complex**> s_psi,
                                            typename Local::Matrices d, typename Local::Matrices q) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::apply_h_and_s");
   state_->together(exec, [&](Local& part) { part.apply_h_and_s(exec, psi, h_psi, s_psi, d, q); });
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::density_matrix(const Exec& exec, ViewRef<Exec, const Complex**> psi,
                                             ViewRef<Exec, const double*> occupations, StackRef<Exec, double****> rho) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::density_matrix");
   state_->together(exec, [&](Local& part) { part.density_matrix(exec, psi, occupations, rho); });
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::forces(const Exec& exec, const typename Local::Bands& bands,
                                     ViewRef<Exec, double**> forces) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::forces");
   state_->together(exec, [&](Local& part) { part.forces(exec, bands, forces); });
 }
 
 template <class Exec, class Real>
 Mat3 Projectors<Exec, Real>::stress(const Exec& exec, const typename Local::Bands& bands) {
+  const detail::ProfilingRegion region("potentia::mpi::Projectors::stress");
   Mat3 result{};
   state_->together(exec, [&](Local& part) { result = part.stress(exec, bands); });
   return result;

@@ -24,6 +24,7 @@ class Transfer {
   /// Each of the route's elements is `width` values.
   template <class T>
   void start(const Exec& exec, const Route& route, const T* from, T* to, Index width = 1) {
+    const ProfilingRegion region("potentia::mpi::start_exchange");
     const std::size_t bytes = width * sizeof(T);
     to_ = to;
     received_ = route.received() * bytes;
@@ -41,6 +42,7 @@ class Transfer {
 
   /// Work that is queued afterwards sees the arrivals.
   void finish(const Exec& exec) {
+    const ProfilingRegion region("potentia::mpi::finish_exchange");
     comm_.finish();
     if (!direct_) copy_bytes<Own, PinnedSpace>(exec, to_, inbox_.data(), received_);
   }
@@ -48,6 +50,7 @@ class Transfer {
   /// In place, over all ranks.
   template <class T>
   void sum(const Exec& exec, Span<T> values) {
+    const ProfilingRegion region("potentia::mpi::sum");
     const std::size_t bytes = values.size() * sizeof(T);
     reserve(exec, bytes, 0);
     if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), values.data(), bytes);

@@ -42,16 +42,6 @@ struct CountBuckets {
   }
 };
 
-/// A scan that turns counts into starts, in place.
-struct StartBuckets {
-  Span<int> counts;
-  KOKKOS_FUNCTION void operator()(Index bucket, int& before, bool is_final) const {
-    const int count = counts(bucket);
-    if (is_final) counts(bucket) = before;
-    before += count;
-  }
-};
-
 struct FillBuckets {
   Span<const int> bucket_of, arrival, starts;
   Span<int> members;

@@ -55,7 +55,7 @@ struct NeighborListState {
   Buffer<Exec, int> atom_of_slot{"potentia::neighbors::atom_of_slot"};
   Buffer<Exec, int> members{"potentia::neighbors::bucket_members"};
   Buffer<Exec, BinRow> row_of{"potentia::neighbors::bin_rows"};
-  std::conditional_t<on_host<Exec>, HalfList<Exec>, FullList<Exec>> list;
+  std::conditional_t<vector_form<Exec>, HalfList<Exec>, FullList<Exec>> list;
 
   NeighborListState(double cutoff_, double skin_) : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)) {
     if (!(cutoff > 0 && skin >= 0 && range < 1e100))
@@ -102,6 +102,7 @@ struct NeighborListState {
   }
 
   Displacements displacements(const Exec& exec, const Positions& x, const Strain& strain) const {
+    const ProfilingRegion region("potentia::neighbors::displacements");
     return reduce<Displacements>("potentia::neighbors::displacements", exec, atoms,
                                  MeasureDisplacements{x, *built_at, strain});
   }
@@ -126,6 +127,7 @@ struct NeighborListState {
   }
 
   BinGrid sort_atoms(const Exec& exec, const Positions& x) {
+    const ProfilingRegion region("potentia::neighbors::binning");
     const auto bounds =
         reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(frame))});
     bounds.refuse_outside();
@@ -138,8 +140,8 @@ struct NeighborListState {
         "potentia::neighbors::count_buckets", exec, atoms,
         CountBuckets{x, grid, built_at.resize(exec, 3 * atoms), wraps.resize(exec, 3 * atoms),
                      bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0),
-                     row_of.resize(exec, on_host<Exec> ? atoms : 0)}));
-    Kokkos::parallel_scan("potentia::neighbors::start_buckets", range_of(exec, starts.size()), StartBuckets{*starts});
+                     row_of.resize(exec, vector_form<Exec> ? atoms : 0)}));
+    exclusive_scan("potentia::neighbors::start_buckets", exec, *starts);
     for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, *members});
     if (const Index padded = 3 * atoms + Search::spare; sorted.size() != padded) sorted.fill(exec, padded, 0);
     for_each("potentia::neighbors::assign_slots", exec, atoms,
@@ -149,6 +151,7 @@ struct NeighborListState {
   }
 
   void build(const Exec& exec, const Positions& x) {
+    const ProfilingRegion region("potentia::neighbors::build");
     if (!images_are_current) list_images(exec);
     if (atoms > Index{1} << image_shift)
       fail("potentia::NeighborList: there are ", atoms, " atoms; with ", images.size(),
@@ -193,6 +196,7 @@ void NeighborList<Exec>::deform(const Cell& cell) {
 
 template <class Exec>
 bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, std::optional<std::int64_t> owned) {
+  const detail::ProfilingRegion region("potentia::NeighborList::update");
   using namespace detail;
   using namespace detail::neighbors;
   auto& s = *state_;

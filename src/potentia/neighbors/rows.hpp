@@ -51,17 +51,17 @@ struct NeighborRows {
     return slot / atoms_per_warp * atoms_per_warp * capacity + slot % atoms_per_warp * device_lanes_per_atom;
   }
 
-  template <bool OnHost>
+  template <bool VectorForm>
   KOKKOS_FORCEINLINE_FUNCTION NeighborRow row(Index slot) const {
     if (kind == sorted) {
-      if constexpr (OnHost) return {entries.data() + packed[slot].first, packed[slot].count, 1, 1};
+      if constexpr (VectorForm) return {entries.data() + packed[slot].first, packed[slot].count, 1, 1};
       return {entries.data() + interleaved_start(slot, capacity), counts(slot), device_warp_size, 1};
     }
     const Index begin = kind == padded ? 0 : offsets(slot);
     const Index end = kind == padded ? counts(slot) : offsets(slot + 1);
     if (begin < 0 || end < begin || end > capacity || end - begin > INT32_MAX) return {nullptr, -1, 0, 0};
     return {entries.data() + slot * row_stride + begin * entry_stride, static_cast<int>(end - begin),
-            (OnHost ? 1 : device_lanes_per_atom) * entry_stride, entry_stride};
+            (VectorForm ? 1 : device_lanes_per_atom) * entry_stride, entry_stride};
   }
 
   /// On the host, whether any of a row's entries has image bits.

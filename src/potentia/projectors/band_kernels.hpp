@@ -91,7 +91,7 @@ struct StoreProjections {
 /// One team per atom: its part of a derivative of the energy, times `sign`.
 template <class Exec, class Real>
 struct EnergyDerivative {
-  static constexpr int threads = on_host<Exec> ? 1 : 256;
+  static constexpr int threads = vector_form<Exec> ? 1 : 256;
   Projections<Real> derivative, weighted;
   Span<const AtomRows> atoms;
   Index first_row;

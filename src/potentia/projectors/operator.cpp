@@ -11,6 +11,7 @@ Projectors<Exec, Real>::Projectors(const Exec& exec, const ProjectorTables<Exec>
                                    const Vec3& k, detail::Ref<Exec, const int**> miller,
                                    const ProjectorOptions& options)
     : state_(std::in_place) {
+  const detail::ProfilingRegion region("potentia::Projectors");
   if (options.workspace_bytes < 0) detail::fail("potentia::Projectors: workspace_bytes is ", options.workspace_bytes);
   if (options.spinors && options.gamma_half_sphere)
     detail::fail("potentia::Projectors: spinors need the whole sphere of G-vectors");
@@ -22,6 +23,7 @@ Projectors<Exec, Real>::Projectors(const Exec& exec, const ProjectorTables<Exec>
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::set_k_point(const Exec& exec, const Vec3& k, ViewRef<Exec, const int**> miller) {
+  const detail::ProfilingRegion region("potentia::Projectors::set_k_point");
   using namespace detail;
   using namespace detail::projectors;
   auto& s = *state_;
@@ -48,6 +50,7 @@ void Projectors<Exec, Real>::set_k_point(const Exec& exec, const Vec3& k, ViewRe
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::set_positions(const Exec& exec, const std::vector<Vec3>& positions) {
+  const detail::ProfilingRegion region("potentia::Projectors::set_positions");
   state_->set_positions(exec, positions);
   state_->holds_beta = false;
 }
@@ -69,38 +72,45 @@ const std::vector<std::int64_t>& Projectors<Exec, Real>::first_rows() const {
 
 template <class Exec, class Real>
 auto Projectors<Exec, Real>::d_matrices(const Exec& exec) -> SpeciesMatrices {
+  const detail::ProfilingRegion region("potentia::Projectors::d_matrices");
   return state_->species_matrices(exec, state_->d);
 }
 
 template <class Exec, class Real>
 auto Projectors<Exec, Real>::q_matrices(const Exec& exec) -> SpeciesMatrices {
+  const detail::ProfilingRegion region("potentia::Projectors::q_matrices");
   return state_->species_matrices(exec, state_->q);
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::spin_blocks(const Exec& exec, StackRef<Exec, const double****> d,
                                          ViewRef<Exec, Kokkos::complex<double>***> blocks) {
+  const detail::ProfilingRegion region("potentia::Projectors::spin_blocks");
   state_->spin_blocks(exec, *d, *blocks);
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::values(const Exec& exec, ViewRef<Exec, Complex**> beta) {
+  const detail::ProfilingRegion region("potentia::Projectors::values");
   state_->generate_all(exec, "Projectors::values", {}, *beta);
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::gradient(const Exec& exec, int axis, ViewRef<Exec, Complex**> beta) {
+  const detail::ProfilingRegion region("potentia::Projectors::gradient");
   state_->generate_all(exec, "Projectors::gradient", {TableKind::gradient, axis}, *beta);
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::strain_derivative(const Exec& exec, int mu, int nu, ViewRef<Exec, Complex**> beta) {
+  const detail::ProfilingRegion region("potentia::Projectors::strain_derivative");
   state_->generate_all(exec, "Projectors::strain_derivative", {TableKind::strain, mu, nu}, *beta);
 }
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::project(const Exec& exec, ViewRef<Exec, const Complex**> psi,
                                      ViewRef<Exec, Complex**> beta_psi) {
+  const detail::ProfilingRegion region("potentia::Projectors::project");
   auto& s = *state_;
   const char* function = "Projectors::project";
   const Index bands = length(*psi);
@@ -116,6 +126,7 @@ void Projectors<Exec, Real>::project(const Exec& exec, ViewRef<Exec, const Compl
 template <class Exec, class Real>
 void Projectors<Exec, Real>::apply(const Exec& exec, ViewRef<Exec, const Complex**> psi, ViewRef<Exec, Complex**> h_psi,
                                    Matrices d) {
+  const detail::ProfilingRegion region("potentia::Projectors::apply");
   auto& s = *state_;
   const char* function = "Projectors::apply";
   const auto waves = s.checked(exec, function, *psi);
@@ -133,6 +144,7 @@ template <class Exec, class Real>
 void Projectors<Exec, Real>::apply_h_and_s(const Exec& exec, ViewRef<Exec, const Complex**> psi,
                                            ViewRef<Exec, Complex**> h_psi, ViewRef<Exec, Complex**> s_psi, Matrices d,
                                            Matrices q) {
+  const detail::ProfilingRegion region("potentia::Projectors::apply_h_and_s");
   auto& s = *state_;
   const char* function = "Projectors::apply_h_and_s";
   const auto waves = s.checked(exec, function, *psi);
@@ -155,6 +167,7 @@ void Projectors<Exec, Real>::apply_h_and_s(const Exec& exec, ViewRef<Exec, const
 template <class Exec, class Real>
 void Projectors<Exec, Real>::density_matrix(const Exec& exec, ViewRef<Exec, const Complex**> psi,
                                             ViewRef<Exec, const double*> occupations, StackRef<Exec, double****> rho) {
+  const detail::ProfilingRegion region("potentia::Projectors::density_matrix");
   using namespace detail;
   using namespace detail::projectors;
   auto& s = *state_;
@@ -177,6 +190,7 @@ void Projectors<Exec, Real>::density_matrix(const Exec& exec, ViewRef<Exec, cons
 
 template <class Exec, class Real>
 void Projectors<Exec, Real>::forces(const Exec& exec, const Bands& bands, ViewRef<Exec, double**> forces) {
+  const detail::ProfilingRegion region("potentia::Projectors::forces");
   constexpr auto by = TableKind::gradient;
   detail::require_shape("Projectors::forces", "forces", *forces, {state_->atom_count(), 3});
   state_->differentiate(exec, "Projectors::forces", bands, {{by, 0}, {by, 1}, {by, 2}}, -1, *forces);
@@ -184,6 +198,7 @@ void Projectors<Exec, Real>::forces(const Exec& exec, const Bands& bands, ViewRe
 
 template <class Exec, class Real>
 Mat3 Projectors<Exec, Real>::stress(const Exec& exec, const Bands& bands) {
+  const detail::ProfilingRegion region("potentia::Projectors::stress");
   constexpr auto by = TableKind::strain;
   auto& s = *state_;
   const auto per_atom = detail::row_major(s.atom_stresses.resize(exec, 9 * s.atom_count()).data(), s.atom_count(), 9);

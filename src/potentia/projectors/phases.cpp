@@ -138,7 +138,7 @@ void apply_phases(const Exec& exec, const PhaseArguments<Real>& arguments) {
   if (size == 0) return;
   if (arguments.table.stride(1) != 1 || arguments.beta.stride(1) != 1) {
     for_each(label, exec, atoms * size, StridedPhases<Real>{{arguments}});
-  } else if constexpr (on_host<Exec>) {
+  } else if constexpr (vector_form<Exec>) {
     constexpr std::size_t fits_the_caches = std::size_t{32} << 20;
     const HostPhases<Real, false> cached{arguments};
     // Kokkos may be built with complex numbers that are aligned only to their parts. Those never start a cache line.
@@ -168,6 +168,7 @@ struct ProjectorLayoutState {
 
 template <class Exec>
 ProjectorPhases<Exec>::ProjectorPhases(const Exec& exec, detail::Ref<Exec, const int**> atoms) : state_(std::in_place) {
+  const detail::ProfilingRegion region("potentia::ProjectorPhases");
   using namespace detail;
   using namespace detail::projectors;
   const Index columns = length(*atoms, 1);
@@ -198,6 +199,7 @@ template <class Real>
 void ProjectorPhases<Exec>::run(const Exec& exec, ViewRef<Exec, const Kokkos::complex<Real>**> table,
                                 ViewRef<Exec, const double**> gk, ViewRef<Exec, const double**> positions,
                                 ViewRef<Exec, Kokkos::complex<Real>**> beta) const {
+  const detail::ProfilingRegion region("potentia::ProjectorPhases::apply");
   using namespace detail;
   using namespace detail::projectors;
   const char* function = "ProjectorPhases::apply";

@@ -52,6 +52,7 @@ struct ProjectorsState : AtomSet<Exec> {
   /// The chunk's rows of beta, for as many G-vectors from `first` on as it has columns.
   void generate(const Exec& exec, const Waves& types, const AtomChunk& chunk, Index first,
                 const Array<Complex**>& beta) const {
+    const ProfilingRegion region("potentia::projectors::beta");
     const Index count = length(beta, 1);
     apply_phases<Exec, Real>(
         exec, {atoms_of(chunk), slab_of(types, first, count), row_major(gk.data() + 3 * first, count, 3),
@@ -156,6 +157,7 @@ struct ProjectorsState : AtomSet<Exec> {
 
   /// Fills the chunk's projections with <beta|psi>, for the wanted kind of beta.
   void project(const Exec& exec, TableKind wanted, const Work& work, const Waves& psi) {
+    const ProfilingRegion region("potentia::projectors::beta_psi");
     const Index bands = length(psi);
     const Waves types = table(exec, wanted);
     for_each_slab(work, [&](Index first, const Array<Complex**>& beta) {
@@ -183,6 +185,7 @@ struct ProjectorsState : AtomSet<Exec> {
 
   /// Adds beta times the matrices times the chunk's projections to `sum`.
   void add_back(const Exec& exec, const Work& work, const AtomMatrices& matrices, const Array<Complex**>& sum) {
+    const ProfilingRegion region("potentia::projectors::add_beta");
     weight(exec, work, length(sum), matrices);
     for_each_slab(work, [&](Index first, const Array<Complex**>& beta) {
       if (work.slab < size) generate(exec, table(exec, {}), work, first, beta);  // else it is still there

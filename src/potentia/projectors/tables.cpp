@@ -22,6 +22,7 @@ inline RadialFunctions projector_functions(const Pseudopotential& species, Quadr
 template <class Exec>
 ProjectorTables<Exec>::ProjectorTables(const Exec& exec, const std::vector<Pseudopotential>& species, double cutoff,
                                        Quadrature quadrature) {
+  const detail::ProfilingRegion region("potentia::ProjectorTables");
   using namespace detail;
   using namespace detail::projectors;
   if (!(cutoff >= 0 && cutoff <= largest_cutoff))

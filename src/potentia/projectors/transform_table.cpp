@@ -38,6 +38,7 @@ void transform_set(const Exec& exec, const RadialFunctions& set, Quadrature quad
 template <class Exec>
 void TransformTable<Exec>::build(const Exec& exec, const std::vector<RadialFunctions>& sets, Quadrature quadrature,
                                  double largest_q, Index steps) {
+  const ProfilingRegion region("potentia::projectors::radial_tables");
   functions_ = 0;
   for (const RadialFunctions& set : sets) functions_ += static_cast<Index>(set.functions.size());
   steps_ = steps;

@@ -151,7 +151,8 @@ struct BesselTransformState {
 template <class Exec>
 BesselTransform<Exec>::BesselTransform(const Exec& exec, detail::Ref<Exec, const double*> r, int power,
                                        Quadrature quadrature, detail::Ref<Exec, const double*> rab)
-    : state_(std::in_place, exec, r) {
+    : state_(detail::ProfilingRegion("potentia::BesselTransform"), exec, r) {
+  const detail::ProfilingRegion region("potentia::BesselTransform");
   using namespace detail;
   if (power < 0 || power > 2) fail("potentia::BesselTransform: power is ", power, ", expected 0, 1 or 2");
   if (quadrature == Quadrature::sirius) {
@@ -168,12 +169,14 @@ BesselTransform<Exec>::BesselTransform(const Exec& exec, detail::Ref<Exec, const
 template <class Exec>
 void BesselTransform<Exec>::values(const Exec& exec, int l, ViewRef<Exec, const double**> f,
                                    ViewRef<Exec, const double*> q, ViewRef<Exec, double**> out) {
+  const detail::ProfilingRegion region("potentia::BesselTransform::values");
   state_->run(exec, "BesselTransform::values", l, false, *f, *q, *out);
 }
 
 template <class Exec>
 void BesselTransform<Exec>::derivatives(const Exec& exec, int l, ViewRef<Exec, const double**> f,
                                         ViewRef<Exec, const double*> q, ViewRef<Exec, double**> out) {
+  const detail::ProfilingRegion region("potentia::BesselTransform::derivatives");
   state_->run(exec, "BesselTransform::derivatives", l, true, *f, *q, *out);
 }
 

@@ -44,9 +44,9 @@ template <class Exec>
 void integrate_directly(const Exec& exec, Index count, const DirectProducts<Exec>& kernel) {
   const char* label = "potentia::radial::direct";
   if (count < 800)
-    for_each_team<on_host<Exec> ? 1 : 256>(label, exec, count, kernel);
+    for_each_team<vector_form<Exec> ? 1 : 256>(label, exec, count, kernel);
   else
-    for_each_team<on_host<Exec> ? 1 : 64>(label, exec, count, kernel);
+    for_each_team<vector_form<Exec> ? 1 : 64>(label, exec, count, kernel);
 }
 
 }  // namespace potentia::detail::radial

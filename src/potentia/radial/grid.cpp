@@ -96,6 +96,7 @@ struct EvaluateSplines {
 
 template <class Exec>
 RadialGrid<Exec>::RadialGrid(const Exec& exec, detail::Ref<Exec, const double*> x) : state_(std::in_place) {
+  const detail::ProfilingRegion region("potentia::RadialGrid");
   using namespace detail;
   using namespace detail::radial;
   const std::vector<double> points = to_host(exec, *x);
@@ -115,6 +116,7 @@ Kokkos::View<const double*, typename Exec::memory_space> RadialGrid<Exec>::point
 template <class Exec>
 void RadialGrid<Exec>::spline(const Exec& exec, ViewRef<Exec, const double**> values,
                               ViewRef<Exec, double***> coefficients) const {
+  const detail::ProfilingRegion region("potentia::RadialGrid::spline");
   using namespace detail;
   using namespace detail::radial;
   const Index functions = length(*values);
@@ -126,6 +128,7 @@ void RadialGrid<Exec>::spline(const Exec& exec, ViewRef<Exec, const double**> va
 template <class Exec>
 void RadialGrid<Exec>::evaluate(const Exec& exec, ViewRef<Exec, const double***> coefficients,
                                 ViewRef<Exec, const double*> r, ViewRef<Exec, double**> out, int derivative) const {
+  const detail::ProfilingRegion region("potentia::RadialGrid::evaluate");
   using namespace detail;
   using namespace detail::radial;
   const Index functions = length(*coefficients);

@@ -73,7 +73,7 @@ struct RadialBlock {
 /// Writes the folded rows out, for a matrix product.
 template <class Exec, class Rows>
 struct StoreFolded {
-  static constexpr int run = on_host<Exec> ? 1024 : 1;
+  static constexpr int run = vector_form<Exec> ? 1024 : 1;
   Rows rows;
   Span<double> folded;
   Index points;
@@ -84,7 +84,7 @@ struct StoreFolded {
     const Index n = points;
     const auto row = rows.row(flat / runs);
     double* to = folded.data() + 4 * n * (flat / runs);
-    if constexpr (on_host<Exec>) {
+    if constexpr (vector_form<Exec>) {
       const Index end = lesser(begin + run, n);
       POTENTIA_SIMD
       for (Index i = begin; i < end; ++i) row.get(i, to[i], to[n + i], to[2 * n + i], to[3 * n + i]);

@@ -114,7 +114,7 @@ struct RadialPlanState {
       offsets.assign(exec, at);
       return;
     }
-    constexpr int largest_group = on_host<Exec> ? 128 : 16;
+    constexpr int largest_group = vector_form<Exec> ? 128 : 16;
     std::vector<int> order(entries), partner(entries);
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
@@ -126,7 +126,7 @@ struct RadialPlanState {
       ++runs.back().end;
       partner[e] = streamed[order[e]];
     }
-    if (on_host<Exec>) tile_starts.assign(exec, form_tiles(runs, partner));
+    if (vector_form<Exec>) tile_starts.assign(exec, form_tiles(runs, partner));
     groups.assign(exec, runs);
     partners.assign(exec, partner);
     places.assign(exec, order);
@@ -145,6 +145,7 @@ struct RadialPlanState {
   /// All products, as sums[held][streamed].
   template <class Rows>
   void multiply_all(const Exec& exec, const Rows& rows, Index held, const Cubics& other, Index streamed) {
+    const ProfilingRegion region("potentia::radial::matrix_product");
     using Store = StoreFolded<Exec, Rows>;
     const Index depth = 4 * points;
     for_each("potentia::radial::fold", exec, held * ceil_div(points, Store::run),
@@ -161,8 +162,9 @@ struct RadialPlanState {
       for_each("potentia::radial::pick", exec, entries, PickProducts{*sums, *offsets, result});
       return;
     }
+    const ProfilingRegion region("potentia::radial::team_reduction");
     const char* label = "potentia::radial::block_products";
-    if constexpr (on_host<Exec>) {
+    if constexpr (vector_form<Exec>) {
       const Index blocks = ceil_div(points - 1, TileProducts<Rows>::points);
       for_each_uneven(
           label, exec, blocks * (tile_starts.size() - 1),
@@ -182,7 +184,8 @@ struct RadialPlanState {
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, int power)
-    : state_(std::in_place, exec, "InnerProducts", detail::radial::segments_of(exec, grid), power) {}
+    : state_(detail::ProfilingRegion("potentia::InnerProducts"), exec, "InnerProducts",
+             detail::radial::segments_of(exec, grid), power) {}
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, detail::Ref<Exec, const int**> pairs,
@@ -192,7 +195,8 @@ InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& gri
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const detail::radial::Segments& segments,
                                    detail::Ref<Exec, const int**> pairs, int power, RadialMethod method)
-    : state_(std::in_place, exec, "InnerProducts", segments, power) {
+    : state_(detail::ProfilingRegion("potentia::InnerProducts"), exec, "InnerProducts", segments, power) {
+  const detail::ProfilingRegion region("potentia::InnerProducts");
   auto& plan = *state_;
   const auto list = detail::radial::read_list(exec, "InnerProducts", "pairs", *pairs, 2);
   for (int side = 0; side < 2; ++side) plan.needed[side] = detail::radial::reach(list[side]);
@@ -206,6 +210,7 @@ InnerProducts<Exec>::InnerProducts(const Exec& exec, const detail::radial::Segme
 template <class Exec>
 void InnerProducts<Exec>::listed(const Exec& exec, ViewRef<Exec, const double***> f, ViewRef<Exec, const double***> g,
                                  ViewRef<Exec, double*> result) {
+  const detail::ProfilingRegion region("potentia::InnerProducts::listed");
   using namespace detail;
   using namespace detail::radial;
   auto& plan = *state_;
@@ -223,6 +228,7 @@ void InnerProducts<Exec>::listed(const Exec& exec, ViewRef<Exec, const double***
 template <class Exec>
 void InnerProducts<Exec>::all(const Exec& exec, ViewRef<Exec, const double***> f, ViewRef<Exec, const double***> g,
                               ViewRef<Exec, double**> result) {
+  const detail::ProfilingRegion region("potentia::InnerProducts::all");
   using namespace detail;
   using namespace detail::radial;
   auto& plan = *state_;
@@ -250,7 +256,9 @@ RadialMethod InnerProducts<Exec>::method() const {
 template <class Exec>
 PotentialIntegrals<Exec>::PotentialIntegrals(const Exec& exec, const RadialGrid<Exec>& grid,
                                              detail::Ref<Exec, const int**> triples, int power, RadialMethod method)
-    : state_(std::in_place, exec, "PotentialIntegrals", detail::radial::segments_of(exec, grid), power) {
+    : state_(detail::ProfilingRegion("potentia::PotentialIntegrals"), exec, "PotentialIntegrals",
+             detail::radial::segments_of(exec, grid), power) {
+  const detail::ProfilingRegion region("potentia::PotentialIntegrals");
   using namespace detail;
   using namespace detail::radial;
   auto& plan = *state_;
@@ -273,6 +281,7 @@ PotentialIntegrals<Exec>::PotentialIntegrals(const Exec& exec, const RadialGrid<
 template <class Exec>
 void PotentialIntegrals<Exec>::compute(const Exec& exec, ViewRef<Exec, const double****> u,
                                        ViewRef<Exec, const double****> v, ViewRef<Exec, double**> result) {
+  const detail::ProfilingRegion region("potentia::PotentialIntegrals::compute");
   using namespace detail;
   using namespace detail::radial;
   using Kokkos::ALL;

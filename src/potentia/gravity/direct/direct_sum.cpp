@@ -94,15 +94,17 @@ void DirectSum<Exec>::sum_field(const Exec& exec, const SumArguments& a, bool ti
 
 template <class Exec>
 void DirectSum<Exec>::field(const Exec& exec, const Request& request) {
+  const ProfilingRegion region("potentia::gravity::direct_sum");
   constexpr Index fewest_tiled_targets = on_host<Exec> ? 512 : 4096;
   const Index n = request.targets.bodies.count();
-  const bool tiled = n >= fewest_tiled_targets;
+  const bool can_sort = greater(n, request.sources.bodies.count()) <= INT32_MAX;
+  const bool tiled = can_sort && n >= fewest_tiled_targets;
   SumArguments a = prepare(exec, request, tiled);
   counts_per_pair_ = 1;
   a.target_order = {{}, n};
   if (tiled) {
     a.target_order = request.kind == TargetKind::all
-                         ? Order{a.source_order.keys, n}
+                         ? Order{a.source_order.items, n}
                          : target_ordering_.along_curve(exec, a.targets, request.targets.summary.box);
     a.target_tiles = measure_tiles(exec, a.targets, a.target_order, target_tiles_);
   }
@@ -114,6 +116,7 @@ void DirectSum<Exec>::field(const Exec& exec, const Request& request) {
 
 template <class Exec>
 double DirectSum<Exec>::pair_sum(const Exec& exec, const Request& request) {
+  const ProfilingRegion region("potentia::gravity::direct_sum");
   SumArguments a = prepare(exec, request, true);
   counts_per_pair_ = 2;
   a.target_order = a.source_order;

@@ -1,7 +1,6 @@
 // Orders particles along a Hilbert curve, with the massless ones last, and cuts that order into compact tiles.
 #pragma once
 
-#include <potentia/core/buffer.hpp>
 #include <potentia/core/sort.hpp>
 #include <potentia/gravity/bodies.hpp>
 
@@ -26,37 +25,37 @@ KOKKOS_INLINE_FUNCTION std::uint64_t hilbert_key(std::uint32_t (&cell)[3]) {
   return key;
 }
 
-/// Gives each particle its key. The top bit marks the massless.
-struct MakeKeys {
+/// The two words of a particle's key. The top bit marks the massless.
+struct HilbertWords {
   Bodies bodies;
   double low[3], cells_per_length;
-  Span<KeyedIndex> keys;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
+  KOKKOS_FUNCTION std::uint32_t operator()(Index i, int word) const {
     const Index row = bodies.row(i);
     std::uint32_t cell[3];
     for (int c = 0; c < 3; ++c)
       cell[c] = static_cast<std::uint32_t>((bodies.position(row, c) * bodies.per_length - low[c]) * cells_per_length);
-    keys(i) = {hilbert_key(cell) | (bodies.mass_of(row) > 0 ? 0 : std::uint64_t{1} << 63), i};
+    const std::uint64_t key = hilbert_key(cell) | (bodies.mass_of(row) > 0 ? 0 : std::uint64_t{1} << 63);
+    return static_cast<std::uint32_t>(word == 0 ? key >> 32 : key);
   }
 };
 
 /// A scan that lists the particles with mass, in the caller's order.
 struct ListMassive {
   Bodies bodies;
-  Span<KeyedIndex> keys;
+  Span<std::uint64_t> items;
   KOKKOS_FUNCTION void operator()(Index i, Index& before, bool is_final) const {
     if (!(bodies.mass_of(i) > 0)) return;
-    if (is_final) keys(before) = {0, i};
+    if (is_final) items(before) = i;
     ++before;
   }
 };
 
-/// A list of particles: the first `count` of `keys`, or the caller's own order if that is empty.
+/// A list of particles: the first `count` of `items`, or the caller's own order if that is empty.
 struct Order {
-  Span<const KeyedIndex> keys;
+  Span<const std::uint64_t> items;
   Index count;
-  KOKKOS_FUNCTION Index operator()(Index i) const { return length(keys) > 0 ? keys(i).index : i; }
+  KOKKOS_FUNCTION Index operator()(Index i) const { return length(items) > 0 ? static_cast<Index>(items(i)) : i; }
 };
 
 struct Tile {
@@ -130,28 +129,29 @@ template <class Exec>
 class Ordering {
  public:
   Order along_curve(const Exec& exec, const Bodies& bodies, const BoundingBox& box) {
+    const ProfilingRegion region("potentia::gravity::sort");
     const Index n = bodies.count();
-    MakeKeys make{bodies, {}, 0, keys_.resize(exec, n)};
+    HilbertWords key{bodies, {}, 0};
     double edge = 0x1p-60;
     for (int c = 0; c < 3; ++c) {
-      make.low[c] = box.low[c] * bodies.per_length;
-      edge = greater(edge, box.high[c] * bodies.per_length - make.low[c]);
+      key.low[c] = box.low[c] * bodies.per_length;
+      edge = greater(edge, box.high[c] * bodies.per_length - key.low[c]);
     }
-    make.cells_per_length = (0x1p21 - 1) / edge;
-    for_each("potentia::gravity::keys", exec, n, make);
-    return {sort_by_key("potentia::gravity::sort", exec, *keys_, spare_.resize(exec, n)), n};
+    key.cells_per_length = (0x1p21 - 1) / edge;
+    sort_(exec, items_.resize(exec, n), 2, key);
+    return {*items_, n};
   }
 
   Order massive_only(const Exec& exec, const Bodies& bodies, Index massive) {
     if (massive == bodies.count()) return {{}, massive};
     Kokkos::parallel_scan("potentia::gravity::list_massive", range_of(exec, bodies.count()),
-                          ListMassive{bodies, keys_.resize(exec, bodies.count())});
-    return {*keys_, massive};
+                          ListMassive{bodies, items_.resize(exec, bodies.count())});
+    return {*items_, massive};
   }
 
  private:
-  Buffer<Exec, KeyedIndex> keys_{"potentia::gravity::order"};
-  Buffer<Exec, KeyedIndex> spare_{"potentia::gravity::sort_space"};
+  Buffer<Exec, std::uint64_t> items_{"potentia::gravity::order"};
+  RadixSort<Exec> sort_;
 };
 
 }  // namespace potentia::detail::gravity

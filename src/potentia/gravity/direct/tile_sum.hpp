@@ -12,12 +12,12 @@ namespace potentia::detail::gravity {
 /// tiles needs. A few targets do not repay a sort; they go in small groups, in double, with every pair guarded.
 template <class Exec, int Components, bool Tiled>
 struct TeamShape {
-  static constexpr int targets = on_host<Exec> ? (Tiled ? 64 : 8) : (Tiled ? 256 : warp_size<Exec>);
+  static constexpr int targets = vector_form<Exec> ? (Tiled ? 64 : 8) : (Tiled ? 256 : warp_size<Exec>);
   /// On a device. With 64 lanes, two targets with their jerks do not fit a thread's registers.
   static constexpr int tiled_per_thread = Components == with_potential                       ? 4
                                           : Components == with_jerk && warp_size<Exec> == 64 ? 1
                                                                                              : 2;
-  static constexpr int per_thread = on_host<Exec> ? targets : Tiled ? tiled_per_thread : 1;
+  static constexpr int per_thread = vector_form<Exec> ? targets : Tiled ? tiled_per_thread : 1;
   static constexpr int threads = targets / per_thread;
   static constexpr int sources = Tiled ? targets : 64;
 };
@@ -80,7 +80,7 @@ struct TileSum : SumArguments {
   using Shape = TeamShape<Exec, Components, Tiled>;
   static constexpr int n = Shape::per_thread;
   using Exact = ExactPairs<Components, n>;
-  static constexpr bool in_vectors = on_host<Exec> && Tiled && Components == with_potential;
+  static constexpr bool in_vectors = vector_form<Exec> && Tiled && Components == with_potential;
   using Far = std::conditional_t<in_vectors, HostFarPotentials<Law, n>, FarPairs<Law, Components, n, Shape::sources>>;
   using Totals = double[Components][n];
   /// Teams on a multiprocessor: at most 128 registers a thread, or 168 for the jerk.
@@ -225,16 +225,17 @@ struct TileSum : SumArguments {
       SourceSet set{other, other * Shape::sources, 0};
       set.count = static_cast<int>(lesser<Index>(Shape::sources, length(sources) - set.begin));
       Separation how = Separation::touching;
-      [[maybe_unused]] std::uint8_t lists[2][on_host<Exec> ? Shape::sources : 1];
+      [[maybe_unused]] std::uint8_t lists[2][vector_form<Exec> ? Shape::sources : 1];
       if constexpr (Tiled) {
         if (skips(tile, other)) continue;
         const Tile& home = target_tiles(tile);
         const bool softened = Law::has_reach && within_reach(home, source_tiles(other));
         if (!softened) how = separation(home, source_tiles(other));
-        if (fast && !softened && (on_host<Exec> || how == Separation::far) && !dominates(source_tiles(other), home)) {
+        if (fast && !softened && (vector_form<Exec> || how == Separation::far) &&
+            !dominates(source_tiles(other), home)) {
           SourceSet distant = set;
           set.count = 0;
-          if constexpr (on_host<Exec>)
+          if constexpr (vector_form<Exec>)
             if (how != Separation::far) keep_near(home, lists, distant, set);
           add_far(team, scratch, far, tile, distant, totals);
           if (set.count == 0) continue;
@@ -251,8 +252,8 @@ struct TileSum : SumArguments {
 template <class Exec, int Components>
 struct CollectField {
   static constexpr int lanes = warp_size<Exec>;
-  static constexpr int threads = on_host<Exec> ? 1 : 4;
-  static constexpr int per_thread = on_host<Exec> ? 256 : 1;
+  static constexpr int threads = vector_form<Exec> ? 1 : 4;
+  static constexpr int per_thread = vector_form<Exec> ? 256 : 1;
   Span<const double> partial;
   Order order;
   Index shares;

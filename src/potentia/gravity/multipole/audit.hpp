@@ -10,17 +10,17 @@
 namespace potentia::detail::gravity {
 
 /// A finished sum, and the strengths that it assumed.
-struct Outcome {
+struct FinishedSum {
   TreeView targets;
   Span<const FieldSum> sums;
   Span<const Strength> strengths;
   bool with_force;
-  Yardstick yardstick;
+  ErrorScale error_scale;
 
   /// The chance of a draw is an integer, so that its sums do not depend on their order.
   static constexpr Index even_chance = 16;
   KOKKOS_FUNCTION Index chance(int leaf, int slot) const {
-    const Strength assumed = strengths(leaf), found = yardstick(sums(slot));
+    const Strength assumed = strengths(leaf), found = error_scale(sums(slot));
     const double excess2 = greater(ratio2(assumed.potential, found.potential),
                                    with_force ? ratio2(assumed.acceleration, found.acceleration) : 0);
     return static_cast<Index>(even_chance * (1 + excess2));
@@ -38,7 +38,7 @@ struct SampleAccelerations {
 };
 
 /// Has one place more than there are nodes, for the total of the scan that follows.
-struct SumChances : Outcome {
+struct SumChances : FinishedSum {
   Span<Index> chances;
   KOKKOS_FUNCTION void operator()(Index i) const {
     Index sum = 0;
@@ -64,7 +64,7 @@ struct Sample {
 };
 
 /// One draw from each of equal parts of the total chance.
-struct DrawTargets : Outcome {
+struct DrawTargets : FinishedSum {
   Span<const Index> chances_before;
   int pass;
   Span<Draw> draws;
@@ -89,27 +89,27 @@ struct DrawTargets : Outcome {
     for (int c = 0; c < 4; ++c) cell.low[c] = cell.high[c] = targets.points.coordinate(slot, c);
     sample.nodes(i) = {slot, 1, 0, 0, -1, -1, -1};
     sample.cells(i) = cell;
-    sample.strengths(i) = yardstick(sums(slot));
+    sample.strengths(i) = error_scale(sums(slot));
   }
 };
 
 /// Mean squares over all targets.
-struct Findings {
+struct MeasuredErrors {
   double potential, acceleration;  // of the relative errors, in units of the tolerance
   double excess;                   // of the ratio of the assumed strength to the true one
 };
 
-/// Each draw's share of the findings.
-struct CompareDraws : Outcome {
+/// Each draw's share of the measured errors.
+struct CompareDraws : FinishedSum {
   Span<const Index> chances_before;
   Span<const Draw> draws;
   Span<const Node> sample;
   double tolerance;
-  Span<Findings> shares;
+  Span<MeasuredErrors> shares;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const FieldSum found = draws(i).found, truth = sums(sample(i).begin);
-    const Strength size = yardstick(truth);
+    const Strength size = error_scale(truth);
     const double miss = with_force ? magnitude(found[1] - truth[1], found[2] - truth[2], found[3] - truth[3]) : 0;
     const double mean_chance =
         static_cast<double>(chances_before(length(targets.nodes))) / static_cast<double>(length(sums));
@@ -133,7 +133,7 @@ class Audit {
   }
 
   /// Where forces cancel, errors count against 1% of the median acceleration. Waits.
-  Yardstick yardstick(const Exec& exec, const Span<const FieldSum>& sums) {
+  ErrorScale error_scale(const Exec& exec, const Span<const FieldSum>& sums) {
     constexpr Index count = 1023;
     for_each("potentia::gravity::median", exec, count, SampleAccelerations{sums, sizes_.resize(exec, count)});
     std::vector<double> sizes = sizes_.to_host(exec);
@@ -142,22 +142,22 @@ class Audit {
   }
 
   /// Each pass draws other targets.
-  Sample draw(const Exec& exec, const Outcome& outcome, int pass) {
-    const Index nodes = length(outcome.targets.nodes), draws = draws_for(length(outcome.sums));
-    for_each("potentia::gravity::chances", exec, nodes + 1, SumChances{outcome, chances_.resize(exec, nodes + 1)});
-    Kokkos::parallel_scan("potentia::gravity::chances", range_of(exec, nodes + 1), CountsToPlaces<Index>{*chances_});
+  Sample draw(const Exec& exec, const FinishedSum& finished, int pass) {
+    const Index nodes = length(finished.targets.nodes), draws = draws_for(length(finished.sums));
+    for_each("potentia::gravity::chances", exec, nodes + 1, SumChances{finished, chances_.resize(exec, nodes + 1)});
+    exclusive_scan("potentia::gravity::chances", exec, *chances_);
     Sample sample{nodes_.resize(exec, draws), cells_.resize(exec, draws), strengths_.resize(exec, draws)};
     for_each("potentia::gravity::draw", exec, draws,
-             DrawTargets{outcome, *chances_, pass, draws_.resize(exec, draws), sample});
+             DrawTargets{finished, *chances_, pass, draws_.resize(exec, draws), sample});
     return sample;
   }
 
-  /// For when the sample's accurate sums have replaced its first ones. Waits.
-  Findings findings(const Exec& exec, const Outcome& outcome, double tolerance) {
+  /// Compares the sample's first sums with the accurate ones that have replaced them. Waits.
+  MeasuredErrors measure(const Exec& exec, const FinishedSum& finished, double tolerance) {
     for_each("potentia::gravity::compare", exec, draws_.size(),
-             CompareDraws{outcome, *chances_, *draws_, *nodes_, tolerance, shares_.resize(exec, draws_.size())});
-    Findings sum{0, 0, 0};
-    for (const Findings& share : shares_.to_host(exec))
+             CompareDraws{finished, *chances_, *draws_, *nodes_, tolerance, shares_.resize(exec, draws_.size())});
+    MeasuredErrors sum{0, 0, 0};
+    for (const MeasuredErrors& share : shares_.to_host(exec))
       sum = {sum.potential + share.potential, sum.acceleration + share.acceleration, sum.excess + share.excess};
     return sum;
   }
@@ -169,7 +169,7 @@ class Audit {
   Buffer<Exec, Node> nodes_{"potentia::gravity::drawn_nodes"};
   Buffer<Exec, Cell> cells_{"potentia::gravity::drawn_cells"};
   Buffer<Exec, Strength> strengths_{"potentia::gravity::drawn_strengths"};
-  Buffer<Exec, Findings> shares_{"potentia::gravity::drawn_errors"};
+  Buffer<Exec, MeasuredErrors> shares_{"potentia::gravity::drawn_errors"};
 };
 
 }  // namespace potentia::detail::gravity

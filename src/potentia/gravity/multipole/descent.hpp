@@ -1,5 +1,6 @@
-// The downward pass. One warp takes one target node, with its parent's local series and list of near source nodes.
-// A branch passes both on to its children, and a leaf finishes the sums of its targets. Each sum has a fixed order.
+// The downward pass. One warp takes one target node. It applies M2L to the source nodes that were too near for its
+// parent, and adds the parent's local series by L2L. A branch then stores its series and near nodes for its children.
+// A leaf evaluates the series at its targets (L2P), and adds the near field. Each sum has a fixed order.
 #pragma once
 
 #include <potentia/gravity/multipole/far_field.hpp>
@@ -8,7 +9,7 @@
 namespace potentia::detail::gravity {
 
 template <class Exec, class Mode>
-struct Descend {
+struct DownwardPass {
   using Series = typename Mode::Series;
   using Far = FarField<Exec, Mode>;
   using Near = NearField<Exec, Mode>;
@@ -16,7 +17,7 @@ struct Descend {
   /// Warps on a multiprocessor, which leaves each thread 168 registers, or 255 for four coordinates. With 64 lanes the
   /// kernel needs a whole SIMD unit's registers, and a compute unit has scratch for hardly more than these four warps.
   static constexpr int resident = warp_size<Exec> == 64 ? 4 : Series::axes == 3 ? 12 : 8;
-  static_assert(leaf_room % warp_size<Exec> == 0, "finish() writes whole warps of sums");
+  static_assert(leaf_room % warp_size<Exec> == 0, "l2p() writes whole warps of sums");
 
   struct Scratch {
     Local local;
@@ -52,19 +53,19 @@ struct Descend {
                       {allowance.potential * strength.potential,
                        targets.with_force ? allowance.acceleration * strength.acceleration : 0x1p700});
 
-    const int inherited = inherit_list(warp, node, list);
+    const int pending = take_parent_list(warp, node, list);
     // Source nodes much smaller than a leaf do better with the leaf's targets one by one.
     const double opening = greater((on_branches ? 1 : 0.8) * group.radius, smallest_radius);
-    const int kept = Far(warp, sources, group, scratch.queue).run(list, list_room, inherited, opening, scratch.local);
-    if (node.parent >= 0) inherit_series(warp, node.parent, group, scratch.local);
+    const int kept = Far(warp, sources, group, scratch.queue).run(list, list_room, pending, opening, scratch.local);
+    if (node.parent >= 0) l2l(warp, node.parent, group, scratch.local);
     const int* const near = list + list_room - kept;
     if (on_branches)
-      bequeath(warp, node, scratch.local, near, kept);
+      store_for_children(warp, node, scratch.local, near, kept);
     else
-      finish(warp, index, node, group, scratch, near, kept);
+      finish_leaf(warp, index, node, group, scratch, near, kept);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION int inherit_list(const Warp<Exec>& warp, const Node& node, int* list) const {
+  KOKKOS_FORCEINLINE_FUNCTION int take_parent_list(const Warp<Exec>& warp, const Node& node, int* list) const {
     int count = 1;
     if (node.parent >= 0) {
       const int* stored = &lists(Index{targets.nodes(node.parent).branch} * (1 + list_room));
@@ -84,11 +85,10 @@ struct Descend {
     for (int c = 0; c < 4; ++c) d[c] = (x[c] - centre[c]) * per_radius;
     d[3] *= per_radius / 2;
     unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA { moved[i.value] = series[i.value]; });
-    Series::template shift<false>(moved, d);
+    Series::l2l(moved, d);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void inherit_series(const Warp<Exec>& warp, int parent, const Group& group,
-                                                  Local& local) const {
+  KOKKOS_FORCEINLINE_FUNCTION void l2l(const Warp<Exec>& warp, int parent, const Group& group, Local& local) const {
     if (warp.lane() == 0) {
       const Cell& cell = targets.cells(parent);
       const double centre[4] = {cell.centre(0), cell.centre(1), cell.centre(2), cell.centre(3)};
@@ -101,8 +101,8 @@ struct Descend {
     warp.barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void bequeath(const Warp<Exec>& warp, const Node& node, const Local& local,
-                                            const int* near, int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION void store_for_children(const Warp<Exec>& warp, const Node& node, const Local& local,
+                                                      const int* near, int count) const {
     int* stored = &lists(Index{node.branch} * (1 + list_room));
     if (warp.lane() == 0) stored[0] = count;
     for (int i = warp.lane(); i < count; i += warp.size) stored[1 + i] = near[i];
@@ -110,17 +110,23 @@ struct Descend {
       locals(Index{node.branch} * Series::locals + i) = local[i];
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void finish(const Warp<Exec>& warp, int index, const Node& node, const Group& group,
-                                          Scratch& scratch, const int* near, int count) const {
-    LeafSums& total = scratch.near.sums;
+  /// Around a target, the series' first terms are the potential and the acceleration.
+  KOKKOS_FORCEINLINE_FUNCTION void l2p(const Warp<Exec>& warp, const Node& node, const Group& group, const Local& local,
+                                       LeafSums& total) const {
     const double per_radius = 1 / group.radius;
     for (int t = warp.lane(); t < ceil_div(node.count, warp.size) * warp.size; t += warp.size) {
       Local moved;
-      move_series(scratch.local, group.centre, per_radius,
+      move_series(local, group.centre, per_radius,
                   group.member(targets.points, node.begin + lesser(t, node.count - 1)).centre, moved);
       for (int k = 0; k < with_acceleration; ++k) total[k][t] = k == 0 ? moved[0] : moved[k] * per_radius;
     }
     warp.barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish_leaf(const Warp<Exec>& warp, int index, const Node& node, const Group& group,
+                                               Scratch& scratch, const int* near, int count) const {
+    LeafSums& total = scratch.near.sums;
+    l2p(warp, node, group, scratch.local, total);
     const Index found = Near(warp, sources, targets, index, group, scratch.near).run(near, count);
     warp.barrier();
     if (warp.lane() == 0 && found > 0 && coincident != nullptr)
@@ -131,12 +137,13 @@ struct Descend {
 };
 
 template <class Exec, class Mode>
-void Descend<Exec, Mode>::launch(const char* label, const Exec& exec, Index nodes) const {
+void DownwardPass<Exec, Mode>::launch(const char* label, const Exec& exec, Index nodes) const {
   for_each_warp<resident>(label, exec, nodes, *this, scratch_bytes<Scratch> + sizeof(int) * list_room + 16);
 }
 
 // The kernel is slow to compile, so each mode has a source file of its own, in modes/.
-#define POTENTIA_DESCENT(Exec, Mode) template void Descend<Exec, Mode>::launch(const char*, const Exec&, Index) const
+#define POTENTIA_DESCENT(Exec, Mode) \
+  template void DownwardPass<Exec, Mode>::launch(const char*, const Exec&, Index) const
 #define POTENTIA_DESCENT_ELSEWHERE(Exec)        \
   extern POTENTIA_DESCENT(Exec, CommonPlummer); \
   extern POTENTIA_DESCENT(Exec, OwnPlummer);    \

@@ -98,8 +98,8 @@ struct Expansion : Terms<Axes> {
     });
   }
 
-  /// Adds mass * d^k / k! to the moments.
-  KOKKOS_FORCEINLINE_FUNCTION static void add_particle(float (&sum)[moments], float mass, const float (&d)[4]) {
+  /// P2M: adds mass * d^k / k! to the moments.
+  KOKKOS_FORCEINLINE_FUNCTION static void p2m(float (&sum)[moments], float mass, const float (&d)[4]) {
     float product[moments] = {mass};
     unroll<moments - 1>([&](auto i) POTENTIA_INLINE_LAMBDA {
       constexpr int term = POTENTIA_CONSTANT(i) + 1;
@@ -110,7 +110,13 @@ struct Expansion : Terms<Axes> {
     });
   }
 
-  /// Moves the centre of a local series by d, or adds d to the offsets -y of moments. One axis at a time is cheapest.
+  /// M2M: adds d to the offsets -y of the moments.
+  KOKKOS_FORCEINLINE_FUNCTION static void m2m(float (&moment)[moments], const float (&d)[4]) { shift<true>(moment, d); }
+
+  /// L2L: moves the centre of a local series by d.
+  KOKKOS_FORCEINLINE_FUNCTION static void l2l(double (&local)[locals], const double (&d)[4]) { shift<false>(local, d); }
+
+  /// Both shift along one axis at a time, which is cheapest.
   template <bool Moments, class Real, int N>
   KOKKOS_FORCEINLINE_FUNCTION static void shift(Real (&series)[N], const Real (&d)[4]) {
     unroll<Axes>([&](auto a)

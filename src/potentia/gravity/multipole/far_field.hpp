@@ -1,20 +1,21 @@
-// Sorts the source nodes that a group of targets inherits. Those far enough go into the group's local series.
+// M2L. The source nodes that a target node takes over from its parent meet the acceptance criterion or do not.
+// The multipoles of those that do are translated into the target's local series.
 #pragma once
 
-#include <potentia/gravity/multipole/encounter.hpp>
+#include <potentia/gravity/multipole/acceptance.hpp>
 
 namespace potentia::detail::gravity {
 
 template <class Exec, class Mode>
 class FarField {
   using Series = typename Mode::Series;
-  /// Encounters are translated in batches: one in each lane of a warp, or of a host's vector.
-  using Real = std::conditional_t<on_host<Exec>, Simd<float>, float>;
-  static constexpr int batch = on_host<Exec> ? simd_width<float> : warp_size<Exec>;
+  /// Interactions are translated in batches: one in each lane of a warp, or of a host's vector.
+  using Real = std::conditional_t<vector_form<Exec>, Simd<float>, float>;
+  static constexpr int batch = vector_form<Exec> ? simd_width<float> : warp_size<Exec>;
 
  public:
   struct Queue {
-    alignas(64) float values[Encounter::fields][2 * batch];
+    alignas(64) float values[Interaction::fields][2 * batch];
     int nodes[2 * batch];
   };
 
@@ -31,13 +32,13 @@ class FarField {
     unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA { sum[i.value] = 0; });
     int kept = 0;
     while (pending > 0 || queued_ > 0) {
-      while (pending > 0 && queued_ < batch) sort_some(list, room, pending, kept, opening);
-      if (queued_ > 0) translate(sum);
+      while (pending > 0 && queued_ < batch) classify_some(list, room, pending, kept, opening);
+      if (queued_ > 0) m2l(sum);
     }
     const double unit = group_.force_unit * group_.radius;
     unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA {
       float total = 0;
-      if constexpr (on_host<Exec>)
+      if constexpr (vector_form<Exec>)
         total = sum_of_lanes(sum[i.value]);
       else
         total = warp_.sum(sum[i.value]);
@@ -48,7 +49,7 @@ class FarField {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION void sort_some(int* list, int room, int& pending, int& kept, double opening) {
+  KOKKOS_FORCEINLINE_FUNCTION void classify_some(int* list, int room, int& pending, int& kept, double opening) {
     const int taken = lesser(pending, warp_.size);
     pending -= taken;
     const int index = list[pending + lesser(warp_.lane(), taken - 1)];
@@ -56,15 +57,15 @@ class FarField {
     const int first_child = sources_.nodes(index).first_child;
     int children = sources_.nodes(index).children;
     const bool counts = warp_.lane() < taken && source.mass > 0;
-    Encounter e{};
-    const bool is_far = counts && series_will_do<typename Mode::Law>(group_, source, e);
+    Interaction e{};
+    const bool is_far = counts && is_accepted<typename Mode::Law>(group_, source, e);
     warp_.barrier();
 
     const int place = warp_.place(is_far, queued_);
     if (is_far) {
       const float values[] = {e.direction[0],  e.direction[1], e.direction[2], e.group_radius,
                               e.source_radius, e.potential,    e.force};
-      for (int k = 0; k < Encounter::fields; ++k) queue_.values[k][place] = values[k];
+      for (int k = 0; k < Interaction::fields; ++k) queue_.values[k][place] = values[k];
       queue_.nodes[place] = index;
     }
 
@@ -84,7 +85,7 @@ class FarField {
   }
 
   /// Adds the last batch of the queue to the series.
-  KOKKOS_FORCEINLINE_FUNCTION void translate(Real (&sum)[Series::locals]) {
+  KOKKOS_FORCEINLINE_FUNCTION void m2l(Real (&sum)[Series::locals]) {
     for (int place = queued_ + warp_.lane(); place < batch; place += warp_.size) {
       for (auto& field : queue_.values) field[place] = 0;
       queue_.nodes[place] = 0;
@@ -93,13 +94,13 @@ class FarField {
     queued_ = greater(queued_ - batch, 0);
     const int place = queued_ + warp_.lane();
     const auto field = [&](int k) POTENTIA_INLINE_LAMBDA {
-      if constexpr (on_host<Exec>)
+      if constexpr (vector_form<Exec>)
         return Real::load(&queue_.values[k][place]);
       else
         return queue_.values[k][place];
     };
     Real moment[Series::moments];
-    if constexpr (on_host<Exec>)
+    if constexpr (vector_form<Exec>)
       sources_.moments.load(&queue_.nodes[place], moment);
     else
       sources_.moments.load(queue_.nodes[place], moment);

@@ -1,7 +1,7 @@
-// Sums nearby sources on the targets of one leaf, in floats relative to the leaf's centre and radius.
+// P2P: sums nearby sources on the targets of one leaf, in floats relative to the leaf's centre and radius.
 #pragma once
 
-#include <potentia/gravity/multipole/encounter.hpp>
+#include <potentia/gravity/multipole/acceptance.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -15,11 +15,11 @@ using LeafSums = double[with_acceleration][leaf_room];
 /// Sources gather in scratch until it is full. Each target is then served by `phases` lanes, each of which takes a
 /// vector of sources at a time. So few lanes idle, however many targets the leaf has.
 template <class Exec, class Mode>
-class FloatPairs {
+class FloatP2P {
   using Law = typename Mode::Law;
   static constexpr bool own_soft = !std::is_same_v<Mode, CommonPlummer>;
-  static constexpr int width = on_host<Exec> ? simd_width<float> : 4, phases = on_host<Exec> ? 1 : 4;
-  static constexpr int rows = warp_size<Exec> / phases, room = on_host<Exec> ? 1024 : 256;
+  static constexpr int width = vector_form<Exec> ? simd_width<float> : 4, phases = vector_form<Exec> ? 1 : 4;
+  static constexpr int rows = warp_size<Exec> / phases, room = vector_form<Exec> ? 1024 : 256;
   using Vector = Simd<float, width>;
 
  public:
@@ -28,8 +28,8 @@ class FloatPairs {
     Packet<float, 4> target[leaf_room];                // x, y, z and soft
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION FloatPairs(const Warp<Exec>& warp, const Group& group, const Points& targets,
-                                         const Node& leaf, bool with_force, Scratch& scratch, LeafSums& sums)
+  KOKKOS_FORCEINLINE_FUNCTION FloatP2P(const Warp<Exec>& warp, const Group& group, const Points& targets,
+                                       const Node& leaf, bool with_force, Scratch& scratch, LeafSums& sums)
       : warp_(warp),
         group_(group),
         count_(leaf.count),
@@ -62,7 +62,7 @@ class FloatPairs {
   KOKKOS_FORCEINLINE_FUNCTION void add(const Points& sources, SlotRange leaf) {
     for (int done = 0; done < leaf.count;) {
       const int taken = lesser(leaf.count - done, room - staged_), first = leaf.begin + done;
-      if constexpr (on_host<Exec>) {
+      if constexpr (vector_form<Exec>) {
         POTENTIA_SIMD
         for (int j = 0; j < taken; ++j) stage(sources, first + j, staged_ + j);
       } else {

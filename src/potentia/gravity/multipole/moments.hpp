@@ -1,4 +1,5 @@
-// The upward pass: each node's mass, centre of mass and multipole moments.
+// The upward pass gives each node its mass, centre of mass and multipole moments. A leaf gets them from its particles
+// (P2M), and a branch from its children (M2M).
 #pragma once
 
 #include <potentia/gravity/multipole/expansion.hpp>
@@ -6,7 +7,7 @@
 
 namespace potentia::detail::gravity {
 
-/// A node as a source: all that is needed to judge whether its series will do.
+/// A node as a source: all that is needed to apply the acceptance criterion.
 struct alignas(16) Multipole {
   static constexpr int order = Expansion<3>::order;
 
@@ -69,7 +70,7 @@ struct MomentTable {
 };
 
 template <class Series>
-struct FindMoments {
+struct UpwardPass {
   TreeView tree;
   Span<Multipole> multipoles;
   MomentTable<Series> table;
@@ -149,7 +150,7 @@ struct FindMoments {
       if (!(points.mass(slot) > 0)) continue;
       offset_of(slot, own, d);
       normalise(d, per_radius, y);
-      Series::add_particle(moment, static_cast<float>(points.mass(slot) / own.mass), y);
+      Series::p2m(moment, static_cast<float>(points.mass(slot) / own.mass), y);
     }
     finish(index, own, moment);
   }
@@ -182,7 +183,7 @@ struct FindMoments {
       Series::rescale(part, static_cast<float>(child.radius * per_radius));
       offset_of(child, own, d);
       normalise(d, per_radius, y);
-      Series::template shift<true>(part, y);
+      Series::m2m(part, y);
       const auto share = static_cast<float>(child.mass / own.mass);
       POTENTIA_UNROLL_ALL
       for (int term = 0; term < Series::moments; ++term) moment[term] += share * part[term];

@@ -48,17 +48,19 @@ void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request) {
     built_for_ = request.stamp;
   }
   if (moment_axes_ == Series::axes) return;
+  const ProfilingRegion region("potentia::gravity::upward_pass");
   moment_axes_ = 0;
   const Index nodes = source_tree_.node_count();
   moments_.resize(exec, MomentTable<Series>::size_for(nodes));
-  source_tree_.ascend("potentia::gravity::moments", exec,
-                      FindMoments<Series>{source_tree_.view(), multipoles_.resize(exec, nodes), {moments_.data()}});
+  source_tree_.ascend("potentia::gravity::p2m_m2m", exec,
+                      UpwardPass<Series>{source_tree_.view(), multipoles_.resize(exec, nodes), {moments_.data()}});
   moment_axes_ = Series::axes;
 }
 
 template <class Exec>
 template <class Kernel>
 void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass) {
+  const ProfilingRegion region("potentia::gravity::downward_pass");
   const auto launch = [&](const char* label, bool on_branches, Index first, Index end) {
     kernel.on_branches = on_branches;
     kernel.first = static_cast<int>(first);
@@ -67,7 +69,7 @@ void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Ke
   kernel.coincident = coincident_.fill(exec, 1, 0).data();
   const std::vector<int>& levels = targets.levels();
   for (std::size_t level = 0; level + 1 < levels.size(); ++level)
-    launch("potentia::gravity::branches", true, levels[level], levels[level + 1]);
+    launch("potentia::gravity::m2l_l2l", true, levels[level], levels[level + 1]);
   const Index nodes = targets.node_count();
   const Index per_report = !options_.progress ? nodes : on_host<Exec> ? 1 << 12 : 1 << 20;
   for (Index first = 0; first < nodes; first += per_report) {
@@ -77,21 +79,22 @@ void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Ke
       const double done = static_cast<double>(first) / static_cast<double>(nodes);
       options_.progress(1 - std::pow(0.05, pass) * (1 - 0.95 * done));
     }
-    launch("potentia::gravity::leaves", false, first, lesser(first + per_report, nodes));
+    launch("potentia::gravity::m2l_l2p_p2p", false, first, lesser(first + per_report, nodes));
   }
 }
 
 template <class Exec>
 template <class Kernel>
-Findings MultipoleSum<Exec>::audit(const Exec& exec, const Outcome& outcome, Kernel kernel, int pass) {
-  const Sample sample = audit_.draw(exec, outcome, pass);
+MeasuredErrors MultipoleSum<Exec>::audit(const Exec& exec, const FinishedSum& finished, Kernel kernel, int pass) {
+  const ProfilingRegion region("potentia::gravity::audit");
+  const Sample sample = audit_.draw(exec, finished, pass);
   kernel.targets.nodes = sample.nodes;
   kernel.targets.cells = sample.cells;
   kernel.strengths = sample.strengths;
   // The errors of potentials have one sign more often than those of forces, and so add up faster.
   kernel.allowance = {0.003 * options_.tolerance, 0.05 * options_.tolerance};
   kernel.launch("potentia::gravity::audit", exec, length(sample.nodes));
-  return audit_.findings(exec, outcome, options_.tolerance);
+  return audit_.measure(exec, finished, options_.tolerance);
 }
 
 template <class Exec>
@@ -115,17 +118,18 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
   const Index branches = targets.levels().back();
   // A finer tolerance keeps more source nodes near.
   const int list_room = tolerance >= 5e-5 ? 1024 : tolerance >= 5e-6 ? 2048 : 4096;
-  Descend<Exec, Mode> kernel{{source_tree_.view(), *multipoles_, {moments_.data()}},
-                             {targets.view(), request.targets.bodies.indices, request.kind, with_force, with_energy_},
-                             *strengths_,
-                             {},
-                             list_room,
-                             lists_.resize(exec, branches * (1 + list_room)),
-                             locals_.resize(exec, branches * Series::locals),
-                             sums_.resize(exec, count),
-                             {},
-                             false,
-                             0};
+  DownwardPass<Exec, Mode> kernel{
+      {source_tree_.view(), *multipoles_, {moments_.data()}},
+      {targets.view(), request.targets.bodies.indices, request.kind, with_force, with_energy_},
+      *strengths_,
+      {},
+      list_room,
+      lists_.resize(exec, branches * (1 + list_room)),
+      locals_.resize(exec, branches * Series::locals),
+      sums_.resize(exec, count),
+      {},
+      false,
+      0};
 
   // A fit that gives a Plummer sphere about half the passing error. The errors of many small nodes add up, so a finer
   // tolerance leaves each a smaller share of it.
@@ -135,16 +139,16 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
   for (int pass = 0; pass < most_passes; ++pass) {
     kernel.allowance = {allowance, allowance};
     descend(exec, targets, kernel, pass);
-    const Outcome outcome{targets.view(), *sums_, *strengths_, with_force,
-                          with_force ? audit_.yardstick(exec, *sums_) : Yardstick{0}};
-    const Findings found = audit(exec, outcome, kernel, pass);
+    const FinishedSum finished{targets.view(), *sums_, *strengths_, with_force,
+                               with_force ? audit_.error_scale(exec, *sums_) : ErrorScale{0}};
+    const MeasuredErrors found = audit(exec, finished, kernel, pass);
     const double error = std::sqrt(greater(found.potential, found.acceleration));
     if (error <= passing_error) {
       if (request.out.components() > 0)
         for_each("potentia::gravity::collect", exec, count, DeliverField{targets.view().points, *sums_, request.out});
       return true;
     }
-    targets.ascend("potentia::gravity::correct", exec, CorrectStrength{{*strengths_}, *sums_, outcome.yardstick});
+    targets.ascend("potentia::gravity::correct", exec, CorrectStrength{{*strengths_}, *sums_, finished.error_scale});
     // The corrected strengths already remove the part of the error that came from their excess.
     const double excess = std::sqrt(greater(found.excess, 1.0));
     allowance *= lesser(0.25 / error * excess, pass == 0 ? 1 : 0.5);
@@ -154,6 +158,7 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
 
 template <class Exec>
 bool MultipoleSum<Exec>::field(const Exec& exec, const Request& request, bool with_energy) {
+  const ProfilingRegion region("potentia::gravity::multipole_sum");
   const Bodies &sources = request.sources.bodies, &targets = request.targets.bodies;
   if (greater(sources.count(), targets.count()) > INT32_MAX)
     fail("potentia::Gravity: the multipole method takes at most ", INT32_MAX, " particles and targets");

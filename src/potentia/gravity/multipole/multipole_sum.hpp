@@ -27,7 +27,7 @@ class MultipoleSum {
   template <class Series>
   void prepare(const Exec& exec, const Request& request);
   template <class Kernel>
-  Findings audit(const Exec& exec, const Outcome& outcome, Kernel kernel, int pass);
+  MeasuredErrors audit(const Exec& exec, const FinishedSum& finished, Kernel kernel, int pass);
   template <class Kernel>
   void descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass);
 

@@ -1,4 +1,5 @@
-// Sums the source nodes that were too near for a leaf's local series, target by target.
+// The near field of a leaf: the source nodes that were too near for M2L. Each target gets them by M2P, which evaluates
+// a node's multipole series at the target, or by P2P, which sums pair by pair.
 #pragma once
 
 #include <potentia/gravity/exact_pairs.hpp>
@@ -25,13 +26,13 @@ template <class Exec, class Mode>
 class NearField {
   using Law = typename Mode::Law;
   using Series = typename Mode::Series;
-  static constexpr int per_lane = on_host<Exec> ? 8 : 1, exact_room = on_host<Exec> ? 64 : warp_size<Exec>;
+  static constexpr int per_lane = vector_form<Exec> ? 8 : 1, exact_room = vector_form<Exec> ? 64 : warp_size<Exec>;
   /// From this many particles on, a node's series is cheaper than its pairs.
-  static constexpr int fewest_for_series = on_host<Exec> ? 256 : 64;
+  static constexpr int fewest_for_m2p = vector_form<Exec> ? 256 : 64;
 
  public:
   struct Scratch {
-    typename FloatPairs<Exec, Mode>::Scratch floats;
+    typename FloatP2P<Exec, Mode>::Scratch floats;
     ExactSource exact[exact_room];
     LeafSums sums;
   };
@@ -60,19 +61,19 @@ class NearField {
         const auto range = [&](int lane) POTENTIA_INLINE_LAMBDA {
           return SlotRange{warp_.from(lane, node.begin), warp_.from(lane, node.count)};
         };
-        warp_.for_each_vote(way == Way::floats,
+        warp_.for_each_vote(way == Way::p2p_floats,
                             [&](int lane) POTENTIA_INLINE_LAMBDA { floats_.add(sources_.points, range(lane)); });
-        warp_.for_each_vote(way == Way::doubles, [&](int lane) POTENTIA_INLINE_LAMBDA {
+        warp_.for_each_vote(way == Way::p2p_doubles, [&](int lane) POTENTIA_INLINE_LAMBDA {
           if (leaf_.count == 1)
-            add_to_only_target(range(lane));
+            p2p_on_only_target(range(lane));
           else
-            add_in_double(range(lane));
+            p2p_in_double(range(lane));
         });
-        warp_.for_each_vote(way == Way::point,
-                            [&](int lane) POTENTIA_INLINE_LAMBDA { add_point(warp_.from(lane, at)); });
-        bool opens = way == Way::children;
-        warp_.for_each_vote(way == Way::series, [&](int lane) POTENTIA_INLINE_LAMBDA {
-          if (!add_series(warp_.from(lane, at)) && lane == warp_.lane()) opens = true;
+        warp_.for_each_vote(way == Way::p2p_point,
+                            [&](int lane) POTENTIA_INLINE_LAMBDA { p2p_from_point(warp_.from(lane, at)); });
+        bool opens = way == Way::open;
+        warp_.for_each_vote(way == Way::m2p, [&](int lane) POTENTIA_INLINE_LAMBDA {
+          if (!m2p(warp_.from(lane, at)) && lane == warp_.lane()) opens = true;
         });
         if (at != end) at = opens ? node.first_child : node.next;
       }
@@ -88,30 +89,30 @@ class NearField {
   }
 
  private:
-  enum class Way { none, floats, doubles, point, series, children };
+  enum class Way { none, p2p_floats, p2p_doubles, p2p_point, m2p, open };
 
   KOKKOS_FORCEINLINE_FUNCTION Way judge(int index, const Node& node) const {
     const Cell cell = sources_.cells(index), home = targets_.cells(home_);
     const double mass = sources_.multipoles(index).mass;
     if (!(mass > 0)) return Way::none;
     if (node.children > 0)
-      return cell.is_point() ? Way::point : node.count >= fewest_for_series ? Way::series : Way::children;
+      return cell.is_point() ? Way::p2p_point : node.count >= fewest_for_m2p ? Way::m2p : Way::open;
     double gap[3];
     for (int c = 0; c < 3; ++c) gap[c] = greater(greater(cell.low[c] - home.high[c], home.low[c] - cell.high[c]), 0.0);
-    return floats_.suit(home, cell, mass, gap) ? Way::floats : Way::doubles;
+    return floats_.suit(home, cell, mass, gap) ? Way::p2p_floats : Way::p2p_doubles;
   }
 
-  /// Evaluates a node's series at each target, if it will do for all of them.
-  KOKKOS_FORCEINLINE_FUNCTION bool add_series(int index) {
+  /// Evaluates a node's series at each target, if the criterion accepts it for all of them.
+  KOKKOS_FORCEINLINE_FUNCTION bool m2p(int index) {
     const Multipole& source = sources_.multipoles(index);
-    Encounter e{};
-    const auto will_do = [&](int t) POTENTIA_INLINE_LAMBDA {
-      return series_will_do<Law>(group_.member(targets_.points, leaf_.begin + t), source, e);
+    Interaction e{};
+    const auto accepts = [&](int t) POTENTIA_INLINE_LAMBDA {
+      return is_accepted<Law>(group_.member(targets_.points, leaf_.begin + t), source, e);
     };
     for (int first = 0; first < leaf_.count; first += warp_.size)
-      if (warp_.ballot(!will_do(lesser(first + warp_.lane(), leaf_.count - 1))) != 0) return false;
+      if (warp_.ballot(!accepts(lesser(first + warp_.lane(), leaf_.count - 1))) != 0) return false;
     for (int t = warp_.lane(); t < leaf_.count; t += warp_.size) {
-      will_do(t);
+      accepts(t);
       float moment[Series::moments];
       sources_.moments.load(index, moment);
       Series::rescale(moment, e.source_radius);
@@ -126,7 +127,7 @@ class NearField {
   }
 
   /// Particles at one place, with one softening, act as a single mass. The sort is stable, so their rows ascend.
-  KOKKOS_FORCEINLINE_FUNCTION void add_point(int index) {
+  KOKKOS_FORCEINLINE_FUNCTION void p2p_from_point(int index) {
     const Node& node = sources_.nodes(index);
     const Cell& cell = sources_.cells(index);
     const Multipole& source = sources_.multipoles(index);
@@ -170,7 +171,7 @@ class NearField {
   }
 
   /// With the guards for a target that is one of the sources, or lies on one.
-  KOKKOS_FORCEINLINE_FUNCTION void add_in_double(SlotRange range) {
+  KOKKOS_FORCEINLINE_FUNCTION void p2p_in_double(SlotRange range) {
     for (int done = 0; done < range.count; done += exact_room) {
       int staged = 0;
       for (int j = done; j < lesser(done + exact_room, range.count); j += warp_.size) {
@@ -194,7 +195,7 @@ class NearField {
   }
 
   /// The same for a leaf of one target, with a source in each lane.
-  KOKKOS_FORCEINLINE_FUNCTION void add_to_only_target(SlotRange range) {
+  KOKKOS_FORCEINLINE_FUNCTION void p2p_on_only_target(SlotRange range) {
     const auto target = targets_from<1>(0);
     Index hits[1] = {};
     for (int j = warp_.lane(); j < range.count; j += warp_.size) {
@@ -211,7 +212,7 @@ class NearField {
   const int home_;
   const Group& group_;
   Scratch& scratch_;
-  FloatPairs<Exec, Mode> floats_;
+  FloatP2P<Exec, Mode> floats_;
   double only_sum_[with_acceleration][1] = {};
   Index coincident_ = 0;
 };

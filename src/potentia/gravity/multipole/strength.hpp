@@ -23,7 +23,7 @@ KOKKOS_INLINE_FUNCTION double magnitude(double x, double y, double z) {
 }
 
 /// What a target's errors are measured against.
-struct Yardstick {
+struct ErrorScale {
   double least_acceleration;
 
   KOKKOS_FUNCTION Strength operator()(const FieldSum& sum) const {
@@ -61,7 +61,7 @@ struct GuessStrength : WeakestChild {
 
   KOKKOS_FUNCTION void leaf(int index, const Node& /*node*/) const {
     const Cell cell = targets(index);
-    double potential = 0, acceleration[3] = {}, pulls = 0;
+    double potential = 0, acceleration[3] = {}, force_sizes = 0;
     for (int at = 0; at >= 0;) {
       const Node& node = nodes(at);
       const Multipole& source = multipoles(at);
@@ -76,27 +76,28 @@ struct GuessStrength : WeakestChild {
       if (opens || (r2 <= size2 && (node.children == 0 || source.radius == smallest_radius))) continue;
       const double inverse = inverse_sqrt(s2), term = source.mass * inverse;
       potential += term;
-      pulls += term * inverse;
+      force_sizes += term * inverse;
       for (int c = 0; c < 3; ++c) acceleration[c] += term * inverse * (inverse * d[c]);
     }
-    // The sum is too coarse to tell how well the pulls cancel.
-    strengths(index) = {potential, greater(magnitude(acceleration[0], acceleration[1], acceleration[2]), 0.03 * pulls)};
+    // The sum is too coarse to tell how well the forces cancel.
+    strengths(index) = {potential,
+                        greater(magnitude(acceleration[0], acceleration[1], acceleration[2]), 0.03 * force_sizes)};
   }
 };
 
 /// Lowers each leaf's strength to what a finished sum has shown, so that the mean square of their ratio is at most one.
 struct CorrectStrength : WeakestChild {
   Span<const FieldSum> sums;
-  Yardstick yardstick;
+  ErrorScale error_scale;
 
   KOKKOS_FUNCTION void leaf(int index, const Node& node) const {
     Strength least = strengths(index), spread{0, 0};
     for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
-      const Strength own = yardstick(sums(slot));
+      const Strength own = error_scale(sums(slot));
       least = {lesser(least.potential, own.potential), lesser(least.acceleration, own.acceleration)};
     }
     for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
-      const Strength own = yardstick(sums(slot));
+      const Strength own = error_scale(sums(slot));
       spread.potential += ratio2(least.potential, own.potential) / node.count;
       spread.acceleration += ratio2(least.acceleration, own.acceleration) / node.count;
     }

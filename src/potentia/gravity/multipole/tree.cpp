@@ -5,19 +5,15 @@
 
 namespace potentia::detail::gravity {
 
-/// Puts one word of each particle's key into the upper half of its entry.
-struct TakeWord {
+/// The key by which the particles are sorted.
+struct MortonWords {
   Bodies bodies;
   MortonGrid grid;
-  int word;
-  bool is_first;
-  Span<std::uint64_t> entries;
 
-  KOKKOS_FUNCTION void operator()(Index slot) const {
-    const auto i = static_cast<std::uint32_t>(is_first ? slot : entries(slot));
+  KOKKOS_FUNCTION std::uint32_t operator()(Index i, int word) const {
     const Index row = bodies.row(i);
     const auto x = [&](int c) { return bodies.position(row, c) * bodies.per_length; };
-    entries(slot) = std::uint64_t{grid.key(x(0), x(1), x(2)).word(word)} << 32 | i;
+    return grid.key(x(0), x(1), x(2)).word(word);
   }
 };
 
@@ -65,7 +61,7 @@ struct FindUnresolved : SortedKeys {
   }
 };
 
-/// Splits each node of a level up to three times. Each of the eight outcomes gets its begin and count, or stays empty.
+/// Splits each node of a level up to three times. Each of the eight parts gets its begin and count, or stays empty.
 struct SplitNodes : SortedKeys {
   const Node* level;
   int capacity;
@@ -181,10 +177,7 @@ int Tree<Exec>::sort(const Exec& exec, const Checked& given, int capacity) {
                   entries_.data()};
   const MortonGrid grid(given);
   for (const int words : {1, 2, 3, 5}) {
-    for (int word = words - 1; word >= 0; --word) {
-      for_each("potentia::gravity::morton_keys", exec, n, TakeWord{bodies, grid, word, word == words - 1, *entries_});
-      radix_sort_(exec, *entries_);
-    }
+    radix_sort_(exec, *entries_, words, MortonWords{bodies, grid});
     for_each("potentia::gravity::gather", exec, n, gather);
     // A few leaves that overlap cost less than another sort.
     const FindUnresolved find{{view_.points, grid, 32 * words}, 4 * capacity};
@@ -219,6 +212,7 @@ Index Tree<Exec>::link(const Exec& exec, const Checked& given, int capacity, int
 
 template <class Exec>
 void Tree<Exec>::build(const Exec& exec, const Checked& given, int capacity) {
+  const ProfilingRegion region("potentia::gravity::tree");
   const int bits = sort(exec, given, capacity);
   Index room = 64 + 4 * given.bodies.count() / capacity, count = 0;
   while ((count = link(exec, given, capacity, bits, room)) > room) {

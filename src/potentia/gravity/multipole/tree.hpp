@@ -1,7 +1,7 @@
 // An adaptive tree over particles or points. Each node holds a range of them in Morton order.
 #pragma once
 
-#include <potentia/core/radix_sort.hpp>
+#include <potentia/core/sort.hpp>
 #include <potentia/gravity/request.hpp>
 
 namespace potentia::detail::gravity {

@@ -78,8 +78,8 @@ struct DeviceFarSum : FarArguments {
         const FarPair<float> pair(own[t], source);
         const bool is_near = fminf(pair.r2, pair.later2<SweepsFar>(own[t].step)) < reach2_of<ByMass>(own[t], source[3]);
         if (is_near) near[t] |= 1U << turn;
-        add_pull(sum, t, point_pull(source[3], is_near ? 0.0F : inverse_sqrt(pair.r2)), pair.d[0], pair.d[1], pair.d[2],
-                 pair.u[0], pair.u[1], pair.u[2], pair.closing);
+        add_terms(sum, t, point_mass_terms(source[3], is_near ? 0.0F : inverse_sqrt(pair.r2)), pair.d[0], pair.d[1],
+                  pair.d[2], pair.u[0], pair.u[1], pair.u[2], pair.closing);
       }
     }
   }
@@ -166,11 +166,11 @@ struct HostFarSum : FarArguments {
     for (auto& s : sum) s[0] = 0;
     for (int k = 0; k < vectors; ++k, sources += Layout::values) {
       const V inverse = pairs[k].twice_inverse;
-      Pull<V> pull = point_pull(sources[3], inverse);
-      pull.slope = -(inverse * inverse);
-      forces += pull.force;
-      add_pull(sum, 0, pull, target.x[0] - sources[0], target.x[1] - sources[1], target.x[2] - sources[2], -sources[4],
-               -sources[5], -sources[6], pairs[k].closing);
+      PairTerms<V> terms = point_mass_terms(sources[3], inverse);
+      terms.slope = -(inverse * inverse);
+      forces += terms.force;
+      add_terms(sum, 0, terms, target.x[0] - sources[0], target.x[1] - sources[1], target.x[2] - sources[2],
+                -sources[4], -sources[5], -sources[6], pairs[k].closing);
     }
     for (int c = 0; c < 3; ++c) sum[4 + c][0] += target.v[c] * forces;
     for (int k = 0; k < with_jerk; ++k) total[k] += sum[k][0];
@@ -216,6 +216,6 @@ struct HostFarSum : FarArguments {
 };
 
 template <class Exec, bool ByMass>
-using FarSum = std::conditional_t<on_host<Exec>, HostFarSum<Exec, ByMass>, DeviceFarSum<Exec, ByMass>>;
+using FarSum = std::conditional_t<vector_form<Exec>, HostFarSum<Exec, ByMass>, DeviceFarSum<Exec, ByMass>>;
 
 }  // namespace potentia::detail::gravity

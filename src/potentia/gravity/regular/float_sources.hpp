@@ -16,16 +16,16 @@ struct FloatLimits {
 /// A word has one bit for each of 32 consecutive sources. The sources are padded to whole blocks.
 template <class Exec>
 struct FloatLayout {
-  static constexpr int lanes = on_host<Exec> ? simd_width<float> : warp_size<Exec>;
-  static constexpr int block = on_host<Exec> ? 1024 : 32 * lanes;
-  static constexpr int values = on_host<Exec> ? 7 : 8;
+  static constexpr int lanes = vector_form<Exec> ? simd_width<float> : warp_size<Exec>;
+  static constexpr int block = vector_form<Exec> ? 1024 : 32 * lanes;
+  static constexpr int values = vector_form<Exec> ? 7 : 8;
 
   static constexpr Index padded(Index sources) { return ceil_div(sources, block) * block; }
 
   /// Where value k of source j lies, of x, y, z, mass and the velocity. The host has one vector for each value. On a
   /// device a lane reads two packets of four, and takes the sources of one word in turn.
   KOKKOS_FORCEINLINE_FUNCTION static Index place(unsigned j, int k) {
-    if constexpr (on_host<Exec>) return (Index{j / lanes} * values + k) * lanes + j % lanes;
+    if constexpr (vector_form<Exec>) return (Index{j / lanes} * values + k) * lanes + j % lanes;
     const Index turn = j / block * 32 + j % 32;
     return ((2 * turn + k / 4) * lanes + j % block / 32) * 4 + k % 4;
   }
@@ -35,7 +35,7 @@ struct FloatLayout {
 template <class Exec>
 struct RoundSources {
   using Layout = FloatLayout<Exec>;
-  static constexpr int per_team = on_host<Exec> ? Layout::block : warp_size<Exec>;
+  static constexpr int per_team = vector_form<Exec> ? Layout::block : warp_size<Exec>;
   static constexpr float beyond_all = 4 * FloatLimits::distance;
   SourceRows sources;
   const Frame* frame;
@@ -67,7 +67,7 @@ struct RoundSources {
     const bool is_outlier = j < sources.count && excess(sources[j], f) > 0;
     if (j < sources.count && !is_outlier)
       scale(sources[j], f, [&](int k, double value) { packets[k / 4][k % 4] = static_cast<float>(value); });
-    if constexpr (on_host<Exec>) {
+    if constexpr (vector_form<Exec>) {
       for (int k = 0; k < Layout::values; ++k) floats[Layout::place(j, k)] = packets[k / 4][k % 4];
     } else {
       for (int p = 0; p < 2; ++p) *reinterpret_cast<Packet<float, 4>*>(floats + Layout::place(j, 4 * p)) = packets[p];
@@ -89,7 +89,7 @@ struct RoundSources {
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     const Frame f = *frame;
     const int first = team.league_rank() * per_team;
-    if constexpr (on_host<Exec>) {
+    if constexpr (vector_form<Exec>) {
       for (int word = first / 32; word < (first + per_team) / 32; ++word) outliers[word] = 0;
       for (int j = first; j < first + per_team; j += simd_width<double>)
         if (!rounds_vector(j, f))

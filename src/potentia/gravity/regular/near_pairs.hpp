@@ -10,7 +10,7 @@ namespace potentia::detail::gravity {
 /// A device gives each lane of a warp one source at a time, and the host each lane of a vector.
 template <class Exec>
 class NearPairs {
-  using Real = std::conditional_t<on_host<Exec>, Simd<double>, double>;
+  using Real = std::conditional_t<vector_form<Exec>, Simd<double>, double>;
 
  public:
   int neighbors = 0;   // of the whole warp
@@ -36,7 +36,7 @@ class NearPairs {
   template <class IndexOf>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, const SourceRows& sources, int count,
                                        const IndexOf& index_of) {
-    if constexpr (on_host<Exec>)
+    if constexpr (vector_form<Exec>)
       add_by_vector(sources, count, index_of);
     else
       add_by_warp(warp, sources, count, index_of);
@@ -44,7 +44,7 @@ class NearPairs {
 
   /// This lane's part of the potential, the acceleration and the jerk.
   KOKKOS_FORCEINLINE_FUNCTION double sum(int component) const {
-    if constexpr (on_host<Exec>)
+    if constexpr (vector_form<Exec>)
       return sum_of_lanes(sum_[component][0]);
     else
       return sum_[component][0];
@@ -69,7 +69,7 @@ class NearPairs {
       if (pair.r2 < smallest_s2)
         ++coincident;
       else
-        add_pull_of(pair, pair.mass, inverse_sqrt(pair.r2));
+        add_force(pair, pair.mass, inverse_sqrt(pair.r2));
     }
   }
 
@@ -94,7 +94,7 @@ class NearPairs {
       Real inverse = where_below(pair.r2, tiny, Real(1), pair.r2);
       POTENTIA_SIMD
       for (int lane = 0; lane < lanes; ++lane) inverse.lanes[lane] = inverse_sqrt(inverse[lane]);
-      add_pull_of(pair, where_below(pair.r2, tiny, zero, mass), inverse);
+      add_force(pair, where_below(pair.r2, tiny, zero, mass), inverse);
     }
 #endif
   }
@@ -116,9 +116,9 @@ class NearPairs {
     return pair;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add_pull_of(const Pair& pair, Real mass, Real inverse) {
-    add_pull(sum_, 0, point_pull(mass, inverse), pair.d[0], pair.d[1], pair.d[2], pair.u[0], pair.u[1], pair.u[2],
-             pair.d[0] * pair.u[0] + pair.d[1] * pair.u[1] + pair.d[2] * pair.u[2]);
+  KOKKOS_FORCEINLINE_FUNCTION void add_force(const Pair& pair, Real mass, Real inverse) {
+    add_terms(sum_, 0, point_mass_terms(mass, inverse), pair.d[0], pair.d[1], pair.d[2], pair.u[0], pair.u[1],
+              pair.u[2], pair.d[0] * pair.u[0] + pair.d[1] * pair.u[1] + pair.d[2] * pair.u[2]);
   }
 
   double x_[3], v_[3], per_length_, per_mass_, radius2_, step_;

@@ -19,6 +19,7 @@ void sum_far_pairs(const Exec& exec, const FarArguments& a) {
 
 template <class Exec>
 void RegularSum<Exec>::prepare(const Exec& exec, const SourceRows& sources, bool in_floats) {
+  const ProfilingRegion region("potentia::gravity::round_sources");
   using Layout = FloatLayout<Exec>;
   Frame* const frame = frame_.resize(exec, 1).data();
   for_each_warp("potentia::gravity::frame", exec, 1, ChooseFrame<Exec>{sources, frame},
@@ -34,6 +35,7 @@ void RegularSum<Exec>::prepare(const Exec& exec, const SourceRows& sources, bool
 template <class Exec>
 void RegularSum<Exec>::field(const Exec& exec, const char* function, const SourceRows& sources, Index generation,
                              const SphereArrays& targets, const RegularOutput& out) {
+  const ProfilingRegion region("potentia::gravity::regular_sum");
   using Layout = FloatLayout<Exec>;
   const bool in_floats = options_.method == GravityMethod::direct && options_.precision == GravityPrecision::fast &&
                          sources.count >= fewest_in_floats;
@@ -48,7 +50,7 @@ void RegularSum<Exec>::field(const Exec& exec, const char* function, const Sourc
   // A lane adds at most 128 floats in a row, so that a heavy source cannot drown the others. The bits of a batch fit
   // in a host's cache.
   const int blocks = in_floats ? static_cast<int>(Layout::padded(sources.count) / Layout::block) : 0;
-  const int blocks_per_share = on_host<Exec> ? 4 : lesser(greater(blocks / 32, 1), 4);
+  const int blocks_per_share = vector_form<Exec> ? 4 : lesser(greater(blocks / 32, 1), 4);
   const int words = blocks * (Layout::block / 32), shares = static_cast<int>(ceil_div(blocks, blocks_per_share));
   constexpr Index words_per_batch = on_host<Exec> ? 1 << 20 : 1 << 25;
   const Index batch = lesser(n, greater<Index>(words_per_batch / greater(words, 32) / 64, 1) * 64);

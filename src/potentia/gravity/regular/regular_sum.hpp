@@ -2,7 +2,7 @@
 //
 // The sources keep the caller's order, since they change with every block step and the lists must ascend. A first pass
 // in floats sums the pairs that are surely no neighbours and well resolved, and marks every other pair with a bit. A
-// second pass visits those few near pairs in double, and either lists the source or adds its pull.
+// second pass visits those few near pairs in double, and either lists the source or adds its force.
 #pragma once
 
 #include <potentia/core/alarm.hpp>

@@ -1,4 +1,4 @@
-// Judges whether a source node's series is good enough for a group of targets.
+// The acceptance criterion: whether a source node's multipole series is good enough for a group of targets.
 #pragma once
 
 #include <potentia/gravity/multipole/strength.hpp>
@@ -31,17 +31,17 @@ struct Group {
   }
 };
 
-/// A group and a source node in units of their softened distance s.
-struct Encounter {
+/// An accepted source node and its group of targets, in units of their softened distance s. M2L and M2P start from it.
+struct Interaction {
   static constexpr int fields = 7;
   float direction[3];  // from the source to the group
   float group_radius, source_radius;
   float potential, force;  // m / s and m / s^2, in the group's units
 };
 
-/// Whether the error of the series is within the group's budget. If so, it fills in the encounter.
+/// Whether the error of the series is within the group's budget. If so, it fills in the interaction.
 template <class Law>
-KOKKOS_FORCEINLINE_FUNCTION bool series_will_do(const Group& group, const Multipole& source, Encounter& encounter) {
+KOKKOS_FORCEINLINE_FUNCTION bool is_accepted(const Group& group, const Multipole& source, Interaction& interaction) {
   constexpr int order = Multipole::order;
   double d[3], r2 = 0;
   for (int c = 0; c < 3; ++c) d[c] = source.offset(group.centre[c], c), r2 += d[c] * d[c];
@@ -69,11 +69,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool series_will_do(const Group& group, const Multip
     return false;
 
   const double potential = source.mass * per_s;
-  encounter = {{static_cast<float>(d[0] * per_s), static_cast<float>(d[1] * per_s), static_cast<float>(d[2] * per_s)},
-               t,
-               u,
-               static_cast<float>(potential * group.per_potential_unit),
-               static_cast<float>(potential * per_s * group.per_force_unit)};
+  interaction = {{static_cast<float>(d[0] * per_s), static_cast<float>(d[1] * per_s), static_cast<float>(d[2] * per_s)},
+                 t,
+                 u,
+                 static_cast<float>(potential * group.per_potential_unit),
+                 static_cast<float>(potential * per_s * group.per_force_unit)};
   return true;
 }
 

@@ -31,7 +31,8 @@ GravityUnits settle_units(TableFile& file, const GravityArguments& arguments) {
     units.G = G.value_or(1);
     units.of_G = G ? " (for the units that the file's labels name)" : " (the default; --G or --units sets it)";
   }
-  if (file.table.in_si_units) return {units.G, " m^3/(kg s^2)", " m", " J"};
+  const auto& [mass, length, speed] = file.table.units;
+  if (mass == 1 && length == 1 && speed == 1) return {units.G, " m^3/(kg s^2)", " m", " J"};
   return units;
 }
 

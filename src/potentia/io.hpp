@@ -58,8 +58,7 @@ struct ParticleTable {
   std::vector<double> masses;
   std::vector<Vec3> positions;
   std::vector<Vec3> velocities;      ///< Empty if a header names no such columns.
-  bool in_si_units = false;          ///< By the file's own labels: with kg and m, the velocities are converted to m/s.
-  ParticleUnits units{};             ///< Of the values above.
+  ParticleUnits units{};             ///< Of the values above. With kg and m, velocities are converted to m/s.
   std::vector<double> softenings{};  ///< In the positions' unit. Empty if the file has no such column.
 };
 

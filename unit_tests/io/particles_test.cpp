@@ -10,12 +10,14 @@ const std::string amuse =
     "#mass radius vx vy vz x y z\n#kg m m * s**-1 m * s**-1 m * s**-1 m m m\n0.5 0 4 5 6 1 2 3\n2 0 0.001 0 0 -1 -2 "
     "-3\n";
 
+bool is_si(const ParticleUnits& units) { return units.mass == 1 && units.length == 1 && units.speed == 1; }
+
 void expect_sample(const std::string& text, Format format, bool in_si = false) {
   SCOPED_TRACE(text);
   const ScratchFile file(text);
   for (const ParticleTable& table : {read_particles(file.path()), read_particles(file.path(), format)}) {
     EXPECT_EQ(table.format, format);
-    EXPECT_EQ(table.in_si_units, in_si);
+    EXPECT_EQ(is_si(table.units), in_si);
     EXPECT_EQ(table.masses, (Values{0.5, 2}));
     EXPECT_EQ(flat(table.positions), (Values{1, 2, 3, -1, -2, -3}));
     EXPECT_EQ(flat(table.velocities), (Values{4, 5, 6, 0.001, 0, 0}));
@@ -152,7 +154,7 @@ TEST(ParticleFiles, AmusesColumnListAndSpeedsAreRead) {
   const std::string in_km = "#mass vx vy vz x y z\n#kg" + replaced("vvv", "v", " 1000.0 * m * s**-1") + " m m m\n";
   for (const std::string& text : {listed + "#\n77 0.5 4 5 6 1 2 3\n", in_km + "0.5 4 5 6 1 2 3\n"}) {
     const ParticleTable table = parse_table(text);
-    EXPECT_TRUE(table.in_si_units && table.format == Format::amuse_txt);
+    EXPECT_TRUE(is_si(table.units) && table.format == Format::amuse_txt);
     EXPECT_EQ(flat(table.positions), (Values{1, 2, 3}));
     EXPECT_EQ(flat(table.velocities), (Values{4000, 5000, 6000}));
   }

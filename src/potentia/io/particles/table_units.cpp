@@ -59,7 +59,7 @@ double adopt_system(TableFile& file, std::string_view name) {
   } else {
     if (has_labels(file.table) && !file.has_mcluster_header)
       file.warnings.push_back(file.path + ": the columns are labelled with physical units, which nbody leaves aside");
-    file.table.in_si_units = false;
+    file.table.units = {};
   }
   return system->G;
 }

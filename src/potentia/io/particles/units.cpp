@@ -166,7 +166,6 @@ void convert_units(const std::string& path, ParticleTable& table, const Particle
                                         std::pair(&table.velocities, factor_to(units.speed, table.units.speed))})
     for (Vec3& vector : *vectors)
       for (double& value : vector) convert(value, factor);
-  table.in_si_units = table.units.mass == 1 && table.units.length == 1 && table.units.speed == 1;
 }
 
 std::optional<double> G_of_labels(const ParticleTable& table) {

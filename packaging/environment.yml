@@ -11,6 +11,7 @@ dependencies:
   - kokkos-kernels  # it has no BLAS, so radial and projectors are slow with it
   - openmpi
   - cli11
+  - fast_float
   - nlohmann_json
   - pugixml
   - gtest

@@ -32,15 +32,16 @@ set(POTENTIA_USE_KOKKOS_KERNELS OFF)
 
 get_filename_component(sources .. ABSOLUTE)
 include(${sources}/../cmake/PotentiaFindKokkos.cmake)
+find_package(FastFloat REQUIRED)
 find_package(Threads REQUIRED)
 add_subdirectory(${sources}/.. potentia EXCLUDE_FROM_ALL)
 get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJECT_VERSION)
 
-# Of the file readers only those for potentials are taken, so the plugin needs no library but Kokkos.
+# Of the file readers only those for potentials are taken, so the plugin does not need pugixml.
 add_library(potentia_lammps_objects OBJECT coefficients.cpp pair_input.cpp styles.cpp ${sources}/runtime/runtime.cpp
             ${sources}/potentia/io/eam_files.cpp ${sources}/potentia/io/elements.cpp ${sources}/potentia/io/text.cpp)
 potentia_configure(potentia_lammps_objects)
-target_link_libraries(potentia_lammps_objects PRIVATE Potentia::eam)
+target_link_libraries(potentia_lammps_objects PRIVATE Potentia::eam FastFloat::fast_float)
 target_include_directories(potentia_lammps_objects PRIVATE no_mpi)
 target_include_directories(potentia_lammps_objects SYSTEM PRIVATE ${lammps_headers})
 target_compile_definitions(potentia_lammps_objects PRIVATE LAMMPS_${lammps_sizes} POTENTIA_VERSION="${potentia_version}")

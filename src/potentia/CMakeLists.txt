@@ -32,6 +32,7 @@ if(POTENTIA_USE_KOKKOS_KERNELS)
 endif()
 
 if(POTENTIA_BUILD_IO)
+  find_package(FastFloat REQUIRED)
   find_package(pugixml REQUIRED)
   potentia_add_module(io SOURCES io/eam_files.cpp io/elements.cpp io/frames.cpp io/lammps.cpp io/lammps_data.cpp
                                  io/lammps_data_writer.cpp io/lammps_dump.cpp io/npy.cpp io/particles/array_file.cpp io/particles/cells.cpp
@@ -40,7 +41,8 @@ if(POTENTIA_BUILD_IO)
                                  io/particles/units.cpp io/structure.cpp io/text.cpp io/upf/document.cpp
                                  io/upf/read.cpp io/upf/version_1.cpp io/upf/version_2.cpp io/xyz.cpp
                                  io/xyz_comment.cpp io/xyz_writer.cpp)
-  target_link_libraries(potentia_io PRIVATE pugixml::pugixml)
+  # fast_float is only headers, so users of the installed library do not need it.
+  target_link_libraries(potentia_io PRIVATE pugixml::pugixml $<BUILD_INTERFACE:FastFloat::fast_float>)
 endif()
 
 if(POTENTIA_USE_MPI)

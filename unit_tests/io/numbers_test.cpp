@@ -20,7 +20,24 @@ TEST(Numbers, AreRoundedToTheNearestDouble) {
   EXPECT_EQ(decimal("5e-324"), std::numeric_limits<double>::denorm_min());
   EXPECT_EQ(decimal("1e-999"), 0);
   EXPECT_EQ(decimal("-1e999"), -INFINITY);
+  EXPECT_EQ(decimal("1e99999999999999999999"), INFINITY);
+  EXPECT_TRUE(std::signbit(decimal("-1e-999").value_or(1)));
   EXPECT_EQ(decimal(std::string_view("1.25", 3)), 1.2);
+}
+
+TEST(Numbers, MayBeInfiniteOrNaNByName) {
+  EXPECT_EQ(decimal("+Infinity"), INFINITY);
+  EXPECT_EQ(decimal("-inf"), -INFINITY);
+  for (const std::string_view word : {"NaN", "+nan", "-nan(ind)"}) EXPECT_TRUE(std::isnan(decimal(word).value_or(0)));
+}
+
+TEST(Numbers, MayHaveFortransExponents) {
+  const auto fortran = [](std::string_view word) { return detail::io::to_number(word, detail::io::Notation::fortran); };
+  EXPECT_EQ(fortran("+1.5D+2"), 150);
+  EXPECT_EQ(fortran("-1.d-3"), -1e-3);
+  EXPECT_EQ(fortran("1.0-100"), 1e-100);
+  EXPECT_EQ(fortran("1D999"), INFINITY);
+  for (const std::string_view word : {"1d", "1-10", "1d2d3", "+-1d2"}) EXPECT_EQ(fortran(word), std::nullopt) << word;
 }
 
 TEST(Numbers, AreWholeDecimalWords) {

@@ -1,16 +1,12 @@
 #include <potentia/io/text.hpp>
 
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
+#include <fast_float/fast_float.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
-#include <clocale>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -18,17 +14,17 @@
 namespace potentia::detail::io {
 namespace {
 
+/// from_chars takes no leading plus sign.
+std::string_view without_plus(std::string_view word) {
+  return word.size() > 1 && word[0] == '+' && word[1] != '-' ? word.substr(1) : word;
+}
+
 /// A whole word as a decimal number. One past the range of a double becomes zero or infinite.
-/// std::from_chars is faster, but the libc++ of macOS has it for integers only.
 std::optional<double> to_decimal(std::string_view word) {
-  static const locale_t plain = newlocale(LC_ALL_MASK, "C", locale_t{});
-  // strtod would also take leading white space and hexadecimal numbers.
-  const auto is_foreign = [](unsigned char c) { return c <= ' ' || c == 'x' || c == 'X'; };
-  if (word.empty() || std::any_of(word.begin(), word.end(), is_foreign)) return {};
-  const std::string terminated(word);
-  char* end = nullptr;
-  const double value = strtod_l(terminated.c_str(), &end, plain);
-  if (*end != '\0') return {};
+  word = without_plus(word);
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars(word.data(), word.data() + word.size(), value);
+  if (error == std::errc::invalid_argument || end != word.data() + word.size()) return {};
   return value;
 }
 
@@ -125,7 +121,7 @@ std::optional<double> to_number(std::string_view word, Notation notation) {
 }
 
 std::optional<std::int64_t> to_integer(std::string_view word) {
-  if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
+  word = without_plus(word);
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
   if (error == std::errc{} && end == word.data() + word.size()) return value;

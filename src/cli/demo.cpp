@@ -8,8 +8,6 @@
 namespace potentia::cli {
 
 void run_demo(bool json) {
-  // In JSON the five kernels are one list, which programs rely on. The methods that are built on them are another.
-  constexpr std::size_t kernel_count = 5;
   const auto problems = {
       demo::field,     demo::radial,        demo::projectors,       demo::eam,        demo::gravity,
       demo::multipole, demo::regular_force, demo::bessel,           demo::spin_orbit, demo::augmentation,
@@ -17,13 +15,12 @@ void run_demo(bool json) {
   if (!json)
     std::printf("Potentia %s on %s\n\n%-12s %-32s %12s %12s %6s %7s  %s\n", POTENTIA_VERSION, demo::Exec::name(),
                 "kernel", "quantity", "computed", "known", "error", "allowed", "rate");
-  Json kernels = Json::array(), methods = Json::array();
+  Json rows = Json::array();
   std::vector<std::string> wrong;
   for (const auto run : problems) {
     const demo::Outcome o = run();
     const double error = std::abs(o.computed / o.known - 1);
     if (!(error <= o.tolerance)) wrong.emplace_back(o.kernel);
-    Json& rows = kernels.size() < kernel_count ? kernels : methods;
     rows.push_back({{"kernel", o.kernel},
                     {"quantity", o.quantity},
                     {"computed", o.computed},
@@ -36,7 +33,7 @@ void run_demo(bool json) {
                   o.tolerance, o.rate, o.rate_unit);
   }
   if (!wrong.empty()) detail::fail("wrong results from: ", detail::joined(wrong));
-  if (json) print_json({{"backend", demo::Exec::name()}, {"kernels", kernels}, {"methods", methods}});
+  if (json) print_json({{"backend", demo::Exec::name()}, {"kernels", rows}});
 }
 
 }  // namespace potentia::cli

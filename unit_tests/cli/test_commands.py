@@ -8,12 +8,10 @@ from command import REFERENCE, CommandTest, MetalTest, cases, needs_reference, r
 
 class General(CommandTest):
     def test_the_demo_meets_its_known_answers(self):
-        demo = self.result("demo")
-        kernels = ["field", "radial", "projectors", "eam", "gravity"]
-        methods = ["multipole", "regular", "bessel", "spin-orbit", "augmentation", "adp", "relax", "npt"]
-        self.assertEqual([row["kernel"] for row in demo["kernels"]], kernels)
-        self.assertEqual([row["kernel"] for row in demo["methods"]], methods)
-        for row in demo["kernels"] + demo["methods"]:
+        rows = self.result("demo")["kernels"]
+        names = "field radial projectors eam gravity multipole regular bessel spin-orbit augmentation adp relax npt"
+        self.assertEqual([row["kernel"] for row in rows], names.split())
+        for row in rows:
             self.assert_close(row["computed"], row["known"], row["tolerance"])
             self.assertGreater(row["rate"], 0)
 

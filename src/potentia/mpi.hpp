@@ -30,8 +30,6 @@ namespace mpi {
 // A share is a Structure with the whole system's cell, type names and step, and any number of its atoms, from anywhere
 // in the cell. The atoms are numbered through the shares in the order of the ranks. Results come back by shares.
 
-using potentia::EamResults;
-
 /// All that Eam gives, for one structure.
 template <class Exec>
 EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,

@@ -10,7 +10,7 @@ namespace {
 
 void check_divided(const EamPotential& potential, const Structure& structure, const EamResults& expected) {
   for (const EamPrecision precision : {full, EamPrecision::mixed}) {
-    const mpi::EamResults found = mpi::evaluate_eam(MPI_COMM_WORLD, Exec(), potential, share_of(structure), precision);
+    const auto found = mpi::evaluate_eam(MPI_COMM_WORLD, Exec(), potential, share_of(structure), precision);
     // The other ranks' rows are filled in, so that the tolerances are those of the whole arrays.
     const auto whole = [&](Values all, const Values& own, std::size_t width) {
       EXPECT_EQ(own.size(), share_of(all, width).size());

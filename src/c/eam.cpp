@@ -14,19 +14,14 @@ struct Passes : runtime::Calculator {
   using Calculator::Calculator;
   Index receivers = -1;  // the atoms that get results
   PairListing listing = PairListing::full;
-  bool has_told_width = false;
   Staging list_staging;  // lasts from the first pass to the second
 
   void require_densities() const {
     if (receivers < 0) fail("potentia_eam_densities must succeed first");
   }
 
-  /// A program that has not asked for the width has buffers of one value an atom, which must not be overrun.
   Index buffer_size(Index count) const {
     require_densities();
-    if (eam.exchange_width() > 1 && !has_told_width)
-      fail("this potential exchanges ", eam.exchange_width(),
-           " values an atom; size the buffers by potentia_eam_exchange_width");
     return std::clamp<Index>(count, -1, INT64_MAX / 16) * eam.exchange_width();
   }
 };
@@ -75,10 +70,7 @@ int potentia_eam_cutoff(potentia_eam* eam, double* cutoff) {
 }
 
 int potentia_eam_exchange_width(potentia_eam* eam, int* width) {
-  return use<Passes>(__func__, eam, [&](Passes& p, Arguments&) {
-    required("width", width) = p.eam.exchange_width();
-    p.has_told_width = true;
-  });
+  return use<Passes>(__func__, eam, [&](Passes& p, Arguments&) { required("width", width) = p.eam.exchange_width(); });
 }
 
 int potentia_eam_set_listing(potentia_eam* eam, int listing) {

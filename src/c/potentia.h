@@ -210,7 +210,7 @@ enum { POTENTIA_PRECISION_DOUBLE = 0, POTENTIA_PRECISION_REDUCED = 1 };
 int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, int style, int types,
                       const char* const* elements, int precision, double skin);
 int potentia_eam_cutoff(potentia_eam* eam, double* cutoff);
-/* The values that an atom has in the buffers below: 1 for EAM, and 9 for ADP. With ADP, ask before any exchange. */
+/* The values that an atom has in the buffers below: 1 for EAM, and 9 for ADP. */
 int potentia_eam_exchange_width(potentia_eam* eam, int* width);
 /* For the following passes. At first it is POTENTIA_LISTING_FULL. */
 int potentia_eam_set_listing(potentia_eam* eam, int listing);

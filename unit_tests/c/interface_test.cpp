@@ -188,7 +188,6 @@ TYPED_TEST(CInterface, AdpOnAHalfList) {
   EXPECT_TRUE(is_refused(potentia_eam_densities(eam, 3, 2, x.data(), types.data(), nullptr, nullptr, nullptr, nullptr),
                          "a list of your own"));
   EXPECT_OK(potentia_eam_densities(eam, 3, 2, x.data(), types.data(), nullptr, nullptr, offsets.data(), ghost.data()));
-  EXPECT_TRUE(is_refused(potentia_eam_pack_densities(eam, 1, ghost.data(), buffer.data()), "exchanges 9 values"));
   int width = 0;
   EXPECT_OK(potentia_eam_exchange_width(eam, &width));
   EXPECT_EQ(width, 9);

@@ -101,15 +101,6 @@ module potentia
       integer(c_int), intent(out), optional :: miller(3, *)
       integer(c_int64_t), intent(out) :: count
     end function
-    integer(c_int) function potentia_projectors_create(projectors, species, cell, atoms, types, positions, k, size, &
-                                                       miller) bind(c)
-      import
-      type(c_ptr), intent(out) :: projectors
-      type(c_ptr), value :: species
-      integer(c_int64_t), value :: atoms, size
-      real(c_double), intent(in) :: cell(3, 3), positions(3, *), k(3)
-      integer(c_int), intent(in) :: types(*), miller(3, *)
-    end function
     integer(c_int) function potentia_projectors_set_k_point(projectors, k, size, miller) bind(c)
       import
       type(c_ptr), value :: projectors
@@ -138,24 +129,6 @@ module potentia
       integer(c_int64_t), value :: bands
       complex(c_double_complex), intent(in) :: psi(*)
       complex(c_double_complex), intent(out) :: beta_psi(*)
-    end function
-    integer(c_int) function potentia_projectors_apply(projectors, bands, psi, d, h_psi) bind(c)
-      import
-      type(c_ptr), value :: projectors
-      integer(c_int64_t), value :: bands
-      complex(c_double_complex), intent(in) :: psi(*)
-      real(c_double), intent(in), optional :: d(*)
-      complex(c_double_complex), intent(inout) :: h_psi(*)
-    end function
-    integer(c_int) function potentia_projectors_forces(projectors, bands, psi, occupations, eigenvalues, d, q, forces, &
-                                                       stress) bind(c)
-      import
-      type(c_ptr), value :: projectors
-      integer(c_int64_t), value :: bands
-      complex(c_double_complex), intent(in) :: psi(*)
-      real(c_double), intent(in) :: occupations(*)
-      real(c_double), intent(in), optional :: eigenvalues(*), d(*), q(*)
-      real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
     end function
     integer(c_int) function potentia_pseudo_create(pseudo, points, r, rab, count, l, j, cutoff_points, r_beta, d, q) &
       bind(c)
@@ -516,23 +489,6 @@ contains
     end interface
     status = c_eam_read(eam, size(paths), c_strings(paths, files), style, size(elements), c_strings(elements, names), &
                         precision, skin)
-  end function
-
-  integer(c_int) function potentia_species_read(species, paths, cutoff) result(status)
-    type(c_ptr), intent(out) :: species
-    character(*), intent(in) :: paths(:)
-    real(c_double), intent(in) :: cutoff
-    character(kind=c_char), target :: files(len(paths) + 1, size(paths))
-    interface
-      integer(c_int) function c_species_read(species, count, paths, cutoff) bind(c, name="potentia_species_read")
-        import
-        type(c_ptr), intent(out) :: species
-        integer(c_int), value :: count
-        type(c_ptr), intent(in) :: paths(*)
-        real(c_double), value :: cutoff
-      end function
-    end interface
-    status = c_species_read(species, size(paths), c_strings(paths, files), cutoff)
   end function
 
   integer(c_int) function potentia_pseudo_read(pseudo, path) result(status)

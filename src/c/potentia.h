@@ -75,8 +75,6 @@ typedef struct potentia_projectors potentia_projectors;
 /* Counts the Miller indices with |G + k| <= cutoff, and stores them in miller[capacity][3] (host) unless it is NULL. */
 int potentia_gk_sphere(const double cell[9], const double k[3], double cutoff, int64_t capacity, int* miller,
                        int64_t* count);
-/* One UPF file for each species, tabulated up to a cutoff on |G + k|. */
-int potentia_species_read(potentia_species** species, int count, const char* const* paths, double cutoff);
 
 /* One species' pseudopotential, from a UPF file or from host arrays, which are copied. */
 int potentia_pseudo_read(potentia_pseudo** pseudo, const char* path);
@@ -97,18 +95,15 @@ int potentia_pseudo_set_local(potentia_pseudo* pseudo, double valence, const dou
 int potentia_pseudo_valence(potentia_pseudo* pseudo, double* valence);
 
 enum { POTENTIA_QUADRATURE_SIRIUS = 0, POTENTIA_QUADRATURE_QE = 1 };
-/* Like potentia_species_read, for copies of pseudos[count] (host). The quadrature is that of the projectors. */
+/* Copies pseudos[count] (host), and tabulates their projectors with that quadrature up to a cutoff on |G + k|. */
 int potentia_species_create(potentia_species** species, int count, potentia_pseudo* const* pseudos, double cutoff,
                             int quadrature);
 
-/* Atom a is of the species types[a] (host), at the fractional positions[a][3] (host). k is fractional. */
-int potentia_projectors_create(potentia_projectors** projectors, potentia_species* species, const double cell[9],
-                               int64_t atoms, const int* types, const double* positions, const double k[3],
-                               int64_t size, const int* miller);
 /* Flags, which may be added. A half sphere is at k = 0, and holds only one of each G and -G. With spinors, wave
  * functions are [band][2][G] and projections [band][2][row]; species with spin-orbit coupling need that. */
 enum { POTENTIA_HALF_SPHERE = 1, POTENTIA_SPINORS = 2 };
-/* If beta fits workspace_bytes, it is kept from call to call. 0 stands for 1 GiB. */
+/* Atom a is of the species types[a] (host), at the fractional positions[a][3] (host). k is fractional.
+ * If beta fits workspace_bytes, it is kept from call to call. 0 stands for 1 GiB. */
 int potentia_projectors_create_with(potentia_projectors** projectors, potentia_species* species, const double cell[9],
                                     int64_t atoms, const int* types, const double* positions, const double k[3],
                                     int64_t size, const int* miller, int flags, int64_t workspace_bytes);
@@ -129,14 +124,6 @@ int potentia_projectors_matrices(potentia_projectors* projectors, double* d, dou
 int potentia_projectors_values(potentia_projectors* projectors, void* beta);
 /* Overwrites beta_psi[band][row]. */
 int potentia_projectors_project(potentia_projectors* projectors, int64_t bands, const void* psi, void* beta_psi);
-/* Adds beta D beta^H psi to h_psi. A NULL d stands for the species' own. */
-int potentia_projectors_apply(potentia_projectors* projectors, int64_t bands, const void* psi, const double* d,
-                              void* h_psi);
-/* forces[atom][3] and the stress of sum over n of occupations[n] <psi_n|beta (D - eigenvalues[n] Q) beta^H|psi_n>.
- * Without eigenvalues Q is left out. d, q, forces and stress may be NULL too. */
-int potentia_projectors_forces(potentia_projectors* projectors, int64_t bands, const void* psi,
-                               const double* occupations, const double* eigenvalues, const double* d, const double* q,
-                               double* forces, double stress[9]);
 
 /* The forms of D and Q: real or complex [atom][width][width], or complex [atom][2][2][width][width]. With spinors the
  * first two go through potentia_projectors_spin_blocks. A half sphere takes only the first. */
@@ -145,7 +132,8 @@ enum { POTENTIA_MATRICES_REAL = 0, POTENTIA_MATRICES_COMPLEX = 1, POTENTIA_MATRI
  * two may be NULL. A NULL d or q stands for the species' own. */
 int potentia_projectors_apply_h_and_s(potentia_projectors* projectors, int64_t bands, const void* psi, int form,
                                       const void* d, const void* q, void* h_psi, void* s_psi);
-/* potentia_projectors_forces, for matrices of any form. */
+/* forces[atom][3] and the stress of sum over n of occupations[n] <psi_n|beta (D - eigenvalues[n] Q) beta^H|psi_n>.
+ * Without eigenvalues Q is left out. d, q, forces and stress may be NULL too. */
 int potentia_projectors_forces_with(potentia_projectors* projectors, int64_t bands, const void* psi,
                                     const double* occupations, const double* eigenvalues, int form, const void* d,
                                     const void* q, double* forces, double stress[9]);

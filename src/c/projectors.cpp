@@ -49,47 +49,7 @@ struct Operator : Resource {
     const Index count = form == POTENTIA_MATRICES_SPIN_BLOCKS ? 4 * atoms : atoms;
     return a.in(name, static_cast<const Complex*>(data), count, width, width);
   }
-
-  void apply(Arguments& a, Index bands, const void* psi, int form, const void* d, const void* q, void* h_psi,
-             void* s_psi) {
-    // Copies of the arrays would hide these.
-    if (psi != nullptr && psi == h_psi) fail("h_psi must not be psi itself");
-    if (s_psi != nullptr && (s_psi == psi || s_psi == h_psi)) fail("s_psi must not be psi or h_psi itself");
-    const auto given = waves(a, psi, bands);
-    const auto with_d = matrices(a, "d", form, d), with_q = matrices(a, "q", form, q);
-    const Index rows = rows_of(bands);
-    if (s_psi == nullptr) return inner->apply(queue(), given, output(a, "h_psi", h_psi, rows, true), with_d);
-    const auto overlap = output(a, "s_psi", s_psi, rows, false);
-    if (h_psi != nullptr)
-      return inner->apply_h_and_s(queue(), given, output(a, "h_psi", h_psi, rows, true), overlap, with_d, with_q);
-    Kokkos::deep_copy(queue(), overlap, given);
-    inner->apply(queue(), given, overlap, with_q ? with_q : inner->q_matrices(queue()));
-  }
-
-  void differentiate(Arguments& a, Index bands, const void* psi, const double* occupations, const double* eigenvalues,
-                     int form, const void* d, const void* q, double* forces, double* stress) {
-    Projectors<Exec>::Bands given{waves(a, psi, bands),
-                                  a.in("occupations", occupations, bands),
-                                  {},
-                                  matrices(a, "d", form, d),
-                                  matrices(a, "q", form, q)};
-    if (eigenvalues != nullptr) given.eigenvalues = a.in("eigenvalues", eigenvalues, bands);
-    if (forces != nullptr) inner->forces(queue(), given, a.out("forces", forces, atoms, 3));
-    if (stress != nullptr) store(inner->stress(queue(), given), stress);
-  }
 };
-
-std::unique_ptr<Operator> make_operator(potentia_species* species, const ProjectorAtoms& atoms, const double* k,
-                                        Index size, const int* miller, const ProjectorOptions& options) {
-  auto made = std::make_unique<Operator>();
-  made->inner.emplace(queue(), object_of<SpeciesList>(species).tables, atoms, vector_of("k", k),
-                      Arguments(made->staging).in("miller", miller, size, 3), options);
-  made->atoms = static_cast<Index>(atoms.species.size());
-  made->width = detail::length(made->inner->d_matrices(queue()), 1);
-  made->size = size;
-  made->spins = options.spinors ? 2 : 1;
-  return made;
-}
 
 }  // namespace
 
@@ -104,19 +64,20 @@ int potentia_gk_sphere(const double cell[9], const double k[3], double cutoff, i
   });
 }
 
-int potentia_projectors_create(potentia_projectors** projectors, potentia_species* species, const double cell[9],
-                               int64_t atoms, const int* types, const double* positions, const double k[3],
-                               int64_t size, const int* miller) {
-  return create(__func__, projectors,
-                [&] { return make_operator(species, atoms_of(cell, atoms, types, positions), k, size, miller, {}); });
-}
-
 int potentia_projectors_create_with(potentia_projectors** projectors, potentia_species* species, const double cell[9],
                                     int64_t atoms, const int* types, const double* positions, const double k[3],
                                     int64_t size, const int* miller, int flags, int64_t workspace_bytes) {
   return create(__func__, projectors, [&] {
-    return make_operator(species, atoms_of(cell, atoms, types, positions), k, size, miller,
-                         options_of(flags, workspace_bytes));
+    const ProjectorOptions options = options_of(flags, workspace_bytes);
+    const ProjectorAtoms given = atoms_of(cell, atoms, types, positions);
+    auto made = std::make_unique<Operator>();
+    made->inner.emplace(queue(), object_of<SpeciesList>(species).tables, given, vector_of("k", k),
+                        Arguments(made->staging).in("miller", miller, size, 3), options);
+    made->atoms = atoms;
+    made->width = detail::length(made->inner->d_matrices(queue()), 1);
+    made->size = size;
+    made->spins = options.spinors ? 2 : 1;
+    return made;
   });
 }
 
@@ -193,24 +154,21 @@ int potentia_projectors_density_matrix(potentia_projectors* projectors, int64_t 
   });
 }
 
-int potentia_projectors_apply(potentia_projectors* projectors, int64_t bands, const void* psi, const double* d,
-                              void* h_psi) {
-  return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
-    p.apply(a, bands, psi, POTENTIA_MATRICES_REAL, d, nullptr, h_psi, nullptr);
-  });
-}
-
 int potentia_projectors_apply_h_and_s(potentia_projectors* projectors, int64_t bands, const void* psi, int form,
                                       const void* d, const void* q, void* h_psi, void* s_psi) {
-  return use<Operator>(__func__, projectors,
-                       [&](Operator& p, Arguments& a) { p.apply(a, bands, psi, form, d, q, h_psi, s_psi); });
-}
-
-int potentia_projectors_forces(potentia_projectors* projectors, int64_t bands, const void* psi,
-                               const double* occupations, const double* eigenvalues, const double* d, const double* q,
-                               double* forces, double stress[9]) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
-    p.differentiate(a, bands, psi, occupations, eigenvalues, POTENTIA_MATRICES_REAL, d, q, forces, stress);
+    // Copies of the arrays would hide these.
+    if (psi != nullptr && psi == h_psi) fail("h_psi must not be psi itself");
+    if (s_psi != nullptr && (s_psi == psi || s_psi == h_psi)) fail("s_psi must not be psi or h_psi itself");
+    const auto given = p.waves(a, psi, bands);
+    const auto with_d = p.matrices(a, "d", form, d), with_q = p.matrices(a, "q", form, q);
+    const Index rows = p.rows_of(bands);
+    if (s_psi == nullptr) return p.inner->apply(queue(), given, p.output(a, "h_psi", h_psi, rows, true), with_d);
+    const auto overlap = p.output(a, "s_psi", s_psi, rows, false);
+    if (h_psi != nullptr)
+      return p.inner->apply_h_and_s(queue(), given, p.output(a, "h_psi", h_psi, rows, true), overlap, with_d, with_q);
+    Kokkos::deep_copy(queue(), overlap, given);
+    p.inner->apply(queue(), given, overlap, with_q ? with_q : p.inner->q_matrices(queue()));
   });
 }
 
@@ -218,6 +176,13 @@ int potentia_projectors_forces_with(potentia_projectors* projectors, int64_t ban
                                     const double* occupations, const double* eigenvalues, int form, const void* d,
                                     const void* q, double* forces, double stress[9]) {
   return use<Operator>(__func__, projectors, [&](Operator& p, Arguments& a) {
-    p.differentiate(a, bands, psi, occupations, eigenvalues, form, d, q, forces, stress);
+    Projectors<Exec>::Bands given{p.waves(a, psi, bands),
+                                  a.in("occupations", occupations, bands),
+                                  {},
+                                  p.matrices(a, "d", form, d),
+                                  p.matrices(a, "q", form, q)};
+    if (eigenvalues != nullptr) given.eigenvalues = a.in("eigenvalues", eigenvalues, bands);
+    if (forces != nullptr) p.inner->forces(queue(), given, a.out("forces", forces, p.atoms, 3));
+    if (stress != nullptr) store(p.inner->stress(queue(), given), stress);
   });
 }

@@ -98,14 +98,6 @@ int potentia_pseudo_valence(potentia_pseudo* pseudo, double* valence) {
   });
 }
 
-int potentia_species_read(potentia_species** species, int count, const char* const* paths, double cutoff) {
-  return create(__func__, species, [&] {
-    std::vector<Pseudopotential> read;
-    for (const std::string& path : strings_of("paths", count, paths)) read.push_back(read_upf(path));
-    return std::make_unique<SpeciesList>(std::move(read), cutoff, Quadrature::sirius);
-  });
-}
-
 int potentia_species_create(potentia_species** species, int count, potentia_pseudo* const* pseudos, double cutoff,
                             int quadrature) {
   return create(__func__, species, [&] {

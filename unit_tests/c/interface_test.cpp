@@ -97,10 +97,15 @@ TYPED_TEST(CInterface, ANormalisedProjectorIsAnEigenvectorOfItsOperator) {
   const auto miller = upload<TypeParam>(sphere);
   potentia_species* species = nullptr;
   potentia_projectors* p = nullptr;
-  EXPECT_OK(potentia_species_read(&species, 1, &path, 6));
-  EXPECT_TRUE(is_refused(potentia_projectors_create(&p, species, cell, 1, types + 1, position, k, 1, miller.data()),
-                         "species 1"));
-  EXPECT_OK(potentia_projectors_create(&p, species, cell, 1, types, position, k, 1, miller.data()));
+  potentia_pseudo* pseudo = nullptr;
+  EXPECT_OK(potentia_pseudo_read(&pseudo, path));
+  EXPECT_OK(potentia_species_create(&species, 1, &pseudo, 6, POTENTIA_QUADRATURE_SIRIUS));
+  EXPECT_OK(potentia_destroy(pseudo));
+  const auto create = [&](const int* type) {
+    return potentia_projectors_create_with(&p, species, cell, 1, type, position, k, 1, miller.data(), 0, 0);
+  };
+  EXPECT_TRUE(is_refused(create(types + 1), "species 1"));
+  EXPECT_OK(create(types));
   EXPECT_OK(potentia_projectors_set_k_point(p, k, size, miller.data()));
   EXPECT_OK(potentia_projectors_shape(p, &rows, &width));
   EXPECT_EQ(rows * width, 1);
@@ -110,16 +115,19 @@ TYPED_TEST(CInterface, ANormalisedProjectorIsAnEigenvectorOfItsOperator) {
   EXPECT_OK(potentia_projectors_values(p, beta.data()));
   EXPECT_OK(potentia_projectors_matrices(p, d.data(), nullptr));
   EXPECT_EQ(download(d), Values{1.5});
-  EXPECT_OK(potentia_projectors_apply(p, 1, beta.data(), nullptr, h_psi.data()));
-  EXPECT_OK(potentia_projectors_apply(p, 1, beta.data(), d.data(), h_psi.data()));
+  const auto apply = [&](const double* matrix, double* out) {
+    return potentia_projectors_apply_h_and_s(p, 1, beta.data(), POTENTIA_MATRICES_REAL, matrix, nullptr, out, nullptr);
+  };
+  EXPECT_OK(apply(nullptr, h_psi.data()));
+  EXPECT_OK(apply(d.data(), h_psi.data()));
   EXPECT_OK(potentia_projectors_project(p, 1, h_psi.data(), overlap.data()));
   EXPECT_TRUE(within(download(overlap), {3, 0}, 1e-5));
   Values stress(9, NAN);
-  EXPECT_OK(
-      potentia_projectors_forces(p, 1, beta.data(), d.data(), nullptr, nullptr, nullptr, forces.data(), stress.data()));
+  EXPECT_OK(potentia_projectors_forces_with(p, 1, beta.data(), d.data(), nullptr, POTENTIA_MATRICES_REAL, nullptr,
+                                            nullptr, forces.data(), stress.data()));
   EXPECT_TRUE(within(download(forces), Values(3), 1e-6));  // the overlap is at its maximum
   EXPECT_TRUE(within(stress, Values(9), 1e-6));
-  EXPECT_TRUE(is_refused(potentia_projectors_apply(p, 1, beta.data(), nullptr, beta.data()), "psi itself"));
+  EXPECT_TRUE(is_refused(apply(nullptr, beta.data()), "psi itself"));
   EXPECT_OK(potentia_destroy(p));
   EXPECT_OK(potentia_destroy(species));
 }

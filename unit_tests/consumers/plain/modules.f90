@@ -53,7 +53,7 @@ contains
     complex(dp) :: overlap(1)
     integer(c_int), allocatable :: miller(:, :)
     integer(long) :: size, rows
-    type(c_ptr) :: species, p
+    type(c_ptr) :: pseudo(1), species, p
     integer :: i, file
     r = [(0.02d0*i, i=0, 499)]
     open (newunit=file, file="gaussian.upf")
@@ -61,23 +61,24 @@ contains
       '<PP_NONLOCAL><PP_BETA.1 angular_momentum="0">', 2*acos(-1d0)**(-0.25d0)*r*exp(-r*r/2), &
       '</PP_BETA.1><PP_DIJ>3</PP_DIJ></PP_NONLOCAL></UPF>'
     close (file)
-    call check(potentia_species_read(species, ["gaussian.upf  "], 5d0))
+    call check(potentia_pseudo_read(pseudo(1), "gaussian.upf  "))
+    call check(potentia_species_create(species, 1, pseudo, 5d0, potentia_quadrature_sirius))
     call check(potentia_gk_sphere(12*unit, zero, 5d0, 0_long, count=size))
     allocate (miller(3, size), beta(size))
     allocate (h_psi(size), source=(0d0, 0d0))
     call check(potentia_gk_sphere(12*unit, zero, 5d0, size + 0, miller, size))
-    call check(potentia_projectors_create(p, species, 12*unit, 1_long, [0], zero, zero, 1_long, miller))
+    call check(potentia_projectors_create_with(p, species, 12*unit, 1_long, [0], zero, zero, 1_long, miller, 0, 0_long))
     call check(potentia_projectors_set_k_point(p, zero, size, miller))
     call check(potentia_projectors_shape(p, rows))
     call check(potentia_projectors_matrices(p, d))
     call check(potentia_projectors_values(p, beta))
-    call check(potentia_projectors_apply(p, 1_long, beta, h_psi=h_psi))
+    call check(potentia_projectors_apply_h_and_s(p, 1_long, beta, potentia_matrices_real, h_psi=h_psi))
     call check(potentia_projectors_project(p, 1_long, h_psi, overlap))
-    call check(potentia_projectors_forces(p, 1_long, beta, [1d0], forces=forces, stress=stress))
+    call check(potentia_projectors_forces_with(p, 1_long, beta, [1d0], form=potentia_matrices_real, forces=forces, &
+                                               stress=stress))
     call expect("projectors", [real(rows, dp), d, real(overlap), forces, stress(1, 1)], [1d0, 1.5d0, 1.5d0, zero, 0d0])
   end subroutine
 
-  ! F = -rho and a density of 4 - r, for an atom and its ghost at a distance of 3.
   !> One Gaussian projector whose charge is its own square, on a half sphere, in arrays as Quantum ESPRESSO has them.
   subroutine plane_waves
     real(dp), parameter :: pi = acos(-1d0), moved(3) = 0.25d0
@@ -89,7 +90,6 @@ contains
     integer(long) :: npw, npwx
     type(c_ptr) :: pseudo(1), species, p, charges, fields
     integer :: i
-    call check(potentia_pseudo_read(pseudo(1), "gaussian.upf  "))
     r = [(0.02d0*i, i=0, 500)]
     r_beta = 2*pi**(-0.25d0)*r*exp(-r*r/2)
     call check(potentia_pseudo_create(pseudo(1), 501_long, r, 0*r + 0.02d0, 1, [0], r_beta=r_beta, d=[1.5d0], q=[1d0]))
@@ -138,6 +138,7 @@ contains
     call expect("atomic density", 1728*[real(field(1)), stress(1, 1)], [valence, -1.5d0])
   end subroutine
 
+  ! F = -rho and a density of 4 - r, for an atom and its ghost at a distance of 3.
   subroutine eam
     real(dp) :: x(3, 2) = reshape([0, 0, 0, 3, 0, 0], [3, 2]), slope(1), forces(3, 1), energy, cutoff
     type(c_ptr) :: handle

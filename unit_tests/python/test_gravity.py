@@ -26,7 +26,7 @@ def test_what_is_undefined_is_none():
     assert (still.potential_energy, still.kinetic_energy, still.jerk) == (pytest.approx(-1.2), None, None)
     assert potentia.gravity([1], [[0, 0, 0]], [[1, 0, 0]]).virial_ratio is None
     assert potentia.gravity([], [], []).acceleration.shape == (0, 3)
-    twins = potentia.gravity([1, 1], np.ones((2, 3)), per_particle=False)
+    twins = potentia.gravity([1, 1], np.ones((2, 3)), fields=())
     assert (twins.coincident_pairs, twins.potential) == (1, None)
 
 
@@ -60,9 +60,7 @@ def test_other_threads_run_meanwhile_and_may_call():
             future = pool.submit(energy)
             started.wait()
             turns += not future.done()
-            assert (
-                potentia.gravity(mass, position, per_particle=False, device="host").potential_energy == future.result()
-            )
+            assert potentia.gravity(mass, position, fields=(), device="host").potential_energy == future.result()
     finally:
         sys.setswitchinterval(interval)
     assert turns == 1
@@ -91,7 +89,7 @@ print(potentia.gravity([1, 1], [[0, 0, 0], [0, 0, 4]]).potential_energy)
         ({"position": [[0, 0, 0], [np.inf, 0, 0]]}, "its position"),
         ({"position": np.zeros((3, 2))}, "position has extents"),
         ({"velocity": [[0, 0, 0], [np.nan, 0, 0]]}, "its velocity"),
-        ({"velocity": [[0, 0, 0], [np.nan, 0, 0]], "per_particle": False}, "velocity is not finite"),
+        ({"velocity": [[0, 0, 0], [np.nan, 0, 0]], "fields": ()}, "velocity is not finite"),
         ({"G": np.nan}, "G is nan"),
         ({"softening": -1}, "softening"),
         ({"precision": "single"}, "double, fast"),

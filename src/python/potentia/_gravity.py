@@ -43,10 +43,10 @@ class GravityResult:
     potential: Array
     acceleration: Array
     jerk: Array
-    method: str = "direct"
-    tolerance: float | None = None
-    kernel: str = "plummer"
-    device: str = "host"
+    method: str
+    tolerance: float | None
+    kernel: str
+    device: str
 
 
 def _particle_arrays(mass: Array, position: Array, velocity: Array, softening: Array) -> dict[str, Array]:
@@ -138,7 +138,6 @@ def gravity(
     G: float = 1.0,
     softening: Array = 0.0,
     precision: str = "double",
-    per_particle: bool = True,
     method: str = "direct",
     tolerance: float = DEFAULT_TOLERANCE,
     kernel: str = "plummer",
@@ -156,7 +155,6 @@ def gravity(
         position, velocity: [particle][3].
         softening: One number, or [particle].
         precision: Of the direct method: "double", or "fast" for floats between groups that are well apart.
-        per_particle: False is fields=(), which gives the energies alone in a fraction of the time.
         method: "direct" sums over all pairs. "fmm" is the fast multipole method, whose time grows as N; it takes the
             direct sum in double for jerks, small problems and tolerances below 1e-6.
         tolerance: For "fmm": a bound of at most 1e-2 on the rms relative errors of acceleration and potential.
@@ -167,19 +165,15 @@ def gravity(
         at_velocity: [point][3], for the jerk at those points.
         at_softening: One number, or [point]. By default it is `softening` if that is one number, and otherwise 0.
         fields: Which of "potential", "acceleration" and "jerk" to compute. By default the first two, and with the
-            direct method also the jerk if there are velocities.
+            direct method also the jerk if there are velocities. () gives the energies alone, in a fraction of the time.
         device: "host", "gpu", or "auto" for the GPU if an array is there or the work is worth the copy.
     """
     settings = Settings(G, precision, method, tolerance, kernel, device)
     settings.check()
     particles = _particle_arrays(mass, position, velocity, softening)
-    if fields is None and not per_particle:
-        fields = ()
     with Place(targets=targets, at=at, at_velocity=at_velocity, at_softening=at_softening, **particles) as place:
         where = Targets(place, targets, at, at_velocity, at_softening)
         wanted = choose_fields(fields, method, velocity is not None, where)
-        if wanted and not per_particle:
-            raise Error("per_particle is False, but fields are asked for")
         prepared = _Prepared(settings, mass, position, velocity, softening, where, "jerk" in wanted)
         result = prepared.evaluate(where, wanted)
     return _for_caller(place, result)

@@ -105,7 +105,7 @@ class Motion(MetalTest):
         state = '2\nProperties=species:S:1:pos:R:3:velo:R:3 pbc="F F F" step=40\nCu 0 0 0 1 2 3\nCu 2.5 0 0 -1 0 0.5\n'
         options = ["--steps=25", "--langevin=800", "--seed=3"]
         last = self.result(*self.md, self.write("state", state), *options, warning="")["thermo"][-1]
-        # As the first release gives them.
+        # A stored state must always continue to these values.
         self.assert_close([last["pe"], last["ke"]], [0.04740947603968726, 0.1354538074743944], 1e-12)
 
     def test_a_dump_and_its_frames(self):

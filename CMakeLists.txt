@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Potentia VERSION 0.1.0 DESCRIPTION "Kokkos kernels for the potentials of physics codes" LANGUAGES CXX)
+project(Potentia VERSION 0.2.0 DESCRIPTION "Kokkos kernels for the potentials of physics codes" LANGUAGES CXX)
 
 option(POTENTIA_BUILD_PROGRAM "Build the potentia command" ${PROJECT_IS_TOP_LEVEL})
 option(POTENTIA_BUILD_IO "Build the readers and writers, which need fast_float and pugixml" ${PROJECT_IS_TOP_LEVEL})

@@ -10,7 +10,7 @@ class Potentia(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
     """Kokkos kernels for the potentials of physics codes."""
 
     license("BSD-3-Clause")
-    version("0.1.0")
+    version("0.2.0")
 
     variant("kernels", default=True, description="Build radial and projectors, the command and the C libraries")
     variant("mpi", default=True, description="Build the mpi module")

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(InstalledConsumer CXX)
 
-find_package(Potentia 0.1 REQUIRED)
+find_package(Potentia 0.2 REQUIRED)
 add_executable(first ../../../examples/readme.cpp)
 target_link_libraries(first PRIVATE Potentia::gravity)
 

@@ -124,7 +124,7 @@ set_tests_properties(EmbeddedAtoms.OnSevenThreads PROPERTIES
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
-             test_drivers test_gravity_options test_gravity_units test_interrupts test_limits test_manual
+             test_drivers test_figures test_gravity_options test_gravity_units test_interrupts test_limits test_manual
              test_outputs test_structures)
   if(POTENTIA_USE_MPI)
     list(APPEND groups test_launchers test_ranks)
@@ -145,7 +145,7 @@ if(TARGET potentia_program)
 endif()
 
 if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
-  add_test(NAME Configure COMMAND Python3::Interpreter -B -m unittest -v test_configure
+  add_test(NAME Configure COMMAND Python3::Interpreter -B -m unittest -v
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cmake)
   set_tests_properties(Configure PROPERTIES ENVIRONMENT CMAKE=${CMAKE_COMMAND})
 endif()

@@ -32,7 +32,7 @@ struct Langevin {
 enum class CellFreedom {
   fixed,
   iso,    ///< All by one factor.
-  aniso,  ///< By a factor each along a, across a in the plane of a and b, and across that plane: x, y and z in LAMMPS.
+  aniso,  ///< By a factor each along a, across a in the plane of a and b, and across that plane. See docs/md.md.
   full    ///< In any way but a rotation: a keeps its direction, and so does the plane of a and b.
 };
 

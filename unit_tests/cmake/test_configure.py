@@ -25,8 +25,8 @@ add_library(Kokkos::kokkoscore INTERFACE IMPORTED)
 target_compile_options(Kokkos::kokkoscore INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${kokkos_option}>")
 """
 KERNELS = """
-add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
-target_include_directories(Kokkos::kokkoskernels INTERFACE ${CMAKE_CURRENT_LIST_DIR})
+add_library(${kernels_target} INTERFACE IMPORTED)
+target_include_directories(${kernels_target} INTERFACE ${CMAKE_CURRENT_LIST_DIR})
 """
 # Every real header ends so, with a BLAS or without.
 KERNELS_HEADER = """
@@ -44,10 +44,10 @@ class Configure(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def install(self, devices="OPENMP;SERIAL", library="BLAS", kokkos_option=""):
+    def install(self, devices="OPENMP;SERIAL", library="BLAS", kokkos_option="", kernels="Kokkos::kokkoskernels"):
         files = {
             "KokkosConfig.cmake": f'set(Kokkos_DEVICES {devices})\nset(kokkos_option "{kokkos_option}")\n{KOKKOS}',
-            "KokkosKernelsConfig.cmake": KERNELS,
+            "KokkosKernelsConfig.cmake": f"set(kernels_target {kernels})\n{KERNELS}",
             "KokkosKernels_config.h": f"#define KOKKOSKERNELS_ENABLE_TPL_{library}\n{KERNELS_HEADER}",
             "FindCUDAToolkit.cmake": "add_library(CUDA::cudart INTERFACE IMPORTED)",
         }
@@ -80,6 +80,21 @@ class Configure(unittest.TestCase):
         self.assertEqual(self.causes("-DPOTENTIA_HOST_ARCH=", "-DCMAKE_CXX_FLAGS=-mavx2"), [])
         self.install(kokkos_option="-march=core-avx2;-mtune=core-avx2")
         self.assertEqual(self.causes("-DCMAKE_CXX_FLAGS="), [])
+
+    def test_the_kokkos_kernels_of_trilinos_serve_with_their_blas(self):
+        self.install(kernels="KokkosKernels::all_libs")
+        self.assertEqual(self.causes(FAST), [])
+
+    def test_a_parent_project_gets_the_plane_waves_from_either_kind_of_kokkos_kernels(self):
+        parent = self.folder / "parent"
+        parent.mkdir()
+        for kernels in ("Kokkos::kokkoskernels", "KokkosKernels::all_libs"):
+            for finds_first in ("", "find_package(Kokkos)\nfind_package(KokkosKernels)"):
+                self.install(kernels=kernels)
+                lines = ["cmake_minimum_required(VERSION 3.21)", "project(Parent CXX)", finds_first]
+                lines += [f'add_subdirectory("{ROOT}" potentia)', "get_target_property(type Potentia::projectors TYPE)"]
+                (parent / "CMakeLists.txt").write_text("\n".join(lines))
+                self.configure("-UPOTENTIA_USE_KOKKOS_KERNELS", source=parent)
 
     def test_a_gpu_build_needs_the_toolkit_first_and_only_its_own_blas(self):
         self.install(devices="CUDA;SERIAL")

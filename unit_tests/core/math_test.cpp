@@ -20,6 +20,12 @@ namespace {
 
 POTENTIA_SUITE(Math);
 
+TEST(Warps, AreAsWideAsKokkosHasThemOnThisGpu) {
+  using Device = Kokkos::DefaultExecutionSpace;
+  if (detail::on_host<Device>) GTEST_SKIP() << "this build has no GPU back end";
+  EXPECT_EQ(detail::warp_size<Device>, Kokkos::TeamPolicy<Device>::vector_length_max());
+}
+
 TYPED_TEST(Math, RootsAndPhasesAreGoodToRounding) {
   constexpr std::size_t n = 20000;
   Values x = random_values(n, 1);

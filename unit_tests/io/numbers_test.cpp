@@ -49,7 +49,11 @@ TEST(Numbers, AreWholeDecimalWords) {
 
 TEST(Numbers, KeepTheirPointWhereTheHostProgramHasADecimalComma) {
   const std::string before = std::setlocale(LC_NUMERIC, nullptr);
-  if (std::setlocale(LC_NUMERIC, "de_DE.UTF-8") == nullptr) GTEST_SKIP() << "the locale de_DE.UTF-8 is not installed";
+  const char* folder = std::getenv("POTENTIA_COMMA_LOCALES");
+  if (folder != nullptr) setenv("LOCPATH", folder, 1);
+  if (std::setlocale(LC_NUMERIC, "de_DE.UTF-8") == nullptr && folder == nullptr)
+    GTEST_SKIP() << "the locale de_DE.UTF-8 is not installed; set POTENTIA_COMMA_LOCALES to a folder that has it";
+  ASSERT_STREQ(std::localeconv()->decimal_point, ",");
   EXPECT_EQ(decimal("1.5"), 1.5);
   EXPECT_EQ(decimal("1,5"), std::nullopt);
   std::setlocale(LC_NUMERIC, before.c_str());

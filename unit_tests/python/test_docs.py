@@ -15,7 +15,7 @@ import pytest
 from ase.build import bulk
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOURCES = {"cpp": "*.cpp", "c": "*.c", "fortran": "*.f90", "cmake": "CMakeLists.txt", "lammps": "*.in"}
 
 
@@ -67,9 +67,3 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
-
-
-@pytest.mark.parametrize(("script", "chart"), [("chart.py", "speedups.svg"), ("error_chart.py", "gravity-error.svg")])
-def test_the_chart_shows_the_figures(script, chart):
-    drawn = subprocess.check_output([sys.executable, ROOT / "scripts" / script], text=True)
-    assert drawn == (ROOT / "docs" / chart).read_text()

@@ -1,4 +1,5 @@
 #include <potentia/radial.hpp>
+#include <potentia/radial/direct.hpp>
 
 #include "testing.hpp"
 
@@ -205,6 +206,29 @@ TYPED_TEST(Radial, RefusesBadArgumentsAndAcceptsEmptyOnes) {
   EXPECT_TRUE(refuses([&] { integrate({{0, 1}}, 3, 1); }, "power is 3"));
   EXPECT_TRUE(refuses([&] { integrate({{0, 1}}, 2, 2); }, "result has extents (2), expected (1)"));
   EXPECT_NO_THROW(integrate({}, 2, 0));
+}
+
+// The SIRIUS drop-in takes this way for short lists. The two counts get teams of two widths.
+TYPED_TEST(Radial, PairByPairIntegralsOfPowersAreExact) {
+  const std::size_t n = 300;
+  const Values x = exponential_grid(0.01, 2, n);
+  Values dx(n), cubics(2 * 4 * n);  // the functions 1 and r
+  for (std::size_t i = 0; i + 1 < n; ++i)
+    dx[i] = x[i + 1] - x[i], cubics[i] = cubics[5 * n + i] = 1, cubics[4 * n + i] = x[i];
+  const auto starts = upload<TypeParam>(x), widths = upload<TypeParam>(dx), f = upload<TypeParam>(cubics);
+  for (const int count : {4, 800}) {
+    std::vector<std::array<int, 2>> list(count);
+    for (int k = 0; k < count; ++k) list[k] = {k % 2, k / 2 % 2};
+    const auto pairs = upload<TypeParam>(list);
+    const auto result = poisoned<TypeParam>(count);
+    detail::radial::integrate_directly(
+        TypeParam(), count, {pairs.data(), starts.data(), widths.data(), f.data(), f.data(), result.data(), n});
+    const Values found = download(result);
+    for (int k = 0; k < count; ++k) {
+      const int power = 3 + list[k][0] + list[k][1];
+      EXPECT_NEAR(found[k], (std::pow(x.back(), power) - std::pow(x[0], power)) / power, 1e-13);
+    }
+  }
 }
 
 }  // namespace

@@ -80,7 +80,8 @@ class StructureSums {
   void add_forces(const Worker<Exec>& worker, const Amplitudes& amplitudes);
   void finish_forces(const Exec& exec, const Array<double**>& forces);
 
-  /// Given an axis, overwrites a field with X, in which T is replaced by its derivative by that component of G.
+  /// A function of an axis and a field. It overwrites the field with X, where each T is replaced by its derivative by
+  /// that component of G.
   using FieldOfSlopes = std::function<void(int axis, const Array<ComplexDouble**>& field)>;
   /// dE/dstrain over the volume, at a fixed V(G). Waits.
   Mat3 stress(const Exec& exec, const FieldOfSlopes& fill);

@@ -2,8 +2,7 @@
 #include <potentia/eam.hpp>
 
 #include <potentia/eam/mixed_precision.hpp>
-#include <potentia/eam/models/angular_dependent.hpp>
-#include <potentia/eam/models/embedded_atom.hpp>
+#include <potentia/eam/models/choice.hpp>
 #include <potentia/eam/passes.hpp>
 #include <potentia/eam/stages.hpp>
 
@@ -11,16 +10,6 @@
 
 namespace potentia {
 namespace detail::eam {
-
-/// Calls body(model) with the model that has all of the potential's kinds of tables.
-template <class Body>
-void with_model(const EamPotential& potential, const Body& body) {
-  const auto is_angular = [](const EamElement& e) { return !e.dipole.empty() || !e.quadrupole.empty(); };
-  if (std::any_of(potential.elements.begin(), potential.elements.end(), is_angular))
-    body(AngularDependent());
-  else
-    body(EmbeddedAtom());
-}
 
 template <class Exec>
 struct EamState {
@@ -185,12 +174,6 @@ std::array<double, 6> EamStages<Exec>::unchecked_virial(const Exec& exec, const 
 }  // namespace detail::eam
 
 using detail::eam::Exchanged;
-
-std::optional<std::string> mixed_precision_warning(const EamPotential& potential,
-                                                   const std::vector<std::string>& elements) {
-  detail::eam::with_model(potential, [&](auto model) { detail::eam::check_potential<decltype(model)>(potential); });
-  return detail::eam::describe_rough_table(potential, elements);
-}
 
 template <class Exec>
 Eam<Exec>::Eam(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,

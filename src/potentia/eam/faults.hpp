@@ -7,8 +7,8 @@
 
 namespace potentia::detail::eam {
 
-/// For each kind of fault, the lowest atom that has it. A fault is read many steps later, so where atoms change places
-/// in between, as they do with MPI, it holds the atom's id.
+/// For each kind of fault, the lowest atom that has it. The caller may read this many steps later. With MPI the atoms
+/// have changed places by then, so they are named by their ids.
 struct Faults {
   /// All before past_table are errors.
   enum Kind { bad_type, bad_position, bad_neighbor, bad_index, coincident, bad_force, past_table, kinds };

@@ -1,6 +1,7 @@
 #include <potentia/eam/mixed_precision.hpp>
 
-#include <potentia/eam/tables.hpp>
+#include <potentia/eam/models/choice.hpp>
+#include <potentia/eam/table_storage.hpp>
 
 #include <algorithm>
 
@@ -107,3 +108,9 @@ std::optional<std::string> describe_rough_table(const EamPotential& potential,
 }
 
 }  // namespace potentia::detail::eam
+
+std::optional<std::string> potentia::mixed_precision_warning(const EamPotential& potential,
+                                                             const std::vector<std::string>& elements) {
+  detail::eam::with_model(potential, [&](auto model) { detail::eam::check_potential<decltype(model)>(potential); });
+  return detail::eam::describe_rough_table(potential, elements);
+}

@@ -49,7 +49,8 @@ enum Tally { forces_only = 3, with_energy = 4, with_virial = 10 };
 KOKKOS_FORCEINLINE_FUNCTION constexpr int tally_quads(int tally) { return tally == with_virial ? 3 : 1; }
 KOKKOS_FORCEINLINE_FUNCTION constexpr int place_in_tally(int component) { return component + (component >= 7 ? 1 : 0); }
 
-/// One pair's share of a tally. The energy and the virial are left doubled, and the virial with the wrong sign.
+/// One pair's share of a tally. It holds the whole pair's energy and d times the force. Whoever sums the tallies halves
+/// both, and flips the sign of the second to get the virial.
 template <int Kind, class Real>
 struct PairTally {
   Quad<Real> quads[tally_quads(Kind)];

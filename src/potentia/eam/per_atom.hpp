@@ -36,7 +36,7 @@ struct CopyAtoms {
     data.sites.store(slot, site);
     if (length(data.elements) > 0) data.elements(slot) = static_cast<std::uint8_t>(greater(element, 0));
     if (atom < data.rows.owned) return;
-    // A ghost that is never given its values then shows in the forces.
+    // The record starts as NaNs, so that a ghost which never gets its values shows in the forces.
     Real record[4 * record_quads<Model>];
     for (int v = 0; v < 4 * record_quads<Model>; ++v) record[v] = v < 3 ? site[v] : Real(NAN);
     data.embedded.store(slot, record);

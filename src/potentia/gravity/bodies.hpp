@@ -1,4 +1,4 @@
-// The caller's particles, checked and brought to order one.
+// The caller's particles, checked, and scaled so that their lengths, masses and speeds are at most one.
 #pragma once
 
 #include <potentia/core/bounding_box.hpp>

@@ -30,8 +30,8 @@ struct ExactPairs {
     source.mass = body.mass, source.soft = body.soft, source.row = row;
   }
 
-  /// Guarded leaves out the target itself, and coincident pairs, which it counts. It does so with bit masks, before
-  /// the root: a host code may trap on exceptions even in values that are thrown away.
+  /// With Guarded, it skips the target itself, and it skips and counts coincident pairs. It masks them before taking
+  /// the root, because a host code may trap on an exception even in a value that is thrown away.
   template <class Law, bool Guarded>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Source* sources, int count, double (&sum)[Components][N],
                                        Index (&coincident)[N]) const {

@@ -8,14 +8,15 @@
 
 namespace potentia::detail::md {
 
-/// A driver's own values, which travel with their atoms. A system sees only so many 32-bit words for each atom.
+/// Per-atom values that a driver has added, and that travel with their atoms. The system moves them as plain 32-bit
+/// words, and does not know their type.
 template <class Exec>
 struct CarriedField {
   int width;
   Buffer<Exec, std::uint32_t> words;
 };
 
-/// A driver's hold on such a field of vectors. The memory moves whenever the system regroups its atoms.
+/// A driver's handle to a carried field of vectors. Take its pointer anew after the system has regrouped its atoms.
 template <class Exec, class T>
 class Carried {
  public:
@@ -31,7 +32,7 @@ class Carried {
   CarriedField<Exec>* field_ = nullptr;
 };
 
-/// The first `count` atoms are moved here. Positions, types and ids may go on with ghosts.
+/// This process owns the first `count` atoms. The arrays of positions, types and ids may hold ghosts after them.
 template <class Exec>
 struct AtomArrays {
   Index count = 0;

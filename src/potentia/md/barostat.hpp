@@ -36,7 +36,8 @@ class CellRescaling {
   /// `freedoms` are the degrees of freedom along x, y and z, and `thermal_energy` is kT.
   Mat3 next_vectors(const Cell& cell, Virial virial, const Vec3& freedoms, double thermal_energy, double dt,
                     std::uint64_t seed, Index step) const {
-    // One more for the volume itself, since the modes are logarithms of lengths.
+    // The ideal gas adds kT for each degree of freedom. One more kT is needed because the modes are logarithms of
+    // lengths.
     for (int c = 0; c < 3; ++c) virial[c] += (freedoms[c] + 1) * thermal_energy;
     CellModes::Amounts amounts = modes_.forces(cell, virial);
     const double response = mobility_ * static_cast<double>(interval(dt)) * dt;

@@ -44,7 +44,7 @@ class CellModes {
 
   int size() const { return static_cast<int>(modes_.size()); }
 
-  /// Minus the derivatives of the enthalpy, in eV.
+  /// The force along each mode, in eV: minus the derivative of the enthalpy by the mode's amount.
   Amounts forces(const Cell& cell, const Virial& w) const {
     const double work = pressure_ == 0 ? 0 : pressure_ * volume_of(cell);
     const Mat3 excess{{{w[0] - work, w[3], w[4]}, {w[3], w[1] - work, w[5]}, {w[4], w[5], w[2] - work}}};
@@ -54,7 +54,8 @@ class CellModes {
     return result;
   }
 
-  /// The cell's vectors after amounts of a few percent at most. Throws if it grows without end.
+  /// The cell's vectors after a strain by these amounts, which must be a few percent at most. Throws if the cell has
+  /// grown a hundredfold since the start.
   Mat3 strained(Cell cell, const Amounts& amounts) const {
     Mat3 generator{};
     for (int k = 0; k < size(); ++k)
@@ -72,7 +73,7 @@ class CellModes {
   }
 
  private:
-  /// Orthonormal, by Gram and Schmidt from the periodic vectors in their order.
+  /// Orthonormal directions that span the periodic vectors, made from them in their order by Gram-Schmidt.
   static std::vector<Vec3> periodic_directions(const Cell& cell) {
     std::vector<Vec3> directions;
     for (int c = 0; c < 3; ++c) {

@@ -27,7 +27,8 @@ struct Largest {
   KOKKOS_FUNCTION void merge(const Largest& other) { note(other.value); }
 };
 
-/// Moves one coordinate by a Combination. It stores the step and, in place of the change, the force before it.
+/// Moves one coordinate by a Combination, and stores the step. The slot for the change of force gets the old force,
+/// from which MeasureDescent later subtracts the new one.
 struct Descend {
   History history;
   double of_force, of_step[history_slots], of_change[history_slots];
@@ -60,7 +61,7 @@ struct TakeStep {
   KOKKOS_FUNCTION void operator()(Index i) const { x(i) += step[i] *= factor; }
 };
 
-/// After a step: completes its change of force, and sums the Products.
+/// Runs after a step. It turns the stored old force into the change of force, and sums the Products.
 struct MeasureDescent {
   struct Total {
     /// The two products with the force for each slot, and then s . y and y . y.

@@ -22,10 +22,10 @@ class Driver {
       : name_(name), processes_(std::move(processes)) {}
 
   Processes<Exec>& processes() const { return *processes_; }
-  /// Every public call does its work within this.
+  /// Runs a public call's work on all processes, so that an error on one is thrown on all.
   void collectively(const std::function<void()>& work) const { processes_->together(work); }
 
-  /// For work after whose failure the system cannot go on.
+  /// Runs work that leaves the system unusable if it fails.
   void fatally(const char* function, const std::function<void()>& work) {
     if (has_failed_) fail("potentia::", name_, "::", function, ": the run has blown up");
     has_failed_ = true;

@@ -31,7 +31,7 @@ class ForceField {
   virtual int exchange_width() const = 0;
   /// Whether a pass can take some of the owned atoms, while the ghosts of the others are under way.
   virtual bool takes_ranges() const = 0;
-  /// The same for fields that give the same forces.
+  /// A text that is equal for two force fields if they give the same forces. Ranks compare it.
   virtual std::string fingerprint() const = 0;
 
   virtual void begin(const Exec& exec, const AtomArrays<Exec>& atoms, const Neighbors<Exec>& list, Wanted wanted) = 0;
@@ -43,7 +43,7 @@ class ForceField {
   /// Leaves the forces in the atoms' arrays.
   virtual void second_pass(const Exec& exec, AtomRange range) = 0;
 
-  /// Of the owned atoms. These two wait.
+  /// The owned atoms' energy and virial, and any faults that the kernels found. Both calls wait.
   virtual EamTotals totals(const Exec& exec) = 0;
   virtual EamStatus check(const Exec& exec) = 0;
   /// After an evaluation with Wanted::per_atom: [atom] and [atom][6].

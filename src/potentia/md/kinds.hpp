@@ -30,7 +30,7 @@ class AtomKinds {
   AtomKinds(const std::optional<std::map<std::string, double>>& default_masses, const Structure& start,
             const AllRanks& all_ranks)
       : has_masses_(default_masses.has_value()) {
-    // Each type's first kind has the type's own number, so usually the types are the kinds.
+    // Kind t is the first kind of type t. So without isotopes or fixed atoms, the kinds are just the types.
     for (const std::string& name : start.type_names) {
       type_masses_.push_back(default_masses ? mass_of_element(*default_masses, start, name) : 1);
       kinds_.push_back({static_cast<int>(kinds_.size()), type_masses_.back(), {}});
@@ -53,7 +53,7 @@ class AtomKinds {
   }
 
   const std::vector<AtomKind>& all() const { return kinds_; }
-  /// Of an atom of the structure that the constructor was given.
+  /// The kind of an atom of the structure that the constructor was given.
   AtomKind kind_in(const Structure& start, std::size_t atom) const {
     const int type = start.types[atom];
     return {type, start.masses.empty() || !has_masses_ ? type_masses_[type] : start.masses[atom],

@@ -27,7 +27,7 @@ struct Products {
 
 class Lbfgs {
  public:
-  /// The slot for the next step. It may still be in use, and next() may then include its old contents.
+  /// The slot for the next step. In a full history that is the oldest slot, whose contents next() still uses.
   int free_slot() const {
     if (order_.size() == history_slots) return order_.front();
     int slot = 0;

@@ -31,7 +31,7 @@ class Minimizer : public Driver<Exec> {
       modes_ = CellModes("Relaxation", share.cell, options.cell, options.pressure);
       atom_count_ = greater(this->simulation_->atom_count(), 1.0);
       evaluate(exec, Wanted::totals, nullptr, 0);
-      // After the first evaluation, since a divided system would send these zeros about.
+      // The history is added after the first evaluation, so that a divided system does not migrate its zeros.
       for (Slot& slot : slots_) {
         slot.steps = system().atoms.template carry<float>(exec, "potentia::md::steps");
         slot.changes = system().atoms.template carry<float>(exec, "potentia::md::force_changes");
@@ -63,7 +63,7 @@ class Minimizer : public Driver<Exec> {
  private:
   /// No coordinate moves further in one step, in angstrom. That keeps the atoms in the basin that they start in.
   static constexpr double widest_radius = 0.1, narrowest_radius = 1e-9;
-  /// A strain counts as a move by so many angstrom times that strain.
+  /// To compare a strain with the radius, it is multiplied by this length, in angstrom.
   static constexpr double strain_length = 5;
 
   /// One step of the history, with the cell's part of each vector.
@@ -83,7 +83,7 @@ class Minimizer : public Driver<Exec> {
   }
   bool has_converged() const { return largest_force_ <= fmax_ && cell_residual() <= fmax_; }
 
-  /// Of the present positions, for a report.
+  /// Finds the energy and the virial at the present positions, for a report.
   void find_totals(const Exec& exec) {
     system().evaluate(exec, Wanted::totals, 0);
     ++force_calls_;
@@ -202,7 +202,8 @@ class Minimizer : public Driver<Exec> {
     return products;
   }
 
-  /// A step that went uphill is kept, since the next one makes use of it. But that one is shorter.
+  /// Shrinks the radius after a step that went uphill, and widens it after any other. An uphill step is not undone,
+  /// since the model learns from it.
   void adapt_radius(const Slot& slot, double step_force, double step_change) {
     const double work = step_force + step_change / 2;  // of the mean force
     const double length = greater(slot.longest_step, cell_step_length(slot.cell_step));
@@ -210,8 +211,9 @@ class Minimizer : public Driver<Exec> {
     path_ += length;
   }
 
-  /// Where the force jumps, the steps close in on a kink, at which the force does not vanish. That shows as many steps
-  /// which together are shorter than the force would make one. It starts a new count.
+  /// Whether the atoms have stopped moving although a force remains. That happens at a kink of the energy, where the
+  /// force jumps. The sign is that all steps since the last call add up to less than one ordinary step under that
+  /// force.
   bool has_stalled() {
     constexpr double usual_compliance = 0.1, short_path = 1e-2;  // in A^2/eV, and in angstrom
     const double path = std::exchange(path_, 0);

@@ -1,4 +1,5 @@
-// The processes that share a system, as a driver sees them. This class is one process; mpi/ has that for many.
+// The processes that share a system, as a driver sees them. This class serves a single process, and mpi/dynamics.cpp
+// derives the one for several.
 #pragma once
 
 #include <potentia/md/force_field.hpp>
@@ -30,9 +31,9 @@ class Processes {
  public:
   virtual ~Processes() = default;
 
-  /// Runs the work on every process. Whatever one of them throws, all throw. The calls below stand within it.
+  /// Runs the work on every process. Whatever one of them throws, all throw. Make the calls below only from such work.
   virtual void together(const std::function<void()>& work) { work(); }
-  /// For work without communication, which may put an error off until the next exchange.
+  /// Runs work that does not communicate. An error in it may be thrown only at the next exchange.
   virtual void attempt(const std::function<void()>& work) { work(); }
   /// Throws unless all processes describe an argument in the same words.
   virtual void require_same(const char* /*function*/, const char* /*what*/, const std::string& /*description*/) {}

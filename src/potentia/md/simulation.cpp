@@ -37,12 +37,6 @@ std::string shared_parts(const Structure& share, double skin) {
 
 }  // namespace
 
-std::map<std::string, double> masses_in(const EamPotential& potential) {
-  std::map<std::string, double> masses;
-  for (const EamElement& element : potential.elements) masses.emplace(element.name, element.mass);
-  return masses;
-}
-
 template <class Exec>
 MakeField<Exec> eam_field(const Exec& exec, const EamPotential& potential, EamPrecision precision) {
   return [&exec, &potential, precision](const std::vector<std::string>& elements) {

@@ -9,24 +9,28 @@ namespace potentia::detail::md {
 template <class Exec>
 using MakeField = std::function<std::unique_ptr<ForceField<Exec>>(const std::vector<std::string>&)>;
 
-/// It refers to its first two arguments.
+/// The result keeps references to `exec` and `potential`, which must outlive it.
 template <class Exec>
 MakeField<Exec> eam_field(const Exec& exec, const EamPotential& potential, EamPrecision precision);
 
 /// The masses of a potential's elements, by name.
-std::map<std::string, double> masses_in(const EamPotential& potential);
+inline std::map<std::string, double> masses_in(const EamPotential& potential) {
+  std::map<std::string, double> masses;
+  for (const EamElement& element : potential.elements) masses.emplace(element.name, element.mass);
+  return masses;
+}
 
 template <class Exec>
 class Simulation {
  public:
-  /// `name` is the public class's, for messages. A driver that needs no masses gives none, and then any will do.
-  /// The system is not evaluated yet. It stands within Processes::together(), as all other calls here do.
+  /// Checks the structure and makes the system, but does not evaluate it. `name` is the public class's, for messages.
+  /// Without `default_masses`, masses are ignored. Like all calls here, it must run within Processes::together().
   Simulation(const char* name, const Exec& exec, Processes<Exec>& processes, const MakeField<Exec>& make_field,
              const std::optional<std::map<std::string, double>>& default_masses, const Structure& share, double skin);
 
   System<Exec>& system() const { return *system_; }
   const AtomKinds& kinds() const { return kinds_; }
-  /// Over all processes.
+  /// Counts of atoms, over all processes.
   double atom_count() const { return counts_[3]; }
   double fixed_count(int axis) const { return counts_[axis]; }
 
@@ -44,7 +48,7 @@ class Simulation {
   std::unique_ptr<System<Exec>> system_;
 };
 
-/// Refuses a setting that is not finite, or not above zero; or with `may_be_zero`, below it.
+/// Refuses a setting unless it is finite and above zero. With `may_be_zero`, zero passes too.
 inline void require_positive(const char* function, const char* name, double value, bool may_be_zero = false) {
   if (!(is_finite(value) && (value > 0 || (may_be_zero && value == 0))))
     fail("potentia::", function, ": ", name, " is ", value,

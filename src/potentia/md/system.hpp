@@ -57,14 +57,15 @@ class System {
     return strain;
   }
 
-  /// It may regroup the atoms, which moves all their arrays. A driver that knows how far any atom has moved since the
-  /// last evaluation, apart from following the cell, can save it the wait for measuring that.
+  /// Finds the forces, and whatever else is wanted. This may regroup the atoms, which moves all their arrays.
+  /// `longest_move` bounds how far any atom has moved since the last evaluation, apart from following the cell. With
+  /// it, the system need not wait for a measurement of that.
   void evaluate(const Exec& exec, Wanted wanted, double longest_move = INFINITY) {
     queue_forces(exec, wanted, longest_move);
     sum_totals(exec, wanted);
   }
 
-  /// The two halves of that. Between them a driver can queue work on the forces, which then needs no wait of its own.
+  /// evaluate() in two halves. Work that a driver queues between them shares the wait of the second half.
   void queue_forces(const Exec& exec, Wanted wanted, double longest_move) {
     const ProfilingRegion region("potentia::md::forces");
     approach_ += 2 * longest_move;
@@ -118,7 +119,7 @@ class System {
     atoms.f.resize(exec, atoms.count);
   }
 
-  /// Over all processes, since the list was built and apart from that strain.
+  /// The largest displacements on any process since the list was built, with the cell's strain taken off.
   virtual neighbors::Displacements displacements(const Exec& exec, const Strain& strain) = 0;
   /// Builds the list, or else lets it follow the cell, and runs the force field's passes.
   virtual void find_forces(const Exec& exec, Wanted wanted, bool builds) = 0;

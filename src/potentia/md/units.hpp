@@ -13,7 +13,7 @@ inline constexpr double bar_per_ev_density = 1.6021765e6;   // bar per eV/angstr
 /// Pressure times volume, in eV: xx yy zz xy xz yz.
 using Virial = std::array<double, 6>;
 
-/// With the vectors of open axes as they are given.
+/// The cell's volume. The vectors of open axes count as they are given.
 inline double volume_of(const Cell& cell) { return std::abs(determinant(cell.vectors)); }
 
 /// In bar, and positive under tension.

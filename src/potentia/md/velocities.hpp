@@ -20,7 +20,8 @@ class Velocities {
     return {a.flat(a.x), *v_, a.flat(a.f), *a.types, simulation_.mobilities(), *a.ids};
   }
 
-  /// Along x, y and z. Where no atom is fixed, a total momentum that cannot change takes one.
+  /// The degrees of freedom along x, y and z. Each fixed atom takes one away. Along an axis with no fixed atom, a
+  /// conserved total momentum takes one away.
   Vec3 freedoms(bool keeps_momentum) const {
     Vec3 counts{};
     for (int c = 0; c < 3; ++c)
@@ -29,7 +30,7 @@ class Velocities {
     return counts;
   }
 
-  /// At exactly that temperature, and without total momentum.
+  /// Draws velocities at exactly that temperature, and without total momentum.
   void draw(const Exec& exec, double temperature, std::uint64_t seed) {
     using Draw = DrawVelocities;
     const double count = dot(freedoms(true), {1, 1, 1});
@@ -47,7 +48,7 @@ class Velocities {
     shift(exec, *v_, drift, std::sqrt(count * boltzmann * temperature / twice_kinetic));
   }
 
-  /// The share's own, before the system's first evaluation.
+  /// Takes the share's velocities or momenta. It must come before the system's first evaluation.
   void take(const Exec& exec, const Structure& share) {
     std::vector<Vec3> velocities(share.positions.size());
     for (std::size_t i = 0; i < velocities.size(); ++i) {

@@ -68,7 +68,7 @@ struct Kick {
   }
 };
 
-/// Along each axis, sums the mass that moves, and that mass times the true position and times the velocity.
+/// Sums m, m x and m v along each axis, over the atoms that are free to move along it. x is the unwrapped position.
 struct SumMoments {
   using Total = Sums<double, 9>;
   static constexpr int mass = 0, position = 3, velocity = 6;
@@ -105,7 +105,7 @@ struct DrawVelocities {
   }
 };
 
-/// Takes one vector off each atom's, and scales what is left.
+/// Subtracts a common vector from each atom's vector, and scales the result.
 struct ShiftVectors {
   Span<double> vectors;
   double shift[3], scale;

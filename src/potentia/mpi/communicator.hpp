@@ -47,14 +47,15 @@ class Communicator {
   /// Throws on all ranks if one has failed.
   void agree();
   void together(const std::function<void()>& work);
-  /// For local work between transfers, which must go on: keeps any error for the next agree(), and skips later work.
+  /// Runs local work between two transfers, which must take place even if the work fails. So an error is kept for the
+  /// next agree(), and until then further attempts are skipped.
   void attempt(const std::function<void()>& work);
   bool has_failed() const { return failure_.has_value(); }
 
   /// Throws unless all ranks describe an argument in the same words.
   void require_same(const char* function, const char* what, const std::string& description);
   std::vector<std::int64_t> from_each_rank(std::int64_t value);
-  /// Given how many elements go to each rank.
+  /// Makes a route from the number of elements that go to each rank.
   Route route(const std::vector<std::int64_t>& counts);
   /// In place. T is float or double.
   template <class T>
@@ -66,7 +67,7 @@ class Communicator {
     agree();
     return merged_unchecked(value);
   }
-  /// Without the agree(), for a Value that tells of failures itself.
+  /// merged() without its agree(). The Value must itself report whether a rank has failed.
   template <class Value>
   Value merged_unchecked(Value value) {
     merge(&value, sizeof(Value), [](void* earlier, void* later, int*, MPI_Datatype*) {

@@ -47,7 +47,7 @@ class Domain {
     return local;
   }
 
-  /// On this rank, since the last regroup() and apart from that strain.
+  /// This rank's largest displacements since the last regroup(), with the cell's strain taken off.
   Displacements displacements(const Exec& exec, const Strain& strain) const {
     return reduce<Displacements>(
         "potentia::mpi::displacements", exec, atoms_.count,

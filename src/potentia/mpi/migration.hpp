@@ -128,14 +128,14 @@ struct ScatterAtoms {
   }
 };
 
-/// The items are the atoms past the interior ones.
+/// Whether a link's rank needs an atom as a ghost. i counts from the first atom after the interior ones.
 struct IsNeeded {
   Span<const Link> links;
   const double* fractions;
   KOKKOS_FUNCTION bool operator()(Index link, Index i) const { return links(link).needed.holds(fractions + 3 * i); }
 };
 
-/// Also makes `senders` count from the first atom, not from the first that is past the interior.
+/// Packs each ghost's label. It also adds `interior` to each of `senders`, which makes it an index of the rank's atoms.
 struct PackLabels {
   Span<int> senders;
   int interior;

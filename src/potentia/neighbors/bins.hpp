@@ -79,7 +79,8 @@ struct BinGrid {
 
 inline Index largest_table(Index atoms) { return 1024 + 2 * atoms; }
 
-/// Bins are a whole range wide across the rows, and a quarter of it along them: an atom then searches nine runs.
+/// A bin is as wide as the list's range along two axes, and a quarter of it along the first. So an atom's neighbours
+/// lie in nine rows of bins, and each row is one run of slots.
 inline BinGrid make_bins(const Mat3& frame, const std::array<bool, 3>& periodic, const std::array<int, 3>& images,
                          const Bounds& bounds, double range, Index atoms) {
   const Mat3 inverse = dual(frame);

@@ -12,7 +12,7 @@ struct ListDeformation {
   /// the cell of the last build, and the caller must know that no pair has come from outside the list into the cutoff.
   /// Call neighbors() again afterwards. Does not wait.
   static void deform(const Exec& exec, NeighborList<Exec>& list, const Cell& cell);
-  /// Of the atoms since the last build, apart from that strain. Waits.
+  /// The atoms' largest displacements since the last build, with the cell's strain taken off. Waits.
   static Displacements displacements(const Exec& exec, const NeighborList<Exec>& list, const Positions& x,
                                      const Strain& strain);
 };

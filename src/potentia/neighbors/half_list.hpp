@@ -126,8 +126,9 @@ class HalfList {
   }
 
  private:
-  /// Twenty-one balls of half the range cover an atom's surroundings, and within each all atoms are neighbours. So if
-  /// an atom is past the limit, some row is longer than this.
+  /// If no row is longer than this, no atom is past the limit. The reason: 21 balls of half the range cover an atom's
+  /// surroundings. An atom past the limit has a 21st of its neighbours in one such ball. Those are all neighbours of
+  /// each other, so one of them has a long row.
   static constexpr int longest_safe_row = most_neighbors / 21 - 1;
 
   /// Counts each atom's neighbours, including those whose rows hold the pair.

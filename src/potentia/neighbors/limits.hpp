@@ -8,7 +8,7 @@ namespace potentia::detail::neighbors {
 
 inline constexpr int most_neighbors = 8192;
 
-/// The neighbours of each of so many atoms if they filled the cell evenly; 0 unless it is periodic all round.
+/// The number of neighbours that an atom would have if all atoms filled the cell evenly. It is 0 if any axis is open.
 inline double mean_neighbors(const Cell& cell, Index atoms, double range) {
   if (cell.periodic != std::array{true, true, true}) return 0;
   return static_cast<double>(atoms) / std::abs(determinant(cell.vectors)) * 4 / 3 * pi * range * range * range;

@@ -132,7 +132,7 @@ struct NeighborListState {
         reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(frame))});
     bounds.refuse_outside();
     const BinGrid grid = make_bins(frame, cell.periodic, reach, bounds, range, atoms);
-    // Until its turn comes, slot_of_atom holds the order in which atoms arrived in their buckets.
+    // slot_of_atom first serves as scratch, for the order in which atoms arrived in their buckets.
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
     members.resize(exec, atoms);
     starts.resize(exec, largest_table(atoms) + 1);

@@ -31,8 +31,8 @@ struct Strain {
     return 1 + std::sqrt(square);
   }
 
-  /// How far a pair that a list left out may close in, beside following the strain, before it is within the cutoff.
-  /// Negative if the list must be built anew in any case.
+  /// What is left of a list's skin under this strain. A pair that the list left out may close in by that much more
+  /// before it is within the cutoff. The result is negative if the list must be built anew in any case.
   double skin_left(double cutoff, double skin) const {
     const Mat3 axes{moved({1, 0, 0}), moved({0, 1, 0}), moved({0, 0, 1})};
     // Gershgorin's discs bound the factors by which a squared length can change.

@@ -29,7 +29,8 @@ inline std::vector<double> segment_moments(const Segments& segments, int power) 
 }
 
 template <class Exec>
-Segments segments_of(const Exec& exec, const RadialGrid<Exec>& grid) {
+Segments segments_of(const char* caller, const Exec& exec, const RadialGrid<Exec>& grid) {
+  const ProfilingRegion region(caller);
   Segments segments{to_host(exec, grid.points()), {}};
   for (std::size_t i = 1; i < segments.starts.size(); ++i)
     segments.widths.push_back(segments.starts[i] - segments.starts[i - 1]);
@@ -185,12 +186,12 @@ struct RadialPlanState {
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, int power)
     : state_(detail::ProfilingRegion("potentia::InnerProducts"), exec, "InnerProducts",
-             detail::radial::segments_of(exec, grid), power) {}
+             detail::radial::segments_of("potentia::InnerProducts", exec, grid), power) {}
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const RadialGrid<Exec>& grid, detail::Ref<Exec, const int**> pairs,
                                    int power, RadialMethod method)
-    : InnerProducts(exec, detail::radial::segments_of(exec, grid), pairs, power, method) {}
+    : InnerProducts(exec, detail::radial::segments_of("potentia::InnerProducts", exec, grid), pairs, power, method) {}
 
 template <class Exec>
 InnerProducts<Exec>::InnerProducts(const Exec& exec, const detail::radial::Segments& segments,
@@ -257,7 +258,7 @@ template <class Exec>
 PotentialIntegrals<Exec>::PotentialIntegrals(const Exec& exec, const RadialGrid<Exec>& grid,
                                              detail::Ref<Exec, const int**> triples, int power, RadialMethod method)
     : state_(detail::ProfilingRegion("potentia::PotentialIntegrals"), exec, "PotentialIntegrals",
-             detail::radial::segments_of(exec, grid), power) {
+             detail::radial::segments_of("potentia::PotentialIntegrals", exec, grid), power) {
   const detail::ProfilingRegion region("potentia::PotentialIntegrals");
   using namespace detail;
   using namespace detail::radial;

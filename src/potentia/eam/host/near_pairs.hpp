@@ -50,7 +50,7 @@ template <class Model, class Real>
 class NearPairs {
  public:
   static constexpr int width = simd_width<Real>;
-  /// The entries that a block examines. So few let all its arrays stay in the first-level cache.
+  /// How many entries a block examines. With so few, all its arrays stay in the first-level cache.
   static constexpr int capacity = 512, most_rows = 48;
 
   /// A row is plain if its entries are all from `first` up to `end`.

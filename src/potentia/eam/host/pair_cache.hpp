@@ -55,7 +55,7 @@ class PairCache {
             size_of(header) / greater(header.rows, 1)};
   }
 
-  /// For a block that is not kept. The next one will use the scratch too.
+  /// The place for a block that the cache has no room for. The next such block overwrites it.
   Block in_scratch(const Near& near) {
     return {near.rows, near.row_count, near.entries, columns(nullptr, 0), reinterpret_cast<const char*>(scratch_), 0};
   }

@@ -63,7 +63,7 @@ struct Sample {
   Span<Strength> strengths;
 };
 
-/// One draw from each of equal parts of the total chance.
+/// Draws the targets. The total chance is cut into equal parts, and each part gives one draw.
 struct DrawTargets : FinishedSum {
   Span<const Index> chances_before;
   int pass;

@@ -131,8 +131,9 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
       false,
       0};
 
-  // A fit that gives a Plummer sphere about half the passing error. The errors of many small nodes add up, so a finer
-  // tolerance leaves each a smaller share of it.
+  // The share of the field's strength that each source node's error may reach. It is fitted so that a Plummer sphere
+  // ends at about half the passing error. A finer tolerance means more nodes, whose errors add up, so each gets a
+  // smaller share.
   const double passing_error = Audit<Exec>::passing_error(count);
   double allowance = passing_error * tolerance * lesser(3.3 * std::pow(tolerance / 3e-4, 0.46), 7.0);
   constexpr int most_passes = 6;

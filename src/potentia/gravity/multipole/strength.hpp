@@ -22,7 +22,7 @@ KOKKOS_INLINE_FUNCTION double magnitude(double x, double y, double z) {
   return sqrt(x * x + y * y + z * z) * (largest > 0x1p400 ? 0x1p500 : largest < 0x1p-400 ? 0x1p-500 : 1);
 }
 
-/// What a target's errors are measured against.
+/// The sizes that a target's errors are relative to: those of its own potential and acceleration, with a floor.
 struct ErrorScale {
   double least_acceleration;
 
@@ -85,7 +85,8 @@ struct GuessStrength : WeakestChild {
   }
 };
 
-/// Lowers each leaf's strength to what a finished sum has shown, so that the mean square of their ratio is at most one.
+/// Corrects each leaf's assumed strength from a finished sum. It is lowered until (assumed / true)^2 has a mean of at
+/// most one over the leaf's targets.
 struct CorrectStrength : WeakestChild {
   Span<const FieldSum> sums;
   ErrorScale error_scale;

@@ -24,7 +24,7 @@ Sums sums_of(Summer& gravity, const Cluster& cluster, const Values& softening = 
 void check_divided(const Cluster& cluster, GravityOptions options, const Sums& expected, const Values& softening = {}) {
   for (const auto precision : {GravityPrecision::double_precision, GravityPrecision::fast}) {
     options.precision = precision;
-    mpi::Gravity gravity(MPI_COMM_WORLD, options);
+    mpi::Gravity<Exec> gravity(MPI_COMM_WORLD, options);
     const Sums found = sums_of(gravity, share_of(cluster), share_of(softening));
     const double tolerance = precision == GravityPrecision::fast ? 5e-7 : 1e-13;
     EXPECT_NEAR(found.energy, expected.energy, tolerance * std::abs(expected.energy));
@@ -66,21 +66,21 @@ TEST(Ring, CountsCoincidentPairsAcrossRanks) {
   Cluster cluster = plummer(100);
   for (const int i : {30, 60, 99}) cluster.positions[i] = cluster.positions[0];
   cluster.masses[60] = 0;
-  mpi::Gravity gravity(MPI_COMM_WORLD);
+  mpi::Gravity<Exec> gravity(MPI_COMM_WORLD);
   sums_of(gravity, share_of(cluster));
   EXPECT_EQ(gravity.coincident_pairs(), 3);
 }
 
 TEST(Ring, AnErrorOnOneRankIsThrownOnAll) {
   Cluster cluster = plummer(100);
-  mpi::Gravity gravity(MPI_COMM_WORLD);
+  mpi::Gravity<Exec> gravity(MPI_COMM_WORLD);
   const double energy = sums_of(gravity, share_of(cluster)).energy;
   cluster.positions[99][0] = INFINITY;
   EXPECT_TRUE(refuses([&] { sums_of(gravity, share_of(cluster)); }, "position is not finite"));
   EXPECT_EQ(sums_of(gravity, share_of(plummer(100))).energy, energy);
   EXPECT_TRUE(refuses(
       [] {
-        mpi::Gravity(MPI_COMM_WORLD, {1, rank() + 1 == ranks() ? -1.0 : 0});
+        mpi::Gravity<Exec>(MPI_COMM_WORLD, {1, rank() + 1 == ranks() ? -1.0 : 0});
       },
       "the softening is -1"));
 }

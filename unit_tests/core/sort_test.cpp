@@ -21,7 +21,7 @@ POTENTIA_SUITE(Sorting);
 // The sizes lie on both sides of the most that the lane form sorts in one launch a pass.
 TYPED_TEST(Sorting, IsStableAndByAllWordsOfTheKey) {
   detail::RadixSort<TypeParam> sort;
-  for (const std::size_t n : {0, 1, 33, 769, 4097, 50001, 70001})
+  for (const std::size_t n : {0, 1, 33, 769, 4097, 50001, 131072, 140001})
     for (const std::uint64_t mask : {0xffffffffffffffff, 0x8100030000200001}) {
       std::mt19937_64 random(n);
       std::vector<std::uint64_t> keys(n), expected(n);

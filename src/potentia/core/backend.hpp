@@ -112,6 +112,16 @@ KOKKOS_FORCEINLINE_FUNCTION int leading_zeros(std::uint64_t word) {
 #endif
 }
 
+/// Adds one to a counter in a team's scratch, atomically. CUDA is told where the counter lies, which is far faster.
+KOKKOS_FORCEINLINE_FUNCTION void increment_in_scratch(int& counter) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(&counter));
+  atomicAdd(&counter, 1);
+#else
+  Kokkos::atomic_add(&counter, 1);
+#endif
+}
+
 /// What the lanes of a warp do together. Every lane must take part in each call. The last branch of each is for a
 /// device compiler's pass for the host, and never runs.
 template <class Exec>

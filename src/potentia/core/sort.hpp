@@ -36,6 +36,18 @@ struct RadixPass {
   KOKKOS_FUNCTION void store(Index place, std::uint64_t entry) const {
     to(place) = shift < 56 ? entry : entry & 0xffffffff;
   }
+
+  /// The lanes that hold an entry with this digit.
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION static auto lanes_with(const Warp<Exec>& warp, int digit, bool present) {
+    auto lanes = warp.ballot(present);
+    if constexpr (!vector_form<Exec>)
+      for (int bit = 1; bit < digits; bit *= 2) {
+        const auto set = warp.ballot((digit & bit) != 0);
+        lanes &= (digit & bit) != 0 ? set : ~set;
+      }
+    return lanes;
+  }
 };
 
 template <class Exec>
@@ -51,7 +63,7 @@ struct CountDigits : RadixPass {
       if constexpr (vector_form<Exec>)
         ++counts[digit_of(from(i))];
       else
-        Kokkos::atomic_add(&counts[digit_of(from(i))], 1);
+        increment_in_scratch(counts[digit_of(from(i))]);
     }
     warp.barrier();
     for (int d = warp.lane(); d < digits; d += warp.size) table(d * tiles + tile) = counts[d];
@@ -74,12 +86,7 @@ struct MoveByDigit : RadixPass {
       for (int k = 0; k < ahead; ++k) {
         const bool present = first + k * warp.size + warp.lane() < end;
         const int digit = digit_of(entries[k]);
-        auto alike = warp.ballot(present);
-        if constexpr (!vector_form<Exec>)
-          for (int bit = 1; bit < digits; bit *= 2) {
-            const auto set = warp.ballot((digit & bit) != 0);
-            alike &= (digit & bit) != 0 ? set : ~set;
-          }
+        const auto alike = lanes_with(warp, digit, present);
         const int place = next[digit], rank = warp.before(alike);
         warp.barrier();
         if (present) store(place + rank, entries[k]);
@@ -94,37 +101,60 @@ struct MoveByDigit : RadixPass {
 /// the entries for itself, and then each of its threads moves one.
 template <class Exec>
 struct CountAndMove : RadixPass {
-  static constexpr int threads = digits, most_entries = 1 << 16;
+  static constexpr int threads = 1024, most_entries = 1 << 17;
+  /// The entries fall into stretches: those before the team's, those of each of its warps, and the rest.
+  static constexpr int lanes = warp_size<Exec>, stretches = threads / lanes + 2;
   struct Scratch {
-    Counts earlier, later;  // of the entries before the team's first, and from that one on
-    int digit[threads];
+    Counts counts[stretches];          // of each stretch, and later of all the stretches before it
+    Counts smaller;                    // the entries with a smaller digit, within a group of `lanes` digits
+    int group_counts[digits / lanes];  // the entries of each such group
   };
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    constexpr int ahead = 16;  // loads in flight
+    const Warp<Exec> warp(team);
     const int n = static_cast<int>(length(from)), thread = team.team_rank(), first = team.league_rank() * threads;
     const std::uint64_t own = from(lesser(first + thread, n - 1));
-    const int digit = digit_of(own);
     Scratch& scratch = team_scratch<Scratch>(team);
-    scratch.earlier[thread] = scratch.later[thread] = 0;
-    scratch.digit[thread] = digit;
+    for (int k = thread; k < stretches * digits; k += threads) scratch.counts[k / digits][k % digits] = 0;
     team.team_barrier();
+    count(scratch, thread, first, n);
+    team.team_barrier();
+    if (thread < digits) accumulate(scratch, warp, thread);
+    team.team_barrier();
+
+    const bool present = first + thread < n;
+    const int digit = digit_of(own);
+    int place = scratch.smaller[digit] + scratch.counts[1 + thread / lanes][digit];
+    place += warp.before(lanes_with(warp, digit, present));
+    for (int group = 0; group < digit / lanes; ++group) place += scratch.group_counts[group];
+    if (present) store(place, own);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void count(Scratch& scratch, int thread, int first, int n) const {
+    constexpr int ahead = 16;  // loads in flight
     for (int i = thread; i < n; i += ahead * threads) {
       int found[ahead];
       POTENTIA_UNROLL_ALL
       for (int k = 0; k < ahead; ++k) found[k] = digit_of(from(lesser(i + k * threads, n - 1)));
       POTENTIA_UNROLL_ALL
-      for (int k = 0; k < ahead; ++k)
-        if (const int at = i + k * threads; at < n)
-          Kokkos::atomic_add((at < first ? scratch.earlier : scratch.later) + found[k], 1);
+      for (int k = 0; k < ahead; ++k) {
+        const int at = i + k * threads;
+        const int stretch = at < first ? 0 : at < first + threads ? 1 + thread / lanes : stretches - 1;
+        if (at < n) increment_in_scratch(scratch.counts[stretch][found[k]]);
+      }
     }
-    team.team_barrier();
-    int place = scratch.earlier[digit];
-    POTENTIA_UNROLL(16)
-    for (int k = 0; k < threads; ++k)
-      place +=
-          int{k < digit} * (scratch.earlier[k] + scratch.later[k]) + (int{k < thread} & int{scratch.digit[k] == digit});
-    if (first + thread < n) store(place, own);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void accumulate(Scratch& scratch, const Warp<Exec>& warp, int digit) {
+    int total = 0, group_count = 0;
+    for (Counts& counts : scratch.counts) {
+      const int here = counts[digit];
+      counts[digit] = total;
+      total += here;
+    }
+    static_assert(most_entries < 1 << 18);
+    scratch.smaller[digit] = warp.template places<18>(total, group_count);
+    if (warp.lane() == 0) scratch.group_counts[digit / lanes] = group_count;
   }
 };
 

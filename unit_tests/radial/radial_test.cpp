@@ -212,7 +212,7 @@ TYPED_TEST(Radial, RefusesBadArgumentsAndAcceptsEmptyOnes) {
 TYPED_TEST(Radial, PairByPairIntegralsOfPowersAreExact) {
   const std::size_t n = 300;
   const Values x = exponential_grid(0.01, 2, n);
-  Values dx(n), cubics(2 * 4 * n);  // the functions 1 and r
+  Values dx(n), cubics(std::size_t{2} * 4 * n);  // the functions 1 and r
   for (std::size_t i = 0; i + 1 < n; ++i)
     dx[i] = x[i + 1] - x[i], cubics[i] = cubics[5 * n + i] = 1, cubics[4 * n + i] = x[i];
   const auto starts = upload<TypeParam>(x), widths = upload<TypeParam>(dx), f = upload<TypeParam>(cubics);

@@ -1,4 +1,5 @@
 #include <potentia/projectors.hpp>
+#include <potentia/projectors/direct.hpp>
 
 #include "testing.hpp"
 
@@ -68,6 +69,29 @@ TYPED_TEST(NonLocal, PhasesHoldTheirAccuracyAtLargeIndicesAndOddLengths) {
   // The host stores a beta of this size past its caches.
   check_phases<TypeParam, double>(420001, false, 1e-12);
   check_phases<TypeParam, float>(840001, false, 3e-7);
+}
+
+// The SIRIUS drop-in takes this way for a small beta. Seven rows are more than it loads at once.
+TYPED_TEST(NonLocal, DirectPhasesFromSiriussDescriptionsAreTheTableTimesThePhase) {
+  constexpr int size = 37;
+  const std::vector<std::array<int, 4>> atoms{{7, 2, 1, 0}, {0, -1, -1, 0}, {2, 0, 0, 0}};
+  const Values gk = random_values(std::size_t{3} * size, 1), positions = random_values(9, 2);
+  const auto table = upload_as<TypeParam, Complex>(random_values(std::size_t{16} * size, 3), 8, size);
+  const auto beta = poisoned<TypeParam, Complex>(9, size);
+  const auto descriptions = upload<TypeParam>(atoms);
+  const auto k = upload<TypeParam>(gk), x = upload<TypeParam>(positions);
+  detail::for_each("direct", TypeParam(), Index{3} * size,
+                   detail::projectors::DirectPhases<double>{descriptions.data(), table.data(), k.data(), x.data(),
+                                                            beta.data(), size});
+  const auto found = numbers_of(beta), values = numbers_of(table);
+  for (int a = 0; a < 3; ++a)
+    for (int r = 0; r < atoms[a][0]; ++r)
+      for (int g = 0; g < size; ++g) {
+        double turns = 0;
+        for (int c = 0; c < 3; ++c) turns += gk[3 * g + c] * positions[3 * a + c];
+        const Number expected = values[(atoms[a][2] + r) * size + g] * std::polar(1.0, -2 * pi * turns);
+        ASSERT_LE(std::abs(found[(atoms[a][1] + r) * size + g] - expected), 1e-14) << a << ", " << r << ", " << g;
+      }
 }
 
 /// The addition theorem holds for any signs and order of the harmonics: sum over m of |beta|^2 is known in closed form.

@@ -95,10 +95,11 @@ class FullList {
   CountSummary build(const Exec& exec, const Search& search, Span<const BinRow> /*row_of*/) {
     const Index slots = search.slots(), padded_slots = ceil_div(slots, atoms_per_warp) * atoms_per_warp;
     while (true) {
+      // Rows of no capacity still start within the array.
+      entries_.resize(exec, greater<Index>(padded_slots * capacity_, atoms_per_warp * RowWriter::width));
       for_each_team<FindFullRows::threads, 1, 8>(
           "potentia::neighbors::find", exec, ceil_div(slots, FindFullRows::threads),
-          FindFullRows{search, capacity_, entries_.resize(exec, padded_slots * capacity_),
-                       counts_.resize(exec, slots)});
+          FindFullRows{search, capacity_, *entries_, counts_.resize(exec, slots)});
       const auto summary =
           reduce<CountSummary>("potentia::neighbors::tally", exec, slots, SummariseRows{*counts_, search.atom_of_slot});
       if (summary.crowded.found() || summary.largest <= capacity_) return summary;

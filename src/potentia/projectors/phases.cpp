@@ -135,7 +135,7 @@ void apply_phases(const Exec& exec, const PhaseArguments<Real>& arguments) {
   const char* label = "potentia::projectors::phases";
   const Index atoms = length(arguments.atoms);
   const Index size = length(arguments.gk);
-  if (size == 0) return;
+  if (arguments.table.size() == 0 || arguments.beta.size() == 0) return;
   if (arguments.table.stride(1) != 1 || arguments.beta.stride(1) != 1) {
     for_each(label, exec, atoms * size, StridedPhases<Real>{{arguments}});
   } else if constexpr (vector_form<Exec>) {

@@ -25,19 +25,31 @@ KOKKOS_INLINE_FUNCTION std::uint64_t hilbert_key(std::uint32_t (&cell)[3]) {
   return key;
 }
 
+KOKKOS_INLINE_FUNCTION std::uint32_t word_of(std::uint64_t key, int word) {
+  return static_cast<std::uint32_t>(word == 0 ? key >> 32 : key);
+}
+
 /// The two words of a particle's key. The top bit marks the massless.
 struct HilbertWords {
   Bodies bodies;
   double low[3], cells_per_length;
 
-  KOKKOS_FUNCTION std::uint32_t operator()(Index i, int word) const {
+  KOKKOS_FUNCTION std::uint64_t whole(Index i) const {
     const Index row = bodies.row(i);
     std::uint32_t cell[3];
     for (int c = 0; c < 3; ++c)
       cell[c] = static_cast<std::uint32_t>((bodies.position(row, c) * bodies.per_length - low[c]) * cells_per_length);
-    const std::uint64_t key = hilbert_key(cell) | (bodies.mass_of(row) > 0 ? 0 : std::uint64_t{1} << 63);
-    return static_cast<std::uint32_t>(word == 0 ? key >> 32 : key);
+    return hilbert_key(cell) | (bodies.mass_of(row) > 0 ? 0 : std::uint64_t{1} << 63);
   }
+  KOKKOS_FUNCTION std::uint32_t operator()(Index i, int word) const { return word_of(whole(i), word); }
+};
+
+/// A key costs a host more than its sorting does, so a host computes each one once, and keeps it.
+struct KeptWords {
+  HilbertWords source;
+  Span<std::uint64_t> keys;
+  KOKKOS_FUNCTION void operator()(Index i) const { keys(i) = source.whole(i); }
+  KOKKOS_FUNCTION std::uint32_t operator()(Index i, int word) const { return word_of(keys(i), word); }
 };
 
 /// A scan that lists the particles with mass, in the caller's order.
@@ -138,7 +150,13 @@ class Ordering {
       edge = greater(edge, box.high[c] * bodies.per_length - key.low[c]);
     }
     key.cells_per_length = (0x1p21 - 1) / edge;
-    sort_(exec, items_.resize(exec, n), 2, key);
+    if constexpr (vector_form<Exec>) {
+      const KeptWords kept{key, keys_.resize(exec, n)};
+      for_each("potentia::gravity::keys", exec, n, kept);
+      sort_(exec, items_.resize(exec, n), 2, kept);
+    } else {
+      sort_(exec, items_.resize(exec, n), 2, key);
+    }
     return {*items_, n};
   }
 
@@ -150,7 +168,7 @@ class Ordering {
   }
 
  private:
-  Buffer<Exec, std::uint64_t> items_{"potentia::gravity::order"};
+  Buffer<Exec, std::uint64_t> items_{"potentia::gravity::order"}, keys_{"potentia::gravity::keys"};
   RadixSort<Exec> sort_;
 };
 

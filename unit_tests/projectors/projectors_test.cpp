@@ -33,6 +33,13 @@ std::vector<Number> numbers_of(const View& view) {
   return numbers;
 }
 
+/// exp(-2 pi i gk[g] . positions[atom])
+Number phase_of(const Values& gk, int g, const Values& positions, int atom) {
+  double turns = 0;
+  for (int c = 0; c < 3; ++c) turns += gk[3 * g + c] * positions[3 * atom + c];
+  return std::polar(1.0, -2 * pi * turns);
+}
+
 template <class Exec, class Real>
 void check_phases(int size, bool column_major, double tolerance) {
   using T = Kokkos::complex<Real>;
@@ -51,10 +58,8 @@ void check_phases(int size, bool column_major, double tolerance) {
   for (int a = 0; a < 3; ++a)
     for (int r = 0; r < atoms[a][0]; ++r)
       for (int g = 0; g < size; ++g) {
-        double turns = 0;
-        for (int c = 0; c < 3; ++c) turns += gk[3 * g + c] * positions[3 * a + c];
         const int row = atoms[a][1] + r;
-        const Number expected = values[(atoms[a][2] + r) * size + g] * std::polar(1.0, -2 * pi * turns);
+        const Number expected = values[(atoms[a][2] + r) * size + g] * phase_of(gk, g, positions, a);
         ASSERT_LE(std::abs(found[column_major ? 5 * g + row : row * size + g] - expected), tolerance)
             << row << ", " << g;
       }
@@ -87,9 +92,7 @@ TYPED_TEST(NonLocal, DirectPhasesFromSiriussDescriptionsAreTheTableTimesThePhase
   for (int a = 0; a < 3; ++a)
     for (int r = 0; r < atoms[a][0]; ++r)
       for (int g = 0; g < size; ++g) {
-        double turns = 0;
-        for (int c = 0; c < 3; ++c) turns += gk[3 * g + c] * positions[3 * a + c];
-        const Number expected = values[(atoms[a][2] + r) * size + g] * std::polar(1.0, -2 * pi * turns);
+        const Number expected = values[(atoms[a][2] + r) * size + g] * phase_of(gk, g, positions, a);
         ASSERT_LE(std::abs(found[(atoms[a][1] + r) * size + g] - expected), 1e-14) << a << ", " << r << ", " << g;
       }
 }

@@ -96,7 +96,7 @@ class FullList {
     const Index slots = search.slots(), padded_slots = ceil_div(slots, atoms_per_warp) * atoms_per_warp;
     while (true) {
       // Rows of no capacity still start within the array.
-      entries_.resize(exec, greater<Index>(padded_slots * capacity_, atoms_per_warp * RowWriter::width));
+      entries_.resize(exec, greater(padded_slots * capacity_, Index{atoms_per_warp} * RowWriter::width));
       for_each_team<FindFullRows::threads, 1, 8>(
           "potentia::neighbors::find", exec, ceil_div(slots, FindFullRows::threads),
           FindFullRows{search, capacity_, *entries_, counts_.resize(exec, slots)});

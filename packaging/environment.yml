@@ -14,6 +14,7 @@ dependencies:
   - fast_float
   - nlohmann_json
   - pugixml
+  - zlib
   - gtest
   - python >=3.10
   - pip

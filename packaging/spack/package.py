@@ -20,6 +20,7 @@ class Potentia(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
     depends_on("cmake@3.21:", type="build")
     depends_on("fast-float", type="build")
     depends_on("pugixml +pic")
+    depends_on("zlib-api")
     depends_on("cli11", when="+kernels", type="build")
     depends_on("nlohmann-json", when="+kernels", type="build")
     depends_on("mpi", when="+mpi")

@@ -1,7 +1,8 @@
 #include <c/boundary.hpp>
 
-#include <potentia/io/text.hpp>
 #include <runtime/calculator.hpp>
+#include <setup/elements.hpp>
+#include <setup/metal.hpp>
 
 #include <algorithm>
 
@@ -55,13 +56,14 @@ Neighbors<Exec> host_code_list(Passes& passes, Index owned, const std::int64_t* 
 int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, int style, int types,
                       const char* const* elements, int precision, double skin) {
   return create(__func__, eam, [&] {
-    const std::vector<std::string> names = strings_of("elements", types, elements);
-    const EamPotential potential = read_eam(strings_of("paths", files, paths), style_of(style), names);
-    const bool mixed = is_reduced(precision);
-    if (const auto warning = mixed ? mixed_precision_warning(potential, names) : std::nullopt)
-      detail::io::pass_on({*warning}, {});
-    return std::make_unique<Passes>(potential, names, mixed ? EamPrecision::mixed : EamPrecision::double_precision,
-                                    skin);
+    const setup::Front front = setup::library_front();
+    setup::Names names = strings_of("elements", types, elements);
+    const setup::EamFiles tables(strings_of("paths", files, paths), style_of(style));
+    setup::accept_potential(tables, front);
+    setup::respell(names, tables.element_names());
+    const EamPotential potential = setup::potential_for(tables, names);
+    const EamPrecision wanted = is_reduced(precision) ? EamPrecision::mixed : EamPrecision::double_precision;
+    return std::make_unique<Passes>(potential, names, setup::settle_precision(wanted, potential, names, front), skin);
   });
 }
 

@@ -1,7 +1,7 @@
 // The commands and their arguments. This header keeps Kokkos and the argument parser out of each other's sources.
 #pragma once
 
-#include <potentia/io.hpp>
+#include <setup/names.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -18,9 +18,10 @@ struct StructureArguments {
 };
 
 struct EamArguments : StructureArguments {
-  std::optional<std::array<bool, 3>> pbc;
-  std::vector<std::string> potentials, types;
-  std::string style, precision = "double";
+  std::vector<std::string> potentials;
+  std::optional<std::string> style;
+  std::string precision = "double";
+  std::map<std::string, double> masses;
   bool per_atom = false;
 };
 
@@ -38,11 +39,10 @@ struct RunArguments : EamArguments {
 
 struct MdArguments : RunArguments {
   std::int64_t steps = 0, thermo = 100, every = 100;
-  double dt = 0, damping = 0.1;
-  std::optional<double> temperature, langevin, ramp_to, barostat_damping;
+  double dt = 0;
+  std::optional<double> temperature, langevin, damping, ramp_to, barostat_damping;
   std::optional<std::string> barostat;
   bool zero_momentum = false;
-  std::map<std::string, double> masses;
   std::uint64_t seed = 1;
   std::string trajectory;
 };
@@ -54,9 +54,10 @@ struct RelaxArguments : RunArguments {
 };
 
 struct GravityArguments {
-  std::string file, format, units, method = "direct", kernel = "plummer";
-  std::optional<std::string> precision;
-  std::optional<double> G, softening, tolerance;
+  std::string file, method = "direct", kernel = "plummer";
+  ParticleOptions reading;
+  std::optional<std::string> format, units, precision;
+  std::optional<double> G, tolerance;
   bool per_particle = false;
   std::string output;
 
@@ -64,30 +65,11 @@ struct GravityArguments {
 };
 
 struct ProjectorArguments : StructureArguments {
-  std::string output;
+  std::string output, quadrature = "qe";
   std::map<std::string, std::string> pseudos;
   Vec3 k{};
   double cutoff = 0;
 };
-
-inline const std::map<std::string, EamStyle> eam_styles = {{"eam", EamStyle::funcfl},
-                                                           {"eam/alloy", EamStyle::setfl},
-                                                           {"eam/fs", EamStyle::finnis_sinclair},
-                                                           {"adp", EamStyle::adp}};
-
-inline const std::map<std::string, ParticleFormat> particle_formats = {
-    {"nbody6", ParticleFormat::nbody6},
-    {"mcluster-table", ParticleFormat::mcluster_table},
-    {"petar", ParticleFormat::petar},
-    {"amuse-txt", ParticleFormat::amuse_txt},
-    {"npy", ParticleFormat::npy}};
-
-template <class Value>
-std::string name_of(Value value, const std::map<std::string, Value>& names) {
-  for (const auto& [name, candidate] : names)
-    if (candidate == value) return name;
-  return {};
-}
 
 /// Runs a command between the start and the end of Kokkos.
 void with_kokkos(const std::function<void()>& command);

@@ -5,6 +5,7 @@
 #include <cli/ranks.hpp>
 
 #include <potentia/gravity.hpp>
+#include <setup/idle_options.hpp>
 #include <support/transfer.hpp>
 
 #ifdef POTENTIA_HAS_MPI
@@ -70,47 +71,35 @@ void sum(ParticleTable table, const GravityOptions& options, bool wants_fields, 
 }
 
 GravityOptions options_of(const GravityArguments& arguments, double G) {
-  GravityOptions options{G, arguments.softening.value_or(0)};
-  if (arguments.precision == "fast") options.precision = GravityPrecision::fast;
-  if (arguments.method == "fmm") options.method = GravityMethod::fmm;
-  if (arguments.tolerance) options.tolerance = *arguments.tolerance;
-  if (arguments.kernel == "spline") options.kernel = GravityKernel::spline;
+  GravityOptions options{G, arguments.reading.softening.value_or(0)};
+  options.precision = setup::gravity_precisions.at(arguments.precision.value_or("double"));
+  options.method = setup::gravity_methods.at(arguments.method);
+  options.tolerance = arguments.tolerance.value_or(options.tolerance);
+  options.kernel = setup::gravity_kernels.at(arguments.kernel);
   return options;
-}
-
-/// Of options and columns that will not have the effect that they seem to have.
-void warn_of_idle_input(const GravityArguments& arguments, const ParticleTable& table) {
-  if (arguments.softening && !table.softenings.empty())
-    warn(arguments.file + ": its softening column is not used, since --softening is given");
-  if (arguments.kernel == "spline" && (arguments.softening ? *arguments.softening == 0 : table.softenings.empty()))
-    warn("--kernel spline has no effect without a softening");
-  if (arguments.method != "fmm") {
-    if (arguments.tolerance) warn("--tolerance has no effect without --method fmm");
-    return;
-  }
-  if (arguments.precision) warn("--precision has no effect with --method fmm; --tolerance sets its error");
-  if (arguments.wants_fields() && !table.velocities.empty())
-    warn("--method fmm leaves out the jerks, which only the direct sum gives");
-  if (ranks::count() > 1)
-    warn("on several ranks --method fmm takes the direct sum; run it as one process");
-  else if (arguments.tolerance && *arguments.tolerance < 1e-6)
-    warn("with a tolerance below 1e-6, --method fmm takes the direct sum");
 }
 
 /// Also notes in the report what follows from the file alone.
 ParticleTable read_table(const GravityArguments& arguments, GravityReport& report) {
-  std::optional<ParticleFormat> format;
-  if (!arguments.format.empty()) format = particle_formats.at(arguments.format);
-  detail::io::particles::TableFile file = detail::io::particles::read_table_file(arguments.file, format);
-  report.units = settle_units(file, arguments);
-  warn_of(file.warnings);
-  ParticleTable& table = file.table;
-  warn_of_idle_input(arguments, table);
-  if (arguments.softening) table.softenings.clear();
+  setup::ParticleSystem system =
+      setup::load_particles(arguments.file,
+                            {setup::particle_formats.if_given(arguments.format), arguments.reading,
+                             setup::unit_systems.if_given(arguments.units), arguments.G},
+                            front);
+  ParticleTable& table = system.table;
+  const bool is_fmm = arguments.method == "fmm";
+  setup::check_gravity_options(
+      {is_fmm, arguments.precision.has_value(), arguments.kernel == "spline",
+       arguments.reading.softening > 0 || !table.softenings.empty(), arguments.tolerance, ranks::count()},
+      front);
+  if (is_fmm && arguments.wants_fields() && !table.velocities.empty())
+    warn("--method fmm leaves out the jerks, which only the direct sum gives");
+  report.units = units_in_report(system, arguments);
+  report.columns = table.columns;
   report.n = table.masses.size();
   report.format = table.format;
   report.has_own_softenings = !table.softenings.empty();
-  report.has_jerk = arguments.wants_fields() && arguments.method != "fmm" && table.velocities.size() == report.n;
+  report.has_jerk = arguments.wants_fields() && !is_fmm && table.velocities.size() == report.n;
   report.kinetic = kinetic_energy(table);
   return std::move(table);
 }

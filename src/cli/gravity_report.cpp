@@ -43,10 +43,10 @@ std::string precision_of(const GravityArguments& arguments) {
 
 void print_as_json(const GravityReport& report, const GravityArguments& arguments) {
   Json result = {{"n", report.n},
-                 {"format", name_of(report.format, particle_formats)},
+                 {"format", setup::particle_formats.name_of(report.format)},
                  {"precision", precision_of(arguments)},
                  {"G", report.units.G},
-                 {"softening", arguments.softening.value_or(0)},
+                 {"softening", arguments.reading.softening.value_or(0)},
                  {"potential_energy", report.energy},
                  {"kinetic_energy", report.kinetic.total},
                  {"virial_ratio", virial_ratio(report.kinetic.total, report.energy)},
@@ -56,7 +56,8 @@ void print_as_json(const GravityReport& report, const GravityArguments& argument
                  {"method", report.used_fmm ? "fmm" : "direct"},
                  {"tolerance", report.tolerance.value_or(NAN)},
                  {"kernel", arguments.kernel},
-                 {"per_particle_softening", report.has_own_softenings}};
+                 {"per_particle_softening", report.has_own_softenings},
+                 {"columns", report.columns}};
   if (arguments.per_particle) {
     result["potential"] = report.potential;
     result["acceleration"] = json_rows(report.acceleration, 3);
@@ -77,8 +78,13 @@ void print_quantity(const char* name, double value, const std::string& unit) {
 void print_as_table(const GravityReport& report, const GravityArguments& arguments) {
   const GravityUnits& units = report.units;
   print_words("particles", std::to_string(report.n));
-  print_words("format", name_of(report.format, particle_formats) +
+  print_words("format", setup::particle_formats.name_of(report.format) +
                             (report.used_fmm ? "" : ", in " + precision_of(arguments) + " precision"));
+  std::string columns;
+  for (const std::string& name : report.columns) columns += ',' + (name.empty() ? "-" : name);
+  std::replace_if(
+      columns.begin(), columns.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  print_words("columns", columns.substr(1));
   if (report.tolerance)
     print_words("method", report.used_fmm ? detail::concatenate("fmm, to a tolerance of ", *report.tolerance)
                                           : "direct, in place of fmm");
@@ -87,7 +93,7 @@ void print_as_table(const GravityReport& report, const GravityArguments& argumen
   if (report.has_own_softenings)
     print_words("softening", "each particle's own" + kernel);
   else
-    print_quantity("softening", arguments.softening.value_or(0), units.of_length + kernel);
+    print_quantity("softening", arguments.reading.softening.value_or(0), units.of_length + kernel);
   print_quantity("potential energy W", report.energy, units.of_energy);
   print_quantity("kinetic energy K", report.kinetic.total, units.of_energy);
   print_quantity("virial ratio K/|W|", virial_ratio(report.kinetic.total, report.energy), "");
@@ -97,6 +103,17 @@ void print_as_table(const GravityReport& report, const GravityArguments& argumen
 }
 
 }  // namespace
+
+GravityUnits units_in_report(const setup::ParticleSystem& system, const GravityArguments& arguments) {
+  using Source = setup::ParticleSystem::Source;
+  const auto& [mass, length, speed] = system.table.units;
+  if (mass == 1 && length == 1 && speed == 1) return {system.G, " m^3/(kg s^2)", " m", " J"};
+  GravityUnits units{system.G};
+  if (arguments.units) units.of_energy = " (in " + *arguments.units + " units)";
+  if (system.source_of_G == Source::labels) units.of_G = " (for the units that the file's labels name)";
+  if (system.source_of_G == Source::fallback) units.of_G = " (the default; --G or --units sets it)";
+  return units;
+}
 
 KineticEnergy kinetic_energy(const ParticleTable& table) {
   if (table.velocities.size() != table.masses.size()) return {};

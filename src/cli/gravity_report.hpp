@@ -1,8 +1,9 @@
 // The results of a gravity run, and the forms in which they are printed and written.
 #pragma once
 
-#include <cli/gravity_units.hpp>
+#include <cli/commands.hpp>
 #include <cli/output_file.hpp>
+#include <setup/particles.hpp>
 
 #include <cmath>
 
@@ -16,9 +17,18 @@ struct KineticEnergy {
 
 KineticEnergy kinetic_energy(const ParticleTable& table);
 
+struct GravityUnits {
+  double G = 1;
+  /// What is printed after a value.
+  std::string of_G{}, of_length{}, of_energy = " (in the file's units)";
+};
+
+GravityUnits units_in_report(const setup::ParticleSystem& system, const GravityArguments& arguments);
+
 struct GravityReport {
   std::size_t n = 0;
   ParticleFormat format{};
+  std::vector<std::string> columns;
   GravityUnits units;
   bool has_own_softenings = false, has_jerk = false, used_fmm = false;
   std::optional<double> tolerance;  ///< If the multipole method was asked for.

@@ -51,9 +51,7 @@ detail::io::StructureFile read_structure_input(const StructureArguments& argumen
                                                detail::io::TextFile (*read)(const std::string&)) {
   try {
     detail::io::TextFile text = read(arguments.structure);
-    detail::io::StructureFile file = detail::io::read_structure_file(text, arguments.reading);
-    warn_of(file.warnings);
-    return file;
+    return detail::io::read_structure_file(text, arguments.reading, front);
   } catch (const detail::io::NotText& error) {
     detail::fail(error.what(), detail::io::conversion_advice);
   }

@@ -12,7 +12,6 @@ void require_same_file(const std::string& path);
 /// Rank 0 reads the file, once, and passes it on. Collective.
 detail::io::TextFile read_on_all_ranks(const std::string& path);
 
-/// Reports the warnings that concern the atoms' places.
 detail::io::StructureFile read_structure_input(const StructureArguments& arguments,
                                                detail::io::TextFile (*read)(const std::string&));
 

@@ -1,7 +1,7 @@
 #include <cli/interrupt.hpp>
-#include <cli/md_start.hpp>
 #include <cli/runs.hpp>
 #include <cli/trajectory.hpp>
+#include <setup/idle_options.hpp>
 
 namespace potentia::cli {
 namespace {
@@ -12,12 +12,12 @@ DynamicsOptions options_of(const MdArguments& arguments, EamPrecision precision)
   options.skin = arguments.skin;
   options.precision = precision;
   options.initial_temperature = arguments.temperature;
-  if (arguments.langevin) options.thermostat = Langevin{*arguments.langevin, arguments.damping};
+  if (arguments.langevin)
+    options.thermostat = Langevin{*arguments.langevin, arguments.damping.value_or(Langevin{}.damping)};
   if (arguments.ramp_to) options.thermostat->ramp = Ramp{*arguments.ramp_to, arguments.steps};
   if (arguments.pressure || arguments.barostat)
-    options.barostat =
-        Barostat{arguments.pressure.value_or(0), runs::cell_freedoms.at(arguments.barostat.value_or("iso")),
-                 arguments.barostat_damping.value_or(Barostat{}.damping)};
+    options.barostat = Barostat{arguments.pressure.value_or(0), setup::barostats.at(arguments.barostat.value_or("iso")),
+                                arguments.barostat_damping.value_or(Barostat{}.damping)};
   options.seed = arguments.seed;
   options.zero_momentum = arguments.zero_momentum;
   return options;
@@ -57,13 +57,13 @@ std::string advice_to_continue(const MdArguments& arguments, std::int64_t steps_
 }  // namespace
 
 void run_md(const MdArguments& arguments, bool json) {
-  EamSystem system = load_system(arguments);
+  EamSystem system = load_system(arguments, {setup::Purpose::dynamics, true, arguments.temperature.has_value()});
   const std::int64_t atoms = replicated_size(system.structure, arguments.replicate);
   runs::refuse_oversized(system, atoms, arguments.skin, sizeof(Vec3));
   const bool has_trajectory = !arguments.trajectory.empty(), has_final_state = !arguments.final_state.empty();
   Trajectory trajectory(arguments, system, atoms);
   StateWriter writer(arguments, system, atoms, has_trajectory);
-  settle_masses_and_motion(system, arguments);
+  if (arguments.zero_momentum) setup::check_zero_momentum(system.structure, front);
   const runs::Exec exec;
   auto run = runs::start(arguments, system, options_of(arguments, system.precision));
   system.structure = {};  // the run has its own copy

@@ -1,6 +1,8 @@
 #include <cli/options.hpp>
 
-#include <potentia/io/particles/units.hpp>
+#include <cli/output.hpp>
+#include <potentia/io/text.hpp>
+#include <setup/idle_options.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -29,12 +31,17 @@ CLI::Validator not_negative() {
   return number_that("zero or a number above it", [](double value) { return value >= 0; });
 }
 
-template <class Value>
-CLI::IsMember one_of(const std::map<std::string, Value>& choices) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const auto& choice : choices) names.push_back(choice.first);
-  return CLI::IsMember(names);
+template <class Enum>
+CLI::IsMember one_of(const setup::Choices<Enum>& choices) {
+  return CLI::IsMember(choices.names);
+}
+
+template <class Enum>
+void add_choice(CLI::App& app, const std::string& name, std::optional<Enum>& value, const setup::Choices<Enum>& choices,
+                const std::string& help) {
+  app.add_option_function<std::string>(
+         name, [&](const std::string& word) { value = choices.at(word); }, help)
+      ->check(one_of(choices));
 }
 
 /// Rewrites 0100 and 1e2 as 100. CLI11 would read the first as octal, and refuse the second.
@@ -52,12 +59,6 @@ CLI::Validator whole_number() {
           },
           ""};
 }
-
-/// As numbers, as in extended XYZ, or as in LAMMPS.
-const std::map<std::string, bool> boundary_flags = {{"1", true}, {"0", false}, {"T", true}, {"F", false},
-                                                    {"p", true}, {"f", false}, {"s", false}};
-const std::map<std::string, VelocityUnit> velocity_units = {{"A/ps", VelocityUnit::angstrom_per_ps},
-                                                            {"A/fs", VelocityUnit::angstrom_per_fs}};
 
 /// A list option takes one word each time, so that it cannot swallow a positional argument.
 template <class List>
@@ -89,6 +90,32 @@ void add_structure_options(CLI::App& app, StructureArguments& a) {
   app.add_option("STRUCTURE", a.structure, "Extended XYZ, LAMMPS data or LAMMPS dump file")->required();
   app.add_option("--frame", a.reading.frame, "Of a trajectory: from 0, or if negative from the end; default: the last")
       ->transform(whole_number());
+  const auto set_pbc = [&a](const std::vector<std::string>& flags) {
+    require_three("--pbc", flags.size());
+    // As numbers, as in extended XYZ, or as in LAMMPS.
+    const auto is_on = [&](int c) { return detail::io::is_one_of(flags[c], "1 T p"); };
+    a.reading.pbc = {is_on(0), is_on(1), is_on(2)};
+  };
+  app.add_option_function<std::vector<std::string>>("--pbc", set_pbc,
+                                                    "The periodic axes, as in 1,1,0; default: the file's")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(CLI::IsMember({"1", "0", "T", "F", "p", "f", "s"}));
+  const auto set_lattice = [&a](const std::vector<double>& values) {
+    if (values.size() != 3 && values.size() != 9)
+      throw CLI::ValidationError("--lattice", "expected three edges or three vectors, with commas between all values");
+    Mat3& vectors = a.reading.lattice.emplace();
+    for (std::size_t i = 0; i < values.size(); ++i) vectors[values.size() == 3 ? i : i / 3][i % 3] = values[i];
+  };
+  app.add_option_function<std::vector<double>>("--lattice", set_lattice,
+                                               "The cell in angstrom, as a,b,c or three vectors; default: the file's")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(finite());
+  add_choice(app, "--length-unit", a.reading.length_unit, setup::length_units, "For a file that does not state it");
+  app.add_option("--properties", a.reading.properties, "An XYZ file's columns, as in species:S:1:pos:R:3:vel:R:3");
+  add_list(app, "--types", a.reading.types, "The element of each atom type, as in Cu,Ni; or new names, as in X=Cu")
+      ->delimiter(',');
 }
 
 /// The options that md and relax share.
@@ -104,9 +131,14 @@ void add_run_options(CLI::App& app, RunArguments& a) {
       ->delimiter(',')
       ->transform(whole_number())
       ->check(positive());
-  const auto set_unit = [&a](const std::string& name) { a.reading.velocity_unit = velocity_units.at(name); };
-  app.add_option_function<std::string>("--velocity-unit", set_unit, "For a file that does not state it")
-      ->check(one_of(velocity_units));
+  add_choice(app, "--velocity-unit", a.reading.velocity_unit, setup::velocity_units,
+             "For a file that does not state it");
+  const auto to_mass = [](const std::string& text) {
+    const auto mass = detail::io::to_number(text, detail::io::Notation::c);
+    return mass > 0 && std::isfinite(*mass) ? mass : std::nullopt;
+  };
+  add_pairs(app, "--mass", "ELEMENT=MASS", a.masses, to_mass, " in g/mol, over the files' own; or TYPE=MASS")
+      ->delimiter(',');
   app.add_option("--skin", a.skin, "Neighbour list skin in angstrom; default: 1")->check(not_negative());
   auto* const final_state =
       app.add_option("--final", a.final_state, "Write the last state, from which a run continues, to this file");
@@ -120,7 +152,7 @@ void add_run_options(CLI::App& app, RunArguments& a) {
 }
 
 /// One temperature, or two with a colon between them.
-CLI::Option* add_thermostat(CLI::App& app, MdArguments& a) {
+void add_thermostat(CLI::App& app, MdArguments& a) {
   const auto set = [&a](const std::string& text) {
     const auto temperature = [&](const std::string& part) {
       double value = 0;
@@ -133,7 +165,7 @@ CLI::Option* add_thermostat(CLI::App& app, MdArguments& a) {
     a.langevin = temperature(text.substr(0, colon));
     if (colon != std::string::npos) a.ramp_to = temperature(text.substr(colon + 1));
   };
-  return app.add_option_function<std::string>(
+  app.add_option_function<std::string>(
       "--langevin", set,
       "Hold this temperature in K, or ramp it over the run as in 3000:300; without it the run is NVE");
 }
@@ -142,21 +174,10 @@ CLI::Option* add_thermostat(CLI::App& app, MdArguments& a) {
 
 void add_eam_options(CLI::App& app, EamArguments& a) {
   add_structure_options(app, a);
-  const auto set_pbc = [&a](const std::vector<std::string>& flags) {
-    require_three("--pbc", flags.size());
-    const auto is_on = [&](int c) { return boundary_flags.at(flags[c]); };
-    a.pbc = {is_on(0), is_on(1), is_on(2)};
-  };
-  app.add_option_function<std::vector<std::string>>("--pbc", set_pbc,
-                                                    "The periodic axes, as in 1,1,0; default: the file's")
-      ->allow_extra_args(false)
-      ->delimiter(',')
-      ->check(one_of(boundary_flags));
   add_list(app, "--potential", a.potentials, "Potential file; repeat it to mix funcfl files")->required();
   app.add_option("--style", a.style, "The potential's format; found from its contents if left out")
-      ->check(one_of(eam_styles));
-  add_list(app, "--types", a.types, "The element of each atom type, as in Cu,Ni")->delimiter(',');
-  app.add_option("--precision", a.precision, "Default: double")->check(CLI::IsMember({"double", "mixed"}));
+      ->check(one_of(setup::eam_styles));
+  app.add_option("--precision", a.precision, "Default: double")->check(one_of(setup::eam_precisions));
 }
 
 void add_md_options(CLI::App& app, MdArguments& a) {
@@ -169,34 +190,31 @@ void add_md_options(CLI::App& app, MdArguments& a) {
   app.add_option("--thermo", a.thermo, "Steps between thermo rows, or 0 for the first and last only; default: 100")
       ->transform(whole_number())
       ->check(not_negative());
-  const auto to_mass = [](const std::string& text) {
-    const auto mass = detail::io::to_number(text, detail::io::Notation::c);
-    return mass > 0 && std::isfinite(*mass) ? mass : std::nullopt;
-  };
-  add_pairs(app, "--mass", "ELEMENT=MASS", a.masses, to_mass, " in g/mol, over the files' own; or TYPE=MASS")
-      ->delimiter(',');
+  app.add_option("--first-step", a.reading.first_step, "The step at which the run starts; default: the file's")
+      ->transform(whole_number())
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 61));
   app.add_option("--temperature", a.temperature, "Start from random velocities at this temperature in K")
       ->check(not_negative());
   app.add_option("--seed", a.seed, "For the velocities, the thermostat and the barostat; default: 1")
       ->transform(whole_number())
       ->check(not_negative());
-  auto* const langevin = add_thermostat(app, a);
-  app.add_option("--damping", a.damping, "The thermostat's time constant in ps; default: 0.1")
-      ->check(positive())
-      ->needs(langevin);
+  add_thermostat(app, a);
+  app.add_option("--damping", a.damping, "The thermostat's time constant in ps; default: 0.1")->check(positive());
   app.add_flag("--zero-momentum", a.zero_momentum, "Hold the centre of mass at rest");
-  app.add_option("--pressure", a.pressure, "Hold this pressure in bar; default with --barostat: 0")
-      ->check(finite())
-      ->needs(langevin);
+  app.add_option("--pressure", a.pressure, "Hold this pressure in bar; default with --barostat: 0")->check(finite());
   app.add_option("--barostat", a.barostat,
                  "Scale the periodic axes together or each on its own; default with --pressure: iso")
-      ->check(CLI::IsMember({"iso", "aniso"}))
-      ->needs(langevin);
+      ->check(one_of(setup::barostats));
   app.add_option("--barostat-damping", a.barostat_damping, "The barostat's time constant in ps; default: 0.1")
       ->check(positive());
   app.parse_complete_callback([&a] {
-    if (a.barostat_damping && !a.pressure && !a.barostat)
-      throw CLI::ValidationError("--barostat-damping requires --pressure or --barostat");
+    try {
+      setup::check_run_options({a.langevin.has_value(), a.damping.has_value(), a.pressure || a.barostat,
+                                a.barostat.has_value(), a.barostat_damping.has_value()},
+                               false, front);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
   });
   auto* const trajectory =
       app.add_option("--trajectory", a.trajectory, "Write frames to this extended XYZ file; a continued run appends");
@@ -211,7 +229,7 @@ void add_relax_options(CLI::App& app, RelaxArguments& a) {
   app.add_option("--fmax", a.fmax, "The largest force that may remain, in eV/angstrom; default: 1e-5")
       ->check(positive());
   app.add_option("--cell", a.cell, "How the periodic axes may change; default: fixed")
-      ->check(CLI::IsMember({"fixed", "iso", "aniso", "full"}));
+      ->check(one_of(setup::cell_freedoms));
   app.add_option("--pressure", a.pressure, "On a free cell, in bar; default: 0")->check(finite());
   app.add_option("--steps", a.steps, "Fail if it has not converged after so many; default: 10000")
       ->transform(whole_number())
@@ -223,23 +241,22 @@ void add_relax_options(CLI::App& app, RelaxArguments& a) {
 
 void add_gravity_options(CLI::App& app, GravityArguments& a) {
   app.add_option("FILE", a.file, "Particle table, as text or .npy")->required();
-  app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(particle_formats));
-  std::vector<std::string> systems;
-  systems.reserve(detail::io::particles::unit_systems.size());
-  for (const auto& system : detail::io::particles::unit_systems) systems.emplace_back(system.name);
-  app.add_option("--units", a.units, "Sets G, and converts labelled columns")->check(CLI::IsMember(systems));
+  app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(setup::particle_formats));
+  app.add_option("--columns", a.reading.columns, "The columns' names, as in id,m,x,y,z; a last ... skips the rest");
+  app.add_flag("--all-rows", a.reading.all_rows,
+               "Take every row as a particle, whatever looks like a second snapshot or a total");
+  app.add_option("--units", a.units, "Sets G, and converts labelled columns")->check(one_of(setup::unit_systems));
   app.add_option("--G", a.G, "Default: that of --units or of the file's labels, or else 1")->check(finite());
   app.add_option("--method", a.method, "Every pair, or the fast multipole method; default: direct")
-      ->check(CLI::IsMember({"direct", "fmm"}));
+      ->check(one_of(setup::gravity_methods));
   app.add_option("--tolerance", a.tolerance, "For fmm, the largest rms relative error; default: 1e-3")
       ->check(number_that("above zero and at most 1e-2", [](double value) { return value > 0 && value <= 1e-2; }));
-  app.add_option("--kernel", a.kernel, "The softening's form; default: plummer")
-      ->check(CLI::IsMember({"plummer", "spline"}));
-  app.add_option("--softening", a.softening,
+  app.add_option("--kernel", a.kernel, "The softening's form; default: plummer")->check(one_of(setup::gravity_kernels));
+  app.add_option("--softening", a.reading.softening,
                  "The Plummer length, or the radius from which the spline is Newtonian; default: the file's, or 0")
       ->check(not_negative());
   app.add_option("--precision", a.precision, "Of the direct sum; default: double")
-      ->check(CLI::IsMember({"double", "fast"}));
+      ->check(one_of(setup::gravity_precisions));
   app.add_flag("--per-particle", a.per_particle, "Also print each potential, acceleration and jerk");
   app.add_option("--output", a.output, "Write the per-particle table to this file; as an array if it ends in .npy");
 }
@@ -258,6 +275,8 @@ void add_projector_options(CLI::App& app, ProjectorArguments& a) {
       ->delimiter(',')
       ->check(finite());
   app.add_option("--cutoff", a.cutoff, "Largest |G + k| in 1/bohr")->required()->check(positive());
+  app.add_option("--quadrature", a.quadrature, "Whose radial integrals to reproduce; default: qe")
+      ->check(one_of(setup::quadratures));
   app.add_option("--output", a.output, "Folder for miller.npy, beta.npy and d_matrix.npy")->required();
 }
 

@@ -13,8 +13,24 @@
 #include <cstring>
 
 namespace potentia::cli {
+namespace {
 
-void print_json(const Json& object) { std::puts(object.dump(-1, ' ', false, Json::error_handler_t::replace).c_str()); }
+std::vector<std::string> warnings_so_far;
+
+std::string option_as_typed(std::string_view name, std::string_view value) {
+  std::string text = detail::concatenate("--", name == "masses" ? "mass" : name);
+  std::replace(text.begin(), text.end(), '_', '-');
+  return value.empty() || value == "true" ? text : detail::concatenate(text, ' ', value);
+}
+
+}  // namespace
+
+const setup::Front front{option_as_typed, warn};
+
+void print_json(Json object) {
+  object["warnings"] = warnings_so_far;
+  std::puts(object.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
+}
 
 Json json_rows(const std::vector<double>& values, std::size_t width) {
   Json rows = Json::array();
@@ -36,11 +52,9 @@ void report(std::string_view message) {
 }
 
 void warn(const std::string& message) {
-  if (ranks::rank() == 0) report("warning: " + message);
-}
-
-void warn_of(const std::vector<std::string>& messages) {
-  for (const std::string& message : messages) warn(message);
+  if (ranks::rank() > 0) return;
+  report("warning: " + message);
+  warnings_so_far.push_back(message);
 }
 
 void blame(const std::string& path, const std::function<void()>& step) {

@@ -1,6 +1,8 @@
 // What the commands print.
 #pragma once
 
+#include <setup/front.hpp>
+
 #include <nlohmann/json_fwd.hpp>
 
 #include <chrono>
@@ -13,7 +15,8 @@ namespace potentia::cli {
 
 using Json = nlohmann::ordered_json;
 
-void print_json(const Json& object);
+/// With the warnings so far under the key "warnings".
+void print_json(Json object);
 /// A flat array as a list of rows.
 Json json_rows(const std::vector<double>& values, std::size_t width);
 /// Throws if standard output could not be written.
@@ -23,7 +26,8 @@ void flush_output();
 void report(std::string_view message);
 /// The same, for what all ranks know.
 void warn(const std::string& message);
-void warn_of(const std::vector<std::string>& messages);
+/// The command, as the setup layer speaks through it.
+extern const setup::Front front;
 
 /// Runs a step on the data from a file, and names that file if the library refuses them.
 void blame(const std::string& path, const std::function<void()>& step);

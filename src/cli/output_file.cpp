@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -142,6 +143,24 @@ void OutputFile::publish() {
 }
 
 void OutputFile::fail(int error) const { detail::fail(path_, ": cannot write the file: ", std::strerror(error)); }
+
+void write_gzip(OutputFile& file, std::string_view bytes) {
+  constexpr std::size_t most = 1 << 24;
+  constexpr int window_with_gzip_header = 15 + 16, memory_level = 8;
+  for (std::size_t first = 0; first < bytes.size(); first += most) {
+    std::string part(bytes.substr(first, most));
+    z_stream stream{};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window_with_gzip_header, memory_level, Z_DEFAULT_STRATEGY) !=
+        Z_OK)
+      throw std::bad_alloc();
+    std::string packed(deflateBound(&stream, part.size()), '\0');
+    stream.next_in = reinterpret_cast<Bytef*>(part.data()), stream.avail_in = static_cast<uInt>(part.size());
+    stream.next_out = reinterpret_cast<Bytef*>(packed.data()), stream.avail_out = static_cast<uInt>(packed.size());
+    deflate(&stream, Z_FINISH);
+    deflateEnd(&stream);
+    file.write({packed.data(), stream.total_out});
+  }
+}
 
 void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes) {
   constexpr char header_size = 118;  // with the ten bytes before it, a multiple of 64

@@ -42,6 +42,9 @@ class OutputFile {
   std::int64_t size_, published_size_;
 };
 
+/// Adds the bytes to a gzip file, which may consist of any number of compressed parts.
+void write_gzip(OutputFile& file, std::string_view bytes);
+
 /// A two-dimensional array in NumPy's format; `type` is a NumPy code such as "<f8".
 void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes);
 

@@ -6,6 +6,8 @@
 #include <cli/ranks.hpp>
 
 #include <potentia/projectors.hpp>
+#include <setup/elements.hpp>
+#include <setup/structure.hpp>
 #include <support/transfer.hpp>
 
 #include <nlohmann/json.hpp>
@@ -17,20 +19,25 @@ namespace potentia::cli {
 namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+using detail::io::angstrom_per_bohr;
 using ranks::bytes_of;
 
-constexpr double angstrom_per_bohr = 0.529177210903;
 constexpr double most_output_bytes = 32e9;
 
 constexpr std::array<const char*, 3> output_names = {"miller.npy", "beta.npy", "d_matrix.npy"};
 
-/// Numeric species are type numbers, unless --pseudo names them all as elements.
+setup::Names names_with_pseudos(const ProjectorArguments& arguments) {
+  setup::Names names;
+  for (const auto& pseudo : arguments.pseudos) names.push_back(pseudo.first);
+  return names;
+}
+
 Structure read_crystal(const ProjectorArguments& arguments) {
-  detail::io::StructureFile file =
+  setup::StructureFile file =
       read_structure_input(arguments, [](const auto& path) { return detail::io::TextFile(path); });
-  const std::vector<std::string>& names = file.structure.type_names;
-  const auto has_pseudo = [&](const std::string& name) { return arguments.pseudos.count(name) > 0; };
-  if (!file.species_numbers.empty() && !std::all_of(names.begin(), names.end(), has_pseudo)) file.number_types();
+  setup::settle_geometry(file, arguments.reading, front);
+  setup::settle_types(file, arguments.reading, names_with_pseudos(arguments), front);
+  setup::warn_of_file(file, front);
   if (file.structure.cell.periodic != std::array{true, true, true} && detail::spans_space(file.structure.cell.vectors))
     warn(arguments.structure + ": the file has an open axis, but plane waves are periodic along all three");
   return std::move(file.structure);
@@ -40,22 +47,25 @@ std::vector<Pseudopotential> read_species(const ProjectorArguments& arguments, c
   std::vector<Pseudopotential> species(structure.type_names.size());
   std::vector<bool> is_read(species.size());
   std::map<std::string, Pseudopotential> by_path;
+  const setup::Names names = names_with_pseudos(arguments);
   for (const int type : structure.types) {
     if (is_read[type]) continue;
     is_read[type] = true;
     const std::string& given = structure.type_names[type];
     const std::string name = given.empty() ? std::to_string(type + 1) : given;
-    const auto path = arguments.pseudos.find(name);
-    if (path == arguments.pseudos.end())
+    const auto place = setup::find_element(names, name);
+    if (!place)
       detail::fail(arguments.structure, ": the species '", name, "' has no pseudopotential; add --pseudo ", name,
                    "=FILE");
+    const auto path = arguments.pseudos.find(names[*place]);
     if (by_path.count(path->second) == 0) by_path[path->second] = read_upf(path->second);
     species[type] = by_path[path->second];
     if (detail::has_spin_orbit(species[type]))
       detail::fail(path->second,
                    ": this pseudopotential has spin-orbit coupling, which needs spinors; the library has ",
                    "them, but this command takes only scalar-relativistic files");
-    if (!given.empty() && given.rfind(species[type].element, 0) != 0)
+    if (!given.empty() &&
+        !detail::io::starts_with(detail::io::lower_case(given), detail::io::lower_case(species[type].element)))
       warn(path->second + " is for " + species[type].element + ", but is used for " + name);
   }
   return species;
@@ -117,7 +127,7 @@ void run_projectors(const ProjectorArguments& arguments, bool json) {
   for (const Pseudopotential& one : species) type_rows += rows_of(one);
   require_memory("the projectors", sphere * (16 * (row_count + type_rows) + 24), bytes + 12 * sphere);
 
-  const ProjectorTables<Exec> tables(exec, species, arguments.cutoff);
+  const ProjectorTables<Exec> tables(exec, species, arguments.cutoff, setup::quadratures.at(arguments.quadrature));
   const auto miller = gk_sphere(atoms.cell, arguments.k, arguments.cutoff);
   Projectors<Exec> projectors(exec, tables, atoms, arguments.k, support::upload<Exec>(miller));
   const auto rows = static_cast<std::size_t>(projectors.rows());

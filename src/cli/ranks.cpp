@@ -159,4 +159,15 @@ void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
 
 #endif
 
+std::vector<std::string> gathered(std::vector<std::string> own) {
+  if (count() == 1) return own;
+  std::string lines;
+  for (const std::string& text : own) lines.append(text) += '\n';
+  std::vector<std::string> all;
+  collect(lines, [&](std::string_view part) {
+    for (; !part.empty(); part.remove_prefix(all.back().size() + 1)) all.emplace_back(part.substr(0, part.find('\n')));
+  });
+  return all;
+}
+
 }  // namespace potentia::cli::ranks

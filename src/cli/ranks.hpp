@@ -63,6 +63,9 @@ std::vector<T> gathered(std::vector<T> own) {
   return all;
 }
 
+/// For texts without a line break.
+std::vector<std::string> gathered(std::vector<std::string> own);
+
 /// This rank's block of rank 0's values.
 template <class T>
 std::vector<T> dealt(std::vector<T> all) {

@@ -30,16 +30,12 @@ double largest_residual(const RelaxReport& report) { return std::max(report.fmax
 }  // namespace
 
 void run_relax(const RelaxArguments& arguments, bool json) {
-  EamSystem system = load_system(arguments);
+  const bool has_final_state = !arguments.final_state.empty();
+  EamSystem system = load_system(arguments, {setup::Purpose::relaxation, has_final_state});
   const std::int64_t atoms = replicated_size(system.structure, arguments.replicate);
   runs::refuse_oversized(system, atoms, arguments.skin, sizeof(float) * 6 * detail::md::history_slots);
   StateWriter writer(arguments, system, atoms, false);
-  const bool has_final_state = !arguments.final_state.empty();
-  if (has_final_state) {  // the velocities and masses pass through to it
-    warn_of(system.dynamics_warnings);
-    warn_of(system.velocity_warnings);
-  }
-  const RelaxOptions options{arguments.fmax.value_or(RelaxOptions{}.fmax), runs::cell_freedoms.at(arguments.cell),
+  const RelaxOptions options{arguments.fmax.value_or(RelaxOptions{}.fmax), setup::cell_freedoms.at(arguments.cell),
                              arguments.pressure.value_or(0), arguments.skin, system.precision};
   const runs::Exec exec;
   auto run = runs::start(arguments, system, options);

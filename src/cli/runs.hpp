@@ -19,11 +19,6 @@ namespace potentia::cli::runs {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 
-inline const std::map<std::string, CellFreedom> cell_freedoms = {{"fixed", CellFreedom::fixed},
-                                                                 {"iso", CellFreedom::iso},
-                                                                 {"aniso", CellFreedom::aniso},
-                                                                 {"full", CellFreedom::full}};
-
 /// A Dynamics or a Relaxation, by the options' type, on all the ranks that there are.
 template <class Options>
 auto start(const RunArguments& arguments, const EamSystem& system, const Options& options) {

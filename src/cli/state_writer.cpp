@@ -4,6 +4,7 @@
 #include <cli/ranks.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 namespace potentia::cli {
@@ -28,11 +29,13 @@ std::vector<double> masses_of_types(const EamSystem& system) {
   return masses;
 }
 
+void write_text(OutputFile& file, std::string_view text, bool packs) {
+  packs ? write_gzip(file, text) : file.write(text);
+}
+
 /// The whole structure on rank 0.
 Structure all_shares(Structure share) {
-  const auto gather = [](auto& values) { values = ranks::gathered(std::move(values)); };
-  gather(share.types), gather(share.positions), gather(share.velocities), gather(share.momenta);
-  gather(share.masses), gather(share.ids);
+  detail::io::for_each_atom_array(share, [](auto& values) { values = ranks::gathered(std::move(values)); });
   return share;
 }
 
@@ -48,12 +51,13 @@ StateWriter::StateWriter(const RunArguments& arguments, const EamSystem& start, 
   if (start.frames > 1) refuse_overwriting("--final", path, "trajectory", arguments.structure);
   check_output_options(arguments, start.structure.cell,
                        has_trajectory || !(path.empty() || arguments.wants_data_file()));
-  if (!start.unused_columns.empty() && (has_trajectory || !path.empty()))
-    warn(detail::concatenate(arguments.structure, ": these columns are not used, and not written to the output: ",
-                             detail::joined(start.unused_columns)));
+  if (!start.skipped_sections.empty())
+    refuse_overwriting("--final", path, "data file, and lose the sections that are not read", arguments.structure);
   if (arguments.wants_data_file())
-    for (const std::string& loss : detail::io::lammps_data_losses(start.structure))
-      warn(detail::concatenate(path, ": ", loss));
+    blame(path, [&] {
+      for (const std::string& change : detail::io::lammps_data_changes(start.structure))
+        warn(detail::concatenate(path, ": ", change));
+    });
 }
 
 void StateWriter::open() {
@@ -61,7 +65,7 @@ void StateWriter::open() {
 }
 
 /// The ranks' shares follow one another under one header.
-void StateWriter::write_frame(std::optional<OutputFile>& file, Snapshot snapshot) const {
+void StateWriter::write_frame(std::optional<OutputFile>& file, Snapshot snapshot, bool packs) const {
   Structure& share = snapshot.share;
   if (arguments_.wrap) {
     const detail::io::Wrapper wrapper(share.cell, share.origin);
@@ -70,17 +74,18 @@ void StateWriter::write_frame(std::optional<OutputFile>& file, Snapshot snapshot
   const detail::io::FrameText text = detail::io::frame_text(share, mask_has_axes_, snapshot.results);
   std::string header = std::to_string(atoms_) + '\n' + text.comment;
   ranks::collect(text.rows, [&](std::string_view rows) {
-    file->write(std::exchange(header, {}));
-    file->write(rows);
+    write_text(*file, std::exchange(header, {}), packs);
+    write_text(*file, rows, packs);
   });
   if (file) file->publish();
 }
 
 void StateWriter::write_final_state(Snapshot snapshot) {
-  if (!arguments_.wants_data_file()) return write_frame(final_state_, std::move(snapshot));
+  const bool packs = std::filesystem::path(arguments_.final_state).extension() == ".gz";
+  if (!arguments_.wants_data_file()) return write_frame(final_state_, std::move(snapshot), packs);
   const Structure whole = all_shares(std::move(snapshot.share));
   if (!final_state_) return;
-  final_state_->write(detail::io::lammps_data_text(whole, type_masses_));
+  write_text(*final_state_, detail::io::lammps_data_text(whole, type_masses_), packs);
   final_state_->publish();
 }
 

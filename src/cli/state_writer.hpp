@@ -19,8 +19,9 @@ class StateWriter {
   StateWriter(const RunArguments& arguments, const EamSystem& start, std::int64_t atoms, bool has_trajectory);
 
   void open();
-  /// In extended XYZ.
-  void write_frame(std::optional<OutputFile>& file, Snapshot snapshot) const;
+  /// In extended XYZ, which `packs` compresses with gzip.
+  void write_frame(std::optional<OutputFile>& file, Snapshot snapshot, bool packs = false) const;
+  /// A file whose name ends in .gz is compressed.
   void write_final_state(Snapshot snapshot);
 
  private:

@@ -34,6 +34,7 @@ get_filename_component(sources .. ABSOLUTE)
 include(${sources}/../cmake/PotentiaFindKokkos.cmake)
 find_package(FastFloat REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 add_subdirectory(${sources}/.. potentia EXCLUDE_FROM_ALL)
 get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJECT_VERSION)
 
@@ -41,13 +42,13 @@ get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJE
 add_library(potentia_lammps_objects OBJECT coefficients.cpp pair_input.cpp styles.cpp ${sources}/runtime/runtime.cpp
             ${sources}/potentia/io/eam_files.cpp ${sources}/potentia/io/elements.cpp ${sources}/potentia/io/text.cpp)
 potentia_configure(potentia_lammps_objects)
-target_link_libraries(potentia_lammps_objects PRIVATE Potentia::eam FastFloat::fast_float)
+target_link_libraries(potentia_lammps_objects PRIVATE Potentia::eam FastFloat::fast_float ZLIB::ZLIB)
 target_include_directories(potentia_lammps_objects PRIVATE no_mpi)
 target_include_directories(potentia_lammps_objects SYSTEM PRIVATE ${lammps_headers})
 target_compile_definitions(potentia_lammps_objects PRIVATE LAMMPS_${lammps_sizes} POTENTIA_VERSION="${potentia_version}")
 
 add_library(potentia_lammps MODULE $<TARGET_OBJECTS:potentia_lammps_objects>)
-target_link_libraries(potentia_lammps PRIVATE Threads::Threads)
+target_link_libraries(potentia_lammps PRIVATE Threads::Threads ZLIB::ZLIB)
 
 # LAMMPS loads the files in LAMMPS_PLUGIN_PATH whose names end in plugin.so.
 add_library(potentiaplugin MODULE loader.cpp)

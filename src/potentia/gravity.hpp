@@ -61,7 +61,7 @@ class Gravity {
   struct Targets {
     ViewRef<Exec, const double**> position;
     ViewRef<Exec, const double**> velocity{};
-    ViewRef<Exec, const double*> softening{};
+    ViewRef<Exec, const double*> softening{};  ///< Without it, a point feels each source with that source's own.
   };
   /// Those that are given are overwritten, in the targets' order.
   struct Field {

@@ -61,9 +61,10 @@ class ProjectorPhases {
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class ProjectorTables {
  public:
-  /// Waits.
+  /// With Quadrature::qe the overlap's Q is the integral of the species' charges, as in pw.x, and not its q.
+  /// A species without rab keeps its q, and is integrated through splines. Waits.
   ProjectorTables(const Exec& exec, const std::vector<Pseudopotential>& species, double cutoff,
-                  Quadrature quadrature = Quadrature::sirius);
+                  Quadrature quadrature = Quadrature::qe);
 
  private:
   template <class, class>

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <runtime/runtime.hpp>
+#include <setup/front.hpp>
+#include <setup/names.hpp>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -64,6 +66,9 @@ auto to_numpy(std::vector<T> values) {
   }
 }
 
+/// Python, as the setup layer speaks through it. Its warnings take the GIL, so they must not come within call().
+extern const setup::Front front;
+
 /// Runs the work without the GIL.
 inline void call(const std::function<void()>& work) {
   const nb::gil_scoped_release released;
@@ -113,6 +118,7 @@ void bind_kernels(nb::module_& m);
 void bind_pseudopotential(nb::module_& m);
 void bind_projectors(nb::module_& m);
 void bind_augmentation(nb::module_& m);
+void bind_atoms(nb::module_& m);
 void bind_eam(nb::module_& m);
 void bind_md(nb::module_& m);
 void bind_gravity(nb::module_& m);

@@ -8,9 +8,11 @@ namespace {
 
 using namespace nb::literals;
 
-EamFiles read_potential(const Names& paths, std::optional<int> style) {
+EamFiles read_potential(const Names& paths, const std::optional<std::string>& style) {
   const nb::gil_scoped_release released;
-  return {paths, style ? std::optional(static_cast<EamStyle>(*style)) : std::nullopt};
+  EamFiles files(paths, setup::eam_styles.if_given(style));
+  setup::accept_potential(files, front);
+  return files;
 }
 
 template <class T, nb::ssize_t... Shape>
@@ -21,9 +23,9 @@ T* data_of(const std::optional<Plain<T, Shape...>>& array, std::size_t atoms) {
 
 class Forces {
  public:
-  Forces(const EamFiles& files, const Names& elements, bool mixed, double skin)
+  Forces(const ChosenPotential& chosen, double skin)
       : held_([&] {
-          return std::make_unique<runtime::Calculator>(files.potential(elements), elements, precision_of(mixed), skin);
+          return std::make_unique<runtime::Calculator>(chosen.potential, chosen.elements, chosen.precision, skin);
         }) {}
 
   /// Returns the energy, the virial, the first atom past the embedding table, and the number of list builds.
@@ -55,14 +57,14 @@ class Forces {
 }  // namespace
 
 void bind_eam(nb::module_& m) {
-  nb::class_<EamFiles>(m, "Potential")
-      .def_static("read", read_potential, "paths"_a, "style"_a.none())
-      .def("warnings", &EamFiles::warnings)
-      .def("mixed_precision_warning", [](const EamFiles& files, const Names& elements) {
-        return mixed_precision_warning(files.potential(elements), elements);
-      });
+  nb::class_<EamFiles>(m, "Potential").def_static("read", read_potential, "paths"_a, "style"_a.none());
+  nb::class_<ChosenPotential>(m, "ChosenPotential")
+      .def(nb::init<const EamFiles&, Names, const std::string&>())
+      .def_ro("elements", &ChosenPotential::elements);
+  m.def("check_precision", [](const std::string& precision) { setup::eam_precisions.at(precision); });
+  m.def("warn_past_table", [](Index atom) { front.warn(setup::past_table_warning(atom)); });
   nb::class_<Forces>(m, "Eam")
-      .def(nb::init<const EamFiles&, const Names&, bool, double>())
+      .def(nb::init<const ChosenPotential&, double>())
       .def("compute", &Forces::compute, "cell"_a, "periodic"_a, "positions"_a, "types"_a, "with_virial"_a,
            "forces"_a.none(), "energies"_a.none(), "virials"_a.none());
 }

@@ -3,6 +3,7 @@
 
 #include <potentia/gravity.hpp>
 #include <runtime/arguments.hpp>
+#include <setup/idle_options.hpp>
 
 namespace potentia::python {
 namespace {
@@ -133,14 +134,29 @@ std::unique_ptr<AnySources> make_sources(const GravityOptions& options, bool on_
   return std::make_unique<SourcesOn<Host>>(Host(), options);
 }
 
+/// Checks the names, and warns of options without effect.
+GravityOptions gravity_options(double G, const std::string& precision, const std::string& method, double tolerance,
+                               const std::string& kernel, bool any_softening) {
+  const GravityOptions options{G,
+                               0,
+                               setup::gravity_precisions.at(precision),
+                               look_for_signals,
+                               setup::gravity_methods.at(method),
+                               tolerance,
+                               setup::gravity_kernels.at(kernel)};
+  setup::check_gravity_options({options.method == GravityMethod::fmm, options.precision == GravityPrecision::fast,
+                                options.kernel == GravityKernel::spline, any_softening,
+                                tolerance == GravityOptions().tolerance ? std::nullopt : std::optional(tolerance)},
+                               front);
+  return options;
+}
+
 class Sources {
  public:
-  Sources(double G, double softening, bool fast, bool fmm, double tolerance, bool spline, bool on_gpu)
+  Sources(GravityOptions options, double softening, bool on_gpu)
       : held_([&] {
-          return make_sources({G, softening, fast ? GravityPrecision::fast : GravityPrecision::double_precision,
-                               look_for_signals, fmm ? GravityMethod::fmm : GravityMethod::direct, tolerance,
-                               spline ? GravityKernel::spline : GravityKernel::plummer},
-                              on_gpu);
+          options.softening = softening;
+          return make_sources(options, on_gpu);
         }) {}
 
   void prepare(const MaybeInput& mass, const MaybeInput& position, const MaybeInput& velocity,
@@ -166,8 +182,9 @@ class Sources {
 }  // namespace
 
 void bind_gravity(nb::module_& m) {
+  nb::class_<GravityOptions>(m, "GravityOptions").def_static("checked", gravity_options);
   nb::class_<Sources>(m, "GravitySources")
-      .def(nb::init<double, double, bool, bool, double, bool, bool>())
+      .def(nb::init<GravityOptions, double, bool>())
       .def("prepare", &Sources::prepare, "mass"_a, "position"_a, "velocity"_a.none(), "softening"_a.none())
       .def("evaluate", &Sources::evaluate, "targets"_a.none(), "at"_a.none(), "velocity"_a.none(), "softening"_a.none(),
            "potential"_a.none(), "acceleration"_a.none(), "jerk"_a.none());

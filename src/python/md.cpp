@@ -2,6 +2,7 @@
 #include <python/metals.hpp>
 
 #include <potentia/md/shortfall.hpp>
+#include <setup/idle_options.hpp>
 
 #include <nanobind/stl/map.h>
 
@@ -12,8 +13,8 @@ using namespace nb::literals;
 
 /// The temperature, the damping time, and the ramp's last temperature and number of steps.
 using ThermostatValues = std::optional<std::tuple<double, double, double, Index>>;
-/// The pressure, the CellFreedom and the damping time.
-using BarostatValues = std::optional<std::tuple<double, int, double>>;
+/// The pressure if there is a barostat, its kind and its damping time.
+using BarostatValues = std::tuple<std::optional<double>, std::string, double>;
 
 std::optional<Langevin> thermostat_of(const ThermostatValues& values) {
   if (!values) return {};
@@ -22,23 +23,17 @@ std::optional<Langevin> thermostat_of(const ThermostatValues& values) {
 }
 
 std::optional<Barostat> barostat_of(const BarostatValues& values) {
-  if (!values) return {};
-  const auto& [pressure, freedom, damping] = *values;
-  return Barostat{pressure, static_cast<CellFreedom>(freedom), damping};
+  const auto& [pressure, kind, damping] = values;
+  const CellFreedom freedom = setup::barostats.at(kind);
+  return pressure ? std::optional(Barostat{*pressure, freedom, damping}) : std::nullopt;
 }
 
-template <class Row, class Array>
-std::vector<Row> rows_of(const Array& array) {
-  const auto* first = reinterpret_cast<const Row*>(array.data());
-  return {first, first + array.shape(0)};
-}
-
-void make_structure(Structure* self, const Mat3& cell, const Periodic& periodic, const Names& elements,
-                    const Plain<const int, -1>& types, const Plain<const double, -1, 3>& positions,
-                    const Plain<const double, -1, 3>& velocities, const Plain<const double, -1>& masses,
-                    const Plain<const bool, -1, 3>& fixed, Index step, std::optional<double> time) {
+void make_structure(Structure* self, const Mat3& cell, const Periodic& periodic, const Plain<const int, -1>& types,
+                    const Plain<const double, -1, 3>& positions, const Plain<const double, -1, 3>& velocities,
+                    const Plain<const double, -1>& masses, const Plain<const bool, -1, 3>& fixed, Index step,
+                    std::optional<double> time) {
   new (self) Structure{
-      {cell, periodic}, elements, rows_of<int>(types), rows_of<Vec3>(positions), rows_of<Vec3>(velocities), {}, step};
+      {cell, periodic}, {}, rows_of<int>(types), rows_of<Vec3>(positions), rows_of<Vec3>(velocities), {}, step};
   self->masses = rows_of<double>(masses);
   self->fixed = rows_of<Periodic>(fixed);
   self->time = time;
@@ -49,8 +44,8 @@ template <class Inner>
 class HeldRun {
  public:
   template <class Options>
-  HeldRun(const EamFiles& files, const Structure& start, const Options& options)
-      : held_([&] { return std::make_unique<Kept>(queue(), files.potential(start.type_names), start, options); }) {}
+  HeldRun(const EamPotential& potential, const Structure& start, const Options& options)
+      : held_([&] { return std::make_unique<Kept>(queue(), potential, start, options); }) {}
 
   /// Returns what work(inner) does, which runs without the GIL.
   template <class Work>
@@ -87,12 +82,22 @@ class HeldRun {
 using Md = HeldRun<Dynamics<Exec>>;
 using Relax = HeldRun<Relaxation<Exec>>;
 
-void make_md(Md* self, const EamFiles& files, const Structure& start, double dt, double skin, bool mixed,
+/// It takes the start's arrays.
+void make_md(Md* self, const ChosenPotential& chosen, Structure& start, double dt, double skin,
              std::optional<double> temperature, const ThermostatValues& thermostat, std::uint64_t seed,
              const BarostatValues& barostat, bool zero_momentum) {
-  new (self) Md(files, start,
-                DynamicsOptions{dt, skin, precision_of(mixed), temperature, thermostat_of(thermostat), seed,
+  setup::StructureFile given;
+  given.structure = std::move(start);
+  given.structure.type_names = chosen.elements;
+  setup::settle_masses(given, {}, setup::masses_of(chosen.potential), {setup::Purpose::dynamics}, front);
+  if (zero_momentum) setup::check_zero_momentum(given.structure, front);
+  new (self) Md(chosen.potential, given.structure,
+                DynamicsOptions{dt, skin, chosen.precision, temperature, thermostat_of(thermostat), seed,
                                 barostat_of(barostat), zero_momentum});
+}
+
+void check_run_options(bool langevin, bool damping, bool pressure, bool barostat, bool barostat_damping) {
+  setup::check_run_options({langevin, damping, pressure, barostat, barostat_damping}, true, front);
 }
 
 auto advance_md(const Md& md, Index steps) {
@@ -103,10 +108,11 @@ auto advance_md(const Md& md, Index steps) {
   });
 }
 
-void make_relax(Relax* self, const EamFiles& files, const Structure& start, double fmax, int cell, double pressure,
-                double skin, bool mixed) {
-  new (self)
-      Relax(files, start, RelaxOptions{fmax, static_cast<CellFreedom>(cell), pressure, skin, precision_of(mixed)});
+void make_relax(Relax* self, const ChosenPotential& chosen, Structure& start, double fmax, const std::string& cell,
+                double pressure, double skin) {
+  start.type_names = chosen.elements;
+  new (self) Relax(chosen.potential, start,
+                   RelaxOptions{fmax, setup::cell_freedoms.at(cell), pressure, skin, chosen.precision});
 }
 
 auto advance_relax(const Relax& relax, Index steps) {
@@ -121,11 +127,12 @@ auto advance_relax(const Relax& relax, Index steps) {
 
 void bind_md(nb::module_& m) {
   nb::class_<Structure>(m, "Structure")
-      .def("__init__", make_structure, "cell"_a, "periodic"_a, "elements"_a, "types"_a, "positions"_a, "velocities"_a,
-           "masses"_a, "fixed"_a, "step"_a, "time"_a.none());
+      .def("__init__", make_structure, "cell"_a, "periodic"_a, "types"_a, "positions"_a, "velocities"_a, "masses"_a,
+           "fixed"_a, "step"_a, "time"_a.none());
+  m.def("check_run_options", check_run_options);
   nb::class_<Md>(m, "Dynamics")
-      .def("__init__", make_md, "potential"_a, "start"_a, "dt"_a, "skin"_a, "mixed"_a, "temperature"_a.none(),
-           "thermostat"_a.none(), "seed"_a, "barostat"_a.none(), "zero_momentum"_a)
+      .def("__init__", make_md, "potential"_a, "start"_a, "dt"_a, "skin"_a, "temperature"_a.none(),
+           "thermostat"_a.none(), "seed"_a, "barostat"_a, "zero_momentum"_a)
       .def("advance", advance_md)
       .def("state", &Md::state)
       .def("results", &Md::results)
@@ -143,7 +150,7 @@ void bind_md(nb::module_& m) {
           [](const Md& md, const BarostatValues& values) {
             md.with([&](auto& run) { run.set_barostat(barostat_of(values)); });
           },
-          "barostat"_a.none());
+          "barostat"_a);
   nb::class_<Relax>(m, "Relaxation")
       .def("__init__", make_relax)
       .def("advance", advance_relax)

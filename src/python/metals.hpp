@@ -3,18 +3,36 @@
 
 #include <python/binding.hpp>
 
-#include <potentia/io/eam_files.hpp>
+#include <setup/elements.hpp>
+#include <setup/metal.hpp>
 
 namespace potentia::python {
 
 using detail::io::EamFiles;
 using runtime::Exec;
 using runtime::queue;
-using Names = std::vector<std::string>;
+using setup::Names;
 using Periodic = std::array<bool, 3>;
 template <class T, nb::ssize_t... Shape>
 using Plain = nb::ndarray<T, nb::shape<Shape...>, nb::c_contig, nb::device::cpu>;
 
-inline EamPrecision precision_of(bool mixed) { return mixed ? EamPrecision::mixed : EamPrecision::double_precision; }
+template <class Row, class Array>
+std::vector<Row> rows_of(const Array& array) {
+  const auto* first = reinterpret_cast<const Row*>(array.data());
+  return {first, first + array.shape(0)};
+}
+
+/// The potential for some elements, and the precision that it will run in.
+struct ChosenPotential {
+  Names elements;
+  EamPotential potential;
+  EamPrecision precision;
+
+  ChosenPotential(const EamFiles& files, Names names, const std::string& wanted) : elements(std::move(names)) {
+    setup::respell(elements, files.element_names());
+    potential = setup::potential_for(files, elements);
+    precision = setup::settle_precision(setup::eam_precisions.at(wanted), potential, elements, front);
+  }
+};
 
 }  // namespace potentia::python

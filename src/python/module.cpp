@@ -104,7 +104,21 @@ void translate(const std::exception_ptr& thrown, void* error_type) {
   }
 }
 
+std::string argument_as_typed(std::string_view name, std::string_view value) {
+  if (value.empty() || name == "masses") return std::string(name);
+  const bool is_literal = value == "true" || value == "0";
+  return is_literal ? detail::concatenate(name, '=', value == "true" ? "True" : value)
+                    : detail::concatenate(name, "='", value, '\'');
+}
+
+void warn_caller(const std::string& message) {
+  const nb::gil_scoped_acquire held;
+  nb::module_::import_("potentia._kinds").attr("warn_caller")(nb::steal(PyUnicode_DecodeFSDefault(message.c_str())));
+}
+
 }  // namespace
+
+const setup::Front front{argument_as_typed, warn_caller};
 
 void bind_kernels(nb::module_& m) {
   PyObject* const error =
@@ -115,6 +129,7 @@ void bind_kernels(nb::module_& m) {
   m.attr("backend") = runtime::Exec::name();
   m.attr("has_gpu") = !detail::on_host<runtime::Exec>;
   m.def("overlap", overlap);
+  m.def("is_qe", [](const std::string& quadrature) { return setup::quadratures.at(quadrature) == Quadrature::qe; });
   m.def("add_linear_field", add_field);
   m.def("spline", spline);
   m.def("inner_products", inner_products, "x"_a, "f"_a, "g"_a, "pairs"_a.none(), "power"_a, "result"_a);
@@ -130,6 +145,7 @@ NB_MODULE(_native, m) {
   potentia::python::bind_pseudopotential(m);
   potentia::python::bind_projectors(m);
   potentia::python::bind_augmentation(m);
+  potentia::python::bind_atoms(m);
   potentia::python::bind_eam(m);
   potentia::python::bind_md(m);
   potentia::python::bind_gravity(m);

@@ -1,36 +1,37 @@
 // The reader of particle tables.
 #include <python/binding.hpp>
 
-#include <potentia/io/particles/table_units.hpp>
+#include <setup/particles.hpp>
 
 namespace potentia::python {
 namespace {
 
 using namespace nb::literals;
+using MaybeName = std::optional<std::string>;
 
-nb::tuple read_table(const nb::bytes& path, std::optional<int> format, const std::optional<std::string>& units) {
-  using namespace detail::io::particles;
+nb::tuple read_table(const nb::bytes& path, const MaybeName& format, const MaybeName& units, std::optional<double> G,
+                     const std::string& columns, bool all_rows, std::optional<double> softening) {
   const std::string name(path.c_str(), path.size());
-  TableFile file;
-  double G = 1;
+  const setup::GravityInput input{
+      setup::particle_formats.if_given(format), {columns, all_rows, softening}, setup::unit_systems.if_given(units), G};
+  setup::ParticleSystem system;
   {
     const nb::gil_scoped_release released;
-    file = read_table_file(name, format ? std::optional(static_cast<ParticleFormat>(*format)) : std::nullopt);
-    G = units ? adopt_system(file, *units) : G_of_file(file, "the argument units").value_or(1);
+    system = setup::load_particles(name, input, front);
   }
-  nb::list warnings;
-  for (const std::string& warning : file.warnings)
-    warnings.append(nb::steal(PyUnicode_DecodeFSDefault(warning.c_str())));
-  ParticleTable& table = file.table;
+  ParticleTable& table = system.table;
+  nb::list names;
+  for (const std::string& column : table.columns) names.append(nb::steal(PyUnicode_DecodeFSDefault(column.c_str())));
   return nb::make_tuple(to_numpy(std::move(table.masses)), to_numpy(std::move(table.positions)),
                         to_numpy(std::move(table.velocities)), to_numpy(std::move(table.softenings)),
-                        static_cast<int>(table.format), G, warnings);
+                        setup::particle_formats.name_of(table.format), system.G, names);
 }
 
 }  // namespace
 
 void bind_particle_files(nb::module_& m) {
-  m.def("read_particles", read_table, "path"_a, "format"_a.none(), "units"_a.none());
+  m.def("read_particles", read_table, "path"_a, "format"_a.none(), "units"_a.none(), "G"_a.none(), "columns"_a,
+        "all_rows"_a, "softening"_a.none());
 }
 
 }  // namespace potentia::python

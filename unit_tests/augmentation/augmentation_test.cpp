@@ -124,6 +124,20 @@ TYPED_TEST(Charges, DForcesAndStressAreDerivativesOfTheEnergy) {
   EXPECT_NEAR(inner(weights, download(d)) - inner(weights, download(bare)), energy(solid), 1e-10);
 }
 
+TYPED_TEST(Charges, ByDefaultTheOverlapHasTheirIntegrals) {
+  const TypeParam exec;
+  const auto miller = upload<TypeParam>(sphere);
+  const auto integrals = poisoned<TypeParam>(5, width, width);
+  Augmentation<TypeParam>(exec, kinds, solid, miller).q_matrices(exec, integrals);
+  Projectors<TypeParam> as_qe(exec, ProjectorTables<TypeParam>(exec, kinds, 0), solid, {}, miller);
+  EXPECT_GT(largest(download(integrals)), 0.1);
+  EXPECT_TRUE(within(download(as_qe.q_matrices(exec)), download(integrals), 1e-13));
+  // These species have no q of their own.
+  Projectors<TypeParam> as_sirius(exec, ProjectorTables<TypeParam>(exec, kinds, 0, Quadrature::sirius), solid, {},
+                                  miller);
+  EXPECT_EQ(largest(download(as_sirius.q_matrices(exec))), 0);
+}
+
 TYPED_TEST(Charges, SpinChannelsGetTheBareDButTheMagnetisationDoesNot) {
   const TypeParam exec;
   const auto miller = upload<TypeParam>(sphere);

@@ -136,8 +136,10 @@ void check_spin_orbit_case(const Case& c, Quadrature quadrature) {
   auto& local = Division::local(projectors);
   const std::size_t width = local.d_matrices(exec).extent(1);
   const auto blocks = poisoned<Exec, Complex>(4 * atoms, width, width);
+  // The cases' Q is the file's. Quantum ESPRESSO's quadrature has its own, which S psi checks below.
   for (const std::string kind : {"d", "q"})
-    for (std::size_t a = 0; a < atoms && c.has(kind + "_so_0.npy"); ++a) {
+    for (std::size_t a = 0; a < atoms && c.has(kind + "_so_0.npy") && (kind == "d" || quadrature == Quadrature::sirius);
+         ++a) {
       const Npy expected = c.npy(kind + "_so_" + std::to_string(a));
       local.spin_blocks(exec, kind == "d" ? local.d_matrices(exec) : local.q_matrices(exec), blocks);
       EXPECT_TRUE(within(blocks_of(reals_of(blocks), a, width, expected.shape[2]), expected.values, 1e-13)) << kind;

@@ -1,7 +1,6 @@
 // libFuzzer targets for the parsers; POTENTIA_FUZZ names one. Any outcome but sound data or a potentia::Error of one
 // line is a finding.
 #include <potentia/io.hpp>
-#include <potentia/io/structure_formats.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -42,14 +41,19 @@ void check_structure(const Structure& structure) {
     require((vectors->empty() || vectors->size() == n) && all_finite(*vectors));
   for (const std::size_t size : {structure.masses.size(), structure.fixed.size(), structure.ids.size()})
     require(size == 0 || size == n);
+  for (const AtomColumn& column : structure.columns) require(column.values.size() == n);
   for (const int type : structure.types) require(type >= 0 && type < static_cast<int>(structure.type_names.size()));
 }
 
+/// So that the files with velocities get past their refusal.
+StructureOptions settled(std::int64_t frame = -1) { return {frame, VelocityUnit::angstrom_per_ps}; }
+
 void fuzz_xyz(const std::string& path) {
-  const Structure structure = read_structure(path, {}, ignore);
+  const Structure structure = read_structure(path, settled(), ignore);
   check_structure(structure);
-  // Numbered types have no names to write, and a velocity times a mass may overflow.
-  if (structure.types_are_numbered) return;
+  // Numbered types may have no names to write, and a velocity times a mass may overflow.
+  for (const int type : structure.types)
+    if (structure.type_names[type].empty()) return;
   for (const Vec3& velocity : structure.velocities)
     if (detail::norm(velocity) > 1e10) return;
   for (const double mass : structure.masses)
@@ -61,20 +65,16 @@ void fuzz_xyz(const std::string& path) {
     const Structure again = read_structure(file_with(written), {}, ignore);
     require(again.positions == structure.positions && again.velocities == structure.velocities &&
             again.fixed == structure.fixed && again.ids == structure.ids && again.origin == structure.origin &&
-            again.time == structure.time);
+            again.time == structure.time && again.step == structure.step && again.keys == structure.keys);
   } catch (const Error&) {
     require(false);
   }
 }
 
-void fuzz_lammps_data(const std::string& path) {
-  detail::io::TextFile file(path);
-  file.seek(0);
-  check_structure(detail::io::read_lammps_data(file).structure);
-}
+void fuzz_lammps_data(const std::string& path) { check_structure(read_structure(path, settled(), ignore)); }
 
 void fuzz_lammps_dump(const std::string& path) {
-  for (const std::int64_t frame : {-1, 0}) check_structure(read_structure(path, {frame}, ignore));
+  for (const std::int64_t frame : {-1, 0}) check_structure(read_structure(path, settled(frame), ignore));
 }
 
 void fuzz_eam(const std::string& path) {
@@ -102,7 +102,8 @@ void fuzz_particles(const std::string& path) {
   require(table.positions.size() == table.masses.size() && all_finite(table.positions) && all_finite(table.velocities));
   require(table.softenings.empty() || table.softenings.size() == table.masses.size());
   for (const double softening : table.softenings) require(softening >= 0 && std::isfinite(softening));
-  require(read_particles(path, table.format, ignore).positions == table.positions);
+  require(read_particles(path, table.format, ignore, {{}, true}).positions == table.positions);
+  read_particles(path, {}, ignore, {"m,x,y,z,...", true});
 }
 
 }  // namespace

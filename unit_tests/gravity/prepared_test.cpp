@@ -54,5 +54,38 @@ TYPED_TEST(PreparedSources, AreEmptyAtFirstAndAfterARefusal) {
       Values(50, 0.0));
 }
 
+TYPED_TEST(PreparedSources, APointWithoutSofteningFeelsEachSourcesOwn) {
+  using Exec = TypeParam;
+  constexpr int n = enough_for_a_tree<Exec>;
+  const Cluster cluster = plummer(n), probes = plummer(n, 2);
+  Values lengths = random_values(n, 3);
+  for (double& length : lengths) length = 0.3 * std::abs(length);
+  const OnDevice<Exec> data(cluster, lengths), alike(cluster, Values(n, 0.2)), bare(cluster), points(probes);
+  const auto at_points = [&](const GravityOptions& options, const OnDevice<Exec>& from) {
+    GravitySources<Exec> sources(options);
+    sources.prepare(Exec(), from.particles());
+    const double energy = sources.energy(Exec());
+    const Fields found =
+        fields_from<Exec>(n, 2, [&](const auto& out) { sources.field_at(Exec(), {points.position}, out); });
+    EXPECT_EQ(sources.energy(Exec()), energy);
+    return found;
+  };
+
+  // The common softening is that of sources without their own, so it plays no part here.
+  const Fields exact = at_points({1, 7}, data);
+  for (int i = 0; i < n; i += n / 10) {
+    double potential = 0;
+    for (int j = 0; j < n; ++j) {
+      const Vec3 d = detail::combine({1, -1, 0}, {cluster.positions[j], probes.positions[i], {}});
+      potential -= cluster.masses[j] / std::sqrt(detail::dot(d, d) + lengths[j] * lengths[j]);
+    }
+    EXPECT_NEAR(exact.potential[i], potential, -1e-12 * potential);
+  }
+  expect_tolerance(at_points(by_multipoles(1e-3), data), exact, 1e-3);
+  for (const GravityKernel kernel : {GravityKernel::plummer, GravityKernel::spline})
+    EXPECT_TRUE(within(at_points(with_kernel(kernel), alike).potential,
+                       at_points(with_kernel(kernel, {1, 0.2}), bare).potential, 1e-12));
+}
+
 }  // namespace
 }  // namespace potentia::test

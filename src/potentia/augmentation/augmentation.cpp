@@ -84,7 +84,7 @@ struct AugmentationState {
     for (const auto& function : channels.radial.functions) ls.push_back(function.l);
     added.ls.assign(exec, ls);
     std::vector<projectors::TypeRow> rows;
-    added.bare_d.assign(exec, projectors::expand(given, 0, rows).d);
+    added.bare_d.assign(exec, projectors::expand(given, {}, 0, rows).d);
     added.by_channel.assign(exec, channels.by_channel);
     added.by_element.assign(exec, channels.by_element);
     widest = greater<Index>(widest, channels.rows);

@@ -1,7 +1,5 @@
 #include <potentia/augmentation/channels.hpp>
 
-#include <set>
-
 namespace potentia::detail::augmentation {
 namespace {
 
@@ -50,23 +48,14 @@ class GauntIntegrals {
   std::vector<std::vector<double>> values_;  // [harmonic][point]
 };
 
-void check_charges(const projectors::SpeciesCheck& check, const Pseudopotential& species) {
+void require_charges(const projectors::SpeciesCheck& check, const Pseudopotential& species) {
   if (species.charges.empty() && !species.projectors.empty()) check.require_whole_file();
   const bool has_integrals = std::any_of(species.q.begin(), species.q.end(), [](double q) { return q != 0; });
   check.require(!has_integrals || !species.charges.empty(), "it has q, but not the charges Q(r)");
   constexpr std::size_t most_charges = 2000;
   check.require(species.charges.size() <= most_charges, "it has ", species.charges.size(),
                 " radial charges; the limit is ", most_charges);
-  std::set<std::array<int, 3>> seen;
-  for (const auto& [first, second, l, values] : species.charges) {
-    const std::string name = concatenate("the charge of projectors ", first, " and ", second, " with L = ", l);
-    check.require(0 <= first && first <= second && second < static_cast<int>(species.projectors.size()), name,
-                  " needs 0 <= first <= second < ", species.projectors.size());
-    const int a = species.projectors[first].l, b = species.projectors[second].l;
-    check.require(l >= std::abs(a - b) && l <= a + b && (a + b + l) % 2 == 0, name, " does not fit their l");
-    check.require(seen.insert({first, second, l}).second, name, " is given twice");
-    check.require_function(name.c_str(), values);
-  }
+  projectors::check_charges(check, species);
 }
 
 SparseMatrix transposed(const SparseMatrix& matrix, int columns) {
@@ -85,7 +74,7 @@ SparseMatrix transposed(const SparseMatrix& matrix, int columns) {
 }  // namespace
 
 Channels channels_of(const projectors::SpeciesCheck& check, const Pseudopotential& species) {
-  check_charges(check, species);
+  require_charges(check, species);
   Channels channels;
   channels.radial = {&species, projectors::projector_points(species), 0, {}};
   std::vector<int> row_of_m0;  // for each radial projector

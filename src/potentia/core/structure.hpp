@@ -10,6 +10,14 @@
 
 namespace potentia {
 
+/// A file's column that Potentia only passes on, such as a group or a tag.
+struct AtomColumn {
+  std::string name;
+  char kind = 'R';  ///< As in extended XYZ: R, I, L or S.
+  int width = 1;
+  std::vector<std::string> values{};  ///< Per atom, `width` words with blanks between them.
+};
+
 /// Atoms on the host, in angstrom, picoseconds and g/mol. They may lie anywhere, inside the cell or not.
 struct Structure {
   Cell cell;
@@ -19,7 +27,7 @@ struct Structure {
   std::vector<Vec3> velocities;  ///< Empty, or one per atom.
   std::vector<Vec3> momenta;     ///< In g/mol angstrom/ps, from a file that has these in place of velocities.
   std::int64_t step = 0;         ///< Of the run that this is a state of.
-  /// Whether the file numbers its types, as LAMMPS data does. If not, they are in order of appearance.
+  /// Whether the types' numbers matter, as in LAMMPS data. If not, they are in order of appearance.
   bool types_are_numbered = false;
 
   /// An atom has its entry in `masses`, or else its type's name's in `element_masses`, or else the potential's mass.
@@ -29,6 +37,10 @@ struct Structure {
   std::vector<std::int64_t> ids{};           ///< A file's labels for its atoms. They count only if each atom has one.
   Vec3 origin{};                             ///< The corner of the cell. It changes no result.
   std::optional<double> time{};              ///< Of the run. Without one, a run takes its own time step times `step`.
+
+  /// These two change no result, and go from a file through a run into what is written.
+  std::vector<AtomColumn> columns{};  ///< One counts only if it has a value for each atom.
+  std::vector<std::string> keys{};    ///< Items of the comment line, such as config="slab 111".
 };
 
 }  // namespace potentia

@@ -31,6 +31,7 @@ struct Bodies {
   bool listed = false;  // whether `indices` picks the rows
   bool spline = false;  // or Plummer's law
   double common_softening = 0;
+  double plummer_share = 1;  // 2 for sources whose targets add no softening of their own
   double per_length = 1, per_mass = 1, per_speed = 1;
 
   KOKKOS_FUNCTION Index count() const { return listed ? length(indices) : length(position); }
@@ -40,7 +41,7 @@ struct Bodies {
     return length(softening) > 0 ? softening(row) : common_softening;
   }
   KOKKOS_FUNCTION double soft(double softening) const {
-    return spline ? Spline::soft(softening * per_length) : Plummer::soft(softening * per_length);
+    return spline ? Spline::soft(softening * per_length) : plummer_share * Plummer::soft(softening * per_length);
   }
 
   KOKKOS_FUNCTION Body operator()(Index i) const {

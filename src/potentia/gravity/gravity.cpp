@@ -102,8 +102,12 @@ struct GravityState {
   }
 
   void field_at(const Exec& exec, const char* function, const Targets& targets, const Field& out) {
-    const Bodies points = points_of(function, options, targets, bool(out.jerk));
-    sum(exec, request(exec, function, checked(exec, function, "target", points), TargetKind::separate, out));
+    Bodies points = points_of(function, options, targets, bool(out.jerk));
+    const bool sources_alone_soften = !targets.softening && length(sources.bodies().softening) > 0;
+    if (sources_alone_soften) points.common_softening = 0;
+    Request r = request(exec, function, checked(exec, function, "target", points), TargetKind::separate, out);
+    if (sources_alone_soften && !points.spline) r.sources.bodies.plummer_share = r.stamp.plummer_share = 2;
+    sum(exec, r);
   }
 
   void regular_field(const Exec& exec, const char* function, const typename GravitySources<Exec>::Spheres& targets,

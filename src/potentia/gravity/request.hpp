@@ -47,7 +47,10 @@ struct Checked {
 struct Stamp {
   Index generation = -1;
   Scales scales{};
-  bool operator==(const Stamp& other) const { return generation == other.generation && scales == other.scales; }
+  double plummer_share = 1;
+  bool operator==(const Stamp& other) const {
+    return generation == other.generation && scales == other.scales && plummer_share == other.plummer_share;
+  }
 };
 
 enum class TargetKind { all, listed, separate };

@@ -259,7 +259,7 @@ EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle
       if (style_ != EamStyle::adp) refuse_adp(file);
       throw;
     }
-    if (has_more_tables(file)) judge_surplus(file);
+    if (has_more_tables(file)) judge_surplus(file, style.has_value());
   }
 }
 
@@ -274,15 +274,21 @@ void EamFiles::read(TextFile& file, double units_per_ev) {
   funcfls_.push_back(std::move(element));
 }
 
-void EamFiles::judge_surplus(TextFile& file) {
+void EamFiles::judge_surplus(TextFile& file, bool style_is_given) {
   const std::int64_t line = file.line_number();
+  std::size_t surplus = split(before_comment(file.line())).size();
+  for (Words words; file.next_words(words);) surplus += words.size();
   const bool is_alloy = style_ == EamStyle::setfl && alloy_.elements.size() > 1;
   if (is_alloy && is_finnis_sinclair(file))
     file.fail_at(line, "tables remain after the last of style eam/alloy: this is an eam/fs file");
   if (style_ != EamStyle::adp) refuse_adp(file);
+  // Some tables are merely a few values longer than their header says.
+  if (!style_is_given && style_ == EamStyle::setfl &&
+      surplus > std::max<std::size_t>(20, alloy_.elements[0].pair[0].size() / 10))
+    style_doubt_ =
+        file.message_at(line, surplus, " values follow the last table, as in an ADP or eam/fs file that is cut short");
   warnings_.push_back(
-      file.message_at(line, "the values from here on follow the last table; as in LAMMPS, they are not used",
-                      style_ == EamStyle::setfl ? " (if this is an ADP file, it is cut short or damaged)" : ""));
+      file.message_at(line, "the values from here on follow the last table; as in LAMMPS, they are not used"));
 }
 
 std::vector<std::string> EamFiles::element_names() const {
@@ -307,13 +313,6 @@ EamPotential EamFiles::potential(const std::vector<std::string>& in_use) const {
 EamStyle detect_eam_style(const std::string& path) {
   detail::io::TextFile file(path);
   return detail::io::detect_style(file);
-}
-
-EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
-                      const std::vector<std::string>& in_use, const WarningHandler& warn) {
-  const detail::io::EamFiles files(paths, style);
-  detail::io::pass_on(files.warnings(), warn);
-  return files.potential(in_use);
 }
 
 }  // namespace potentia

@@ -38,6 +38,8 @@ class EamFiles {
 
   EamStyle style() const { return style_; }
   const Warnings& warnings() const { return warnings_; }
+  /// Empty, or why a style that was found from the contents may be wrong.
+  const std::string& style_doubt() const { return style_doubt_; }
   const std::vector<Funcfl>& funcfls() const { return funcfls_; }
   std::vector<std::string> element_names() const;
   EamPotential potential(const std::vector<std::string>& in_use = {}) const;
@@ -45,12 +47,13 @@ class EamFiles {
  private:
   void read(TextFile& file, double units_per_ev);
   /// Refuses values after the last table if they show another style, and otherwise warns of them.
-  void judge_surplus(TextFile& file);
+  void judge_surplus(TextFile& file, bool style_is_given);
 
   EamStyle style_ = EamStyle::funcfl;
   EamPotential alloy_;
   std::vector<Funcfl> funcfls_;
   Warnings warnings_;
+  std::string style_doubt_;
 };
 
 }  // namespace potentia::detail::io

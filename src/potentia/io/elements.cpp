@@ -1,5 +1,7 @@
 #include <potentia/io/elements.hpp>
 
+#include <potentia/io/text.hpp>
+
 namespace potentia::detail::io {
 namespace {
 
@@ -37,6 +39,13 @@ constexpr ChemicalElement periodic_table[heaviest_element] = {
 std::string element_symbol(std::int64_t atomic_number) {
   const bool known = atomic_number >= 1 && atomic_number <= heaviest_element;
   return known ? std::string(periodic_table[atomic_number - 1].symbol) : std::to_string(atomic_number);
+}
+
+std::optional<std::string> as_symbol(std::string_view name) {
+  const std::string lower = lower_case(name);
+  for (const ChemicalElement& element : periodic_table)
+    if (lower_case(element.symbol) == lower) return std::string(element.symbol);
+  return {};
 }
 
 std::optional<double> standard_mass(std::string_view symbol) {

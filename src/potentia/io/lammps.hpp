@@ -5,14 +5,18 @@
 
 namespace potentia::detail::io {
 
-bool is_lammps_unit_style(std::string_view name);
-/// Converts what was read from a file in that style to angstrom, ps and g/mol.
-void convert_lammps_units(const TextFile& file, std::string_view style, StructureFile& result);
+/// Those of a unit style, unless it is lj or unknown.
+std::optional<FileUnits> lammps_units(std::string_view style);
+void take_lammps_units(const TextFile& file, std::string_view style, StructureFile& result);
 
-/// The position moved by an image flag's number of cell vectors.
-Vec3 shifted_by_image(const TextFile& file, const Vec3& position, std::string_view flag, const Vec3& vector);
+inline Vec3 read_image_flags(const TextFile& file, const std::array<std::string_view, 3>& words) {
+  const auto flag = [&](int c) {
+    return static_cast<double>(file.integer(words[c], "an image flag", INT32_MIN, INT32_MAX));
+  };
+  return {flag(0), flag(1), flag(2)};
+}
 
 /// Sorts the atoms by id, and refuses one that is used twice. `lines` has the line of each atom.
-void order_by_id(const TextFile& file, const std::vector<std::int64_t>& lines, Structure& structure);
+void order_by_id(const TextFile& file, const std::vector<std::int64_t>& lines, StructureFile& result);
 
 }  // namespace potentia::detail::io

@@ -3,6 +3,8 @@
 #include <potentia/io/elements.hpp>
 #include <potentia/io/lammps.hpp>
 #include <potentia/io/writing.hpp>
+#include <potentia/io/xyz_columns.hpp>
+#include <potentia/io/xyz_comment.hpp>
 
 #include <algorithm>
 #include <map>
@@ -11,8 +13,11 @@
 namespace potentia::detail::io {
 namespace {
 
-bool starts_with_element(std::string_view word) {
-  return standard_mass(word.substr(0, word.find_first_not_of("abcdefghijklmnopqrstuvwxyz", 1))).has_value();
+/// "Cu", "Cu_2 surface" and "cu" do, but not "in g/mol".
+bool names_an_element(const Words& remark) {
+  const std::string_view word = remark.empty() ? "" : remark[0];
+  return standard_mass(word.substr(0, word.find_first_not_of("abcdefghijklmnopqrstuvwxyz", 1))) ||
+         (remark.size() == 1 && as_symbol(word));
 }
 
 /// write_data ends its title with "units = metal". People also type "units metal".
@@ -20,21 +25,22 @@ std::optional<std::string_view> units_in_title(std::string_view title) {
   const Words words = split(title, " \t\r=:,;()#");
   const bool has_tag = title.find("units =") != npos;
   for (std::size_t i = 0; i + 1 < words.size(); ++i)
-    if (lower_case(words[i]) == "units" && (has_tag || is_lammps_unit_style(words[i + 1]))) return words[i + 1];
+    if (lower_case(words[i]) == "units" && (has_tag || words[i + 1] == "lj" || lammps_units(words[i + 1])))
+      return words[i + 1];
   return {};
 }
 
 class DataReader {
  public:
-  explicit DataReader(TextFile& file) : file_(file) {}
+  DataReader(TextFile& file, const Front& front) : file_(file), front_(front) {}
 
   StructureFile read() {
     const auto units = units_in_title(file_.line());
-    result_.velocity_unit_is = StructureFile::VelocityUnitIs::customary;
-    structure_.types_are_numbered = result_.counts_types = true;
+    result_.format = StructureFile::Format::lammps_data;
+    structure_.types_are_numbered = true;
     structure_.cell.periodic = {true, true, true};
-    const bool is_own = file_.line().find(own_data_title) != npos;
-    if (is_own) read_own_title();
+    result_.is_own = file_.line().find(own_data_title) != npos;
+    if (result_.is_own) read_own_title(), read_own_comments();
     read_header();
     while (more_) {
       const std::string section = lower_case(phrase(0));
@@ -48,29 +54,22 @@ class DataReader {
         skip_section();
     }
     if (structure_.ids.empty() && count_ > 0) file_.fail("the file ends without an Atoms section");
-    if (!skipped_.empty())
-      result_.warnings.push_back(concatenate(file_.path(), ": these sections are not used: ", joined(skipped_)));
-    if (is_own && !result_.listed_masses.empty()) {  // they are those that the run had
+    result_.skipped_sections.assign(skipped_.begin(), skipped_.end());
+    if (result_.is_own && structure_.masses.empty() && !result_.listed_masses.empty())  // those that the run had
       for (const int type : structure_.types) structure_.masses.push_back(result_.listed_masses[type]);
-      check_mass_column(file_, result_);
-    }
-    if (units) convert_lammps_units(file_, *units, result_);
+    check_mass_column(file_, result_);
+    if (units) take_lammps_units(file_, *units, result_);
     return std::move(result_);
   }
 
  private:
   void advance() { more_ = file_.next_words(words_); }
   bool starts_with_number() const { return std::string_view("+-.0123456789").find(words_[0][0]) != npos; }
-  bool has_number(std::ptrdiff_t from) const {
-    return std::any_of(words_.begin() + from, words_.end(),
-                       [](std::string_view word) { return to_number(word, Notation::fortran).has_value(); });
-  }
+  bool has_number(std::ptrdiff_t from) const { return std::any_of(words_.begin() + from, words_.end(), is_number); }
   Words comment() const { return split(file_.line().substr(before_comment(file_.line()).size()), " \t\r#"); }
 
   std::string phrase(std::size_t first) const {
-    std::string text;
-    for (std::size_t i = first; i < words_.size(); ++i) text += concatenate(i > first ? " " : "", words_[i]);
-    return text;
+    return with_blanks(words_.data() + std::min(first, words_.size()), words_.data() + words_.size());
   }
 
   /// It has what a run needs to go on, and a data file has no other place for.
@@ -90,6 +89,32 @@ class DataReader {
         result_.states_boundaries = true;
       }
     }
+  }
+
+  /// The lines under the title hold a comment line of extended XYZ. Its Properties name the comments after the atoms.
+  void read_own_comments() {
+    const TextFile::Mark title = file_.mark();
+    std::string text;
+    while (file_.next_line() && starts_with(file_.line(), own_data_comment)) {
+      const std::string_view typed = file_.line_as_typed(),
+                             part = typed.substr(std::min(own_data_comment.size(), typed.size()));
+      text += part.substr(0, part.rfind('|'));
+    }
+    file_.go_to(title);
+    CommentItems items = comment_items(text);
+    if (const auto properties = take_value(items, "properties")) remarks_.emplace(file_, *properties, front_, result_);
+    if (remarks_ && remarks_->names_atoms()) file_.fail("the comments may not name the atoms' species, ids or motion");
+    for (const CommentItem& item : items)
+      if (!item.text.empty()) structure_.keys.push_back(item.text);
+  }
+
+  void read_remark(std::size_t atom) {
+    const Words words =
+        split(file_.line().substr(std::min(before_comment(file_.line()).size() + 1, file_.line().size())));
+    if (words.size() != remarks_->width())
+      file_.fail("the atom's comment has ", words.size(), " values, but Properties under the title names ",
+                 remarks_->width());
+    remarks_->read_atom(atom, words);
   }
 
   /// Returns whether the line is one of those that a header may have.
@@ -174,8 +199,7 @@ class DataReader {
       if (section == "Masses") {
         result_.listed_masses.resize(structure_.type_names.size());
         result_.listed_masses[index] = file_.finite_number(words_[1], "a mass");
-        if (const Words remark = comment(); name.empty() && !remark.empty() && starts_with_element(remark[0]))
-          name = remark[0];
+        if (const Words remark = comment(); name.empty() && names_an_element(remark)) name = remark[0];
       } else {
         name = words_[1];
         labels_[words_[1]] = index;
@@ -196,24 +220,27 @@ class DataReader {
     const bool has_charge = style->first == "charge" || style->first == "full";
     std::size_t width = 0;
     std::vector<std::int64_t> lines;
-    bool is_charged = false;
+    const bool has_molecule = style->second.first == 2;
+    AtomColumn molecules{"mol", 'I'}, charges{"q"};
     read_section("Atoms", count_, 1, [&] {
       if (width == 0) width = words_.size() == x + 6 ? x + 6 : x + 3;
       if (words_.size() != width)
         file_.fail("an atom has ", words_.size(), " values, expected ", width, " for the style ", style->first,
                    named == styles.end() ? " (name another as in 'Atoms # charge')" : "");
-      Vec3 position = read_vector(file_, words_, x, "a position");
-      for (std::size_t c = 0; x + 3 + c < width; ++c)
-        position = shifted_by_image(file_, position, words_[x + 3 + c], structure_.cell.vectors[c]);
-      structure_.positions.push_back(position);
+      if (remarks_) read_remark(lines.size());
+      structure_.positions.push_back(read_vector(file_, words_, x, "a position"));
+      if (width > x + 3)
+        result_.images.push_back(read_image_flags(file_, {words_[x + 3], words_[x + 4], words_[x + 5]}));
       structure_.ids.push_back(file_.integer(words_[0], "the atom id", 1, INT64_MAX));
       structure_.types.push_back(type(words_[style->second.first]));
       lines.push_back(file_.line_number());
-      is_charged |= has_charge && to_number(words_[x - 1], Notation::fortran) != 0;
+      if (has_molecule) molecules.values.emplace_back(words_[1]);
+      if (has_charge) charges.values.emplace_back(words_[x - 1]);
     });
-    order_by_id(file_, lines, structure_);
-    if (is_charged) result_.warnings.push_back(file_.path() + ": the atoms' charges are not used");
-    if (style->second.first == 2) result_.leave_out_column("molecule");
+    if (remarks_) remarks_->finish();
+    if (has_molecule) structure_.columns.push_back(std::move(molecules));
+    if (has_charge) structure_.columns.push_back(std::move(charges));
+    order_by_id(file_, lines, result_);
   }
 
   void read_velocities() {
@@ -232,6 +259,8 @@ class DataReader {
   }
 
   TextFile& file_;
+  const Front& front_;
+  std::optional<XyzColumns> remarks_;
   Words words_;
   bool more_ = true;
   std::int64_t count_ = -1;
@@ -243,6 +272,6 @@ class DataReader {
 
 }  // namespace
 
-StructureFile read_lammps_data(TextFile& file) { return DataReader(file).read(); }
+StructureFile read_lammps_data(TextFile& file, const Front& front) { return DataReader(file, front).read(); }
 
 }  // namespace potentia::detail::io

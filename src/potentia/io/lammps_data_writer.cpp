@@ -69,12 +69,85 @@ void take_masses_of_atoms(const Structure& s, std::vector<double>& type_masses) 
   for (std::size_t i = s.masses.size(); i-- > 0;) type_masses[s.types[i]] = s.masses[i];
 }
 
-std::string data_header(const Structure& s, const LammpsBox& box, const std::vector<double>& type_masses) {
+bool has_several_masses_in_a_type(const Structure& s) {
+  std::vector<double> type_masses(s.type_names.size());
+  take_masses_of_atoms(s, type_masses);
+  for (std::size_t i = 0; i < s.masses.size(); ++i)
+    if (s.masses[i] != type_masses[s.types[i]]) return true;
+  return false;
+}
+
+/// What an atom's line holds beside its id, type and place. Molecules and charges have their atom styles. The rest
+/// goes into a comment.
+struct FurtherColumns {
+  const AtomColumn *molecules = nullptr, *charges = nullptr;
+  std::vector<const AtomColumn*> others;
+  bool has_mask, has_masses, has_odd_ids;
+
+  explicit FurtherColumns(const Structure& s)
+      : has_mask(!s.fixed.empty()),
+        has_masses(has_several_masses_in_a_type(s)),
+        has_odd_ids(!s.ids.empty() && !has_lammps_ids(s)) {
+    for (const AtomColumn* column : columns_to_write(s)) {
+      const bool is_one_number = column->width == 1 && (column->kind == 'I' || column->kind == 'R');
+      if (is_one_number && column->name == "mol" && column->kind == 'I' && molecules == nullptr)
+        molecules = column;
+      else if (is_one_number && column->name == "q" && charges == nullptr)
+        charges = column;
+      else
+        others.push_back(column);
+    }
+  }
+
+  const char* style() const {
+    return molecules != nullptr ? (charges != nullptr ? "full" : "molecular")
+           : charges != nullptr ? "charge"
+                                : "atomic";
+  }
+
+  /// The reader would take a column of one of these names for the species.
+  static bool names_species(const AtomColumn& column) { return is_one_of(lower_case(column.name), "type element z"); }
+
+  std::string properties() const {
+    std::string text = concatenate(has_mask ? ":move_mask:L:3" : "", has_masses ? ":masses:R:1" : "",
+                                   has_odd_ids ? ":input_id:I:1" : "");
+    for (const AtomColumn* column : others)
+      text += property_of({(names_species(*column) ? "input_" : "") + column->name, column->kind, column->width});
+    return text.empty() ? text : "Properties=" + text.substr(1);
+  }
+
+  std::string comment(const Structure& s, std::size_t atom) const {
+    std::string text;
+    for (int c = 0; c < 3 && has_mask; ++c) text += s.fixed[atom][c] ? " F" : " T";
+    if (has_masses) append_number(text, s.masses[atom]);
+    if (has_odd_ids) append_number(text, s.ids[atom]);
+    for (const AtomColumn* column : others) text.append(" ").append(column->values[atom]);
+    return text.empty() ? text : " #" + text;
+  }
+};
+
+/// A comment line of extended XYZ, in pieces between bars, since LAMMPS reads only short lines in a header.
+std::string header_comments(const Structure& s, const FurtherColumns& further) {
+  constexpr std::size_t piece = 200;
+  std::string line = further.properties(), text;
+  for (const std::string& key : s.keys) line += (line.empty() ? "" : " ") + key;
+  for (std::size_t begin = 0, end = 0; begin < line.size(); begin = end) {
+    end = std::min(begin + piece, line.size());
+    while (end < line.size() && end < begin + piece + 3 && (line[end] & 0xC0) == 0x80)
+      ++end;  // a UTF-8 character stays whole
+    text += concatenate(own_data_comment, line.substr(begin, end - begin), "|\n");
+  }
+  return text;
+}
+
+std::string data_header(const Structure& s, const LammpsBox& box, const std::vector<double>& type_masses,
+                        const FurtherColumns& further) {
   std::string text = concatenate(own_data_title, " step = ", s.step);
   if (s.time) append_number(text += ", time =", *s.time);
   text += ", boundary =";
   for (const bool is_periodic : s.cell.periodic) text += is_periodic ? " p" : " f";
-  text += concatenate(", units = metal\n\n", s.positions.size(), " atoms\n", type_masses.size(), " atom types\n\n");
+  text += concatenate(", units = metal\n", header_comments(s, further), '\n', s.positions.size(), " atoms\n",
+                      type_masses.size(), " atom types\n\n");
   for (int c = 0; c < 3; ++c) {
     append_number(text, box.origin[c]);
     append_number(text, box.origin[c] + box.vectors[c][c]);
@@ -94,21 +167,23 @@ std::string data_header(const Structure& s, const LammpsBox& box, const std::vec
 
 }  // namespace
 
-Warnings lammps_data_losses(const Structure& s) {
-  Warnings losses;
-  if (!is_upright(box_of(s.cell)))
-    losses.emplace_back("the system is rotated, so that a lies along x and b in the xy plane");
-  if (!s.fixed.empty()) losses.emplace_back("a data file cannot say which atoms are fixed");
-  if (!s.ids.empty() && !has_lammps_ids(s))
-    losses.emplace_back("LAMMPS cannot take the atoms' ids, so they are numbered anew");
-  std::vector<double> type_masses(s.type_names.size());
-  take_masses_of_atoms(s, type_masses);
-  for (std::size_t i = 0; i < s.masses.size(); ++i) {
-    if (s.masses[i] == type_masses[s.types[i]]) continue;
-    losses.emplace_back("a data file has one mass for each type, which is that of its first atom");
-    break;
+Warnings lammps_data_changes(const Structure& s) {
+  Warnings changes;
+  if (!is_upright(box_of(s.cell))) {
+    if (needs_mask_with_axes(s))
+      fail("a data file must rotate this cell, which would turn the axes along which atoms are fixed; write extxyz");
+    changes.emplace_back("the system is rotated, so that a lies along x and b in the xy plane");
   }
-  return losses;
+  const FurtherColumns further(s);
+  if (further.has_mask)
+    changes.emplace_back("only comments say which atoms are fixed; Potentia reads those, but LAMMPS does not");
+  if (further.has_odd_ids)
+    changes.emplace_back("LAMMPS cannot take the atoms' ids, so they are numbered anew, with the old ids in comments");
+  if (further.has_masses)
+    changes.emplace_back(
+        "LAMMPS has one mass for each type, which is that of its first atom; Potentia reads each atom's own from "
+        "comments");
+  return changes;
 }
 
 std::string lammps_data_text(const Structure& s, std::vector<double> type_masses) {
@@ -118,15 +193,19 @@ std::string lammps_data_text(const Structure& s, std::vector<double> type_masses
   const bool has_ids = has_lammps_ids(s);
   const auto id = [&](std::size_t i) { return has_ids ? std::to_string(s.ids[i]) : std::to_string(i + 1); };
   const std::size_t n = s.positions.size();
-  std::string text = data_header(s, box, type_masses);
-  if (n > 0) text += "\nAtoms # atomic\n\n";
+  const FurtherColumns further(s);
+  std::string text = data_header(s, box, type_masses, further);
+  if (n > 0) text += concatenate("\nAtoms # ", further.style(), "\n\n");
   for (std::size_t i = 0; i < n; ++i) {
     Vec3 position = project(box.rotation, s.positions[i]);
     const Vec3 image = wrapper.wrap(position);
-    append_number(text += id(i), s.types[i] + 1);
+    text += id(i);
+    if (further.molecules != nullptr) text.append(" ").append(further.molecules->values[i]);
+    append_number(text, s.types[i] + 1);
+    if (further.charges != nullptr) text.append(" ").append(further.charges->values[i]);
     append_vector(text, position);
     for (const double flag : image) append_number(text, static_cast<std::int64_t>(flag));
-    text += '\n';
+    text += further.comment(s, i) + '\n';
   }
   if (s.velocities.empty() && s.momenta.empty()) return text;
   text += "\nVelocities\n\n";

@@ -1,5 +1,6 @@
 // LAMMPS's text dumps, of the styles atom and custom. A frame is a list of items, of which ATOMS is the last.
 #include <potentia/io/lammps.hpp>
+#include <potentia/io/xyz_names.hpp>
 
 #include <algorithm>
 #include <map>
@@ -20,17 +21,27 @@ class DumpColumns {
     velocity = take_triple(file, "v", "");
     image = take_triple(file, "i", "");
     // Of several forms of the position, the later one here is used.
-    for (const std::string form : {"s", "su", "", "u"})
+    for (const std::string form : {"s", "", "su", "u"})
       if (const auto found = take_triple(file, "", form))
-        position = found, is_scaled = form.find('s') != npos, is_unwrapped = form.find('u') != npos;
-    if (!position) file.fail("the dump needs the columns x y z, xu yu zu, xs ys zs or xsu ysu zsu");
-    for (const std::string_view other : names_)
-      if (!other.empty()) result.leave_out_column(other);
+        (form.find('u') != npos ? unwrapped : wrapped) = Position{*found, form.find('s') != npos};
+    if (!wrapped && !unwrapped) file.fail("the dump needs the columns x y z, xu yu zu, xs ys zs or xsu ysu zsu");
+    result.positions_are_unwrapped = unwrapped.has_value();
+    for (std::size_t i = 0; i < count; ++i) {
+      if (names_[i].empty() || meaning_of_column(names_[i]).quantity == ColumnMeaning::result) continue;
+      others.push_back(i);
+      result.structure.columns.push_back({column_name(names_[i])});
+    }
   }
 
+  struct Position {
+    Triple columns;
+    bool is_scaled;
+  };
+
   std::size_t count, id, type, name, mass;
-  std::optional<Triple> position, velocity, image;
-  bool is_scaled = false, is_unwrapped = false;
+  std::optional<Position> wrapped, unwrapped;
+  std::optional<Triple> velocity, image;
+  std::vector<std::size_t> others;  // for each of the structure's columns
 
  private:
   std::size_t take(std::string_view wanted) {
@@ -75,6 +86,7 @@ class DumpReader {
 
   StructureFile read_frame() {
     StructureFile result;
+    result.format = StructureFile::Format::lammps_dump;
     std::int64_t count = 0;
     for (std::string item = current_item(); !starts_with(item, "ATOMS"); item = current_item()) {
       if (starts_with(item, "BOX BOUNDS")) {
@@ -82,6 +94,7 @@ class DumpReader {
       } else {
         file_.require_words("the value of ITEM: " + item);
         if (item == "TIMESTEP") result.structure.step = integer("the time step", INT64_MAX / 2);
+        if (item == "TIME") result.lammps_time = file_.finite_number(trimmed(file_.line()), "the time");
         if (item == "NUMBER OF ATOMS") count = integer("the number of atoms", INT32_MAX);
       }
       file_.require_words("ITEM: ATOMS");
@@ -90,7 +103,7 @@ class DumpReader {
     read_atoms(count, result);
     // LAMMPS writes the units only in a run's first frame.
     if (const auto later = units_from_line_.upper_bound(file_.line_number()); later != units_from_line_.begin())
-      convert_lammps_units(file_, std::prev(later)->second, result);
+      take_lammps_units(file_, std::prev(later)->second, result);
     check_mass_column(file_, result);
     return result;
   }
@@ -143,13 +156,22 @@ class DumpReader {
     return read_vector(file_, {words[columns[0]], words[columns[1]], words[columns[2]]}, 0, what);
   }
 
-  Vec3 position_of(const Words& words, const DumpColumns& columns, const Structure& s) const {
-    Vec3 position = vector_at(words, *columns.position, "a position");
-    if (columns.is_scaled) position = combine({1, 1, 0}, {combine(position, s.cell.vectors), s.origin, {}});
+  Vec3 position_of(const Words& words, const DumpColumns::Position& form, const Structure& s) const {
+    Vec3 position = vector_at(words, form.columns, "a position");
+    if (form.is_scaled) position = combine({1, 1, 0}, {combine(position, s.cell.vectors), s.origin, {}});
     if (!is_finite(position)) file_.fail("the position is past the range of a double");
-    for (int c = 0; c < 3 && columns.image && !columns.is_unwrapped; ++c)
-      position = shifted_by_image(file_, position, words[(*columns.image)[c]], s.cell.vectors[c]);
     return position;
+  }
+
+  void read_place(const Words& words, const DumpColumns& columns, StructureFile& result) const {
+    Structure& s = result.structure;
+    s.positions.push_back(position_of(words, columns.unwrapped ? *columns.unwrapped : *columns.wrapped, s));
+    if (const auto& image = columns.image) {
+      result.images.push_back(read_image_flags(file_, {words[(*image)[0]], words[(*image)[1]], words[(*image)[2]]}));
+    } else if (columns.wrapped && columns.unwrapped) {
+      const Vec3 shift = combine({1, -1, 0}, {s.positions.back(), position_of(words, *columns.wrapped, s), {}});
+      for (double& cells : result.images.emplace_back(project(dual(s.cell.vectors), shift))) cells = std::round(cells);
+    }
   }
 
   /// Types are numbered, unless the dump has only their names.
@@ -178,13 +200,16 @@ class DumpReader {
         file_.fail("atom ", i + 1, " of ", count, " has ", words.size(), " columns, expected ", columns.count);
       if (i == 0) s.types_are_numbered = columns.type != npos && to_integer(words[columns.type]);
       s.types.push_back(type_of(words, columns, s, named));
-      s.positions.push_back(position_of(words, columns, s));
+      read_place(words, columns, result);
       if (columns.velocity) s.velocities.push_back(vector_at(words, *columns.velocity, "a velocity"));
       if (columns.mass != npos) s.masses.push_back(file_.finite_number(words[columns.mass], "a mass"));
       if (columns.id != npos) s.ids.push_back(file_.integer(words[columns.id], "the atom id", 0, INT64_MAX));
+      for (std::size_t k = 0; k < columns.others.size(); ++k)
+        s.columns[k].values.emplace_back(words[columns.others[k]]);
       lines.push_back(file_.line_number());
     }
-    if (columns.id != npos) order_by_id(file_, lines, s);
+    for (AtomColumn& column : s.columns) infer_kind(column);
+    if (columns.id != npos) order_by_id(file_, lines, result);
   }
 
   TextFile& file_;

@@ -1,48 +1,65 @@
-// A structure with what else its file tells, for a front that also knows the potential and what the user wants.
+// All that a structure file says, and what it leaves in doubt. src/setup makes a Structure for a run of it.
 #pragma once
 
+#include <potentia/io/front.hpp>
 #include <potentia/io/text.hpp>
 
 namespace potentia::detail::io {
 
 inline constexpr std::int64_t most_types = 100000;
+inline constexpr double angstrom_per_bohr = 0.529177210903;
+/// ASE's unit of speed, sqrt(eV/amu), in angstrom/ps.
+inline constexpr double ase_speed = 98.22694788464063;
+inline Vec3 ase_momentum(const Vec3& velocity, double mass) { return scaled(velocity, mass / ase_speed); }
+
 inline constexpr std::string_view conversion_advice =
     "; ASE converts other formats in one line: ase convert FILE out.extxyz";
 
+/// In angstrom, angstrom/ps, ps and g/mol. Each is absent unless the file states it.
+struct FileUnits {
+  std::optional<double> length{}, speed{}, time{}, mass{};
+};
+
 struct StructureFile {
-  /// Its masses, if the file gives any, are per atom.
+  std::string path;
+  /// With the numbers as the file has them. Any masses are per atom, and any momenta are in ASE's units.
   Structure structure;
+  FileUnits units;
+  bool is_own = false;      ///< Whether Potentia wrote it.
   std::int64_t frames = 1;  ///< A torn last one counts.
   bool is_last_whole_frame = true;
-  bool counts_types = false;       ///< If not, there may be more types than its atoms have.
-  bool states_boundaries = false;  ///< If not, any periodic axes are a guess.
+
+  enum class Format { xyz, lammps_data, lammps_dump } format = Format::xyz;
+  bool states_boundaries = false;  ///< If not, its cell is periodic along all axes.
+  /// Empty, or per atom the cell vectors between its place in the cell and its unwrapped one.
+  std::vector<Vec3> images;
+  bool positions_are_unwrapped = false;
 
   /// Per type, if the species are numbers. The types then have the names that fit atomic numbers.
   std::vector<std::int64_t> species_numbers;
-  /// Per type, from a data file's Masses. As in LAMMPS, the potential's masses replace these.
-  std::vector<double> listed_masses;
-  /// Whether the masses are ASE's standard ones, which a file with momenta implies.
-  bool masses_are_standard = false;
-  /// Columns that say something about the atoms, and have no place in a Structure.
-  std::vector<std::string> unused_columns;
+  std::vector<double> listed_masses;   ///< Per type, from a data file's Masses.
+  std::vector<double> implied_masses;  ///< Per atom: those that ASE means where it gives none.
+  std::optional<double> lammps_time;   ///< In the time unit of LAMMPS's unit style.
+  bool last_column_is_unnamed = false;
+  std::vector<std::string> skipped_sections;
 
-  /// The velocities are in angstrom/ps for sure, by the format's custom, or for all that anyone knows.
-  enum class VelocityUnitIs { stated, customary, unknown } velocity_unit_is = VelocityUnitIs::unknown;
-  double stated_velocity_unit = 1;  ///< In angstrom/ps.
-
-  Warnings warnings;
-  Warnings dynamics_warnings;  ///< These matter only to a run,
-  Warnings velocity_warnings;  ///< and these only to one that starts with the file's velocities.
-
-  /// Notes a column, unless it holds what a program computed from the atoms.
-  void leave_out_column(std::string_view name);
-  /// Takes the species' numbers as type numbers, which leaves the types without names.
-  void number_types();
+  /// Each is empty, or says where and why the file leaves that in doubt.
+  std::string cell_doubt, length_doubt, clock_doubt;
+  Warnings warnings, mass_warnings;
 };
 
-StructureFile read_structure_file(TextFile& file, const StructureOptions& options);
+/// Of the options it takes `frame` and `properties`.
+StructureFile read_structure_file(TextFile& file, const StructureOptions& options, const Front& front);
 
-/// The `step` on a frame's comment line, or 0.
+/// The step on a frame's comment line, or 0.
 std::int64_t step_in_comment(std::string_view line);
+
+/// Calls visit(vector) for each of a structure's arrays that is empty or has an entry for each atom.
+template <class Visit>
+void for_each_atom_array(Structure& s, const Visit& visit) {
+  visit(s.types), visit(s.positions), visit(s.velocities), visit(s.momenta);
+  visit(s.masses), visit(s.fixed), visit(s.ids);
+  for (AtomColumn& column : s.columns) visit(column.values);
+}
 
 }  // namespace potentia::detail::io

@@ -6,9 +6,9 @@
 namespace potentia::detail::io {
 
 /// These start with the file's first line that is not blank, or a data file's title, as the current one.
-StructureFile read_xyz(TextFile& file, std::int64_t frame);
+StructureFile read_xyz(TextFile& file, const StructureOptions& options, const Front& front);
 StructureFile read_lammps_dump(TextFile& file, std::int64_t frame);
-StructureFile read_lammps_data(TextFile& file);
+StructureFile read_lammps_data(TextFile& file, const Front& front);
 
 inline Vec3 read_vector(const TextFile& file, const Words& words, std::size_t first, std::string_view what) {
   return {file.finite_number(words[first], what), file.finite_number(words[first + 1], what),
@@ -35,8 +35,9 @@ StructureFile read_chosen_frame(TextFile& file, std::int64_t frame, const FrameF
 /// A column of zeros is how OVITO writes masses that it does not know. Other masses must be above zero.
 void check_mass_column(const TextFile& file, StructureFile& result);
 
-/// ASE's unit of speed, sqrt(eV/amu), in angstrom/ps.
-inline constexpr double ase_speed = 98.22694788464063;
-inline Vec3 ase_momentum(const Vec3& velocity, double mass) { return scaled(velocity, mass / ase_speed); }
+/// The name with underscores for the characters that Properties cannot hold.
+std::string column_name(std::string_view name);
+/// For a column whose file does not say what kind of values it has.
+void infer_kind(AtomColumn& column);
 
 }  // namespace potentia::detail::io

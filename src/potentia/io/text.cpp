@@ -1,15 +1,15 @@
 #include <potentia/io/text.hpp>
 
 #include <fast_float/fast_float.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstdio>
 #include <cstring>
-#include <fstream>
 #include <iterator>
+#include <memory>
 
 namespace potentia::detail::io {
 namespace {
@@ -29,17 +29,20 @@ std::optional<double> to_decimal(std::string_view word) {
 }
 
 /// Word processors and web pages put these in place of plain characters. LAMMPS, too, reads them as the plain ones.
-void replace_typographic_characters(std::string& text) {
-  constexpr std::pair<std::string_view, std::string_view> plain_forms[] = {
-      {"\xEF\xBB\xBF", ""},    // byte-order mark
-      {"\xE2\x80\x8B", ""},    // zero-width space
-      {"\xC2\xA0", " "},       // no-break space
-      {"\xE2\x80\x89", " "},   // thin space
-      {"\xE2\x80\xAF", " "},   // narrow no-break space
-      {"\xE2\x88\x92", "-"},   // minus
-      {"\xE2\x80\x93", "-"},   // en dash
-      {"\xE2\x80\x9C", "\""},  // curly quotes
-      {"\xE2\x80\x9D", "\""}};
+constexpr std::pair<std::string_view, std::string_view> plain_forms[] = {
+    {"\xEF\xBB\xBF", ""},    // byte-order mark
+    {"\xE2\x80\x8B", ""},    // zero-width space
+    {"\xC2\xA0", " "},       // no-break space
+    {"\xE2\x80\x89", " "},   // thin space
+    {"\xE2\x80\xAF", " "},   // narrow no-break space
+    {"\xE2\x88\x92", "-"},   // minus
+    {"\xE2\x80\x93", "-"},   // en dash
+    {"\xE2\x80\x9C", "\""},  // curly quotes
+    {"\xE2\x80\x9D", "\""}};
+
+}  // namespace
+
+std::string plain_text(std::string text) {
   for (const auto& [typographic, plain] : plain_forms) {
     std::size_t at = text.find(typographic);
     if (at == npos) continue;
@@ -51,17 +54,7 @@ void replace_typographic_characters(std::string& text) {
     }
     text = std::move(result.append(text, done));
   }
-}
-
-}  // namespace
-
-void pass_on(const Warnings& warnings, const WarningHandler& handler) {
-  for (const std::string& warning : warnings) {
-    if (handler)
-      handler(warning);
-    else
-      std::fprintf(stderr, "potentia: warning: %s\n", warning.c_str());
-  }
+  return text;
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -110,6 +103,21 @@ std::string quote(std::string_view word) {
   return "'" + text + (word.size() > longest ? "...'" : "'");
 }
 
+std::string in_quotes(std::string_view text) {
+  std::string result = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') result += '\\';
+    result += c;
+  }
+  return result + '"';
+}
+
+std::string with_blanks(const std::string_view* first, const std::string_view* end) {
+  std::string text;
+  for (const std::string_view* word = first; word != end; ++word) text.append(word == first ? "" : " ").append(*word);
+  return text;
+}
+
 std::optional<double> to_number(std::string_view word, Notation notation) {
   if (const auto value = to_decimal(word)) return value;
   const std::size_t mark = word.find_first_of("dD+-", 1);
@@ -136,27 +144,44 @@ std::optional<std::int64_t> to_whole_number(std::string_view word) {
 }
 
 std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary) {
-  std::ifstream in(path, std::ios::binary);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> in(gzopen(path.c_str(), "rb"), gzclose);
+  if (!in) fail(path, ": cannot read the file: ", std::strerror(errno));
   std::string text;
   std::vector<char> block(1 << 16);
   bool takes_zeros = false;
-  while (in.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    const std::string_view part(block.data(), in.gcount());
+  for (int size = 0; (size = gzread(in.get(), block.data(), static_cast<unsigned>(block.size()))) > 0;) {
+    const std::string_view part(block.data(), size);
     if (text.empty()) takes_zeros = is_binary(part);
     const std::size_t zero = takes_zeros ? npos : part.find('\0');
     text += part.substr(0, zero);
     if (zero != npos)
       throw NotText(concatenate(path, ":", 1 + std::count(text.begin(), text.end(), '\n'),
-                                ": this is not plain text (it is binary, compressed or UTF-16)"));
+                                ": this is not plain text (it is binary, UTF-16, or compressed but not with gzip)"));
   }
-  if (!in.eof()) fail(path, ": cannot read the file: ", std::strerror(errno));
+  int error = Z_OK;
+  gzerror(in.get(), &error);
+  if (error != Z_OK)
+    fail(path, ": cannot read the file: ",
+         error == Z_ERRNO ? std::strerror(errno) : "its gzip data are cut short or damaged");
   return text;
 }
 
 TextFile::TextFile(std::string path, std::string text) : path_(std::move(path)), text_(std::move(text)) {
-  replace_typographic_characters(text_);
   if (text_.find('\n') == npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
+  if (const std::string_view mark = plain_forms[0].first; starts_with(text_, mark)) text_.erase(0, mark.size());
+  if (std::any_of(std::begin(plain_forms), std::end(plain_forms),
+                  [&](const auto& form) { return text_.find(form.first) != npos; })) {
+    typed_ = std::move(text_);
+    text_ = plain_text(typed_);
+  }
   if (trimmed(text_).empty()) fail("the file is empty");
+}
+
+std::string_view TextFile::line_as_typed() const {
+  if (typed_.empty()) return line();
+  std::string_view rest = typed_;
+  for (std::int64_t i = 1; i < number_; ++i) rest.remove_prefix(rest.find('\n') + 1);
+  return rest.substr(0, rest.find('\n'));
 }
 
 bool TextFile::next_line() {

@@ -14,9 +14,6 @@ namespace potentia::detail::io {
 using Words = std::vector<std::string_view>;
 using Warnings = std::vector<std::string>;
 
-/// Hands each to the caller's handler, or else to standard error.
-void pass_on(const Warnings& warnings, const WarningHandler& handler);
-
 inline constexpr std::string_view blanks = " \t\r\f\v\n";
 inline constexpr auto npos = std::string_view::npos;
 
@@ -31,11 +28,17 @@ bool is_one_of(std::string_view word, std::string_view choices);
 std::string_view before_comment(std::string_view line);
 /// A word in quotes, cut short and made printable, for a message.
 std::string quote(std::string_view word);
+/// The whole text in double quotes, with a backslash before any quote or backslash in it.
+std::string in_quotes(std::string_view text);
+std::string with_blanks(const std::string_view* first, const std::string_view* end);
+/// With plain blanks, minus signs and quotes in place of those of word processors.
+std::string plain_text(std::string text);
 
 enum class Notation { c, fortran };  ///< Fortran's also has 1.0D-3 and 1.0-100.
 
 /// The nearest double, in any locale.
 std::optional<double> to_number(std::string_view word, Notation notation);
+inline bool is_number(std::string_view word) { return to_number(word, Notation::fortran).has_value(); }
 std::optional<std::int64_t> to_integer(std::string_view word);
 /// Also takes 1e3 and 10.0.
 std::optional<std::int64_t> to_whole_number(std::string_view word);
@@ -45,7 +48,8 @@ class NotText : public Error {
   using Error::Error;
 };
 
-/// All of a file or pipe. Throws NotText at the first zero byte, unless `is_binary` accepts the file's first bytes.
+/// All of a file or pipe, unpacked if it is gzip. Throws NotText at the first zero byte, unless `is_binary` accepts the
+/// file's first bytes.
 std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary);
 inline std::string read_text(const std::string& path) {
   return read_bytes(path, [](std::string_view /*start*/) { return false; });
@@ -70,6 +74,8 @@ class TextFile {
   Words require_words(std::string_view what);
 
   std::string_view line() const { return std::string_view(text_).substr(begin_, end_ - begin_); }
+  /// The line before plain_text(). If that changed the file, this searches from the start.
+  std::string_view line_as_typed() const;
   std::int64_t line_number() const { return number_; }
   /// Whether this line ends the file without a newline, as the last one of a file that was cut short does.
   bool line_is_unfinished() const { return end_ == text_.size(); }
@@ -106,6 +112,7 @@ class TextFile {
 
  private:
   std::string path_, text_;
+  std::string typed_;  // empty if it is the same as the text
   std::size_t begin_ = 0, end_ = 0, next_ = 0;
   std::int64_t number_ = 0;
 };

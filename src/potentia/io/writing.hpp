@@ -1,7 +1,7 @@
 // The writers of structures, and what they share.
 #pragma once
 
-#include <potentia/io/text.hpp>
+#include <potentia/io/structure_file.hpp>
 
 #include <charconv>
 
@@ -27,12 +27,20 @@ FrameText frame_text(const Structure& structure, bool mask_has_axes, const Frame
 /// Whether some atom is fixed along only some axes.
 bool needs_mask_with_axes(const Structure& structure);
 
-/// A LAMMPS data file of the style atomic. `type_masses` serve where the structure has no masses for its atoms.
+/// The structure's columns that have a value for each atom. Throws if one of them, or a key, would not read back.
+std::vector<const AtomColumn*> columns_to_write(const Structure& structure);
+/// Its part of Properties, as in ":group:I:1".
+inline std::string property_of(const AtomColumn& column) {
+  return concatenate(':', column.name, ':', column.kind, ':', column.width);
+}
+
+/// What LAMMPS has no place for goes into comments, from which Potentia reads it back. `type_masses` serve where the
+/// structure has no masses for its atoms.
 std::string lammps_data_text(const Structure& structure, std::vector<double> type_masses);
-/// What such a file cannot say about the structure.
-Warnings lammps_data_losses(const Structure& structure);
-/// How the title of such a file starts.
-inline constexpr std::string_view own_data_title = "Written by Potentia:";
+/// How LAMMPS will find the system changed in such a file. Throws if Potentia could not read the system back.
+Warnings lammps_data_changes(const Structure& structure);
+/// How the title of such a file starts, and each of the comments under it.
+inline constexpr std::string_view own_data_title = "Written by Potentia:", own_data_comment = "#|";
 
 /// The cell as given if it has a volume. Otherwise its open axes are unit vectors at right angles to the others.
 inline Mat3 box_of(const Cell& cell) { return spans_space(cell.vectors) ? cell.vectors : periodic_frame(cell); }

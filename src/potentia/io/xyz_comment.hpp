@@ -1,20 +1,23 @@
-// The second line of an extended XYZ frame: key=value pairs, among them the cell and the columns.
+// The second line of an XYZ frame: key=value pairs, among them the cell and the columns; or free text.
 #pragma once
 
-#include <potentia/io/structure_file.hpp>
+#include <potentia/io/xyz_names.hpp>
 
 namespace potentia::detail::io {
 
-/// Where each quantity starts in an atom's line, or npos. The defaults are plain XYZ.
-struct XyzColumns {
-  std::size_t count = 4, species = 0, position = 1;
-  std::size_t velocity = npos, momentum = npos, mass = npos, id = npos, move_mask = npos;
-  bool are_declared = false, species_are_atomic_numbers = false, mask_has_axes = false;
+CommentItems comment_items(std::string_view line);
+
+/// What the comment says about the lines that follow it.
+struct XyzComment {
+  std::optional<std::string> properties;
+  std::string type_names;
 };
 
-/// Takes the cell, origin, step and time from the current line.
-XyzColumns read_xyz_comment(const TextFile& file, StructureFile& result);
+/// Takes all that the current line says, and keeps in the structure's keys what is only to be passed on.
+XyzComment read_xyz_comment(const TextFile& file, StructureFile& result);
 
-bool read_flag(const TextFile& file, std::string_view word, std::string_view what);
+/// For a comment without Lattice or pbc. It takes i-PI's cell, and notes if the writer has left a cell out.
+/// Returns whether the text is a program's own, which would not hold for an output.
+bool read_free_text(const TextFile& file, StructureFile& result);
 
 }  // namespace potentia::detail::io

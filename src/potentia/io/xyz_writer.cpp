@@ -39,7 +39,15 @@ std::vector<double> masses_of_atoms(const Structure& s) {
   return masses;
 }
 
-std::string comment_line(const Structure& s, const std::string& properties, const FrameResults& results) {
+/// The key that names the numbered types, among them those without atoms.
+std::string type_names_key(const Structure& s) {
+  std::string names;
+  for (const std::string& name : s.type_names) names += ' ' + (name.empty() ? "-" : name);
+  return "type_names=" + in_quotes(trimmed(names));
+}
+
+std::string comment_line(const Structure& s, const std::vector<std::string>& keys, const std::string& properties,
+                         const FrameResults& results) {
   std::string line;
   const auto add = [&](const std::string& key, const std::vector<double>& values) {
     std::string numbers;
@@ -49,6 +57,7 @@ std::string comment_line(const Structure& s, const std::string& properties, cons
   };
   const auto& [a, b, c] = s.cell.vectors;
   if (s.cell.vectors != Mat3{}) add("Lattice", {a[0], a[1], a[2], b[0], b[1], b[2], c[0], c[1], c[2]});
+  for (const std::string& key : keys) line += key + ' ';
   if (s.origin != Vec3{}) add("Origin", {s.origin.begin(), s.origin.end()});
   // The key names its unit, since other programs' Time may be in fs.
   if (s.time) add("time_ps", {*s.time});
@@ -59,6 +68,25 @@ std::string comment_line(const Structure& s, const std::string& properties, cons
 }
 
 }  // namespace
+
+std::vector<const AtomColumn*> columns_to_write(const Structure& s) {
+  for (const std::string& key : s.keys)
+    if (key.find('\n') != npos) fail("potentia::to_extxyz: the key ", quote(key), " has a line break");
+  std::vector<const AtomColumn*> columns;
+  Words words;
+  for (const AtomColumn& column : s.columns) {
+    if (column.values.size() != s.positions.size()) continue;
+    if (column.name.empty() || column.name != column_name(column.name) || column.width < 1 ||
+        std::string_view("RILS").find(column.kind) == npos)
+      fail("potentia::to_extxyz: the column ", quote(column.name), " needs a name of one word, a kind and a width");
+    for (const std::string& value : column.values)
+      if (split(value, words); static_cast<int>(words.size()) != column.width || value.find('\n') != npos)
+        fail("potentia::to_extxyz: the column ", column.name, " has the value ", quote(value), ", expected ",
+             column.width, " words on one line");
+    columns.push_back(&column);
+  }
+  return columns;
+}
 
 bool needs_mask_with_axes(const Structure& structure) {
   return std::any_of(structure.fixed.begin(), structure.fixed.end(),
@@ -72,17 +100,26 @@ FrameText frame_text(const Structure& s, bool mask_has_axes, const FrameResults&
   const bool has_ids = !s.ids.empty() && s.ids.size() == s.positions.size();
   const bool has_momenta = has_velocities ? has_masses : !s.momenta.empty();
   const int mask_width = s.fixed.empty() ? 0 : mask_has_axes ? 3 : 1;
+  const std::vector<const AtomColumn*> others = columns_to_write(s);
+  const bool has_types =
+      s.types_are_numbered && std::none_of(others.begin(), others.end(),
+                                           [](const AtomColumn* column) { return lower_case(column->name) == "type"; });
 
+  std::vector<std::string> keys = s.keys;
+  if (has_types) keys.push_back(type_names_key(s));
+  if (has_velocities && !has_momenta) keys.emplace_back("velocity_unit=A/ps");
   std::string properties = "species:S:1:pos:R:3";
   if (has_velocities) properties += ":velo:R:3";
   if (has_ids) properties += ":id:I:1";
+  if (has_types) properties += ":type:I:1";
   if (mask_width > 0) properties += concatenate(":move_mask:L:", mask_width);
   if (has_masses) properties += ":masses:R:1";
+  for (const AtomColumn* column : others) properties += property_of(*column);
   for (const auto& column : results.columns) properties += concatenate(':', column.name, ":R:", column.width);
   // The momenta come last: they follow from the velocities, so a file that is cut in its last number shows it.
   if (has_momenta) properties += ":momenta:R:3";
 
-  FrameText text{comment_line(s, properties, results), {}};
+  FrameText text{comment_line(s, keys, properties, results), {}};
   for (std::size_t i = 0; i < s.positions.size(); ++i) {
     Vec3 momentum{};
     if (has_momenta)
@@ -95,8 +132,10 @@ FrameText frame_text(const Structure& s, bool mask_has_axes, const FrameResults&
     append_vector(text.rows, s.positions[i]);
     if (has_velocities) append_vector(text.rows, s.velocities[i]);
     if (has_ids) append_number(text.rows, s.ids[i]);
+    if (has_types) append_number(text.rows, s.types[i] + 1);
     for (int c = 0; c < mask_width; ++c) text.rows += s.fixed[i][c] ? " F" : " T";
     if (has_masses) append_number(text.rows, masses[i]);
+    for (const AtomColumn* column : others) text.rows.append(" ").append(column->values[i]);
     for (const auto& column : results.columns)
       for (std::size_t k = 0; k < column.width; ++k) append_number(text.rows, column.values[i * column.width + k]);
     if (has_momenta) append_vector(text.rows, momentum);

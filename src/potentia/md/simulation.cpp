@@ -55,13 +55,22 @@ Simulation<Exec>::Simulation(const char* name, const Exec& exec, Processes<Exec>
                              const MakeField<Exec>& make_field,
                              const std::optional<std::map<std::string, double>>& default_masses, const Structure& share,
                              double skin)
-    : record_{share.cell,   share.type_names,
-              share.types,  {},
-              {},           {},
-              share.step,   share.types_are_numbered,
-              share.masses, share.element_masses,
-              share.fixed,  share.ids,
-              {},           share.time} {
+    : record_{share.cell,
+              share.type_names,
+              share.types,
+              {},
+              {},
+              {},
+              share.step,
+              share.types_are_numbered,
+              share.masses,
+              share.element_masses,
+              share.fixed,
+              share.ids,
+              {},
+              share.time,
+              share.columns,
+              share.keys} {
   processes.require_same(name, "the cell, the type names, the step, the time or the skin", shared_parts(share, skin));
   check_share(name, share, processes.sum_before(static_cast<Index>(share.positions.size())));
   if (!share.fixed.empty()) record_.positions = share.positions;

@@ -67,6 +67,7 @@ struct RingState {
   Block own{"potentia::mpi::own_sources"};
   Block passing[2] = {Block("potentia::mpi::sources"), Block("potentia::mpi::sources")};
   Buffer<Exec, double> parts{"potentia::mpi::partial_fields"};
+  Buffer<Exec, double> common_softenings{"potentia::mpi::common_softenings"};
   int step = 0, steps = 1;
   Index coincident = 0;
 
@@ -150,8 +151,10 @@ struct RingState {
     if (out.potential) part.potential = column(data, n, 7);
     if (out.acceleration) part.acceleration = triple(data + 1, n, 7);
     if (out.jerk) part.jerk = triple(data + 4, n, 7);
+    typename Gravity<Exec>::Targets targets{given.position, given.velocity, given.softening};
+    if (!given.softening) targets.softening = common_softenings.fill(exec, n, options.softening);
     go_round(exec, given, [&](const Particles& sources) {
-      gravity->field_at(exec, sources, {given.position, given.velocity, given.softening}, part);
+      gravity->field_at(exec, sources, targets, part);
       for_each("potentia::mpi::add_fields", exec, n,
                AddFields{row_major(data, n, 7), *out.potential, *out.acceleration, *out.jerk});
       pairs[0] += gravity->coincident_pairs(exec);

@@ -35,7 +35,7 @@ struct Pseudopotential {
   std::vector<double> d;  ///< [projector][projector]
   std::vector<double> q;  ///< The augmentation charges of an ultrasoft or PAW potential, shaped like d; else empty.
 
-  std::vector<double> rab{};  ///< The derivative of r by the mesh index, which Quadrature::qe needs.
+  std::vector<double> rab{};  ///< The derivative of r by the mesh index, for Simpson's rule.
   /// Quadrature::qe integrates projectors and charges over this many points. 0 stands for those of the longest one.
   int projector_points = 0;
   std::vector<RadialCharge> charges{};  ///< Those that are not listed are zero.

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <potentia/projectors/harmonics.hpp>
+#include <potentia/projectors/overlap.hpp>
 #include <potentia/projectors/transform_table.hpp>
+
+#include <set>
 
 namespace potentia::detail::projectors {
 
@@ -41,18 +44,22 @@ inline void check_projectors(const SpeciesCheck& check, const Pseudopotential& s
   }
 }
 
-/// The points over which Quantum ESPRESSO integrates the species' projectors and charges.
-inline std::size_t projector_points(const Pseudopotential& species) {
-  std::size_t points = species.projector_points;
-  if (points == 0) {
-    for (const RadialProjector& projector : species.projectors) points = greater(points, projector.r_beta.size());
-    for (const RadialCharge& charge : species.charges) points = greater(points, charge.r2_q.size());
+inline void check_charges(const SpeciesCheck& check, const Pseudopotential& species) {
+  std::set<std::array<int, 3>> seen;
+  for (const auto& [first, second, l, values] : species.charges) {
+    const std::string name = concatenate("the charge of projectors ", first, " and ", second, " with L = ", l);
+    check.require(0 <= first && first <= second && second < static_cast<int>(species.projectors.size()), name,
+                  " needs 0 <= first <= second < ", species.projectors.size());
+    const int a = species.projectors[first].l, b = species.projectors[second].l;
+    check.require(l >= std::abs(a - b) && l <= a + b && (a + b + l) % 2 == 0, name, " does not fit their l");
+    check.require(seen.insert({first, second, l}).second, name, " is given twice");
+    check.require_function(name.c_str(), values);
   }
-  return lesser(greater<std::size_t>(points, 4), species.mesh.size());
 }
 
-/// Appends the species' rows to the type table's, and spreads its D and Q over equal l and m.
-inline SpeciesRows expand(const Pseudopotential& species, int first_function, std::vector<TypeRow>& rows) {
+/// Appends the species' rows to the type table's, and spreads its D and the given Q over equal l and m.
+inline SpeciesRows expand(const Pseudopotential& species, const std::vector<double>& q, int first_function,
+                          std::vector<TypeRow>& rows) {
   SpeciesRows result{static_cast<int>(rows.size()), 0, {}, {}, species.element, has_spin_orbit(species)};
   const auto n = static_cast<int>(species.projectors.size());
   for (int i = 0; i < n; ++i)
@@ -64,7 +71,7 @@ inline SpeciesRows expand(const Pseudopotential& species, int first_function, st
       const bool coupled = a->l == b->l && a->m == b->m;
       const int at = (a->function - first_function) * n + b->function - first_function;
       result.d.push_back(coupled ? species.d[at] : 0);
-      result.q.push_back(coupled && !species.q.empty() ? species.q[at] : 0);
+      result.q.push_back(coupled && !q.empty() ? q[at] : 0);
     }
   return result;
 }

@@ -17,6 +17,14 @@ inline RadialFunctions projector_functions(const Pseudopotential& species, Quadr
   return set;
 }
 
+/// SIRIUS takes the file's Q. Quantum ESPRESSO integrates the charges.
+inline std::vector<double> overlap_q(const SpeciesCheck& check, const Pseudopotential& species, Quadrature quadrature) {
+  if (quadrature == Quadrature::sirius || species.charges.empty()) return species.q;
+  check_charges(check, species);
+  check.require(species.mesh.size() >= 4, "the mesh has ", species.mesh.size(), " points, expected at least 4");
+  return charge_integrals(species);
+}
+
 }  // namespace detail::projectors
 
 template <class Exec>
@@ -31,8 +39,11 @@ ProjectorTables<Exec>::ProjectorTables(const Exec& exec, const std::vector<Pseud
   std::vector<RadialFunctions> sets;
   std::vector<double> js;
   for (std::size_t s = 0; s < species.size(); ++s) {
-    check_projectors(SpeciesCheck("ProjectorTables", species[s], s), species[s], quadrature);
-    tables->species.push_back(expand(species[s], static_cast<int>(js.size()), tables->host_rows));
+    const SpeciesCheck check("ProjectorTables", species[s], s);
+    const Quadrature rule = rule_for(species[s], quadrature);
+    check_projectors(check, species[s], rule);
+    tables->species.push_back(
+        expand(species[s], overlap_q(check, species[s], rule), static_cast<int>(js.size()), tables->host_rows));
     sets.push_back(projector_functions(species[s], quadrature));
     for (const RadialProjector& projector : species[s].projectors) js.push_back(projector.j);
   }

@@ -51,7 +51,7 @@ void TransformTable<Exec>::build(const Exec& exec, const std::vector<RadialFunct
   const auto samples = row_major(storage.resize(exec, 2 * functions_ * steps).data(), 2 * functions_, steps);
   Index first_row = 0;
   for (const RadialFunctions& set : sets) {
-    if (!set.functions.empty()) transform_set(exec, set, quadrature, *q, samples, first_row);
+    if (!set.functions.empty()) transform_set(exec, set, rule_for(*set.species, quadrature), *q, samples, first_row);
     first_row += static_cast<Index>(set.functions.size());
   }
   splines_.resize(exec, 2 * functions_ * 4 * steps);

@@ -28,6 +28,11 @@ struct RadialFunctions {
   std::vector<RadialFunction> functions;
 };
 
+/// Simpson's rule needs rab, so a species without it is integrated through splines.
+inline Quadrature rule_for(const Pseudopotential& species, Quadrature wanted) {
+  return species.rab.empty() ? Quadrature::sirius : wanted;
+}
+
 /// Throws in the name of a class, about one of the species that it was given.
 class SpeciesCheck {
  public:

@@ -4,6 +4,7 @@
 #include <potentia/core/buffer.hpp>
 #include <potentia/core/gemm.hpp>
 #include <potentia/core/math.hpp>
+#include <potentia/core/simpson.hpp>
 
 #include <optional>
 
@@ -59,17 +60,6 @@ struct SampleBessel {
     values(flat) = signed_x < 0 && is_odd ? -value : value;
   }
 };
-
-/// Simpson's rule in the mesh index. With an even count, the last interval takes the parabola through the last three
-/// points, as in Quantum ESPRESSO 7.
-inline std::vector<double> simpson_weights(const std::vector<double>& r, const std::vector<double>& rab, int power) {
-  const std::size_t n = r.size();
-  std::vector<double> weights(n);
-  for (std::size_t i = 0; i + 2 < n; i += 2) weights[i] += 1. / 3, weights[i + 1] += 4. / 3, weights[i + 2] += 1. / 3;
-  if (n % 2 == 0) weights[n - 3] -= 1. / 12, weights[n - 2] += 8. / 12, weights[n - 1] += 5. / 12;
-  for (std::size_t i = 0; i < n; ++i) weights[i] *= rab[i] * std::pow(r[i], power);
-  return weights;
-}
 
 struct WeighFunctions {
   Array<const double**> f;
@@ -160,7 +150,7 @@ BesselTransform<Exec>::BesselTransform(const Exec& exec, detail::Ref<Exec, const
     return;
   }
   require_shape("BesselTransform", "rab", *rab, {length(*r)});
-  const std::vector<double> weights = radial::simpson_weights(to_host(exec, *r), to_host(exec, *rab), power);
+  const std::vector<double> weights = simpson_weights(to_host(exec, *r), to_host(exec, *rab), power);
   for (const double weight : weights)
     if (!is_finite(weight)) fail("potentia::BesselTransform: rab must be finite");
   state_->weights.assign(exec, weights);

@@ -1,13 +1,14 @@
 """To and from ASE's Atoms. Only those who use ASE import this module."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from ase import Atoms, units
 from ase.calculators.singlepoint import SinglePointCalculator
 from ase.constraints import FixAtoms, FixCartesian, FixCom, FixedLine, FixedPlane, FixScaled
-from ase.data import chemical_symbols
+from ase.data import atomic_masses, chemical_symbols
 from numpy.typing import NDArray
 
 from . import _native
@@ -35,6 +36,46 @@ def names_of(atoms: Any, elements: Mapping[str, str] | None) -> list[str]:
     return [(elements or {}).get(symbol, symbol) for symbol in atoms.get_chemical_symbols()]
 
 
+@dataclass(frozen=True)
+class Contents:
+    """What the atoms' arrays and info say, beside ASE's constraints. An array is empty if they do not give it."""
+
+    velocities: NDArray[np.float64]
+    masses: NDArray[np.float64]
+    fixed: NDArray[np.bool_]
+    step: int
+    time: float | None
+    velocity_arrays: list[str]
+    outdated_keys: list[str]
+
+
+def contents_of(
+    atoms: Any,
+    names: list[str],
+    velocity_unit: str | None,
+    takes_velocities: bool,
+    takes_masses: bool,
+    takes_clock: bool,
+) -> Contents:
+    """A flag is False if an argument takes the place of what the atoms say."""
+    elements, types = np.unique(np.array(names, str), return_inverse=True)
+    arrays = {
+        name: np.ascontiguousarray(values if values.ndim == 2 else values[:, None], float)
+        for name, values in atoms.arrays.items()
+        if name != "positions" and values.ndim <= 2 and values.dtype.kind in "biuf" and _native.is_known_column(name)
+    }
+    info = {
+        key: ascii(str(value))[1:-1] if np.isscalar(value) else "-"
+        for key, value in atoms.info.items()
+        if isinstance(key, str) and key.isascii() and value is not None
+    }
+    standard = atomic_masses[atoms.numbers]
+    flags = takes_velocities, takes_masses, takes_clock
+    return Contents(
+        **_native.read_atoms(elements.tolist(), types.astype(np.int32), standard, arrays, info, velocity_unit, *flags)
+    )
+
+
 def holds_center(atoms: Any) -> bool:
     return any(type(constraint) is FixCom for constraint in atoms.constraints)
 
@@ -51,9 +92,9 @@ def _axes_held(atoms: Any, constraint: Any) -> NDArray[np.bool_] | None:
     return held
 
 
-def fixed_coordinates(atoms: Any, may_hold_center: bool) -> NDArray[np.bool_] | None:
+def fixed_coordinates(atoms: Any, contents: Contents, may_hold_center: bool) -> NDArray[np.bool_] | None:
     """Refuses any constraint that a run could not keep."""
-    fixed = np.zeros((len(atoms), 3), bool)
+    fixed = contents.fixed.copy() if contents.fixed.size else np.zeros((len(atoms), 3), bool)
     for constraint in atoms.constraints:
         kind = type(constraint)
         if kind is FixCom and may_hold_center:
@@ -86,6 +127,19 @@ def atoms_like(start: Start, zero_momentum: bool) -> Any:
     atoms = Atoms([start.elements[k] for k in start.types], pbc=start.periodic)
     atoms.set_constraint(constraints_of(start, zero_momentum))
     return atoms
+
+
+def template_of(atoms: Any, contents: Contents, start: Start, zero_momentum: bool, keeps_constraints: bool) -> Any:
+    """A copy for a run's results to go into, without what the run will outdate."""
+    template = atoms.copy()
+    for key in contents.outdated_keys:
+        del template.info[key]
+    for name in contents.velocity_arrays:
+        if name != "velo":
+            del template.arrays[name]
+    if not keeps_constraints or contents.fixed.any():
+        template.set_constraint(constraints_of(start, zero_momentum))
+    return template
 
 
 def moved_copy(template: Any, positions: Any, cell: Any) -> Any:

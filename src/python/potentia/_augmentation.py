@@ -1,19 +1,23 @@
 from typing import Generic, TypeVar
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Array, Place, batch
 from ._files import Paths
 from ._projectors import WORKSPACE_BYTES, crystal, fractional_positions, miller_indices
 from ._pseudopotential import species_of
+from ._sealed import Sealed
 
 _LOCAL_POTENTIAL, _CORE_DENSITY, _ATOMIC_DENSITY = range(3)
 _Inner = TypeVar("_Inner", _native.Augmentation, _native.AtomicFields)
 
 
-class _OnSphere(Generic[_Inner]):
+class _OnSphere(Sealed, Generic[_Inner]):
     """A crystal and the G-vectors of its density, held by an object of the extension."""
+
+    miller: NDArray[np.int32]
 
     def __init__(
         self,
@@ -26,7 +30,7 @@ class _OnSphere(Generic[_Inner]):
         is_half: bool,
         workspace_bytes: int = WORKSPACE_BYTES,
     ) -> None:
-        self.miller = miller_indices(miller)
+        self._publish(miller=miller_indices(miller))
         geometry = crystal(cell, species, positions)
         self._atoms = len(geometry[1])
         self._inner: _Inner = inner(
@@ -86,7 +90,7 @@ class Augmentation(_OnSphere[_native.Augmentation]):
         return place.give(result)
 
     def q_matrices(self, *, like: Array | None = None) -> Array:
-        """Q_ij(G = 0), from which pw.x builds S. It differs from the file's own Q by the error of the quadrature."""
+        """Q_ij(G = 0), from which pw.x builds S, as Projectors does by default."""
         with Place(like=like) as place:
             result = place.zeros(self._matrices)
             self._inner.q_matrices(place.export(result))

@@ -33,10 +33,12 @@ def require_concrete(name: str, value: object) -> None:
 
 
 def _unit_of(value: object) -> str:
-    """Astropy and AMUSE call it `unit`; Pint, unyt and xarray call it `units`. In pandas either may be a column."""
+    """Astropy and AMUSE call it `unit`; Pint, unyt, xarray and pynbody `units`. In pandas either may be a column."""
     for unit in (getattr(value, "unit", None), getattr(value, "units", None)):
         if unit is not None and not type(unit).__module__.startswith("pandas"):
-            return "" if str(unit) == "dimensionless" else str(unit)
+            # pynbody has NoUnit for an array without one, and writes the unit 1 as a number.
+            is_none = type(unit).__name__ == "NoUnit" or str(unit) in ("dimensionless", "1", "1.00e+00")
+            return "" if is_none else str(unit)
     return ""
 
 

@@ -17,6 +17,7 @@ from ._gravity_arguments import (
     vectors,
 )
 from ._native import Error
+from ._sealed import Sealed
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +72,12 @@ class _Prepared:
         softening: Array,
         targets: Targets,
         keeps_velocity: bool,
+        may_soften_points: bool,
     ) -> None:
         """`targets` are those to choose the device for."""
         self.settings, self.softening, place = settings, softening, targets.place
+        is_softened = not is_one_number("softening", softening) or to_host("softening", softening) != 0
+        options = settings.checked(bool(is_softened or may_soften_points))
         position = vectors(place, "position", position)
         self.n = n = len(position)
         mass = numbers(place, "mass", mass, n)
@@ -83,11 +87,10 @@ class _Prepared:
             self.kinetic_energy = float((mass * (velocity * velocity).sum(1)).sum()) / 2
         own = None if is_one_number("softening", softening) else numbers(place, "softening", softening, n)
         self.on_gpu = settings.runs_on_gpu(place.is_gpu, n, n if targets.count is None else targets.count)
-        fast, fmm, spline = settings.precision == "fast", settings.method == "fmm", settings.kernel == "spline"
         common = softening if own is None else 0.0
         if hasattr(common, "__dlpack__"):
             common = to_host("softening", common)[()]
-        self.native = _native.GravitySources(settings.G, common, fast, fmm, settings.tolerance, spline, self.on_gpu)
+        self.native = _native.GravitySources(options, common, self.on_gpu)
         self.native.prepare(*self._export(place, mass, position, velocity if keeps_velocity else None, own))
         if not math.isfinite(self.kinetic_energy or 0.0):
             raise Error("a velocity is not finite, or in these units the kinetic energy overflows a double")
@@ -163,23 +166,24 @@ def gravity(
         targets: Indices of the particles whose field is wanted, in place of all.
         at: [point][3], separate points whose field is wanted.
         at_velocity: [point][3], for the jerk at those points.
-        at_softening: One number, or [point]. By default it is `softening` if that is one number, and otherwise 0.
+        at_softening: One number, or [point]. By default a point feels each particle with that particle's softening.
         fields: Which of "potential", "acceleration" and "jerk" to compute. By default the first two, and with the
             direct method also the jerk if there are velocities. () gives the energies alone, in a fraction of the time.
         device: "host", "gpu", or "auto" for the GPU if an array is there or the work is worth the copy.
     """
     settings = Settings(G, precision, method, tolerance, kernel, device)
-    settings.check()
     particles = _particle_arrays(mass, position, velocity, softening)
     with Place(targets=targets, at=at, at_velocity=at_velocity, at_softening=at_softening, **particles) as place:
         where = Targets(place, targets, at, at_velocity, at_softening)
         wanted = choose_fields(fields, method, velocity is not None, where)
-        prepared = _Prepared(settings, mass, position, velocity, softening, where, "jerk" in wanted)
+        prepared = _Prepared(
+            settings, mass, position, velocity, softening, where, "jerk" in wanted, at_softening is not None
+        )
         result = prepared.evaluate(where, wanted)
     return _for_caller(place, result)
 
 
-class GravitySources:
+class GravitySources(Sealed):
     """Particles that are checked, copied and sorted once, and then serve many calls of evaluate().
 
     The arguments are those of gravity(), and the arrays are free to change afterwards. device="auto" chooses as for
@@ -201,10 +205,11 @@ class GravitySources:
         device: str = "auto",
     ) -> None:
         settings = Settings(G, precision, method, tolerance, kernel, device)
-        settings.check()
         with Place(**_particle_arrays(mass, position, velocity, softening)) as place:
             everywhere = Targets(place, None, None, None, None)
-            self._prepared = _Prepared(settings, mass, position, velocity, softening, everywhere, keeps_velocity=True)
+            self._prepared = _Prepared(
+                settings, mass, position, velocity, softening, everywhere, keeps_velocity=True, may_soften_points=True
+            )
         self._kinds = place.kinds
 
     def evaluate(

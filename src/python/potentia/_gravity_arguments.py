@@ -1,12 +1,12 @@
 """Checks the arguments of a gravity call, and chooses its device and its fields."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from . import _native
 from ._arrays import Array, Place, choice, to_host
 from ._foreign import require_plain, require_plain_numbers
+from ._kinds import warn_caller
 from ._native import Error
 
 FIELDS = ("potential", "acceleration", "jerk")
@@ -16,11 +16,6 @@ DEFAULT_TOLERANCE = 1e-3
 _FEWEST_PAIRS_FOR_GPU = 1 << 22
 # And the copy of a particle or a point takes about as long as this many.
 _FEWEST_PARTNERS_FOR_GPU = 32
-
-
-def _warn(message: str) -> None:
-    """For the functions below that the public ones call."""
-    warnings.warn(message, RuntimeWarning, stacklevel=4)
 
 
 def is_one_number(name: str, value: Array) -> bool:
@@ -56,16 +51,12 @@ class Settings:
     kernel: str
     device: str
 
-    def check(self) -> None:
+    def checked(self, any_softening: bool) -> _native.GravityOptions:
         require_plain_numbers(G=self.G, tolerance=self.tolerance)
-        choice("precision", self.precision, ("double", "fast"))
-        choice("method", self.method, ("direct", "fmm"))
-        choice("kernel", self.kernel, ("plummer", "spline"))
         choice("device", self.device, ("auto", "host", "gpu"))
-        if self.method == "fmm" and self.precision == "fast":
-            _warn("precision has no effect with method='fmm'; tolerance sets its error")
-        if self.method == "direct" and self.tolerance != DEFAULT_TOLERANCE:
-            _warn("tolerance has no effect without method='fmm'")
+        return _native.GravityOptions.checked(
+            self.G, self.precision, self.method, self.tolerance, self.kernel, any_softening
+        )
 
     def runs_on_gpu(self, has_gpu_arrays: bool, sources: int, targets: int) -> bool:
         if self.device == "host" and has_gpu_arrays:
@@ -115,7 +106,7 @@ def choose_fields(fields: str | Iterable[str] | None, method: str, moving: bool,
     if "jerk" in chosen and not can_jerk:
         raise Error("the jerk needs " + ("at_velocity" if moving else "the particles' velocity"))
     if "jerk" in chosen and method == "fmm":
-        _warn("only the direct sum gives jerks, so it is taken in place of method='fmm'")
+        warn_caller("only the direct sum gives jerks, so it is taken in place of method='fmm'")
     if "jerk" not in chosen and targets.velocity is not None:
-        _warn("at_velocity has no effect, since the jerk is not computed")
+        warn_caller("at_velocity has no effect, since the jerk is not computed")
     return chosen

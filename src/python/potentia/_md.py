@@ -1,7 +1,6 @@
 """Molecular dynamics."""
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Array, choice, host_array
-from ._files import Paths, read_potential, runs_mixed, warn_past_table
+from ._arrays import Array, host_array
+from ._files import Paths
 from ._foreign import require_plain_numbers
 from ._kinds import result_kind
 from ._native import Error
+from ._sealed import Sealed
 from ._structure import Start
 
 if TYPE_CHECKING:
@@ -51,13 +51,12 @@ def _thermostat(langevin: float | None, damping: float) -> tuple[float, float, f
     return None if langevin is None else (langevin, damping, langevin, 0)
 
 
-def _barostat(pressure: float | None, kind: str, damping: float) -> tuple[float, int, float] | None:
+def _barostat(pressure: float | None, kind: str, damping: float) -> tuple[float | None, str, float]:
     require_plain_numbers(pressure=pressure, barostat_damping=damping)
-    freedom = 1 + choice("barostat", kind, ("iso", "aniso"))
-    return None if pressure is None else (pressure, freedom, damping)
+    return pressure, kind, damping
 
 
-class Dynamics:
+class Dynamics(Sealed):
     """Molecular dynamics with an EAM potential, in angstrom, eV, ps and bar. It runs on the GPU if the build has one.
 
     To steer a run, set dt, langevin, damping, pressure, barostat, barostat_damping or cell between calls.
@@ -113,24 +112,23 @@ class Dynamics:
         require_plain_numbers(dt=dt, temperature=temperature, skin=skin, time=time)
         self._start = Start(symbols, positions, cell, pbc, velocities, masses, fixed, step, time)
         self._kind = result_kind(positions=positions, velocities=velocities, cell=cell, masses=masses)
-        if langevin is None and damping != _DAMPING:
-            warnings.warn("damping has no effect without langevin", RuntimeWarning, stacklevel=2)
-        if pressure is None and (barostat, barostat_damping) != ("iso", _BAROSTAT_DAMPING):
-            warnings.warn("the barostat has no effect without pressure", RuntimeWarning, stacklevel=2)
-        if zero_momentum and self._start.fixed.any(0).all():
-            warnings.warn("zero_momentum has no effect beside fixed atoms", RuntimeWarning, stacklevel=2)
+        _native.check_run_options(
+            langevin is not None,
+            damping != _DAMPING,
+            pressure is not None,
+            barostat != "iso",
+            barostat_damping != _BAROSTAT_DAMPING,
+        )
         self._dt, self._langevin, self._damping = dt, langevin, damping
         self._pressure, self._barostat, self._barostat_damping = pressure, barostat, barostat_damping
         self._zero_momentum = bool(zero_momentum)
         self._template: Any = None  # the Atoms that the run was made from
         self._has_warned = False
-        tables = read_potential(potential, style)
         self._inner = _native.Dynamics(
-            tables,
+            self._start.choose_potential(potential, style, precision),
             self._start.hand_over(),
             dt,
             skin,
-            runs_mixed(precision, tables, self._start.elements),
             temperature,
             _thermostat(langevin, damping),
             seed,
@@ -140,27 +138,44 @@ class Dynamics:
 
     @classmethod
     def from_atoms(
-        cls, potential: Paths, atoms: "Atoms", *, elements: Mapping[str, str] | None = None, **options: Any
+        cls,
+        potential: Paths,
+        atoms: "Atoms",
+        *,
+        elements: Mapping[str, str] | None = None,
+        velocity_unit: str | None = None,
+        **options: Any,
     ) -> "Dynamics":
-        """Takes the positions, cell, pbc, masses, velocities and constraints, and info's "step" and "time_ps".
+        """Takes the positions, cell, pbc, masses, velocities, constraints, step and time. Arrays and info that ASE has
+        only carried over from a file, such as "velo" and "fixx", count as they do for the command.
 
-        `elements` is as for potentia.ase.EAM. The options are the constructor's keywords, and win over the atoms' own.
+        Args:
+            elements: As for potentia.ase.EAM.
+            velocity_unit: "A/ps" or "A/fs", for an array of velocities whose unit is not stated.
+            options: The constructor's keywords, which win over the atoms' own.
         """
         from . import _atoms
 
         names = _atoms.names_of(atoms, elements)
+        contents = _atoms.contents_of(
+            atoms,
+            names,
+            velocity_unit,
+            takes_velocities="velocities" not in options and options.get("temperature") is None,
+            takes_masses="masses" not in options,
+            takes_clock="step" not in options,
+        )
         own = {
-            "velocities": atoms.get_velocities() * _atoms.PICOSECOND,
-            "masses": atoms.get_masses(),
-            "fixed": _atoms.fixed_coordinates(atoms, True),
+            "velocities": contents.velocities,
+            "masses": contents.masses if contents.masses.size else None,
+            "fixed": _atoms.fixed_coordinates(atoms, contents, True),
             "zero_momentum": _atoms.holds_center(atoms),
+            "step": contents.step,
+            "time": contents.time,
         }
-        if "step" not in options:
-            own.update(step=atoms.info.get("step", 0), time=atoms.info.get("time_ps"))
         run = cls(potential, names, atoms.positions, atoms.cell.array, atoms.pbc, **{**own, **options})
-        run._template = atoms.copy()
-        if "fixed" in options or run._zero_momentum != own["zero_momentum"]:
-            run._template.set_constraint(_atoms.constraints_of(run._start, run._zero_momentum))
+        keeps_constraints = "fixed" not in options and run._zero_momentum == own["zero_momentum"]
+        run._template = _atoms.template_of(atoms, contents, run._start, run._zero_momentum, keeps_constraints)
         return run
 
     def to_atoms(self) -> "Atoms":
@@ -207,7 +222,7 @@ class Dynamics:
             step, pe, ke, temp, press, time, volume, stress, past_table = self._inner.advance(part)
             if past_table is not None and not self._has_warned:
                 self._has_warned = True
-                warn_past_table(past_table)
+                _native.warn_past_table(past_table)
             steps -= part
             if steps == 0:
                 row = Thermo(step, pe, ke, temp, press)

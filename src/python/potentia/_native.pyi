@@ -8,6 +8,7 @@ has_gpu: bool
 class Error(ValueError): ...
 
 def overlap(a: Any, b: Any, /) -> bool: ...
+def is_qe(quadrature: str, /) -> bool: ...
 def add_linear_field(out: Any, psi: Any, strength: Any, grid_vectors: Any, begin: Any, origin: Any, /) -> None: ...
 def spline(x: Any, values: Any, coefficients: Any, /) -> None: ...
 def inner_products(x: Any, f: Any, g: Any, pairs: Any, power: int, result: Any) -> None: ...
@@ -16,13 +17,40 @@ def bessel_transform(r: Any, rab: Any, power: int, l: int, derivative: bool, f: 
 def gk_sphere(cell: Any, k: Any, cutoff: float, /) -> Any: ...
 def read_upf(path: bytes, /) -> Species: ...
 def read_particles(
-    path: bytes, format: int | None, units: str | None
-) -> tuple[Any, Any, Any, Any, int, float, list[str]]: ...
+    path: bytes,
+    format: str | None,
+    units: str | None,
+    G: float | None,
+    columns: str,
+    all_rows: bool,
+    softening: float | None,
+) -> tuple[Any, Any, Any, Any, str, float, list[str]]: ...
+def is_known_column(name: str, /) -> bool: ...
+def read_atoms(
+    elements: Sequence[str],
+    types: Any,
+    standard_masses: Any,
+    arrays: dict[str, Any],
+    info: dict[str, str],
+    velocity_unit: str | None,
+    takes_velocities: bool,
+    takes_masses: bool,
+    takes_clock: bool,
+) -> dict[str, Any]: ...
+def check_precision(precision: str, /) -> None: ...
+def check_run_options(
+    langevin: bool, damping: bool, pressure: bool, barostat: bool, barostat_damping: bool, /
+) -> None: ...
+def warn_past_table(atom: int, /) -> None: ...
+
+class GravityOptions:
+    @staticmethod
+    def checked(
+        G: float, precision: str, method: str, tolerance: float, kernel: str, any_softening: bool, /
+    ) -> GravityOptions: ...
 
 class GravitySources:
-    def __init__(
-        self, G: float, softening: float, fast: bool, fmm: bool, tolerance: float, spline: bool, on_gpu: bool, /
-    ) -> None: ...
+    def __init__(self, options: GravityOptions, softening: float, on_gpu: bool, /) -> None: ...
     def prepare(self, mass: Any, position: Any, velocity: Any, softening: Any) -> None: ...
     def evaluate(
         self, targets: Any, at: Any, velocity: Any, softening: Any, potential: Any, acceleration: Any, jerk: Any
@@ -89,12 +117,14 @@ class Projectors:
 
 class Potential:
     @staticmethod
-    def read(paths: Sequence[str], style: int | None) -> Potential: ...
-    def warnings(self) -> list[str]: ...
-    def mixed_precision_warning(self, elements: Sequence[str], /) -> str | None: ...
+    def read(paths: Sequence[str], style: str | None) -> Potential: ...
+
+class ChosenPotential:
+    elements: list[str]
+    def __init__(self, potential: Potential, elements: Sequence[str], precision: str, /) -> None: ...
 
 class Eam:
-    def __init__(self, potential: Potential, elements: Sequence[str], mixed: bool, skin: float, /) -> None: ...
+    def __init__(self, potential: ChosenPotential, skin: float, /) -> None: ...
     def compute(
         self,
         cell: Any,
@@ -112,7 +142,6 @@ class Structure:
         self,
         cell: Any,
         periodic: Any,
-        elements: Sequence[str],
         types: Any,
         positions: Any,
         velocities: Any,
@@ -123,17 +152,16 @@ class Structure:
     ) -> None: ...
 
 _Thermostat: TypeAlias = tuple[float, float, float, int] | None
-_Barostat: TypeAlias = tuple[float, int, float] | None
+_Barostat: TypeAlias = tuple[float | None, str, float]
 _State: TypeAlias = tuple[Any, Any, list[list[float]], dict[str, float]]
 
 class Dynamics:
     def __init__(
         self,
-        potential: Potential,
+        potential: ChosenPotential,
         start: Structure,
         dt: float,
         skin: float,
-        mixed: bool,
         temperature: float | None,
         thermostat: _Thermostat,
         seed: int,
@@ -154,13 +182,12 @@ class Dynamics:
 class Relaxation:
     def __init__(
         self,
-        potential: Potential,
+        potential: ChosenPotential,
         start: Structure,
         fmax: float,
-        cell: int,
+        cell: str,
         pressure: float,
         skin: float,
-        mixed: bool,
         /,
     ) -> None: ...
     def advance(self, steps: int, /) -> tuple[bool, bool, int, float, float, list[float], str, int | None]: ...

@@ -1,14 +1,12 @@
 """Particle files."""
 
 import os
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from . import _native
-from ._arrays import Array, choice
-
-_FORMATS = ("nbody6", "mcluster-table", "petar", "amuse-txt", "npy")  # in the order of ParticleFormat
-_UNITS = ("nbody", "si", "msun-pc-kms", "msun-pc-myr")
+from ._arrays import Array
+from ._foreign import require_plain_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +16,8 @@ class Particles:
     Attributes:
         velocity: None if the file has none.
         softening: [particle], or 0.0 if the file has no such column.
-        G: That of the units that were asked for, or of the file's labels, or else 1.
+        G: The one that was given, or that of the units that were asked for, or of the file's labels, or else 1.
+        columns: The names that the file's columns were read under, in their order.
     """
 
     mass: Array
@@ -27,20 +26,34 @@ class Particles:
     softening: Array
     G: float
     format: str
+    columns: tuple[str, ...] = ()
 
 
-def read_particles(path: str | os.PathLike[str], format: str | None = None, *, units: str | None = None) -> Particles:
-    """Reads what the command `potentia gravity` reads. What it leaves out or has to assume gives a RuntimeWarning.
+def read_particles(
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    units: str | None = None,
+    G: float | None = None,
+    columns: str | Sequence[str] = "",
+    softening: float | None = None,
+    all_rows: bool = False,
+) -> Particles:
+    """Reads what the command `potentia gravity` reads. A file in doubt is refused, with the argument that settles it.
 
     Args:
         format: "nbody6", "mcluster-table", "petar", "amuse-txt" or "npy". By default the contents tell.
-        units: "nbody", "si", "msun-pc-kms" or "msun-pc-myr". It sets G, and converts the columns that have a unit.
+        units: "nbody", "si", "msun-pc-kms", "msun-pc-myr" or "msun-kpc-kms". It sets G, and converts the columns that
+            have a unit.
+        G: For the numbers as they are, or as `units` has converted them.
+        columns: The columns' names, as in "id,m,x,y,z". A last "..." stands for all further columns.
+        softening: For all particles, in place of a column.
+        all_rows: Takes every row as a particle, whatever looks like a second snapshot or a total.
     """
-    code = None if format is None else choice("format", format, _FORMATS)
-    if units is not None:
-        choice("units", units, _UNITS)
-    mass, position, velocity, softening, code, G, messages = _native.read_particles(os.fsencode(path), code, units)
-    for message in messages:
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    require_plain_numbers(G=G, softening=softening)
+    names = columns if isinstance(columns, str) else ",".join(columns)
+    mass, position, velocity, own, found_format, G, used = _native.read_particles(
+        os.fsencode(path), format, units, G, names, bool(all_rows), softening
+    )
     velocity = velocity if len(velocity) == len(mass) else None
-    return Particles(mass, position, velocity, softening if len(softening) else 0.0, G, _FORMATS[code])
+    return Particles(mass, position, velocity, own if len(own) else softening or 0.0, G, found_format, tuple(used))

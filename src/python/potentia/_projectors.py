@@ -12,7 +12,7 @@ from ._foreign import dtype_of, require_plain_numbers
 from ._kinds import result_kind
 from ._native import Error
 from ._pseudopotential import projector_tables, species_of
-from ._radial import is_qe
+from ._sealed import Sealed
 
 WORKSPACE_BYTES = 1 << 30
 
@@ -55,7 +55,7 @@ def gk_sphere(cell: ArrayLike, k: ArrayLike, cutoff: float, *, gamma_half_sphere
     return result_kind(cell=cell, k=k).give(miller)
 
 
-class Projectors:
+class Projectors(Sealed):
     """The plane-wave projectors of a crystal at one k-point, in hartree atomic units and complex128.
 
     Rows run over atoms, then each species' radial projectors, then m = -l ... l. Wave functions are [band][G].
@@ -68,8 +68,14 @@ class Projectors:
         miller: [G][3], the G-vectors in use.
         first_rows: Atom a has the rows from first_rows[a] up to first_rows[a + 1].
         row_labels: [row][4], each row's atom, radial projector, l and m.
-        d_matrices, q_matrices: The species' own D and Q.
+        d_matrices, q_matrices: The species' own D and Q. With "qe", Q is the integral of the charges, as in pw.x.
     """
+
+    miller: NDArray[np.int32]
+    first_rows: NDArray[np.int64]
+    row_labels: NDArray[np.int32]
+    d_matrices: NDArray[Any]
+    q_matrices: NDArray[Any]
 
     def __init__(
         self,
@@ -81,7 +87,7 @@ class Projectors:
         cutoff: float,
         k: ArrayLike = (0, 0, 0),
         miller: ArrayLike | None = None,
-        quadrature: str = "sirius",
+        quadrature: str = "qe",
         spinors: bool = False,
         gamma_half_sphere: bool = False,
         workspace_bytes: int = WORKSPACE_BYTES,
@@ -95,35 +101,35 @@ class Projectors:
             positions, k: Fractional.
             cutoff: The largest |G + k|, in 1/bohr.
             miller: Your own G-vectors, in any order. The default is what gk_sphere() gives.
-            quadrature: "sirius" or "qe": whose radial integrals to reproduce.
+            quadrature: "qe" or "sirius": whose radial integrals, and whose Q, to reproduce.
             spinors: Two spin components for each band, which files with spin-orbit coupling need.
             gamma_half_sphere: At k = 0, with psi(-G) = conj(psi(G)): the G-vectors hold only one of each G and -G.
             workspace_bytes: The most memory for beta and its products. If beta fits, it is kept between calls.
         """
         require_plain_numbers(cutoff=cutoff)
-        files, as_qe = species_of(pseudopotentials), is_qe(quadrature)
+        files, as_qe = species_of(pseudopotentials), _native.is_qe(quadrature)
         geometry = crystal(cell, species, positions)
         self._cell, self._cutoff, self._is_half = geometry[0], cutoff, bool(gamma_half_sphere)
         self._spins = (2,) if spinors else ()
-        self.miller: NDArray[np.int32] = self._sphere(k, miller)
+        self._publish(miller=self._sphere(k, miller))
         tables = projector_tables(files, float(cutoff), as_qe)
         self._inner = _native.Projectors(
             tables, *geometry, _k_point(k), self.miller, workspace_bytes, self._is_half, bool(spinors)
         )
         first_rows, row_labels = self._inner.layout()
-        self.first_rows: NDArray[np.int64] = first_rows
-        self.row_labels: NDArray[np.int32] = row_labels
+        self._publish(first_rows=first_rows, row_labels=row_labels)
         width = int(np.diff(first_rows).max(initial=0))
         self._atoms, self._block = len(first_rows) - 1, (width, width)
         d, q = (flat.reshape(self._atoms, *self._block) for flat in self._inner.matrices())
-        self.d_matrices: NDArray[Any] = self.spin_blocks(d) if spinors else d
-        self.q_matrices: NDArray[Any] = self.spin_blocks(q) if spinors else q
+        if spinors:
+            d, q = self.spin_blocks(d), self.spin_blocks(q)
+        self._publish(d_matrices=d, q_matrices=q)
 
     def set_k_point(self, k: ArrayLike, miller: ArrayLike | None = None) -> None:
         """Moves to another k-point, and keeps the workspace."""
         indices = self._sphere(k, miller)
         self._inner.set_k_point(_k_point(k), indices)
-        self.miller = indices
+        self._publish(miller=indices)
 
     def set_positions(self, positions: ArrayLike) -> None:
         """Moves the atoms to other fractional positions."""

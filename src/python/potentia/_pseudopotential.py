@@ -65,7 +65,7 @@ class Pseudopotential:
 
 
 def read_upf(path: str | os.PathLike[str]) -> Pseudopotential:
-    """UPF version 1 or 2. A fault outside the projectors, D and Q gives a RuntimeWarning, and leaves a part empty."""
+    """UPF 1, 2 or XML. A fault outside the projectors, D and Q gives a RuntimeWarning, and leaves a part empty."""
     contents = _native.read_upf(os.fsencode(path)).contents()
     if fault := contents.pop("fault"):
         warnings.warn(fault, RuntimeWarning, stacklevel=2)

@@ -1,10 +1,6 @@
 from . import _native
-from ._arrays import Array, Place, batch, choice
+from ._arrays import Array, Place, batch
 from ._native import Error
-
-
-def is_qe(quadrature: str) -> bool:
-    return bool(choice("quadrature", quadrature, ("sirius", "qe")))
 
 
 def _indices(place: Place, name: str, value: Array, width: int) -> Array:
@@ -76,7 +72,7 @@ def bessel_transform(
     *,
     power: int = 2,
     derivative: bool = False,
-    quadrature: str = "sirius",
+    quadrature: str | None = None,
     rab: Array | None = None,
 ) -> Array:
     """The integrals of f(r) j_l(q r) r^power over the grid, or their derivatives by q.
@@ -84,12 +80,13 @@ def bessel_transform(
     Args:
         f: [point], or [function][point].
         quadrature: "sirius" splines both factors. "qe" is Simpson's rule in the index of the point.
+            The default is "qe" with `rab`, and "sirius" without.
         rab: The derivative of r by that index, for "qe".
 
     Returns:
         [q], or [function][q].
     """
-    if is_qe(quadrature) != (rab is not None):
+    if quadrature is not None and _native.is_qe(quadrature) != (rab is not None):
         raise Error('rab goes with quadrature="qe": give both or neither')
     with Place(r=r, f=f, q=q, rab=rab) as place:
         given, q = place.take("f", f), place.take("q", q)

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import choice
-from ._files import Paths, read_potential, runs_mixed, warn_past_table
+from ._files import Paths
 from ._foreign import require_plain_numbers
 from ._native import Error
 from ._structure import Start
@@ -70,14 +69,14 @@ def relax(
     from . import _atoms
 
     require_plain_numbers(fmax=fmax, pressure=pressure, skin=skin)
-    freedom = choice("cell", cell, ("fixed", "iso", "aniso", "full"))
     if operator.index(steps) < 0:
         raise Error(f"steps is {steps}, expected zero or more")
     names = _atoms.names_of(atoms, elements)
-    start = Start(names, atoms.positions, atoms.cell.array, atoms.pbc, fixed=_atoms.fixed_coordinates(atoms, False))
-    tables = read_potential(potential, style)
-    mixed = runs_mixed(precision, tables, start.elements)
-    run = _native.Relaxation(tables, start.hand_over(), fmax, freedom, pressure, skin, mixed)
+    contents = _atoms.contents_of(atoms, names, None, takes_velocities=False, takes_masses=False, takes_clock=False)
+    fixed = _atoms.fixed_coordinates(atoms, contents, False)
+    start = Start(names, atoms.positions, atoms.cell.array, atoms.pbc, fixed=fixed)
+    chosen = start.choose_potential(potential, style, precision)
+    run = _native.Relaxation(chosen, start.hand_over(), fmax, cell, pressure, skin)
     done = 0
     while True:
         report = run.advance(min(steps - done, start.slice()))
@@ -85,7 +84,7 @@ def relax(
         if converged or stalled or done == steps:
             break
     if past_table is not None:
-        warn_past_table(past_table)
+        _native.warn_past_table(past_table)
     positions, _, vectors, _ = run.state()
     relaxed = _atoms.moved_copy(atoms, positions, vectors)
     _atoms.attach_results(relaxed, run)

@@ -1,7 +1,6 @@
 """The start of a run, from plain arrays."""
 
 import operator
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import host_array, to_host
+from ._files import Paths, read_potential
+from ._kinds import warn_caller
 from ._native import Error
 
 
@@ -44,7 +45,7 @@ class Start:
         if flags.shape not in ((), (3,)) or flags.dtype.kind not in "biuf":
             raise Error("pbc must be one flag or three")
         if cell is None and flags.ndim > 0 and flags.any():
-            warnings.warn("pbc has no effect without a cell", RuntimeWarning, stacklevel=3)
+            warn_caller("pbc has no effect without a cell")
         if not 0 <= operator.index(step) < 2**62:
             raise Error(f"step is {step}, expected 0 to 2^62")
         self.periodic = [cell is not None and bool(flag) for flag in np.broadcast_to(flags, 3)]
@@ -53,7 +54,6 @@ class Start:
         self.native: _native.Structure | None = _native.Structure(
             host_array("cell", np.zeros((3, 3)) if cell is None else cell, "float64", [3, 3]).tolist(),
             self.periodic,
-            self.elements,
             self.types.astype(np.int32),
             host_array("positions", positions, "float64", [None, 3]),
             host_array("velocities", [] if velocities is None else velocities, "float64", [None, 3]),
@@ -62,6 +62,12 @@ class Start:
             operator.index(step),
             time,
         )
+
+    def choose_potential(self, paths: Paths, style: str | None, precision: str) -> _native.ChosenPotential:
+        """The elements then have their usual spelling."""
+        chosen = _native.ChosenPotential(read_potential(paths, style), self.elements, precision)
+        self.elements = chosen.elements
+        return chosen
 
     def hand_over(self) -> _native.Structure:
         """Gives up the native copy, which a run needs only to start."""

@@ -14,7 +14,7 @@ from ase.data import chemical_symbols
 from . import _native
 from ._arrays import host_array
 from ._atoms import VOIGT, check_elements
-from ._files import Paths, is_mixed, path_list, read_potential, runs_mixed, warn_past_table
+from ._files import Paths, path_list, read_potential
 from ._foreign import require_plain_numbers
 from ._native import Error
 
@@ -30,7 +30,7 @@ def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
         if key not in known:
             raise TypeError(f"EAM has no parameter {key!r}; it has {', '.join(known)}")
     potential, skin, elements = parameters["potential"], parameters["skin"], parameters["elements"]
-    is_mixed(parameters["precision"])
+    _native.check_precision(parameters["precision"])
     require_plain_numbers(skin=skin)
     if not (math.isfinite(skin) and skin >= 0):
         raise Error(f"skin is {skin}, expected zero or more")
@@ -86,25 +86,35 @@ class EAM(Calculator):  # type: ignore[misc]
         if atoms is not None:
             atoms.calc = self
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "potential" or name in EAM.default_parameters:
+            raise AttributeError(f"{name} is a parameter; change it with set({name}=...)")
+        super().__setattr__(name, value)
+
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_in_use": {}, "_potential": None, "_eam": None}
 
     def set(self, **kwargs: Any) -> dict[str, Any]:
-        """Changes parameters, and returns those that changed. After an error all are as they were."""
+        """Changes parameters, and returns those that changed. After an error all are as they were.
+
+        A `potential` is read again even if its name is the same, since a fit may have rewritten the file.
+        """
         if not kwargs:
             return {}
         wanted = _checked({**self.parameters, **kwargs})
         changed = {key: value for key, value in wanted.items() if value != self.parameters.get(key)}
-        self._use(wanted)
+        reads_again = "potential" in kwargs and all(map(os.path.isfile, path_list(wanted["potential"])))
+        self._use(wanted, reads_again)
         self.parameters.update(wanted)
-        if changed:
+        if changed or reads_again:
             self.reset()
         return changed
 
-    def _use(self, parameters: Mapping[str, Any]) -> _native.Potential:
-        """Reads the files only if they or their style have changed, since a pipe can be read only once."""
-        if self._potential is None or any(parameters[key] != self._in_use[key] for key in ("potential", "style")):
-            self._potential = read_potential(parameters["potential"], parameters["style"])
+    def _use(self, parameters: Mapping[str, Any], reads_again: bool = False) -> _native.Potential:
+        """Reads the files only if it must, since a pipe can be read only once."""
+        source = ("potential", "style")
+        if self._potential is None or reads_again or any(parameters[key] != self._in_use[key] for key in source):
+            self._potential, self._eam = read_potential(parameters["potential"], parameters["style"]), None
         if parameters != self._in_use:
             self._in_use, self._eam = copy.deepcopy(dict(parameters)), None
         return self._potential
@@ -117,8 +127,8 @@ class EAM(Calculator):  # type: ignore[misc]
         if self._eam is None or not np.array_equal(elements, self._elements):
             renamed = self.parameters["elements"] or {}
             names = [renamed.get(chemical_symbols[number], chemical_symbols[number]) for number in elements]
-            mixed = runs_mixed(self.parameters["precision"], potential, names)
-            self._eam = _native.Eam(potential, names, mixed, self.parameters["skin"])
+            chosen = _native.ChosenPotential(potential, names, self.parameters["precision"])
+            self._eam = _native.Eam(chosen, self.parameters["skin"])
         self._numbers, self._elements, self._types = numbers.copy(), elements, types.astype(np.int32)
         return self._eam
 
@@ -152,4 +162,4 @@ class EAM(Calculator):  # type: ignore[misc]
         if virials is not None:
             self.results["stresses"] = -virials[:, VOIGT] / volume
         if past_table is not None:
-            warn_past_table(past_table)
+            _native.warn_past_table(past_table)

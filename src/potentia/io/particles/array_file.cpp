@@ -1,10 +1,6 @@
-#include <potentia/io/particles/array_file.hpp>
-
+// Particles from a .npy file.
 #include <potentia/io/npy.hpp>
-#include <potentia/io/particles/softening.hpp>
-#include <potentia/io/particles/table_units.hpp>
-
-#include <algorithm>
+#include <potentia/io/particles/other_rows.hpp>
 
 namespace potentia::detail::io::particles {
 namespace {
@@ -16,120 +12,89 @@ std::size_t vector_named(std::string_view name) {
   return is_one_of(plain, "vel velocity velocities vxyz v") ? first_velocity : npos;
 }
 
-class ArrayReader {
- public:
-  ArrayReader(const std::string& path, std::string_view bytes) : array_(parse_npy(path, bytes)), where_(path + ": ") {
-    result_.path = path;
-    result_.table.format = ParticleFormat::npy;
-  }
+/// An array as a table.
+struct ArrayColumns {
+  std::vector<Column> names;     // none for a matrix
+  std::vector<NpyField> fields;  // for each column, where it is within a row
+  std::size_t row_stride = 0;
 
-  TableFile read() {
-    if (array_.is_structured)
-      take_fields();
-    else
-      take_matrix();
-    const std::size_t rows = array_.shape[0];
-    if (rows == 0) fail(where_, "the file has no particles");
-    if (rows > INT32_MAX) fail(where_, "the file has ", rows, " particles, expected at most ", INT32_MAX);
-    places_ = find_places(where_, columns_);
-    for (const std::size_t place : places_)
-      if (place != npos && !values_[place].is_number())
-        fail(where_, array_.is_structured ? "the field " + quote(values_[place].name) : "the array", " has the type ",
-             quote(values_[place].type), ", expected float32, float64 or integers");
-    if (!has_velocities() && array_.is_structured && columns_.size() >= quantities.size())
-      result_.warnings.push_back(where_ + "no fields are named vel, or vx, vy and vz, so there are no velocities");
-    softening_ = find_softening(where_, columns_, result_.warnings);
-
-    ParticleTable& table = result_.table;
-    table.masses.reserve(rows);
-    table.positions.reserve(rows);
-    table.velocities.reserve(has_velocities() ? rows : 0);
-    for (std::size_t row = 0; row < rows; ++row) read_row(row);
-    apply_labels(result_, where_, columns_, places_, softening_.unit, solar_mass);
-    return std::move(result_);
-  }
-
- private:
-  bool has_velocities() const { return places_[first_velocity] != npos; }
-
-  template <class... Parts>
-  [[noreturn]] void refuse_shape(const Parts&... parts) const {
-    fail(where_, "the array has the shape (", joined(array_.shape), ")", parts...);
-  }
-
-  void add_column(const Column& column, NpyField field, std::size_t offset) {
+  void add(NpyField field, std::size_t offset) {
     field.offset += offset;
-    columns_.push_back(column);
-    values_.push_back(field);
+    fields.push_back(field);
   }
-
-  void take_matrix() {
-    constexpr const char* expected = ", expected a row of m x y z, or of m x y z vx vy vz, for each particle";
-    if (array_.shape.size() != 2) refuse_shape(expected);
-    const std::size_t rows = array_.shape[0], width = array_.shape[1];
-    const bool is_usual = width == first_velocity || width == quantities.size() || width == quantities.size() + 1;
-    if (!is_usual && rows >= first_velocity && rows <= quantities.size() + 1 && width > rows)
-      refuse_shape(", as if it had a row for each quantity; save its transpose");
-    if (width != first_velocity && width < quantities.size()) refuse_shape(expected);
-    if (width > quantities.size())
-      result_.warnings.push_back(concatenate(where_, "the first seven of the ", width,
-                                             " columns are taken as m x y z vx vy vz; a softening needs a structured "
-                                             "array, with a field of that name"));
-    row_stride_ = array_.item_size * (array_.is_column_major ? 1 : width);
-    const std::size_t column_stride = array_.item_size * (array_.is_column_major ? rows : 1);
-    for (std::size_t q = 0; q < std::min(width, quantities.size()); ++q)
-      add_column(read_label(quantities[q]), array_.fields[0], q * column_stride);
-  }
-
-  void take_fields() {
-    if (array_.shape.size() != 1) refuse_shape(", expected one record for each particle");
-    row_stride_ = array_.item_size;
-    Words names;
-    for (const NpyField& field : array_.fields) {
-      if (field.name.empty()) continue;  // padding
-      if (names.size() < 20) names.push_back(field.name);
-      const Column label = read_label(field.name);
-      const std::size_t first = field.count == 3 ? vector_named(label.name) : npos;
-      if (field.count == 1) add_column(label, field, 0);
-      for (std::size_t c = 0; c < 3 && first != npos; ++c)
-        add_column({std::string(quantities[first + c]), label.unit, first + c}, field, c * field.size);
-    }
-    if (has_mass_and_position(columns_)) return;
-    std::vector<std::string> quoted(names.size());
-    std::transform(names.begin(), names.end(), quoted.begin(), quote);
-    fail(where_, "expected the fields mass, and either pos or x, y and z; found ", joined(quoted));
-  }
-
-  void read_row(std::size_t row) {
-    const char* const item = array_.data.data() + row * row_stride_;
-    const auto where = [&] { return concatenate(where_, "row ", row, ": "); };
-    const auto value = [&](std::size_t quantity) {
-      const double found = values_[places_[quantity]].value(item);
-      if (!std::isfinite(found)) fail(where(), quantities[quantity], " is not finite");
-      return found;
-    };
-    ParticleTable& table = result_.table;
-    table.masses.push_back(value(0));
-    if (table.masses.back() < 0) fail(where(), "the mass is negative");
-    table.positions.push_back({value(1), value(2), value(3)});
-    if (has_velocities()) table.velocities.push_back({value(4), value(5), value(6)});
-    if (softening_.column == npos) return;
-    const NpyField& field = values_[softening_.column];
-    softening_.take(field.is_number() ? std::optional(field.value(item)) : std::nullopt, result_, where);
-  }
-
-  NpyArray array_;
-  std::string where_;
-  std::vector<Column> columns_;
-  std::vector<NpyField> values_;  // for each column, where it is within a row
-  std::size_t row_stride_ = 0;
-  Places places_{};
-  SofteningColumn softening_;
-  TableFile result_;
 };
+
+ArrayColumns columns_of_matrix(const NpyArray& array) {
+  const std::size_t rows = array.shape[0], width = array.shape[1];
+  ArrayColumns columns{{}, {}, array.item_size * (array.is_column_major ? 1 : width)};
+  for (std::size_t i = 0; i < width; ++i)
+    columns.add(array.fields[0], i * array.item_size * (array.is_column_major ? rows : 1));
+  return columns;
+}
+
+ArrayColumns columns_of_records(const NpyArray& array) {
+  ArrayColumns columns{{}, {}, array.item_size};
+  for (const NpyField& field : array.fields) {
+    if (field.name.empty() || (field.count != 1 && field.count != 3)) continue;
+    const Column label = read_label(field.name);
+    const std::size_t first = vector_named(label.name);
+    for (std::size_t c = 0; c < field.count; ++c) {
+      columns.add(field, c * field.size);
+      columns.names.push_back(field.count == 1 ? label
+                              : first == npos  ? Column{concatenate(label.name, c), label.unit}
+                                               : Column{std::string(quantities[first + c]), label.unit, first + c});
+    }
+  }
+  return columns;
+}
 
 }  // namespace
 
-TableFile read_array_file(const std::string& path, std::string_view bytes) { return ArrayReader(path, bytes).read(); }
+TableFile read_array_file(const std::string& path, std::string_view bytes, const ParticleOptions& options,
+                          const Front& front) {
+  const NpyArray array = parse_npy(path, bytes);
+  const std::string where = path + ": ",
+                    of_shape = concatenate(where, "the array has the shape (", joined(array.shape), ")");
+  if (array.shape.size() != (array.is_structured ? 1 : 2))
+    fail(of_shape, ", expected ", array.is_structured ? "one record" : "a row", " for each particle");
+  const std::size_t rows = array.shape[0], width = array.shape.back();
+  if (rows == 0 || array.data.empty()) fail(where, "the file has no particles");
+  if (rows > INT32_MAX) fail(where, "the file has ", rows, " particles, expected at most ", INT32_MAX);
+  if (options.columns.empty() && rows >= first_velocity && rows <= quantities.size() && width > quantities.size())
+    fail(of_shape, ", as if it had a row for each quantity; save its transpose, or name its columns with ",
+         front.option("columns"));
+
+  const ArrayColumns columns = array.is_structured ? columns_of_records(array) : columns_of_matrix(array);
+  if (array.is_structured && options.columns.empty() && !has_mass_and_position(columns.names)) {
+    std::vector<std::string> found;
+    for (std::size_t i = 0; i < std::min<std::size_t>(array.fields.size(), 20); ++i)
+      found.push_back(quote(array.fields[i].name));
+    fail(where, "expected the fields mass, and either pos or x, y and z; found ", joined(found), ". ",
+         front.option("columns"), " renames them");
+  }
+  TableFile result{path, {ParticleFormat::npy, {}, {}, {}}};
+  const Places places = result.place_columns(array.is_structured ? where : of_shape + ": ", columns.names,
+                                             columns.fields.size(), options, front);
+  for (const std::size_t place : places)
+    if (place != npos && !columns.fields[place].is_number())
+      fail(where, array.is_structured ? "the field " + quote(columns.fields[place].name) : "the array",
+           " has the type ", quote(columns.fields[place].type), ", expected float32, float64 or integers");
+
+  result.table.masses.reserve(rows);
+  result.table.positions.reserve(rows);
+  result.table.velocities.reserve(places[first_velocity] != npos ? rows : 0);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto at_row = [&] { return concatenate(where, "row ", row, ": "); };
+    const auto value = [&](std::size_t quantity) {
+      const double found = columns.fields[places[quantity]].value(array.data.data() + row * columns.row_stride);
+      if (!std::isfinite(found)) fail(at_row(), quantities[quantity], " is not finite");
+      return found;
+    };
+    result.add_particle(places, value, at_row, front);
+  }
+  if (!array.is_structured && options.columns.empty()) result.refuse_index_as_mass(front);
+  if (!options.all_rows) refuse_repeated_masses(result, front);
+  return result;
+}
 
 }  // namespace potentia::detail::io::particles

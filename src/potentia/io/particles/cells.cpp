@@ -7,6 +7,13 @@ namespace {
 
 bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+/// Such as #N/A, #VALUE! or #NAME?, in any language.
+bool starts_with_error_value(std::string_view text) {
+  const std::string_view value = text.substr(0, text.find_first_of(" \t\r,;|"));
+  const bool is_in_capitals = value.size() > 3 && value.find_first_of("abcdefghijklmnopqrstuvwxyz") == npos;
+  return is_one_of(value, "#N/A #NV #N/D #N/B") || (is_in_capitals && (value.back() == '!' || value.back() == '?'));
+}
+
 /// Where the cell that starts at `begin` ends.
 std::size_t end_of_cell(std::string_view line, std::size_t begin, char separator, bool keeps_brackets) {
   std::size_t i = begin;
@@ -65,7 +72,7 @@ std::string_view without_remark(std::string_view line) {
   if (line.find('#') == npos) return line;
   bool in_quotes = false, has_text = false;
   for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '#' && !in_quotes && has_text) return line.substr(0, i);
+    if (line[i] == '#' && !in_quotes && has_text && !starts_with_error_value(line.substr(i))) return line.substr(0, i);
     in_quotes ^= line[i] == '"';
     has_text |= !is_blank(line[i]);
   }
@@ -74,10 +81,7 @@ std::string_view without_remark(std::string_view line) {
 
 bool is_comment(std::string_view line) {
   line = trimmed(line);
-  if (!starts_with(line, "#")) return false;
-  for (const std::string_view error : {"#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#N/A"})
-    if (starts_with(line, error)) return false;
-  return true;
+  return starts_with(line, "#") && !starts_with_error_value(line);
 }
 
 bool is_empty_row(std::string_view line) {

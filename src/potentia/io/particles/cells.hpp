@@ -14,9 +14,9 @@ void split_cells(std::string_view line, char separator, Words& cells);
 /// The same for names and units, which stay whole in brackets and around the operators of "m * s**-1".
 Words split_labels(std::string_view line, char separator);
 
-/// The line up to a '#' that is not in quotes.
+/// The line up to a '#' that is not in quotes, and starts no spreadsheet's error value, such as #N/A.
 std::string_view without_remark(std::string_view line);
-/// A line that starts with '#', unless that starts a spreadsheet's error value, such as #N/A.
+/// A line that starts with '#', unless that starts such a value.
 bool is_comment(std::string_view line);
 /// A line with nothing but blanks and separators, or a rule such as "-----".
 bool is_empty_row(std::string_view line);
@@ -25,7 +25,5 @@ bool next_row(TextFile& file);
 
 /// The number of cells up to the last that is not empty.
 std::size_t filled_width(const Words& cells);
-
-inline bool is_number(std::string_view cell) { return to_number(cell, Notation::fortran).has_value(); }
 
 }  // namespace potentia::detail::io::particles

@@ -1,18 +1,22 @@
 #include <potentia/io/particles/columns.hpp>
 
+#include <potentia/io/particles/cells.hpp>
+
 #include <algorithm>
 
 namespace potentia::detail::io::particles {
 namespace {
 
 std::size_t quantity_named(std::string_view name) {
-  constexpr std::array<std::string_view, 7> spellings = {"mass m masses",
-                                                         "x x1 rx posx xpos positionx",
-                                                         "y x2 ry posy ypos positiony",
-                                                         "z x3 rz posz zpos positionz",
-                                                         "vx v1 velx xvel velocityx",
-                                                         "vy v2 vely yvel velocityy",
-                                                         "vz v3 velz zvel velocityz"};
+  constexpr std::array<std::string_view, quantities.size()> spellings = {
+      "mass m masses",
+      "x x1 rx posx xpos positionx",
+      "y x2 ry posy ypos positiony",
+      "z x3 rz posz zpos positionz",
+      "vx v1 velx xvel velocityx",
+      "vy v2 vely yvel velocityy",
+      "vz v3 velz zvel velocityz",
+      "softening softenings softeninglength soft hsoft rsoft eps epsilon"};
   const std::string plain = plain_name(name);
   for (std::size_t quantity = 0; quantity < spellings.size(); ++quantity)
     if (is_one_of(plain, spellings[quantity])) return quantity;
@@ -45,7 +49,8 @@ Column read_label(std::string_view label) {
   if (const std::size_t last = label.size() - 1; !label.empty() && (label[last] == ']' || label[last] == ')')) {
     const std::size_t open = label[last] == ']' ? label.rfind('[') : label.find('(');
     if (open != npos && open > 0) {
-      const std::string_view name = trimmed(label.substr(0, open));
+      std::string_view name = trimmed(label.substr(0, open));
+      if (name.size() > 1 && name.back() == '_') name.remove_suffix(1);
       return {std::string(name), std::string(label.substr(open + 1, last - open - 1)), quantity_named(name)};
     }
   }
@@ -61,6 +66,24 @@ Column read_label(std::string_view label) {
   return {std::string(label), {}, npos};
 }
 
+std::vector<Column> read_labels(std::string_view text, char separator) {
+  std::vector<Column> columns;
+  for (const std::string_view label : split_labels(text, separator)) columns.push_back(read_label(label));
+  return columns;
+}
+
+std::vector<Column> usual_columns(std::size_t count) {
+  std::vector<Column> columns = read_labels("m x y z vx vy vz", list_separator);
+  columns.resize(count);
+  return columns;
+}
+
+std::size_t named_width(const std::vector<Column>& columns) {
+  std::size_t width = columns.size();
+  while (width > 0 && columns[width - 1].name.empty()) --width;
+  return width;
+}
+
 bool has_mass_and_position(const std::vector<Column>& columns) {
   for (std::size_t quantity = 0; quantity < first_velocity; ++quantity)
     if (std::none_of(columns.begin(), columns.end(), [&](const Column& c) { return c.quantity == quantity; }))
@@ -68,8 +91,9 @@ bool has_mass_and_position(const std::vector<Column>& columns) {
   return true;
 }
 
-Places find_places(const std::string& where, const std::vector<Column>& columns) {
-  if (!has_mass_and_position(columns)) fail(where, incomplete_names);
+Places find_places(const std::string& where, const std::vector<Column>& columns, const Front& front) {
+  const std::string advice = "; name the columns with " + front.option("columns");
+  if (!has_mass_and_position(columns)) fail(where, "this names the columns, but not all of mass, x, y and z", advice);
   const Column& x = *std::find_if(columns.begin(), columns.end(), [](const Column& c) { return c.quantity == 1; });
   Places places;
   places.fill(npos);
@@ -81,10 +105,10 @@ Places find_places(const std::string& where, const std::vector<Column>& columns)
       if (score > best) best = score, equals = 0, places[quantity] = i;
       equals += score == best ? 1 : 0;
     }
-    if (equals > 1) fail(where, "two columns are named ", quantities[quantity]);
+    if (equals > 1) fail(where, "two columns are named ", quantities[quantity], advice);
   }
-  const auto missing = std::count(places.begin() + first_velocity, places.end(), npos);
-  if (missing == 1 || missing == 2) fail(where, "the header names only some of vx, vy and vz");
+  const auto missing = std::count(places.begin() + first_velocity, places.begin() + softening_place, npos);
+  if (missing == 1 || missing == 2) fail(where, "only some of vx, vy and vz are named", advice);
   return places;
 }
 
@@ -92,7 +116,8 @@ std::vector<std::size_t> quantities_mentioned(std::string_view text) {
   std::vector<std::size_t> found;
   for (const std::string_view word : split(text, " \t\r,;:|#%\"'()[]{}_/=.")) {
     const std::size_t quantity = quantity_named(word);
-    if (quantity != npos && std::find(found.begin(), found.end(), quantity) == found.end()) found.push_back(quantity);
+    if (quantity < softening_place && std::find(found.begin(), found.end(), quantity) == found.end())
+      found.push_back(quantity);
   }
   return found;
 }

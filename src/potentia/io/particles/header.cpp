@@ -27,16 +27,7 @@ std::string_view label_text(std::string_view line) {
 }
 
 std::vector<Column> columns_in(std::string_view line, char separator) {
-  std::vector<Column> columns;
-  for (const std::string_view label : split_labels(label_text(line), separator)) columns.push_back(read_label(label));
-  return columns;
-}
-
-/// Without the empty cells that a spreadsheet pads a line with.
-std::size_t named_width(const std::vector<Column>& columns) {
-  std::size_t width = columns.size();
-  while (width > 0 && columns[width - 1].name.empty()) --width;
-  return width;
+  return read_labels(label_text(line), separator);
 }
 
 std::optional<char> separator_of_names(std::string_view line, std::optional<char> declared = {}) {
@@ -57,21 +48,27 @@ std::optional<char> declared_separator(std::string_view line) {
   return declares ? std::optional(line[4]) : std::nullopt;
 }
 
+bool is_prose(std::string_view line) {
+  const Words words = split(line, " \t\r#%,;:.=");
+  return std::any_of(words.begin(), words.end(), [](std::string_view word) {
+    return is_number(word) || is_one_of(lower_case(word), "the of in on at to by for from with and is are two");
+  });
+}
+
 class HeaderReader {
  public:
-  HeaderReader(TextFile& file, Warnings& warnings) : file_(file), warnings_(warnings) {}
+  HeaderReader(TextFile& file, const ParticleOptions& options, const Front& front)
+      : file_(file), has_given_columns_(!options.columns.empty()), front_(front) {}
 
   Header read() {
     find_first_row();
     if (!read_amuse_columns() && !read_names()) {
-      header_.separator = declared_.value_or(separator_of_numbers(file_.line()));
+      header_.separator = declared_.value_or(separator_of_numbers(first_row_));
       check_unread_lines();
       skip_column_numbers();
     }
-    if (!header_.columns.empty()) header_.places = find_places(file_.message_at(header_.names_line), header_.columns);
     for (const Line& line : above_)
-      if (line.number > header_.names_line && header_.may_be_a_row(line.text))
-        warnings_.push_back(file_.message_at(line.number, commented_row));
+      if (line.number > header_.names_line) header_.refuse_commented_name(file_, line.text, line.number);
     for (const Line& line : above_)
       for (const std::string_view word : split(line.text, " \t\r,;:#\"()[]=."))
         if (is_one_of(lower_case(word), "msun m_sun solmass kg pc kpc parsec au km/s"))
@@ -80,7 +77,7 @@ class HeaderReader {
   }
 
  private:
-  /// Above a header, a line with a few numbers is a title. Without a header, it starts the table.
+  /// Above a header, a line with a few numbers is a title. Otherwise it starts the table, as a count or as a row.
   void find_first_row() {
     constexpr int most_titles = 1000;  // so that a file of another kind is refused at once
     std::optional<TextFile::Mark> start;
@@ -97,33 +94,30 @@ class HeaderReader {
       const auto numbers = static_cast<std::size_t>(std::count_if(words.begin(), words.end(), is_number));
       const bool is_names = names_columns(line);
       const bool is_mostly_numbers = !is_names && 2 * numbers > words.size();
+      const bool is_count = numbers == words.size() && numbers <= 2;
       has_names |= is_names;
-      has_row = has_names ? !is_names && numbers > 0 && !is_units_row(words) : is_mostly_numbers && numbers >= 4;
-      if (!start && is_mostly_numbers) start = file_.mark(), lines_above_start = above_.size();
+      has_row =
+          has_names ? !is_names && numbers > 0 && !is_count && !is_units_row(words) : is_mostly_numbers && numbers >= 4;
+      if (is_names) start.reset();
+      if (!start && is_mostly_numbers && (is_count || !has_names))
+        start = file_.mark(), lines_above_start = above_.size();
       titles += is_comment(line) ? 0 : 1;
       if (!has_row) above_.push_back({line, file_.line_number(), is_names});
     }
-    if (!has_names && start) {
-      file_.go_to(*start);
-      above_.resize(lines_above_start);
-    } else if (!has_row) {
-      file_.fail("the file has no particles");
-    }
+    if (!has_row && !start) file_.fail("the file has no particles");
+    first_row_ = file_.line();
+    if (!start) return;
+    file_.go_to(*start);
+    above_.resize(lines_above_start);
+    if (!has_row) first_row_ = file_.line();
   }
 
-  /// Such a row may have numbers too, as in "1e10 Msun".
-  static bool is_units_row(const Words& words) {
-    const auto is_length = [](std::string_view word) {
-      return read_unit(word, Dimension::length).kind == Unit::physical;
-    };
-    return std::count_if(words.begin(), words.end(), is_length) >= 3;
-  }
-
-  Words current_row(char separator) const {
+  static Words cells_of(std::string_view line, char separator) {
     Words cells;
-    split_cells(without_remark(file_.line()), separator, cells);
+    split_cells(without_remark(line), separator, cells);
     return cells;
   }
+  Words first_cells(char separator) const { return cells_of(first_row_, separator); }
 
   /// AMUSE's own text format has a line for each column: #COL:index:name:on:factor:system:m:kg:s:...
   bool read_amuse_columns() {
@@ -145,17 +139,17 @@ class HeaderReader {
 
   /// Tabs may end one cell each, as pandas writes them, or line up the columns, as McLuster does.
   bool tabs_end_cells(const Line& names) {
-    const bool has_index = starts_with(names.text, "\t") && !starts_with(file_.line(), "\t");
+    const bool has_index = starts_with(names.text, "\t") && !starts_with(first_row_, "\t");
     if (has_index || declared_ == '\t') return true;
-    if (!header_.fits(current_row('\t'))) return false;
-    if (current_row(list_separator).size() != columns_in(names.text, list_separator).size()) return true;
+    if (!header_.fits(first_cells('\t'))) return false;
+    if (first_cells(list_separator).size() != columns_in(names.text, list_separator).size()) return true;
     // Both readings fit the first row, so the others decide.
     const TextFile::Mark start = file_.mark();
-    const Words cells = current_row('\t');
+    const Words cells = first_cells('\t');
     bool is_regular = true;
     for (std::size_t i = 0; i < std::min(cells.size(), header_.columns.size()); ++i)
       is_regular &= header_.columns[i].quantity == npos || !cells[i].empty();
-    while (is_regular && next_row(file_)) is_regular = current_row('\t').size() == cells.size();
+    while (is_regular && next_row(file_)) is_regular = cells_of(file_.line(), '\t').size() == cells.size();
     file_.go_to(start);
     return is_regular;
   }
@@ -170,12 +164,12 @@ class HeaderReader {
       separator = list_separator;
       header_.columns = columns_in(names.text, separator);
     }
-    if (separator != list_separator && header_.fits(current_row(separator))) return header_.separator = separator;
+    if (separator != list_separator && header_.fits(first_cells(separator))) return header_.separator = separator;
     const bool must_be_the_same =
-        separator != list_separator && !is_comment(names.text) && file_.line().find(separator) != npos;
-    header_.separator = must_be_the_same ? separator : declared_.value_or(separator_of_numbers(file_.line()));
-    if (header_.separator == list_separator && !header_.fits(current_row(list_separator)) &&
-        header_.fits(current_row(',')))
+        separator != list_separator && !is_comment(names.text) && first_row_.find(separator) != npos;
+    header_.separator = must_be_the_same ? separator : declared_.value_or(separator_of_numbers(first_row_));
+    if (header_.separator == list_separator && !header_.fits(first_cells(list_separator)) &&
+        header_.fits(first_cells(',')))
       header_.separator = ',';
     return separator;
   }
@@ -192,7 +186,7 @@ class HeaderReader {
     if (chosen == candidates.end())
       chosen = std::find_if(candidates.begin(), candidates.end(), [&](std::size_t i) {
         take_names(above_[i]);
-        return header_.fits(current_row(header_.separator));
+        return header_.fits(first_cells(header_.separator));
       });
     const std::size_t names = chosen == candidates.end() ? candidates[0] : *chosen;
     const char separator = take_names(above_[names]);
@@ -225,7 +219,7 @@ class HeaderReader {
       ++(read_unit(labels[i], dimension_of(quantity)).kind == Unit::unknown ? unknown : known);
     }
     if (is_comment(line.text) && (known <= unknown || header_.has_units_line)) return;
-    if (known + unknown == 0 || header_.has_units_line)
+    if (known == 0 || header_.has_units_line)
       file_.fail_at(line.number, "expected numbers, or a unit for each of the ", header_.columns.size(), " columns");
     for (std::size_t i = 0; i < std::min(labels.size(), header_.columns.size()); ++i)
       if (!labels[i].empty()) header_.columns[i].unit = labels[i];
@@ -233,58 +227,52 @@ class HeaderReader {
     header_.is_from_amuse = is_comment(line.text);
   }
 
-  void check_unread_line(const Line& line, std::size_t width) {
-    const std::vector<Column> columns = columns_in(line.text, separator_of_numbers(line.text));
-    const std::size_t labels = named_width(columns), mentions = quantities_mentioned(line.text).size();
-    std::size_t in_place = 0, out_of_place = 0;
-    for (std::size_t i = 0; labels == width && i < labels; ++i)
-      if (columns[i].quantity != npos) ++(columns[i].quantity == i ? in_place : out_of_place);
-    const bool lacks_only_mass = in_place == 6 && columns[0].name.find_first_of("mM") == 0;  // as with Mstar
-    const bool seems_a_header = out_of_place > 0 || (mentions >= 3 && (labels == width || 2 * mentions >= labels));
-    if (seems_a_header && !lacks_only_mass) file_.fail_at(line.number, incomplete_names);
-    if (lacks_only_mass || (is_comment(line.text) && labels == width && &line == &above_.back()))
-      warnings_.push_back(
-          file_.message_at(line.number, "this line may name the columns, but they are taken as m x y z vx vy vz"));
-    else if (!is_comment(line.text) && labels + 1 >= width)
-      file_.fail_at(line.number, "expected numbers, a '#' comment, or column names that include mass, x, y and z");
-    else if (!is_comment(line.text))
-      warnings_.push_back(file_.message_at(line.number, "this line is taken as a title"));
-  }
-
-  /// Without names the columns are m x y z vx vy vz. No line above them may say otherwise.
+  /// Without names the columns are m x y z vx vy vz. No line above them may suggest otherwise.
   void check_unread_lines() {
-    const std::size_t width = filled_width(current_row(header_.separator));
+    const std::size_t width = filled_width(first_cells(header_.separator));
+    const auto refuse = [&](const Line& line, const char* cause) {
+      if (!has_given_columns_) file_.fail_at(line.number, cause, "; name the columns with ", front_.option("columns"));
+    };
     std::string all_text;
     for (const Line& line : above_) {
-      check_unread_line(line, width);
+      const char separator = line.text.find(',') != npos ? ',' : separator_of_numbers(line.text);
+      const std::vector<Column> columns = columns_in(line.text, separator);
+      const std::size_t labels = named_width(columns), mentions = quantities_mentioned(line.text).size();
+      const bool stands_over_rows = is_comment(line.text) ? labels == width && &line == &above_.back()
+                                                          : labels + 1 >= width && labels <= width + 1;
+      if ((mentions >= 3 && (labels == width || 2 * mentions >= labels)) ||
+          (stands_over_rows && !is_prose(label_text(line.text)))) {
+        refuse(line, "this seems to name the columns, but not all of mass, x, y and z");
+        if (labels == width && header_.unknown_names.empty()) header_.unknown_names = columns;
+      }
       all_text.append(line.text).append(" ");
     }
     const std::vector<std::size_t> order = quantities_mentioned(all_text);
-    if (order.size() == quantities.size() && !std::is_sorted(order.begin(), order.end()))
-      warnings_.push_back(file_.path() +
-                          ": the comments name the quantities in another order, but no one line names the columns, so "
-                          "they are taken as m x y z vx vy vz");
+    if (order.size() >= std::min(width, softening_place) && order.size() >= first_velocity &&
+        !std::is_sorted(order.begin(), order.end()))
+      refuse(above_.back(), "the comments name the quantities in another order than m x y z vx vy vz");
   }
 
   /// pandas names columns 0, 1, 2 ... if they have no names, after an empty cell for its index.
   void skip_column_numbers() {
     const char separator = file_.line().find('\t') != npos ? '\t' : header_.separator;
-    const Words cells = current_row(separator);
-    const std::size_t first = !cells.empty() && cells[0].empty() ? 1 : 0;
-    for (std::size_t i = first; i < cells.size(); ++i)
-      if (cells[i] != std::to_string(i - first)) return;
-    if (cells.size() < first + quantities.size()) return;
-    warnings_.push_back(
-        file_.message("this line is taken as the numbers of the columns, and those as m x y z vx vy vz"));
+    const Words cells = cells_of(file_.line(), separator);
+    const std::size_t first = !cells.empty() && cells[0].empty() ? 1 : 0, count = cells.size() - first;
+    for (std::size_t i = 0; i < count; ++i)
+      if (cells[first + i] != std::to_string(i)) return;
+    if (count < first_velocity || (count < softening_place && file_.line().find(' ') != npos)) return;
     header_.separator = separator;
-    header_.columns.resize(cells.size());
-    for (std::size_t q = 0; q < quantities.size(); ++q) header_.columns[first + q] = read_label(quantities[q]);
-    header_.names_line = file_.line_number();
+    if (first > 0 && (count == first_velocity || count == softening_place)) {
+      header_.unknown_names = usual_columns(count);
+      header_.unknown_names.emplace(header_.unknown_names.begin());
+    }
     if (!next_row(file_)) file_.fail("the file has no particles");
   }
 
   TextFile& file_;
-  Warnings& warnings_;
+  bool has_given_columns_;
+  const Front& front_;
+  std::string_view first_row_;  // the current line, unless a count stands above the rows
   std::vector<Line> above_;
   std::optional<char> declared_;
   Header header_;
@@ -296,17 +284,29 @@ bool Header::fits(const Words& cells) const {
   return cells.size() >= named_width(columns) && filled_width(cells) <= columns.size();
 }
 
-bool Header::may_be_a_row(std::string_view comment) const {
-  if (separator == list_separator || columns.empty() || lower_case(columns[0].name).find("name") == npos) return false;
+void Header::refuse_commented_name(const TextFile& file, std::string_view comment, std::int64_t line) const {
+  if (separator == list_separator || columns.empty() || lower_case(columns[0].name).find("name") == npos) return;
   Words cells;
   split_cells(comment, separator, cells);
-  return fits(cells) && is_number(cells[places[0]]);
+  const bool has_numbers = std::count_if(cells.begin(), cells.end(), is_number) >= 4;
+  if (fits(cells) && has_numbers && cells[0].size() > 1 && cells[0][0] == '#' && cells[0][1] != ' ')
+    file.fail_at(line,
+                 "this may be a comment or a particle; put such a name in quotes, or a blank after a comment's '#'");
+}
+
+bool is_units_row(const Words& cells) {
+  const auto is_length = [](std::string_view cell) {
+    return read_unit(cell, Dimension::length).kind == Unit::physical;
+  };
+  return std::count_if(cells.begin(), cells.end(), is_length) >= 3;
 }
 
 bool names_columns(std::string_view line) {
   return line.find_first_of("mM") != npos && line.find_first_of("xX") != npos && separator_of_names(line);
 }
 
-Header read_header(TextFile& file, Warnings& warnings) { return HeaderReader(file, warnings).read(); }
+Header read_header(TextFile& file, const ParticleOptions& options, const Front& front) {
+  return HeaderReader(file, options, front).read();
+}
 
 }  // namespace potentia::detail::io::particles

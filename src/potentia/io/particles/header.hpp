@@ -9,26 +9,25 @@ namespace potentia::detail::io::particles {
 struct Header {
   char separator = list_separator;  ///< Of the rows.
   std::vector<Column> columns;      ///< Empty if the table does not name them.
-  Places places{0, 1, 2, 3, 4, 5, 6};
+  /// Labels that do not give the mass and the position. With the option `columns`, their units still count.
+  std::vector<Column> unknown_names;
   std::int64_t names_line = 0;
   bool has_units_line = false;
   bool is_from_amuse = false, is_from_mcluster = false;
-  /// A comment or title that speaks of units, in a table that does not label its columns with them.
-  std::int64_t remark_on_units = 0;
+  std::int64_t remark_on_units = 0;  ///< The line of a comment or title that speaks of units.
 
   /// Whether a row has a cell for each column. Either may end with empty cells.
   bool fits(const Words& cells) const;
-  /// Whether a comment could also be a particle whose first cell is a name such as "#3".
-  bool may_be_a_row(std::string_view comment) const;
+  /// Refuses a comment that could also be a particle whose first cell is a name such as "#3".
+  void refuse_commented_name(const TextFile& file, std::string_view comment, std::int64_t line) const;
 };
 
-inline constexpr const char* commented_row =
-    "this line starts with '#', so it is no particle; put such a name in quotes";
-
 /// Leaves the first line of numbers as the current one.
-Header read_header(TextFile& file, Warnings& warnings);
+Header read_header(TextFile& file, const ParticleOptions& options, const Front& front);
 
 /// Whether the line names a mass and a position, with any separator.
 bool names_columns(std::string_view line);
+/// Such a row may have numbers too, as in "1e10 Msun".
+bool is_units_row(const Words& cells);
 
 }  // namespace potentia::detail::io::particles

@@ -1,20 +1,48 @@
-// A particle table with what else its file tells, for a front that has to choose G.
+// All that a particle table says. src/setup converts its units, and chooses G.
 #pragma once
 
-#include <potentia/io/text.hpp>
+#include <potentia/io/particles/columns.hpp>
 
 namespace potentia::detail::io::particles {
 
 struct TableFile {
   std::string path;
-  ParticleTable table;
-  /// McLuster writes the same labels over N-body units, so they prove nothing.
-  bool has_mcluster_header = false;
-  /// The line of a comment or title that speaks of units, or 0.
-  std::int64_t remark_on_units = 0;
-  Warnings warnings;
+  ParticleTable table;  ///< With the numbers as the file has them, and no units yet.
+  std::array<std::string, quantities.size()> unit_labels{};
+  bool has_softening_column = false, is_from_amuse = false, is_from_mcluster = false;
+  std::int64_t remark_on_units = 0;  ///< The line of a comment or title that speaks of units.
+
+  /// Settles which column holds which quantity. `named` is empty without a header; a row has `width` values.
+  /// `where` starts a message, as "file:3: " does.
+  Places place_columns(const std::string& where, std::vector<Column> named, std::size_t width,
+                       const ParticleOptions& options, const Front& front);
+
+  /// value(quantity) gives a finite number. where() starts a message.
+  template <class Value, class Where>
+  void add_particle(const Places& places, const Value& value, const Where& where, const Front& front) {
+    if (table.masses.emplace_back(value(0)) < 0)
+      fail(where(), "the mass is negative; if the columns have another order, name them with ",
+           front.option("columns"));
+    table.positions.push_back({value(1), value(2), value(3)});
+    if (places[first_velocity] != npos) table.velocities.push_back({value(4), value(5), value(6)});
+    if (places[softening_place] == npos) return;
+    try {
+      if (table.softenings.emplace_back(value(softening_place)) < 0) fail(where(), "the softening is negative");
+    } catch (const Error& error) {
+      fail(error.what(), "; ", front.option("softening"), " takes the place of that column");
+    }
+  }
+
+  /// For columns that nothing names.
+  void refuse_index_as_mass(const Front& front) const;
 };
 
-TableFile read_table_file(const std::string& path, std::optional<ParticleFormat> format);
+TableFile read_table_file(const std::string& path, std::optional<ParticleFormat> format, const ParticleOptions& options,
+                          const Front& front);
+/// A matrix with a row for each particle, or a structured array whose fields are named as columns are.
+TableFile read_array_file(const std::string& path, std::string_view bytes, const ParticleOptions& options,
+                          const Front& front);
+TableFile read_text_table(TextFile& file, std::optional<ParticleFormat> format, const ParticleOptions& options,
+                          const Front& front);
 
 }  // namespace potentia::detail::io::particles

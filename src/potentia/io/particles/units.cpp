@@ -148,36 +148,4 @@ Unit read_unit(std::string_view label, Dimension dimension, double sun) {
   return {Unit::physical, unit->value};
 }
 
-void convert_units(const std::string& path, ParticleTable& table, const ParticleUnits& units) {
-  const auto factor_to = [](const std::optional<double>& wanted, std::optional<double>& present) {
-    const double factor = wanted && present ? *present / *wanted : 1;
-    if (wanted) present = wanted;
-    return factor;
-  };
-  const auto convert = [&](double& value, double factor) {
-    value *= factor;
-    if (!std::isfinite(value)) fail(path, ": a value overflows a double when its unit is converted");
-  };
-  const double of_mass = factor_to(units.mass, table.units.mass);
-  for (double& mass : table.masses) convert(mass, of_mass);
-  const double of_length = factor_to(units.length, table.units.length);
-  for (double& softening : table.softenings) convert(softening, of_length);
-  for (const auto& [vectors, factor] : {std::pair(&table.positions, of_length),
-                                        std::pair(&table.velocities, factor_to(units.speed, table.units.speed))})
-    for (Vec3& vector : *vectors)
-      for (double& value : vector) convert(value, factor);
-}
-
-std::optional<double> G_of_labels(const ParticleTable& table) {
-  const auto& [mass, length, labelled_speed] = table.units;
-  const auto speed = !labelled_speed && table.velocities.empty() ? 1000 : labelled_speed;
-  if (!mass || !length || !speed) return {};
-  const auto is_near = [](double a, const std::optional<double>& b) { return b && std::abs(a / *b - 1) < 1e-12; };
-  for (const UnitSystem& system : unit_systems)
-    if (is_near(*mass, system.units.mass) && is_near(*length, system.units.length) &&
-        is_near(*speed, system.units.speed))
-      return system.G;
-  return G_in_si * *mass / (*length * *speed * *speed);
-}
-
 }  // namespace potentia::detail::io::particles

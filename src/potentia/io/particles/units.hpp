@@ -1,4 +1,4 @@
-// Units as tables label them, and the gravitational constant that goes with them.
+// Units as tables label them.
 #pragma once
 
 #include <potentia/io/text.hpp>
@@ -22,24 +22,5 @@ struct Unit {
 
 /// Reads labels such as "Msun", "1e10 Msun", "km/s", "km s-1", "kms" and "1000.0 * m * s**-1".
 Unit read_unit(std::string_view label, Dimension dimension, double sun = solar_mass);
-
-struct UnitSystem {
-  const char* name;
-  double G;
-  ParticleUnits units;
-};
-
-/// The second G is that of Long Wang's McLuster, and the third PeTar's.
-inline const std::array<UnitSystem, 4> unit_systems = {
-    {{"si", G_in_si, {1, 1, 1}},
-     {"msun-pc-kms", 0.00430091733, {solar_mass, parsec, 1000}},
-     {"msun-pc-myr", 0.00449830997959438, {solar_mass, parsec, parsec / (1e6 * year)}},
-     {"nbody", 1, {}}}};
-
-/// Gives the table those of the units that are present. Values without a label are taken to be in them already.
-void convert_units(const std::string& path, ParticleTable& table, const ParticleUnits& units);
-
-/// The G that goes with the table's labels, if they are enough to tell.
-std::optional<double> G_of_labels(const ParticleTable& table);
 
 }  // namespace potentia::detail::io::particles

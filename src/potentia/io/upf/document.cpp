@@ -5,14 +5,19 @@
 
 namespace potentia::detail::io::upf {
 
+namespace {
+constexpr const char* xml_root = "qe_pp:pseudo";
+}
+
 Document::Document(const std::string& path) : file_(path), text_(file_.text()) {
-  if (text_.find("<PP_") == npos && text_.find("<UPF") == npos)
+  if (text_.find("<PP_") == npos && text_.find("<UPF") == npos && text_.find("<pp_header") == npos)
     file_.fail("the UPF file has no PP_HEADER, so it is not UPF at all; psp8, GTH, PAW-XML and other formats must be ",
                "converted first");
   // The free text at the top need not be XML, and some version 1 files close a PP_PAW that they never opened.
   using Tags = std::pair<std::string_view, std::string_view>;
-  for (const auto& [opening, closing] : {Tags("<PP_INFO", "</PP_INFO>"), Tags("<PP_PAW>", "</PP_PAW>"),
-                                         Tags("<PP_GIPAW_RECONSTRUCTION_DATA>", "</PP_PAW>")}) {
+  for (const auto& [opening, closing] :
+       {Tags("<PP_INFO", "</PP_INFO>"), Tags("<pp_info", "</pp_info>"), Tags("<PP_PAW>", "</PP_PAW>"),
+        Tags("<PP_GIPAW_RECONSTRUCTION_DATA>", "</PP_PAW>")}) {
     const std::size_t begin = text_.find(opening);
     const std::size_t end = text_.rfind(closing);
     if (begin < end && end != npos) std::fill(&text_[begin], &text_[end + closing.size()], ' ');
@@ -35,9 +40,19 @@ const TextFile& Document::at(Node node) {
   return file_;
 }
 
+Document::Form Document::form() const {
+  return tree_.child("UPF") ? Form::version_2 : tree_.child(xml_root) ? Form::xml : Form::version_1;
+}
+
+Node Document::root() const {
+  return form() == Form::version_1 ? tree_.root() : tree_.child(form() == Form::xml ? xml_root : "UPF");
+}
+
+std::string Document::spelled(const std::string& name) const { return form() == Form::xml ? lower_case(name) : name; }
+
 Node Document::child(Node parent, const std::string& name) {
-  const Node node = parent.child(name.c_str());
-  if (!node) at(parent).fail("the UPF file has no ", name);
+  const Node node = find(parent, name);
+  if (!node) at(parent).fail("the UPF file has no ", spelled(name));
   return node;
 }
 
@@ -71,12 +86,12 @@ void Document::read_mesh(std::string_view size) {
 }
 
 void Document::read_local_parts(bool has_core, const std::function<double()>& read_valence) {
-  read_optional([&] { species.rab = on_mesh(root().child("PP_MESH").child("PP_RAB")); });
+  read_optional([&] { species.rab = on_mesh(find(find(root(), "PP_MESH"), "PP_RAB")); });
   const bool is_whole = read_optional([&] {
     species.valence = read_valence();
     if (has_core) species.core_density = on_mesh(child(root(), "PP_NLCC"));
-    if (!species.is_coulomb) species.local_potential = on_mesh(root().child("PP_LOCAL"));
-    species.atomic_density = on_mesh(root().child("PP_RHOATOM"));
+    if (!species.is_coulomb) species.local_potential = on_mesh(find(root(), "PP_LOCAL"));
+    species.atomic_density = on_mesh(find(root(), "PP_RHOATOM"));
   });
   if (!is_whole) {
     species.is_coulomb = false;

@@ -1,4 +1,4 @@
-// What both versions of UPF share: tags around text, which pugixml reads leniently enough, and the radial functions.
+// What all forms of UPF share: tags around text, which pugixml reads leniently enough, and the radial functions.
 #pragma once
 
 #include <potentia/io/text.hpp>
@@ -20,9 +20,15 @@ class Document {
  public:
   explicit Document(const std::string& path);
 
-  bool is_version_2() const { return !tree_.child("UPF").empty(); }
-  Node root() const { return is_version_2() ? tree_.child("UPF") : tree_.root(); }
-  Node child(Node parent, const std::string& name);
+  enum class Form { version_1, version_2, xml };
+  Form form() const;
+  Node root() const;
+  /// These three take a tag's name in capitals, as version 2 has it. The XML form has it in lower case.
+  std::string spelled(const std::string& name) const;
+  Node find(Node parent, const std::string& name) const { return parent.child(spelled(name).c_str()); }
+  Node child(Node parent, const std::string& name);  ///< Refuses a file without it.
+  /// Whether the text stands anywhere in the file.
+  bool mentions(std::string_view text) const { return file_.text().find(text) != npos; }
 
   /// These return the file, with the line of the word or tag as its current one.
   const TextFile& at(std::string_view word);
@@ -38,7 +44,7 @@ class Document {
   /// The total angular momentum that goes with l.
   double j_value(std::string_view word, int l);
 
-  /// Reads PP_R, and cuts it to the size that the header gives.
+  /// Reads PP_R, and cuts it to that size.
   void read_mesh(std::string_view size);
   /// Reads PP_RAB, and then all or none of PP_LOCAL, PP_NLCC and PP_RHOATOM. is_coulomb must be known.
   void read_local_parts(bool has_core, const std::function<double()>& read_valence);
@@ -62,6 +68,7 @@ void replace_inner_part(RadialCharge& charge, const std::vector<double>& mesh, d
                         const double* coefficients, std::size_t terms);
 
 void read_version_1(Document& document);
+/// Also reads the XML form.
 void read_version_2(Document& document);
 
 }  // namespace potentia::detail::io::upf

@@ -106,25 +106,29 @@ class Version1 {
       species_.projectors[i].j = file_.j_value(j_word(i), species_.projectors[i].l);
   }
 
-  /// For each pair: its indices, the integral of Q, and Q on the mesh. PAW has a Q for every L, of either parity.
+  /// For each pair: its indices, the integral of Q, and Q on the mesh. PAW has a Q for every L, of either parity, and
+  /// so has a file with the empty tag PP_QIJ_WITH_L.
   void read_charges(Node qij) {
     const std::size_t n = species_.projectors.size();
     const auto text = lines(qij, 1);
+    const bool has_each_l = species_.is_paw || file_.mentions("<PP_QIJ_WITH_L");
     std::vector<std::size_t> pair_of_charge;
     species_.q.resize(n * n);
-    for (std::size_t pair = 0, line = 1; pair < n * (n + 1) / 2; ++pair) {
+    std::size_t line = 1;
+    for (std::size_t pair = 0; pair < n * (n + 1) / 2; ++pair) {
       const std::size_t indices = line++;
       const double integral = take(qij, text, line, 1)[0];
       const auto [i, j] = set_symmetric(species_.q, text[indices], integral);
       const std::vector<int> ls = coupled_ls(species_.projectors[i], species_.projectors[j]);
       std::vector<double> values = take(qij, text, line, species_.mesh.size());
       for (const int l : ls) {
-        for (int step = 0; step < 2 && species_.is_paw && l > ls[0]; ++step)
+        for (int step = 0; step < 2 && has_each_l && l > ls[0]; ++step)
           values = take(qij, text, line, species_.mesh.size());
         species_.charges.push_back({i, j, l, values});
         pair_of_charge.push_back(pair);
       }
     }
+    if (line < text.size()) file_.at(text[line][0]).fail("PP_QIJ has more values than its pairs of projectors need");
     const bool is_whole = file_.read_optional([&] {
       if (const std::size_t terms = file_.integer(text[0][0], "nqf", 0, most_polynomial_terms))
         read_polynomials(qij, terms, pair_of_charge);

@@ -1,18 +1,15 @@
-#include <cli/boundaries.hpp>
+#include <setup/overlap.hpp>
 
-#include <cli/output.hpp>
-#include <cli/ranks.hpp>
 #include <potentia/neighbors/reduced_cell.hpp>
 
 #include <algorithm>
 #include <map>
 
-namespace potentia::cli {
+namespace potentia::setup {
 namespace {
 
 using namespace detail;
 using namespace detail::neighbors;
-using io::StructureFile;
 
 constexpr double bond_length = 2.6;  // in angstrom; no pair that is further apart counts as an overlap
 constexpr std::size_t crowd = 64;    // in one bin; the neighbour list has more to say about such a structure
@@ -63,32 +60,8 @@ std::optional<double> overlap_across(const Bins& bins) {
 
 }  // namespace
 
-void settle_boundaries(StructureFile& file, const EamArguments& arguments) {
-  Cell& cell = file.structure.cell;
-  if (arguments.pbc) {
-    cell.periodic = *arguments.pbc;
-    if (!spans_space(periodic_frame(cell)))
-      fail(arguments.structure, ": --pbc makes an axis periodic for which the file has no cell vector");
-    return;
-  }
-  const auto is_tiny = [](const Vec3& vector) { return norm(vector) < 1; };  // as with lengths in another unit
-  // A file that states no boundaries has three periodic axes, or no cell at all.
-  if (file.states_boundaries || ranks::rank() > 0 || std::all_of(cell.vectors.begin(), cell.vectors.end(), is_tiny))
-    return;
-  std::vector<int> axes;
-  double shortest = bond_length;
-  std::string flags = "1,1,1";
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto distance = overlap_across(atoms_near_face(file.structure, axis));
-    if (!distance) continue;
-    axes.push_back(static_cast<int>(axis) + 1);
-    shortest = std::min(shortest, *distance);
-    flags[2 * axis] = '0';
-  }
-  if (!axes.empty())
-    warn(concatenate(arguments.structure, ": atoms overlap across the periodic boundary of ",
-                     axes.size() > 1 ? "the axes " : "axis ", joined(axes), ", at ", shortest,
-                     " angstrom. The file does not state its boundaries; if those are open, add --pbc ", flags));
+std::optional<double> overlap_across_face(const Structure& structure, std::size_t axis) {
+  return overlap_across(atoms_near_face(structure, axis));
 }
 
-}  // namespace potentia::cli
+}  // namespace potentia::setup

@@ -78,7 +78,7 @@ def lowest_bands(k: Any, projectors: potentia.Projectors, potential: Any, d: Any
 
 
 fields, augmentation = potentia.AtomicFields(*crystal, miller=miller), potentia.Augmentation(*crystal, miller=miller)
-operators = [potentia.Projectors(*crystal, cutoff=WAVE_CUTOFF, k=k, quadrature="qe") for k in K_POINTS]
+operators = [potentia.Projectors(*crystal, cutoff=WAVE_CUTOFF, k=k) for k in K_POINTS]
 local, core, density = fields.local_potential(), fields.core_density(), fields.atomic_density()
 for step in range(1, 50):
     screening = coulomb * density + exchange_correlation(density + core)[1]

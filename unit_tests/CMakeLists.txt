@@ -43,7 +43,8 @@ target_include_directories(potentia_test_support PUBLIC .)
 target_link_libraries(potentia_test_support PUBLIC Potentia::io potentia_support GTest::gtest
                       PRIVATE nlohmann_json::nlohmann_json)
 potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/numbers_test.cpp io/particles_test.cpp
-                   io/potentials_test.cpp io/structure_test.cpp io/trajectories_test.cpp io/upf_test.cpp)
+                   io/potentials_test.cpp io/structure_test.cpp io/trajectories_test.cpp io/upf_test.cpp
+                   setup/structure_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
@@ -125,7 +126,7 @@ if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
              test_drivers test_figures test_gravity_options test_gravity_units test_interrupts test_limits test_manual
-             test_outputs test_structures)
+             test_outputs test_structures test_whole_structures)
   if(POTENTIA_USE_MPI)
     list(APPEND groups test_launchers test_ranks)
   endif()

@@ -132,10 +132,10 @@ TYPED_TEST(Charges, ByDefaultTheOverlapHasTheirIntegrals) {
   Projectors<TypeParam> as_qe(exec, ProjectorTables<TypeParam>(exec, kinds, 0), solid, {}, miller);
   EXPECT_GT(largest(download(integrals)), 0.1);
   EXPECT_TRUE(within(download(as_qe.q_matrices(exec)), download(integrals), 1e-13));
-  // These species have no q of their own.
+  // The q of these species has nothing to do with their charges.
   Projectors<TypeParam> as_sirius(exec, ProjectorTables<TypeParam>(exec, kinds, 0, Quadrature::sirius), solid, {},
                                   miller);
-  EXPECT_EQ(largest(download(as_sirius.q_matrices(exec))), 0);
+  EXPECT_FALSE(within(download(as_sirius.q_matrices(exec)), download(integrals), 0.01));
 }
 
 TYPED_TEST(Charges, SpinChannelsGetTheBareDButTheMagnetisationDoesNot) {

@@ -135,7 +135,7 @@ TYPED_TEST(CInterface, ANormalisedProjectorIsAnEigenvectorOfItsOperator) {
 TYPED_TEST(CInterface, EamOnItsOwnListAndOnAHostCodes) {
   // F = -rho, a density of 4 - r, and r phi = 0: an atom has the energy -(4 - r) for each neighbour.
   const ScratchFile file("\n\n\n1 Cu\n5 2 5 1 4\n29 63.5\n0 -2 -4 -6 -8\n4 3 2 1 0\n0 0 0 0 0\n");
-  const char *path = file.path().c_str(), *elements[2] = {nullptr, "Cu"};
+  const char *path = file.path().c_str(), *elements[2] = {nullptr, "CU"};  // in any letter case
   potentia_eam* eam = nullptr;
   EXPECT_TRUE(is_refused(potentia_eam_read(&eam, 0, nullptr, 0, 2, elements, 0, 0), "no potential file"));
   EXPECT_TRUE(is_refused(potentia_eam_read(&eam, 1, &path, 5, 2, elements, 0, 0), "the style is 5"));

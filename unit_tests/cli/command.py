@@ -50,7 +50,7 @@ def read_frames(path):
     lines, frames = path.read_text().splitlines(), []
     while lines:
         count = int(lines[0])
-        frame = dict(pair.split("=") for pair in shlex.split(lines[1]))
+        frame = dict(pair.split("=", 1) for pair in shlex.split(lines[1]))
         rows, parts = [line.split() for line in lines[2 : 2 + count]], frame["Properties"].split(":")
         for name, kind, width in zip(parts[::3], parts[1::3], map(int, parts[2::3]), strict=True):
             convert = {"R": float, "I": int}.get(kind, str)
@@ -105,6 +105,7 @@ class CommandTest(unittest.TestCase):
         if warning is not None:
             lines = [line for line in done.stderr.splitlines() if line.startswith("potentia:")]
             self.assertEqual([warning in line for line in lines], [True] if warning else [], done.stderr)
+            self.assertEqual(["potentia: warning: " + text for text in json.loads(done.stdout)["warnings"]], lines)
         return json.loads(done.stdout)
 
     def assert_refused(self, arguments, message, status=1, **options):

@@ -187,6 +187,37 @@ class Projectors(CommandTest):
         self.assert_close(sum(x * x for x in read_npy(out / "beta.npy")[1]), 1, 1e-7)
         self.assertEqual(read_npy(out / "d_matrix.npy"), ((1, 1), [1.5]))
 
+    def test_the_default_is_simpsons_rule_over_the_longest_projectors_points(self):
+        # SIRIUS ends the first projector at its own index. Quantum ESPRESSO integrates r^2 up to r = 2.
+        mesh = " ".join(str(0.25 * k) for k in range(9))
+        betas = "".join(
+            f'<PP_BETA.{i} angular_momentum="0" cutoff_radius_index="{points}">{mesh}</PP_BETA.{i}>'
+            for i, points in ((1, 5), (2, 9))
+        )
+        upf = self.write(
+            "si.upf",
+            f'<UPF><PP_HEADER element="Si" mesh_size="9" number_of_proj="2"/><PP_MESH><PP_R>{mesh}</PP_R>'
+            f"<PP_RAB>{'0.25 ' * 9}</PP_RAB></PP_MESH><PP_NONLOCAL>{betas}<PP_DIJ>1 0 0 1</PP_DIJ></PP_NONLOCAL></UPF>",
+        )
+        crystal = self.write("si.xyz", '1\nLattice="4 0 0 0 4 0 0 0 4" units=bohr\nSI 0 0 0\n')
+
+        def first_projector(*options):
+            self.result(
+                "projectors",
+                crystal,
+                f"--pseudo=si={upf}",
+                "--cutoff=0.1",
+                "--output",
+                self.folder,
+                *options,
+                warning="",
+            )
+            return read_npy(self.folder / "beta.npy")[1][0]
+
+        self.assert_close(first_projector(), math.sqrt(4 * math.pi / 64) * 8 / 3, 1e-12)
+        self.assertEqual(first_projector("--quadrature=qe"), first_projector())
+        self.assertLess(first_projector("--quadrature=sirius"), first_projector() / 4)
+
     @needs_reference
     def test_reference_cases(self):
         def by_miller_index(folder):
@@ -206,6 +237,7 @@ class Projectors(CommandTest):
                     folder / case["structure"],
                     *pseudos,
                     f"--k={k}",
+                    "--quadrature=sirius",
                     "--cutoff",
                     case["gk_cutoff"],
                     "--output",

@@ -149,13 +149,15 @@ class DataFiles(DriverTest):
                 for key in ("step", "time", "pe", "ke"):
                     self.assert_close(found[key], expected[key], 1e-11)
 
-    def test_what_the_format_cannot_hold_is_warned_of(self):
+    def test_what_only_comments_hold_is_warned_of(self):
         options = ["--final", self.state, "--final-format=lammps-data"]
         self.result("relax", self.rattled, *self.alloy, *options, warning="which atoms are fixed")
         isotopes = self.write(
             "isotopes.xyz", "2\nProperties=species:S:1:pos:R:3:masses:R:1\nCu 0 0 0 63\nCu 2 0 0 65\n"
         )
         self.result("relax", isotopes, *self.potential, *options, warning="one mass for each type")
+        self.result(*self.md, self.state, "--steps=0", "--final", self.state, warning="")
+        self.assertEqual(read_frames(self.state)[0]["masses"], [63, 65])
 
 
 class Interrupts(DriverTest):

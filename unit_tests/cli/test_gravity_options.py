@@ -1,6 +1,7 @@
 """The methods, kernels and files of the gravity command."""
 
 import array
+import gzip
 import math
 import random
 
@@ -28,6 +29,26 @@ class Options(CommandTest):
         self.assert_close(values, [-0.75, 0, 3 / 16, 0, 3 / 64, 0, 0, -0.5, 0, -2 / 16, 0, -2 / 64, 0, 0], 1e-15)
         self.result("gravity", self.save([row[:4] for row in PAIR]), "--output", output, warning="")
         self.assertEqual(read_npy(output), ((2, 4), values[:4] + values[7:11]))
+
+    def test_the_report_shows_the_columns_that_were_used(self):
+        table = self.write("stars", "7 0 0 0 2\n9 0 4 0 3\n")
+        self.assert_refused(["gravity", table], "--columns id,m")
+        found = self.result("gravity", table, "--columns=id,x,y,z,m", warning="")
+        self.assertEqual((found["potential_energy"], found["columns"]), (-1.5, ["id", "x", "y", "z", "m"]))
+        self.assertRegex(self.call("gravity", self.save(PAIR)).stdout, r"\ncolumns +m,x,y,z,vx,vy,vz\n")
+
+    def test_a_merger_of_equal_clusters_needs_all_rows(self):
+        table = self.write("merger", "# first\n1 0 0 0\n1 1 0 0\n# second\n1 4 0 0\n1 5 0 0\n")
+        self.assert_refused(["gravity", table], "--all-rows")
+        found = self.result("gravity", table, "--all-rows", warning="")
+        self.assert_close(found["potential_energy"], -(2 + 1 / 3 + 2 / 4 + 1 / 5), 1e-15)
+
+    def test_gzip_is_read_if_it_is_whole(self):
+        for content in (npy_bytes(PAIR), b"2 0 0 0\n3 0 4 0\n"):
+            (self.folder / "stars").write_bytes(gzip.compress(content))
+            self.assertEqual(self.result("gravity", self.folder / "stars", warning="")["potential_energy"], -1.5)
+        (self.folder / "stars").write_bytes(gzip.compress(content)[:-9])
+        self.assert_refused(["gravity", self.folder / "stars"], "gzip data are cut short")
 
     def test_npy_from_a_pipe(self):
         piped = {"input": npy_bytes(PAIR).decode("latin-1"), "encoding": "latin-1"}

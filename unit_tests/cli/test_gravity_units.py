@@ -41,16 +41,30 @@ class Units(CommandTest):
             self.assertEqual((found["potential_energy"], found["kinetic_energy"]), (-G / 2, 9))
         self.assertEqual(self.result("gravity", table, "--units=msun-pc-kms", "--G=4")["potential_energy"], -2)
 
-    def test_labels_that_play_no_part_in_g_are_warned_of(self):
-        mcluster = "#Mass_[Msun] x_[pc] y_[pc] z_[pc] vx_[km/s] vy_[km/s] vz_[km/s]"
-        for header, options, warning in [
-            (mcluster, [], "McLuster's header"),
-            (mcluster, ["--units=nbody"], ""),
-            (mcluster, ["--G=1"], ""),
-            ("m[Msun] x y z vx vy vz", [], "only some columns"),
-            ("# in Msun, pc and km/s", [], "speaks of units"),
-            (self.labelled("Msun", "pc", "km/s"), ["--G=1"], "G is 0.00430092"),
-            (self.labelled("Msun", "pc", "km/s"), ["--units=nbody"], "physical units"),
+    def test_labels_that_leave_g_in_doubt_are_refused_until_an_option_settles_it(self):
+        for header, cause, option in [
+            ("m[Msun] x y z vx vy vz", "only some columns", "--units=nbody"),
+            ("m[kg] x[m] y[m] z[m] vx vy vz", "only some columns", "--G=1"),
+            ("# in Msun, pc and km/s", "speaks of units", "--G=1"),
+            (self.labelled("1e10 Msun/h", "kpc/h", "km/s"), "cannot be converted", "--G=1"),
         ]:
-            found = self.result("gravity", self.binary(header, 1, 2, 3), *options, warning=warning)
+            table = self.binary(header, 1, 2, 3)
+            self.assert_refused(["gravity", table], cause)
+            found = self.result("gravity", table, option, warning="")
             self.assertEqual((found["potential_energy"], found["kinetic_energy"]), (-0.5, 9))
+        self.assert_refused(["gravity", table, "--units=msun-kpc-kms"], "give --G")
+        partly = self.result("gravity", self.binary("m x[pc] y z vx vy vz", 1, 2000, 3), "--units=msun-kpc-kms")
+        self.assert_close(partly["potential_energy"], -G_KMS / 2000, 1e-14)
+
+    def test_an_option_that_contradicts_the_labels_is_obeyed_with_a_warning(self):
+        table = self.binary(self.labelled("Msun", "pc", "km/s"), 1, 2, 3)
+        for option in ("--G=1", "--units=nbody"):
+            self.assertEqual(self.result("gravity", table, option, warning="G is 0.00430092")["potential_energy"], -0.5)
+
+    def test_mclusters_masses_tell_its_units(self):
+        header = "#Mass_[Msun] x_[pc] y_[pc] z_[pc] vx_[km/s] vy_[km/s] vz_[km/s]"
+        for mass, G in ((0.5, 1), (0.8, G_KMS)):
+            self.assertEqual(self.result("gravity", self.binary(header, mass, 2, 3), warning="")["G"], G)
+        some_rows = self.binary(header, 0.001, 2, 3)
+        self.assert_refused(["gravity", some_rows], "settle it with --units nbody or msun-pc-kms")
+        self.assertEqual(self.result("gravity", some_rows, "--units=nbody", warning="")["G"], 1)

@@ -8,6 +8,7 @@ import test_commands as alone
 import test_drivers
 import test_outputs
 import test_structures
+import test_whole_structures
 from command import MetalTest, flat, on, wait_until
 from test_interrupts import InterruptTest
 
@@ -35,6 +36,10 @@ class MetalOnFourRanks(alone.Metal):
 
 
 class ConstraintsOnThreeRanks(test_structures.Constraints):
+    launcher = on(3)
+
+
+class WholeStructuresOnThreeRanks(test_whole_structures.WholeStructures):
     launcher = on(3)
 
 

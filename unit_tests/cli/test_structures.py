@@ -31,11 +31,23 @@ class Types(MetalTest):
     def test_numbers_that_fit_only_as_atomic_numbers_still_work(self):
         expected = self.energy(["Ni", "Cu", "Cu"])
         for options in ([], ["--types=Cu,Ni"]):
-            self.assertEqual(self.energy([28, 29, 29], *options, warning="atomic numbers of Ni, Cu"), expected)
+            self.assertEqual(self.energy([28, 29, 29], *options, warning=""), expected)
         self.assert_refused(["eam", self.write("gold", xyz("", "79 0 0 0")), *self.potential], "has no name")
 
-    def test_renaming_by_order_is_said(self):
-        self.energy(["Cu", "X", "X"], "--types=Cu,Ni", warning="turns X into Ni, by the order")
+    def test_renaming_by_order_is_said_or_if_in_doubt_refused(self):
+        expected = self.energy(["Cu", "Ni", "Ni"])
+        self.assertEqual(
+            self.energy(["Cu", "X", "X"], "--types=Cu,Ni", warning="turns X into Ni, by the order"), expected
+        )
+        self.assertEqual(self.energy(["Cu", "X", "X"], "--types=X=Ni", warning=""), expected)
+        self.assert_refused(["eam", self.folder / "a.xyz", *self.alloy, "--types=Ni,Cu"], "give pairs")
+
+    def test_elements_match_in_any_letter_case(self):
+        expected = self.energy(["Ni", "Cu", "Cu"])
+        self.assertEqual(self.energy(["NI", "cu", "CU"], warning=""), expected)
+        self.assertEqual(self.energy([2, 1, 1], "--types=cu,NI", warning=""), expected)
+        self.write("alloy", self.alloy[1].read_text().replace("Cu Ni", "CU NI"))
+        self.assertEqual(self.energy(["Ni", "CU", "Cu"], warning=""), expected)
 
 
 class Boundaries(MetalTest):
@@ -44,10 +56,29 @@ class Boundaries(MetalTest):
         self.result("eam", self.write("bulk", data(layers)), *self.potential, warning="")
         apart = self.result("eam", self.write("apart", data(layers, height=20)), *self.potential, warning="")
         tight = self.write("tight", data(layers, height=1.81))
-        self.result("eam", tight, *self.potential, warning="--pbc 1,1,0")
+        self.assert_refused(["eam", tight, *self.potential], "--pbc 1,1,0")
+        self.result("eam", tight, *self.potential, "--pbc=1,1,1", warning="")
         for flags in ("1,1,0", "T,T,F", "p,p,s"):
             found = self.result("eam", tight, *self.potential, "--pbc", flags, warning="")
             self.assert_close(found["energy"], apart["energy"], 1e-13)
+
+    def test_a_file_without_its_cell_is_given_one(self):
+        bare = self.write(
+            "bare.xyz", self.crystal.read_text().replace('Lattice="3.6 0 0 0 3.6 0 0 0 3.6"', " Atoms. Timestep: 0")
+        )
+        self.assert_refused(
+            ["eam", bare, *self.potential], "--pbc 0,0,0 for a free cluster, or the cell with --lattice"
+        )
+        expected = self.result("eam", self.crystal, *self.potential)["energy"]
+        for lattice in ("3.6,3.6,3.6", "3.6,0,0,3.6,3.6,0,0,0,3.6"):
+            self.assert_close(
+                self.result("eam", bare, *self.potential, "--lattice", lattice, warning="")["energy"], expected, 1e-13
+            )
+        in_nm = self.write("nm.xyz", "2\nlengths in nm\nCu 0 0 0\nCu 0.2 0 0\n")
+        self.assert_refused(["eam", in_nm, *self.potential], "--length-unit")
+        self.assert_close(
+            self.result("eam", in_nm, *self.potential, "--length-unit=nm", warning="")["energy"], 0.5, 1e-8
+        )
 
     def test_bad_flags(self):
         self.assert_refused(["eam", self.dimer, *self.potential, "--pbc=1,0,0"], "no cell vector")
@@ -63,6 +94,9 @@ class Motion(MetalTest):
     def start_of(self, text, *options, **checks):
         return self.result(*self.md, self.write("start", text), "--steps=0", *options, **checks)["thermo"][0]
 
+    def assert_doubt(self, text, option, *options):
+        self.assert_refused([*self.md, self.write("start", text), "--steps=0", *options], option)
+
     def assert_ke(self, row, mass, speed):
         self.assert_close(row["ke"], EV_PER_MASS_SPEED2 * mass * speed**2 / 2, 1e-12)
 
@@ -71,15 +105,17 @@ class Motion(MetalTest):
         self.assert_ke(self.start_of(heavy, warning=""), 65, 2 / 65 * ASE_SPEED)
         self.assert_ke(self.start_of(standard, warning=""), 63.546, 2 / 63.546 * ASE_SPEED)
         self.assert_ke(self.start_of(heavy, "--mass", "Cu=10", warning=""), 10, 2 / 65 * ASE_SPEED)
-        self.start_of(standard.replace("Cu", "H"), "--types=Cu", warning="go with ASE's 1.008")
+        misnamed = standard.replace("Cu", "H")
+        self.assert_doubt(misnamed, "--mass Cu=63.546", "--types=Cu")
+        self.assert_ke(self.start_of(misnamed, "--types=Cu", "--mass=Cu=60", warning=""), 60, 2 / 1.008 * ASE_SPEED)
 
     def test_a_data_files_masses_are_compared_with_the_potentials(self):
         def with_mass(mass):
             return data(["1 1 0 0 0"], mass=mass, rest="Velocities\n\n1 3 0 0\n")
 
         self.assert_ke(self.start_of(with_mass(63.546), warning=""), 63.5, 3)
-        self.assert_ke(self.start_of(with_mass(65), warning="the mass 63.5, but"), 63.5, 3)
-        for option in ("Cu=65", "1=65"):
+        self.assert_doubt(with_mass(65), "--mass Cu=65")
+        for option in ("Cu=65", "cu=65", "1=65"):
             self.assert_ke(self.start_of(with_mass(65), "--mass", option, warning=""), 65, 3)
         self.result("eam", self.folder / "start", *self.potential, warning="")
 
@@ -88,12 +124,13 @@ class Motion(MetalTest):
         self.result(*self.md, self.dimer, "--steps=0", warning="its standard mass is 63.546")
 
     def test_bad_masses(self):
-        for option, status in (("Cu=0", 2), ("Cu", 2), ("Cu=nan", 2), ("Cu=1,Cu=2", 2), ("cu=63", 1)):
+        for option, status in (("Cu=0", 2), ("Cu", 2), ("Cu=nan", 2), ("Cu=1,Cu=2", 2), ("Au=63", 1)):
             self.assert_refused([*self.md, self.dimer, "--steps=0", "--mass", option], "--mass", status)
 
     def test_the_unit_of_velocities(self):
         foreign = xyz(":vel:R:3", "Cu 0 0 0 0.003 0 0")
-        self.assert_ke(self.start_of(foreign, warning="--velocity-unit"), 63.5, 0.003)
+        self.assert_doubt(foreign, "--velocity-unit")
+        self.result("eam", self.folder / "start", *self.potential, warning="")
         self.assert_ke(self.start_of(foreign, "--velocity-unit=A/ps", warning=""), 63.5, 0.003)
         self.assert_ke(self.start_of(foreign, "--velocity-unit=A/fs", warning=""), 63.5, 3)
         self.start_of(foreign, "--temperature=10", warning="")
@@ -151,8 +188,6 @@ class Constraints(MetalTest):
             for mass, velocity, momentum in zip(end["masses"], end["velo"], end["momenta"], strict=True):
                 self.assert_close(momentum, [mass * v / ASE_SPEED for v in velocity], 1e-14)
 
-    def test_what_cannot_be_kept_is_warned_of(self):
+    def test_a_fixed_atoms_velocity_is_dropped_with_a_warning(self):
         moving = self.write("moving", xyz(":move_mask:L:1:momenta:R:3", "Cu 0 0 0 F 1 0 0"))
         self.assertEqual(self.result(*self.md, moving, "--steps=0", warning="set to zero")["thermo"][0]["ke"], 0)
-        tagged = self.write("tagged", xyz(":tags:I:1", "Cu 0 0 0 1"))
-        self.result(*self.md, tagged, "--steps=0", "--final", self.folder / "state", warning="output: tags")

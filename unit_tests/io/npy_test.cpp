@@ -26,6 +26,13 @@ TEST(NpyFiles, TakeEitherOrderAndTheHeadersOfOtherWriters) {
   EXPECT_EQ(flat(by_columns.positions), (Values{3, 5, 7, 4, 6, 255}));
 }
 
+TEST(NpyFiles, OtherWidthsNeedTheirColumnsNamed) {
+  const ScratchFile wide(npy_bytes(replaced(npy_matrix, "(2, 4)", "(1, 8)"), npy_values));
+  EXPECT_TRUE(refuses([&] { read_particles(wide.path()); }, "the rows have 8 values, and nothing names them"));
+  const ParticleTable table = read_particles(wide.path(), {}, {}, {"id,eps,m,x,y,z,..."});
+  EXPECT_EQ((Values{table.softenings.at(0), table.masses.at(0), table.positions.at(0)[2]}), (Values{2, 3, 6}));
+}
+
 TEST(NpyFiles, TakeRecordsWithMixedByteOrders) {
   const ParticleTable table = read_npy_bytes(
       npy_bytes("{'descr': [('pos', '|i1', (3,)), ('', '|V1'), ('m', '>f4'), ('eps', '<f4')], 'fortran_order': False, "

@@ -48,16 +48,20 @@ TEST(ParticleFiles, TakeCommasFortranNumbersCommentsAndNamedColumns) {
 }
 
 /// Expects the one warning that says `part`, or none.
-ParticleTable parse_table(const std::string& text, const std::string& part = "") {
+ParticleTable parse_table(const std::string& text, const std::string& part = "", const ParticleOptions& options = {}) {
   WarningLog log;
-  ParticleTable table = read_particles(ScratchFile(text).path(), {}, log.handler());
+  ParticleTable table = read_particles(ScratchFile(text).path(), {}, log.handler(), options);
   EXPECT_TRUE(log.has_only(part)) << text;
   return table;
 }
 
-void expect_values(const std::string& text, const std::string& warning = "") {
+void expect_refusal(const std::string& text, const std::string& part, const ParticleOptions& options = {}) {
+  EXPECT_TRUE(refuses([&] { parse_table(text, "", options); }, part)) << text;
+}
+
+void expect_values(const std::string& text, const std::string& warning = "", const ParticleOptions& options = {}) {
   SCOPED_TRACE(text);
-  const ParticleTable table = parse_table(text, warning);
+  const ParticleTable table = parse_table(text, warning, options);
   EXPECT_EQ(table.masses, (Values{0.5, 2}));
   EXPECT_EQ(flat(table.positions), (Values{1, 2, 3, -1, -2, -3}));
   EXPECT_EQ(flat(table.velocities), (Values{4, 5, 6, 0.001, 0, 0}));
@@ -87,43 +91,87 @@ TEST(ParticleFiles, AHeaderIsNeverAParticleOrAComment) {
   const std::string numbered = "1 0.5 1 2 3 4 5 6\n2 2 -1 -2 -3 0.001 0 0\n";
   expect_values("# id mass_msun x_pc y_pc z_pc vx_kms vy_kms vz_kms\n" + numbered);
   expect_values("% 1:id 2:M 3:pos_x 4:pos_y 5:pos_z 6:vel_x 7:vel_y 8:vel_z\n" + numbered);
-  expect_values(",0,1,2,3,4,5,6\n" + replaced(numbered, " ", ","), "the numbers of the columns");
+  expect_values(",0,1,2,3,4,5,6\n" + replaced(numbered, " ", ","));
+  expect_values("0,1,2,3,4,5,6\n" + replaced(rows, " ", ","));
   expect_values("#Mass_[Msun] x_[pc] y_[pc] z_[pc] vx_[km/s] vy_[km/s] vz_[km/s] Mass(t=0)_[Msun] Z\n" +
                 replaced(rows, "\n", " 9 0.02\n"));
   expect_values("m x y z vx vy vz Z\n" + replaced(rows, "\n", " 0.02\n"));
 }
 
-TEST(ParticleFiles, ASofteningColumnIsUsedOrWarnedOf) {
-  const auto softenings = [](const std::string& labels, const std::string& last, const std::string& warning = "") {
-    return parse_table(labels + "\n1,0,0,0,0.5,7\n1,1,0,0," + last + ",7\n", warning).softenings;
+TEST(ParticleFiles, ASofteningColumnIsUsedOrRefused) {
+  const auto softenings = [](const std::string& labels, const std::string& last) {
+    return parse_table(labels + "\n1,0,0,0,0.5,7\n1,1,0,0," + last + ",7\n").softenings;
   };
   for (const std::string name : {"eps", "Softening", "softening_length", "epsilon []"})
     EXPECT_EQ(softenings("m,x,y,z," + name + ",age", "2D0"), (Values{0.5, 2}));
   for (const std::string name : {"eps [km]", "soft_km"})
     EXPECT_EQ(softenings("m,x_m,y_m,z_m," + name + ",age", "2"), (Values{500, 2000}));
   EXPECT_EQ(softenings("m,x,y,z,eps,age\nkg,m,m,m,km,yr", "2"), (Values{500, 2000}));
-  EXPECT_EQ(softenings("m,x,y,z,eps [pc],age", "2", "'pc', cannot be converted"), (Values{0.5, 2}));
-  EXPECT_EQ(softenings("m,x,y,z,eps,soft", "2", "'soft' is not used, since 'eps' comes first"), (Values{0.5, 2}));
-  for (const char* value : {"-1", "", "nan", "none"})
-    EXPECT_EQ(softenings("m,x,y,z,eps,age", value, ":3: 'eps' is not a length here"), Values{});
-  for (const std::string name : {"h", "hsml", "eps2"})
-    EXPECT_EQ(softenings("m,x,y,z," + name + ",age", "2", "'" + name + "' is not used; to soften"), Values{});
   EXPECT_EQ(softenings("m,x,y,z,H,pot_soft", "2"), Values{});
+  const auto expect_doubt = [](const std::string& names, const std::string& last, const std::string& cause) {
+    const std::string text = "m,x,y,z," + names + "\n1,0,0,0,0.5,7\n1,1,0,0," + last + ",7\n";
+    expect_refusal(text, cause);
+    EXPECT_EQ(parse_table(text, "", {"", false, 3}).softenings, (Values{3, 3}));
+  };
+  expect_doubt("eps [pc],age", "2", "'pc', cannot be converted");
+  expect_doubt("eps,soft", "2", "two columns are named softening");
+  for (const char* value : {"-1", "", "nan", "none", "#N/A"})
+    expect_doubt("eps,age", value, "the option softening takes the place");
+  for (const std::string name : {"h", "hsml", "eps2"})
+    expect_doubt(name + ",age", "2", "'" + name + "' may or may not be");
+  EXPECT_EQ(parse_table("m x y z h\n1 0 0 0 2\n", "", {"m,x,y,z,eps"}).softenings, Values{2});
 }
 
-TEST(ParticleFiles, WhatHadToBeAssumedIsWarnedOf) {
-  expect_values(replaced(rows, "\n", " 7\n"), "no header names the 8 columns");
-  expect_values("# Mstar x y z vx vy vz\n" + rows, "may name the columns");
-  expect_values("# a b c d e f g\n" + rows, "may name the columns");
-  expect_values("A binary\n" + rows, "taken as a title");
-  expect_values("m[stone] x y z vx vy vz\n" + rows, "'stone', is not known");
+TEST(ParticleFiles, ColumnsInDoubtAreRefusedUntilTheyAreNamed) {
+  const std::string usual = "m,x,y,z,vx,vy,vz";
+  const std::pair<std::string, std::string> tables[] = {
+      {replaced(rows, "\n", " 7\n"), usual + ",age"},
+      {replaced(rows, "\n", " 7 8 9\n"), usual + ",..."},
+      {"1 0.5 1 2 3 4 5 6\n2 2 -1 -2 -3 0.001 0 0\n", "id," + usual},
+      {"# Mstar x y z vx vy vz\n" + rows, usual},
+      {"# a b c d e f g\n" + rows, usual},
+      {"c1 c2 c3 c4 c5 c6 c7\n" + rows, usual},
+      {"-1 2 3 4 5 6 0.5\n", ""},
+      {"# x y z\n# vx vy vz\n# mass\n1 2 3 4 5 6 0.5\n-1 -2 -3 0.001 0 0 2\n", "x y z vx vy vz m"},
+      {"0 1 2 3.5\n1 2 3 4\n", ""},
+      {"1 0 0 0\n2 1 0 0\n3 2 0 0\n4 3 0 0\n5 4 0 0\n", ""}};
+  for (const auto& [text, columns] : tables) {
+    expect_refusal(text, "the option columns");
+    if (!columns.empty()) expect_values(text, "", {columns});
+  }
+  expect_refusal(rows, "the rows have 7 values, but the option columns names 4; end it with ...", {"m,x,y,z"});
+  expect_refusal(rows, "must name m, x, y and z", {"w,x,y,z,..."});
+  EXPECT_EQ(parse_table(rows, "", {"x,y,z,-,-,-,m"}).masses, (Values{6, 0}));
+  EXPECT_EQ(parse_table(rows).columns, (std::vector<std::string>{"m", "x", "y", "z", "vx", "vy", "vz"}));
+  // The header's units hold under the new names.
+  const ParticleUnits units = parse_table("w[g] a[cm] b[cm] c[cm]\n1 2 3 4\n", "", {"m,x,y,z"}).units;
+  EXPECT_TRUE(units.mass == 1e-3 && units.length == 1e-2);
+}
+
+TEST(ParticleFiles, OrdinaryFormsNeedNoOption) {
+  const std::string names = "m x y z vx vy vz\n";
+  for (const std::string& start :
+       {std::string("2\n"), std::string("2 0.0\n"), std::string("2\n0.25\n"), "2\n" + names, "#" + names + "2\n",
+        std::string("A binary\n"), std::string("# Two stars from the run of May\n")})
+    expect_values(start + rows);
+  expect_refusal("3\n" + rows, "has 2 particles, but its first line says 3");
+  for (const char* separator : {";", "\t", "|"})
+    expect_values(replaced(replaced(names + rows, " ", separator), ".", ","));
+  expect_values(replaced(replaced(rows, " ", ";"), ".", ","));
+  expect_values("m,x,y,z,vx,vy,vz,T\n\"0,5\",1,2,3,4,5,6,#N/A\n2,-1,-2,-3,\"0,001\",0,0,#DIV/0!\n");
+  expect_refusal("m;x;y;z\n1,5;1.234;0;0\n", "numbers with points and numbers with commas");
+  expect_refusal("m\tx\ty\tz\n1\t1,234\t0\t0\n", "may group digits");
+  const ParticleTable at_rest = parse_table("0.5 1 2 3\n2 -1 -2 -3\n");
+  EXPECT_EQ(flat(at_rest.positions), (Values{1, 2, 3, -1, -2, -3}));
+  EXPECT_TRUE(at_rest.velocities.empty());
+}
+
+TEST(ParticleFiles, WhatLeavesNoDoubtIsAtMostWarnedOf) {
+  expect_values("m[stone] x y z vx vy vz\n" + rows, "'stone', cannot be converted, so the table has no unit");
   expect_values("0 2 0 8000 0 0 0 220 0\n" + rows, "offsets");
   parse_table("m x y z u v w\n" + rows, "no velocities");
-  parse_table("m x y z\n0 1 2 3\n1 2 3 4\n", "as if the first column were an index");
-  parse_table("name,m,x,y,z\n#1,1,2,3,4\nb,1,0,0,0\n", "put such a name in quotes");
-  parse_table(rows + rows, "the masses start again");
-  parse_table(rows + "1 0 0 0 0 0 0\n\n" + rows, "gaps divide the rows");
-  parse_table("id t m x y z\n1 0 1 0 0 0\n2 0.5 1 1 0 0\n", "not all at the same time");
+  EXPECT_EQ(parse_table("name,m,x,y,z\n# a,1,2,3,4\n\"#2\",1,0,0,0\n").masses.size(), 1U);
+  EXPECT_EQ(parse_table("# stars\n1 0 0 0\n1 1 0 0\n# halo\n50 2 0 0\n50 3 0 0\n").masses.size(), 4U);
 }
 
 TEST(ParticleFiles, LabelsGiveTheUnits) {
@@ -172,7 +220,7 @@ TEST(ParticleFiles, PetarsExtendedPositionsAreNoVelocities) {
     }
 }
 
-TEST(ParticleFiles, SnapshotsAreNeverMerged) {
+TEST(ParticleFiles, SnapshotsAndTotalsAreParticlesOnlyOnRequest) {
   const std::string names = "m x y z vx vy vz\n";
   const auto with_first = [](const char* name, const std::string& values) {
     std::string text = std::string(name) + ",m,x,y,z\n";
@@ -186,14 +234,27 @@ TEST(ParticleFiles, SnapshotsAreNeverMerged) {
                                 rows + "\n\n" + rows,
                                 amuse + amuse,
                                 "0 2 0\n" + rows + "1 2 0.5\n" + rows,
+                                "2\n" + rows + "2\n" + rows,
+                                rows + rows,
+                                "1 0 0 0\n1 1 0 0\n# other\n1 9 0 0\n1 8 0 0\n",
+                                "2 0 0 0\n2 1 0 0\n3 2 0 0\n\n1.9 0 1 0\n2.9 2 1 0\n",
+                                "id t m x y z\n1 0 1 0 0 0\n2 0.5 1 1 0 0\n",
                                 with_first("time_myr", "0011"),
                                 with_first("snapshot", "1122"),
                                 with_first("id", "1212"),
                                 with_first("", "0101")};
-  for (const std::string& text : merged)
-    EXPECT_TRUE(refuses([&] { read_particles(ScratchFile(text).path()); }, "several snapshots")) << text;
-  for (const std::string& text : {with_first("T", "3456"), with_first("time", "1111")})
-    EXPECT_EQ(read_particles(ScratchFile(text).path(), {}, [](const std::string&) {}).masses.size(), 4U);
+  for (const std::string& text : merged) {
+    expect_refusal(text, "several snapshots");
+    EXPECT_GE(parse_table(text, "", {"", true}).masses.size(), 2U) << text;
+  }
+  EXPECT_EQ(parse_table(merged[0], "", {"", true}).masses, (Values{0.5, 2, 0.5, 2}));
+  for (const std::string& text : {with_first("id", "3456"), with_first("time", "1111")})
+    EXPECT_EQ(parse_table(text).masses.size(), 4U);
+  for (const char* text :
+       {"name,m,x,y,z\na,1,1,0,0\nb,3,2,0,0\nTotal,4,1.75,0,0\n", "m,x,y,z\n1,1,0,0\n3,2,0,0\n4,3,0,0\n"}) {
+    expect_refusal(text, ":4: this row seems to be a total");
+    EXPECT_EQ(parse_table(text, "", {"", true}).masses, (Values{1, 3, 4}));
+  }
 }
 
 TEST(ParticleFiles, FaultsAreNamedWithTheirLine) {
@@ -201,24 +262,27 @@ TEST(ParticleFiles, FaultsAreNamedWithTheirLine) {
       {rows + "1 2 3\n", ":3: the row has 3 values, expected 7"},
       {rows + ",# a remark\n", ":3: the row has 0 values, expected 7"},
       {"0,5 1,0 2,0 3,0 4,0 5,0 6,0\n", ":1: '0,5' may have a decimal comma"},
-      {"0,5;1;2;3;4;5;6\n", ":1: mass: '0,5' is not a number"},
-      {"1,,2,3,4,5,6\n", ":1: x: '' is not a number"},
+      {"name,m,x,y,z\nA,#N/A,0,0,0\nB,1,1,0,0\n", ":2: mass: '#N/A' is not a number"},
+      {"name;m;x;y;z\nA;1;0;0;0\nB;1;#WERT!;0;0\n", ":3: x: '#WERT!' is not a number"},
+      {"name,m,x,y,z\nA,n/a,n/a,n/a,n/a\nB,1,1,0,0\n", ":2: expected numbers, or a unit"},
+      {"name,m,x,y,z\n#1,1,2,3,4\nb,1,0,0,0\n", ":2: this may be a comment or a particle"},
+      {"1,,2,3,4,5,6\n", ":1: the rows have 6 values"},
       {replaced(rows, "-2", "inf"), ":2: y: 'inf' is not finite"},
       {replaced(rows, "0.5", "-0.5"), ":1: the mass is negative"},
       {"0 3 0\n" + rows, ":3: the file has 2 particles, but its first line says 3"},
-      {"m x y z vx\n1 2 3 4 5\n", ":1: the header names only some"},
+      {"m x y z vx\n1 2 3 4 5\n", ":1: only some of vx"},
       {rows + "#VALUE! 1 2 3 4 5 6\n", ":3: '#VALUE!' is not a number"},
       {"# x y z vx vy vz weight\n" + rows, ":1: this seems to name the columns"},
       {"# id weight x_a y_a z_a vx vy vz\n1 2 3 4 5 6 7 8\n", ":1: this seems to name the columns"},
-      {"c1,c2,c3,c4,c5,c6,c7\n" + rows, ":1: expected numbers, a '#' comment, or column names"},
+      {"c1,c2,c3,c4,c5,c6,c7\n" + rows, ":1: this seems to name the columns"},
       {"m x y z\n7 1 2 3 4\n", ":2: the row has 5 values, but line 1 names 4 columns"},
       {"m,x,y,z,age\n1,2,3,4,5\n1,2,3,4\n", ":3: the row has 4 values, but line 1 names 5 columns"},
       {"m\tx\ty\tz\tname\n1\t2\t3\t4\tHD 1\n1\t\t3\t4\tHD 2\n", ":3: x: '' is not a number"},
       {"name,m,x,y,z\nVega,,,,\nSun,1,2,3,4\n", ":2: expected numbers, or a unit"},
       {"m,x,y,z,age\n1,2,3,4,\n1,5,2,3,4,\n", ":3: the row has 6 values, expected 5"},
       {"m mass x y z\n1 2 3 4 5\n", ":1: two columns are named mass"},
-      {"1 2 3 4\n", "expected 7 (the formats are nbody6, mcluster-table, petar and amuse-txt)"},
-      {"0 1 0 0 0 0 0 0 0\n1 2 3 4 5 6 7 8 9\n", ":1: the first line may be a particle or a header (the formats are"},
+      {"0 1 0 0 0 0 0 0 0\n1 2 3 4 5 6 7 8 9\n",
+       ":1: the first line may be a particle or PeTar's header; settle it with the option format"},
       {"# nothing\n", "no particles"}};
   for (const auto& fault : faults)
     EXPECT_TRUE(refuses([&] { read_particles(ScratchFile(fault.first).path()); }, fault.second)) << fault.second;

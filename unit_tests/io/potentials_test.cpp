@@ -94,7 +94,18 @@ TEST(EamFiles, AdpTablesLandInTheirPlaces) {
   read(adp + table(0), {}, surplus.handler());
   read(adp.substr(0, adp.find("113")), EamStyle::setfl, cut.handler());
   EXPECT_TRUE(surplus.has_only("follow the last table"));
-  EXPECT_TRUE(cut.has_only("if this is an ADP file, it is cut short"));
+  EXPECT_TRUE(cut.has_only("follow the last table"));
+}
+
+TEST(EamFiles, ManySurplusValuesLeaveTheStyleInDoubt) {
+  const auto ones = [](std::size_t count) { return replaced(std::string(count, '1'), "1", "1 ") + '\n'; };
+  const std::string whole = "\n\n\n1 Cu\n5 1 100 0.1 9\n29 63.5\n" + ones(5) + ones(100) + ones(100);
+  const ScratchFile cut_adp(whole + ones(60));
+  EXPECT_TRUE(refuses([&] { read_eam({cut_adp.path()}, {}); }, "cut short; to leave them out, give the option style"));
+  WarningLog given, few;
+  EXPECT_EQ(read_eam({cut_adp.path()}, EamStyle::setfl, {}, given.handler()).cutoff, 9);
+  EXPECT_EQ(read_eam({ScratchFile(whole + ones(3)).path()}, {}, {"cu"}, few.handler()).elements.at(0).name, "cu");
+  EXPECT_TRUE(given.has_only("follow the last table") && few.has_only("follow the last table"));
 }
 
 TEST(EamFiles, AdpIsRefusedInOtherStylesAndOtherSurplusIsWarnedOf) {

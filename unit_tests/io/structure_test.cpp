@@ -7,8 +7,8 @@
 namespace potentia::test {
 namespace {
 
-Structure parse(const std::string& text, const StructureOptions& options = {}) {
-  return read_structure(ScratchFile(text).path(), options, [](const std::string&) {});
+Structure parse(const std::string& text) {
+  return read_structure(ScratchFile(text).path(), {-1, VelocityUnit::angstrom_per_ps}, [](const std::string&) {});
 }
 
 /// Expects the one warning that says `part`, or none.
@@ -139,7 +139,7 @@ TEST(StructureFiles, MassesComeFromTheirColumnOrForMomentaFromAsesTable) {
     EXPECT_EQ(parse_with_warning(one_atom(name, "H 0 0 0 2.014"), "").element_masses, (Masses{{"H", 2.014}}));
   EXPECT_EQ(parse(one_atom(":momenta:R:3", "Fe 0 0 0 1 0 0")).element_masses, (Masses{{"Fe", 55.845}}));
   EXPECT_EQ(parse(one_atom(":momenta:R:3", "Fe1 0 0 0 1 0 0")).element_masses, Masses{});
-  EXPECT_EQ(parse_with_warning(one_atom(":masses:R:1:mass:R:1", "H 0 0 0 3 1"), "first is used").element_masses["H"],
+  EXPECT_EQ(parse_with_warning(one_atom(":masses:R:1:mass:R:1", "H 0 0 0 3 1"), "masses is used").element_masses["H"],
             3);
   EXPECT_EQ(parse_with_warning(one_atom(":mass:R:1", "H 0 0 0 0"), "masses are zero").element_masses, Masses{});
   EXPECT_EQ(parse("2\nProperties=species:S:1:pos:R:3:masses:R:1\nH 0 0 0 1\nH 1 0 0 2\n").masses, (Values{1, 2}));
@@ -148,7 +148,12 @@ TEST(StructureFiles, MassesComeFromTheirColumnOrForMomentaFromAsesTable) {
 TEST(StructureFiles, AVelocityColumnOfOthersNeedsItsUnit) {
   const StructureOptions in_ps{-1, VelocityUnit::angstrom_per_ps}, in_fs{-1, VelocityUnit::angstrom_per_fs};
   const std::string foreign = one_atom(":vel:R:3", "Cu 0 0 0 2 0 0");
-  EXPECT_EQ(parse_with_warning(foreign, "does not state the unit").velocities[0][0], 2);
+  const std::string by_axis = one_atom(":vx:R:1:vy:R:1:vz:R:1", "Cu 0 0 0 2 0 0");
+  for (const std::string& text : {foreign, by_axis, replaced(data, "9 -1 0 0\n4 1 2 3", "9 -1e-3 0 0\n4 1e-3 0 0")})
+    EXPECT_TRUE(refuses([&] { parse_with_warning(text, ""); }, "settle it with the option velocity_unit"));
+  EXPECT_EQ(parse_with_warning(by_axis, "", in_fs).velocities[0][0], 2000);
+  EXPECT_EQ(parse_with_warning(replaced(foreign, "Prop", "units=real Prop"), "").velocities[0][0], 2000);
+  EXPECT_EQ(parse_with_warning(replaced(foreign, "2 0 0", "300 0 0"), "").velocities[0][0], 300);  // too fast for A/fs
   EXPECT_EQ(parse_with_warning(foreign, "", in_ps).velocities[0][0], 2);
   EXPECT_EQ(parse_with_warning(foreign, "", in_fs).velocities[0][0], 2000);
   // Version 1 of Potentia's own states.
@@ -172,7 +177,7 @@ TEST(StructureFiles, AStateKeepsItsMassesIdsOriginAndMask) {
     s.fixed = {{true, !by_axis, true}, {false, false, false}};
     const std::string text = to_extxyz(s);
     EXPECT_NE(text.find(by_axis ? "move_mask:L:3" : "move_mask:L:1"), std::string::npos);
-    const Structure read = parse_with_warning(text, "");
+    const Structure read = parse_with_warning(text, "a fixed atom has a velocity");
     EXPECT_EQ(std::tie(read.velocities, read.ids, read.origin, read.fixed),
               std::tie(s.velocities, s.ids, s.origin, s.fixed));
     EXPECT_EQ(to_extxyz(read), text);
@@ -194,8 +199,7 @@ TEST(StructureFiles, NumericSpeciesAreTypeNumbers) {
     EXPECT_EQ(s.types, (std::vector{1, 0}));
     EXPECT_EQ(s.type_names, (std::vector<std::string>{"", ""}));
   }
-  EXPECT_EQ(parse_with_warning("2\n\n29 0 0 0\n28 1 0 0\n", "atomic numbers").type_names,
-            (std::vector<std::string>{"Cu", "Ni"}));
+  EXPECT_EQ(parse_with_warning("2\n\n29 0 0 0\n28 1 0 0\n", "").type_names, (std::vector<std::string>{"Cu", "Ni"}));
 }
 
 TEST(StructureFiles, ADataFilesUnitsAreConvertedAndItsOtherSectionsAreNamed) {
@@ -208,17 +212,6 @@ TEST(StructureFiles, ADataFilesUnitsAreConvertedAndItsOtherSectionsAreNamed) {
                      {40, -10, 5, 0.01}, 1e-14));
   const std::string plain = replaced(data, "Pair Coeffs # lj/cut\n\n1 1.0 2.0\n2 1.0 2.0\n\n", "");
   parse_with_warning(plain, "");
-  parse_with_warning(replaced(plain, "A title", "units = lj"), "'lj', which cannot be converted");
-  parse_with_warning(replaced(plain, "9 -1 0 0\n4 1 2 3", "9 -1e-3 0 0\n4 1e-3 0 0"), "does not state the unit");
-  parse_with_warning(replaced(plain, "atomic\n\n9 2 2 2 3 1 0 0\n4 1 ", "charge\n\n9 2 0 2 2 3 1 0 0\n4 1 -2 "),
-                     "charges");
-}
-
-TEST(StructureFiles, WhatHasNoPlaceInAStructureIsWarnedOf) {
-  parse_with_warning(one_atom(":forces:R:3:tags:I:1", "Cu 0 0 0 1 2 3 4"), "not read: tags");
-  parse_with_warning("1\n\nCu 0 0 0 1 2 3\n", "the columns after x, y and z");
-  parse_with_warning("1\nunits=bohr\nCu 0 0 0\n", "'bohr', but lengths are taken as angstrom");
-  parse_with_warning("1\nstep=1.5\nCu 0 0 0\n", "not a count");
 }
 
 TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
@@ -233,6 +226,13 @@ TEST(StructureFiles, FaultsAreNamedWithTheirLine) {
       {replaced(xyz, "1 5 0", "8 0 0"), ":2: the periodic axes need independent vectors"},
       {replaced(xyz, "T T T", "T T yes"), ":2: pbc: 'yes'"},
       {"hello\nworld\n", ":2: this is neither XYZ"},
+      {"Cu\n1.0\n3.6 0 0\n0 3.6 0\n0 0 3.6\nCu\n1\nDirect\n0 0 0\n",
+       "POSCAR file of VASP, which Potentia does not read. ASE converts it: ase convert -i vasp /"},
+      {"1\n1.0\n3.6 0 0\n0 3.6 0\n0 0 3.6\nCu\n1\nDirect\n0 0 0\n", "POSCAR"},
+      {"# Cu\ndata_image0\n_cell_length_a 3.6\n", "ase convert -i cif"},
+      {"Number of particles = 1\nA = 1.0 Angstrom\nH0(1,1) = 3.6 A\n", "ase convert -i cfg"},
+      {one_atom(":vel:R:3:velo:R:3", "Cu 0 0 0 1 0 0 2 0 0"), ":2: Properties has both vel and velo"},
+      {one_atom(":fixx:R:1", "Cu 0 0 0 0.5"), ":3: fixx: '0.5'"},
       {"Cu\n1.0\n3.6 0 0\n", "ase convert FILE out.extxyz"},
       {one_atom(":masses:R:1", "Cu 0 0 0 -1"), "has the mass -1"},
       {one_atom(":move_mask:L:1", "Cu 0 0 0 no"), ":3: move_mask: 'no'"},

@@ -44,7 +44,7 @@ TEST(Dumps, GiveElementsMassesAndVelocitiesInTheUnitsOfTheirFirstFrame) {
   EXPECT_EQ(s.type_names, (std::vector<std::string>{"Cu", "", "Ni"}));
   EXPECT_EQ(s.element_masses, (std::map<std::string, double>{{"Cu", 65}, {"Ni", 58}}));
   EXPECT_NEAR(s.velocities.at(1)[0], 500, 1e-10);
-  EXPECT_EQ(read_frame(dump(atoms), -1, "does not state the unit").velocities.at(1)[0], 0.5);
+  EXPECT_TRUE(refuses([&] { read_frame(dump(atoms)); }, "does not state the unit"));
   EXPECT_EQ(read_frame(dump("element x y z\nNi 0 0 0\nCu 1 0 0\n")).type_names, (std::vector<std::string>{"Ni", "Cu"}));
 }
 

@@ -55,6 +55,7 @@ TEST(UpfFiles, FaultsAreNamedWithTheirLine) {
 }
 
 /// Two files that hold the same whole species: ultrasoft, with spin-orbit coupling and polynomials in its charges.
+/// Their Q is Simpson's rule over the first four points.
 const std::string whole_1 =
     "<PP_HEADER>\n0\nPt\nUS\nT\nSLA PZ NOGX NOGC       PZ Exchange-Correlation functional\n10 Z\n0\n0 0\n1\n5\n1 2\n"
     "Wavefunctions nl l occ\n6P 1 2.5\n</PP_HEADER>\n"
@@ -62,9 +63,9 @@ const std::string whole_1 =
     "<PP_NLCC>\n5 4 3 2 1\n</PP_NLCC>\n<PP_LOCAL>\n-8 -6 -4 -2 0\n</PP_LOCAL>\n<PP_NONLOCAL>\n"
     "<PP_BETA>\n1 0\n3\n1 2 3\n</PP_BETA>\n<PP_BETA>\n2 1\n4\n4 5 6 7\n</PP_BETA>\n<PP_DIJ>\n1\n1 1 2\n</PP_DIJ>\n"
     "<PP_QIJ>\n2\n<PP_RINNER>\n1 1.5\n2 0\n3 2.5\n</PP_RINNER>\n"
-    "1 1 0\n0.1\n1 1 1 1 1\n<PP_QFCOEF>\n1 2 0 0 0 0\n</PP_QFCOEF>\n"
+    "1 1 0\n5.17\n1 1 1 1 1\n<PP_QFCOEF>\n1 2 0 0 0 0\n</PP_QFCOEF>\n"
     "1 2 1\n0\n2 2 2 2 2\n<PP_QFCOEF>\n0 0 9 9 0 0\n</PP_QFCOEF>\n"
-    "2 2 1\n0.3\n3 3 3 3 3\n<PP_QFCOEF>\n4 0 0 0\n1 1\n</PP_QFCOEF>\n</PP_QIJ>\n</PP_NONLOCAL>\n"
+    "2 2 1\n9.25\n3 3 3 3 3\n<PP_QFCOEF>\n4 0 0 0\n1 1\n</PP_QFCOEF>\n</PP_QIJ>\n</PP_NONLOCAL>\n"
     "<PP_PSWFC>\n6P 1 2.5 Wavefunction\n0 1 2\n1 0\n</PP_PSWFC>\n<PP_RHOATOM>\n0 2 4 2 0\n</PP_RHOATOM>\n"
     "<PP_ADDINFO>\n6P 2 1 0.50 2.5\n0 0.50\n1 1.50\n</PP_ADDINFO>\n";
 
@@ -78,7 +79,7 @@ const std::string whole_2 =
     "<PP_NLCC>5 4 3 2 1</PP_NLCC>\n<PP_LOCAL>-8 -6 -4 -2 0</PP_LOCAL>\n<PP_NONLOCAL>\n"
     "<PP_BETA.1 angular_momentum=\"0\" cutoff_radius_index=\"3\">1 2 3 8 9</PP_BETA.1>\n"
     "<PP_BETA.2 angular_momentum=\"1\" cutoff_radius_index=\"4\">4 5 6 7 0</PP_BETA.2>\n<PP_DIJ>2 0 0 0</PP_DIJ>\n"
-    "<PP_AUGMENTATION q_with_l=\"F\" nqf=\"2\" nqlc=\"3\" cutoff_r_index=\"5\"><PP_Q>0.1 0 0 0.3</PP_Q>\n" +
+    "<PP_AUGMENTATION q_with_l=\"F\" nqf=\"2\" nqlc=\"3\" cutoff_r_index=\"5\"><PP_Q>5.17 0 0 9.25</PP_Q>\n" +
     one_q_for_each_pair +
     "</PP_AUGMENTATION>\n</PP_NONLOCAL>\n"
     "<PP_PSWFC><PP_CHI.1 label=\"6P\" l=\"1\" occupation=\"2.5\">0 1 2 1 0</PP_CHI.1></PP_PSWFC>\n"
@@ -126,8 +127,11 @@ TEST(UpfFiles, PawHasAChargeForEachLAndMayReachFurther) {
   const std::string each_l =
       "<PP_QIJL.1.1.0>1 1 1 1 1</PP_QIJL.1.1.0><PP_QIJL.1.2.1 is_null=\"T\"/><PP_QIJL.2.2.0>3 3 3 3 3</PP_QIJL.2.2.0>"
       "<PP_QIJL.2.2.2>4 4 4 4 4</PP_QIJL.2.2.2>";
-  const Pseudopotential p = upf_from(replaced(
-      replaced(replaced(whole_2, one_q_for_each_pair, each_l), "\"F\"", "\"T\""), "has_so", "is_paw=\"T\" has_so"));
+  const std::string paw = replaced(replaced(replaced(replaced(whole_2, one_q_for_each_pair, each_l), "\"F\"", "\"T\""),
+                                            "has_so", "is_paw=\"T\" has_so"),
+                                   "5.17 0 0 9.25", "4 0 0 12");
+  const Pseudopotential p = upf_from(paw);
+  EXPECT_EQ(charges_in(upf_from(replaced(paw, "<PP_QIJL.1.2.1 is_null=\"T\"/>", ""))), charges_in(p));
   EXPECT_TRUE(p.is_paw);
   EXPECT_EQ(p.projector_points, 5);
   EXPECT_EQ(p.projectors[0].tail, (Values{8, 9}));
@@ -136,6 +140,64 @@ TEST(UpfFiles, PawHasAChargeForEachLAndMayReachFurther) {
       (std::vector<Values>{
           {0, 0, 0, 1, 1, 1, 1, 1}, {0, 1, 1, 0, 0, 0, 0, 0}, {1, 1, 0, 3, 3, 3, 3, 3}, {1, 1, 2, 4, 4, 4, 4, 4}}));
   EXPECT_EQ(upf_from(whole_2).projectors[0].tail, Values{8});
+}
+
+TEST(UpfFiles, TheMeshHasTheSizeThatItsOwnTagGives) {
+  const std::string wrong_header = replaced(upf_2, "mesh_size=\" 5\"", "mesh_size=\"4\"");
+  EXPECT_EQ(upf_from(replaced(wrong_header, "<PP_MESH>", "<PP_MESH mesh=\"5\">")).projectors.at(1).r_beta,
+            (Values{4, 5, 6, 7, 8}));
+  EXPECT_TRUE(refuses([&] { upf_from(wrong_header); }, "has not died away at the mesh size of 4"));
+  EXPECT_EQ(upf_from(replaced(wrong_header, "6 7 8", "6 7 0")).mesh.size(), 4U);
+}
+
+TEST(UpfFiles, AnUltrasoftFileOfVersion1MayHaveAChargeForEachL) {
+  const std::string charges =
+      "<PP_QIJ>\n0\n1 1 0\n3\n1 1 1 1 1\n1 2 1\n0\n2 2 2 2 2\n2 2 1\n9\n3 3 3 3 3\n0 0 0 0 0\n4 4 4 4 4\n</PP_QIJ>\n";
+  const std::string without_tag =
+      whole_1.substr(0, whole_1.find("<PP_QIJ>")) + charges + whole_1.substr(whole_1.find("</PP_NONLOCAL>"));
+  EXPECT_EQ(
+      charges_in(upf_from(replaced(without_tag, "</PP_QIJ>", "</PP_QIJ>\n<PP_QIJ_WITH_L>\n</PP_QIJ_WITH_L>"))),
+      (std::vector<Values>{
+          {0, 0, 0, 1, 1, 1, 1, 1}, {0, 1, 1, 2, 2, 2, 2, 2}, {1, 1, 0, 3, 3, 3, 3, 3}, {1, 1, 2, 4, 4, 4, 4, 4}}));
+  EXPECT_TRUE(refuses([&] { upf_from(without_tag); }, "PP_QIJ has more values than"));
+}
+
+TEST(UpfFiles, TheXmlFormGivesTheWholeSpecies) {
+  const std::string xml =
+      "<?xml version=\"1.0\"?>\n<qe_pp:pseudo xmlns:qe_pp=\"q\">\n<pp_info><input>r < 2 &input</input></pp_info>\n"
+      "<pp_header><element>Pt</element><z_valence>10</z_valence><has_so>true</has_so><is_paw>false</is_paw>"
+      "<core_correction>true</core_correction><mesh_size>5</mesh_size><number_of_wfc>1</number_of_wfc>"
+      "<number_of_proj>2</number_of_proj></pp_header>\n"
+      "<pp_mesh><pp_r>0 1 2 3 4</pp_r><pp_rab>1 1 1 1 1</pp_rab></pp_mesh>\n"
+      "<pp_nlcc>5 4 3 2 1</pp_nlcc><pp_local>-8 -6 -4 -2 0</pp_local>\n<pp_nonlocal>\n"
+      "<pp_beta angular_momentum=\"0\" cutoff_radius_index=\"3\" tot_ang_mom=\"0.5\">1 2 3 8 9</pp_beta>\n"
+      "<pp_beta angular_momentum=\"1\" cutoff_radius_index=\"4\" tot_ang_mom=\"1.5\">4 5 6 7 0</pp_beta>\n"
+      "<pp_dij>2 0 0 0</pp_dij><pp_augmentation><q_with_l>true</q_with_l><nqf>0</nqf><pp_q>3 0 0 0</pp_q>\n"
+      "<pp_qijl first_index=\"1\" second_index=\"1\" angular_momentum=\"0\">1 1 1 1 1</pp_qijl>\n"
+      "<pp_qijl first_index=\"2\" second_index=\"2\" angular_momentum=\"2\">4 4 4 4 4</pp_qijl>\n"
+      "</pp_augmentation></pp_nonlocal>\n"
+      "<pp_pswfc><pp_chi label=\"6P\" l=\"1\" jchi=\"0.5\" occupation=\"2.5\">0 1 2 1 0</pp_chi></pp_pswfc>\n"
+      "<pp_rhoatom>0 2 4 2 0</pp_rhoatom></qe_pp:pseudo>\n";
+  const Pseudopotential expected = upf_from(whole_2);
+  const auto parts = [](const Pseudopotential& p) {
+    return std::tie(p.element, p.valence, p.fault, p.rab, p.local_potential, p.core_density, p.atomic_density, p.d,
+                    p.projectors.at(0).tail, p.projectors.at(1).r_beta, p.projectors.at(1).j, p.orbitals.at(0).j,
+                    p.orbitals.at(0).r_chi);
+  };
+  for (const std::string& text : untidy_copies(xml)) {
+    const Pseudopotential p = upf_from(text);
+    EXPECT_EQ(parts(p), parts(expected));
+    EXPECT_EQ(
+        charges_in(p),
+        (std::vector<Values>{
+            {0, 0, 0, 1, 1, 1, 1, 1}, {0, 1, 1, 0, 0, 0, 0, 0}, {1, 1, 0, 0, 0, 0, 0, 0}, {1, 1, 2, 4, 4, 4, 4, 4}}));
+  }
+}
+
+TEST(UpfFiles, ChargesThatContradictTheirIntegralsAreRefused) {
+  for (const std::string& text : {replaced(whole_1, "9.25", "9.5"), replaced(whole_2, "9.25", "9.5"),
+                                  replaced(whole_2, "<PP_QIJ.2.2>3 3 3 3 3</PP_QIJ.2.2>", "")})
+    EXPECT_TRUE(refuses([&] { upf_from(text); }, "the charge Q(r) of projectors 2 and 2 integrates to"));
 }
 
 TEST(UpfFiles, ASpeciesWithoutProjectorsHasItsLocalParts) {

@@ -15,7 +15,8 @@ TEST(DividedProjectors, MatchSirius) {
     const std::size_t bands = psi.shape[0];
     // With this workspace the ranks, left to themselves, would take chunks of different sizes.
     mpi::Projectors<Exec> projectors(
-        MPI_COMM_WORLD, Exec(), ProjectorTables<Exec>(Exec(), crystal.species, c.number("/gk_cutoff")), crystal.atoms,
+        MPI_COMM_WORLD, Exec(),
+        ProjectorTables<Exec>(Exec(), crystal.species, c.number("/gk_cutoff"), Quadrature::sirius), crystal.atoms,
         crystal.k, upload<Exec>(miller), {static_cast<Index>((crystal.miller.size() + 6) * 16 * 18)});
     const auto waves = upload_as<Exec, Complex>(columns_of(psi.values, bands), bands, miller.size());
     const auto beta_psi = poisoned<Exec, Complex>(bands, projectors.local().rows());

@@ -48,7 +48,7 @@ TYPED_TEST(ProjectorCases, MatchSirius) {
     const auto sphere = gk_sphere(atoms.cell, k, c.number("/gk_cutoff"));
     EXPECT_TRUE(std::is_permutation(sphere.begin(), sphere.end(), miller.begin(), miller.end()));
 
-    const ProjectorTables<TypeParam> tables(exec, species, c.number("/gk_cutoff"));
+    const ProjectorTables<TypeParam> tables(exec, species, c.number("/gk_cutoff"), Quadrature::sirius);
     const auto row_bytes = static_cast<Index>(16 * (miller.size() + 6));
     for (const Index workspace : {18 * row_bytes, 1000 * row_bytes}) {
       Projectors<TypeParam, double> in_double(exec, tables, atoms, k, upload<TypeParam>(miller), {workspace});

@@ -46,7 +46,8 @@ def test_other_threads_run_meanwhile_and_may_call():
     position = np.random.default_rng(1).normal(size=(20000, 3))
     mass, started, turns = np.ones(len(position)), threading.Event(), 0
 
-    sources = potentia._native.GravitySources(1, 0, False, False, 1e-3, False, False)
+    options = potentia._native.GravityOptions.checked(1, "double", "direct", 1e-3, "plummer", False)
+    sources = potentia._native.GravitySources(options, 0, False)
     sources.prepare(mass, position, None, None)
 
     def energy():

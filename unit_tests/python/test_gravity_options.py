@@ -29,7 +29,7 @@ def plummer_sums(mass, position, velocity, softening, at, at_velocity, at_soften
     """A point that is at a particle's place is taken to be that particle."""
     d, u = position - at[:, None], velocity - at_velocity[:, None]
     r2 = (d * d).sum(2)
-    s2 = r2 + (softening**2 + np.reshape(at_softening, (-1, 1)) ** 2) / 2
+    s2 = r2 + (softening**2 + (softening if at_softening is None else np.reshape(at_softening, (-1, 1))) ** 2) / 2
     s = np.sqrt(np.where(r2 > 0, s2, np.inf))[..., None]
     m = mass[:, None]
     jerk = m * (u - 3 * (d * u).sum(2, keepdims=True) * d / s**2) / s**3
@@ -60,11 +60,26 @@ def check_all_kinds_of_targets(evaluate, put=np.asarray, get=np.asarray):
     assert found.kinetic_energy == pytest.approx(m @ (v * v).sum(1) / 2)
 
     _, at, at_velocity, at_eps = table(500, seed=2)
-    for given, meant in ((None, 0), (0.25, 0.25), (put(at_eps), at_eps)):
+    for given, meant in ((None, None), (0, 0), (0.25, 0.25), (put(at_eps), at_eps)):
         found = evaluate(at=put(at), at_velocity=put(at_velocity), at_softening=given)
         assert_fields(found, plummer_sums(m, x, v, eps, at, at_velocity, meant), get)
     assert (evaluate(at=put(at)).jerk, found.potential_energy) == (None, None)
     assert tuple(evaluate(at=[]).acceleration.shape) == tuple(evaluate(targets=[]).acceleration.shape) == (0, 3)
+
+
+@pytest.mark.parametrize("kernel", ["plummer", "spline"])
+def test_one_softening_and_a_list_of_it_give_the_same_field_at_points(kernel):
+    one, listed = (potentia.gravity(1, [[0, 0, 0]], softening=s, at=[[0.5, 0, 0]], kernel=kernel) for s in (1.0, [1.0]))
+    assert_allclose([*listed.potential, *listed.acceleration[0]], [*one.potential, *one.acceleration[0]], rtol=1e-15)
+
+
+def test_pynbodys_arrays_without_a_unit_are_plain_numbers():
+    def array_in(unit):
+        return np.array([[0.0, 0, 0], [2, 0, 0]]).view(type("SimArray", (np.ndarray,), {"units": unit}))
+
+    assert potentia.gravity(0.5, array_in(type("NoUnit", (), {})())).potential_energy == -0.125
+    with pytest.raises(potentia.Error, match="a quantity in kpc"):
+        potentia.gravity(0.5, array_in("kpc"))
 
 
 def test_targets_and_points(place):

@@ -75,9 +75,27 @@ def test_reference_cases(cases):
         assert_allclose(found.kinetic_energy, case["kinetic_energy"], rtol=1e-13)
 
 
+def test_a_doubt_is_refused_with_the_argument_that_settles_it(read, tmp_path):
+    wide = np.column_stack([np.ones(3), ROWS])
+    with pytest.raises(potentia.Error, match="columns='id,m"):
+        read(wide)
+    found = read(wide, columns=["id", "m", "x", "y", "z", "vx", "vy", "vz"])
+    assert_rows(found)
+    assert found.columns[:2] == ("id", "m")
+    with pytest.raises(potentia.Error, match="all_rows=True"):
+        read(np.vstack([ROWS, ROWS]))
+    assert len(read(np.vstack([ROWS, ROWS]), all_rows=True).mass) == 6
+    (tmp_path / "halo").write_text("m x[kpc/h] y[kpc/h] z[kpc/h] h\n1 0 0 0 2\n")
+    for options, argument in (({}, "softening=0"), ({"softening": 3}, "give G")):
+        with pytest.raises(potentia.Error, match=argument):
+            potentia.read_particles(tmp_path / "halo", **options)
+    found = potentia.read_particles(tmp_path / "halo", softening=3, G=43009)
+    assert (found.softening, found.G) == (3, 43009)
+
+
 def test_warnings_name_the_callers_line(read):
-    with pytest.warns(RuntimeWarning, match="the first seven of the 8 columns") as caught:
-        assert_rows(read(np.column_stack([ROWS, np.ones(3)])))
+    with pytest.warns(RuntimeWarning, match="there are no velocities") as caught:
+        read(np.rec.fromarrays(ROWS.T, names="m,x,y,z,u,v,w"))
     assert caught[0].filename == __file__
 
 

@@ -1,6 +1,5 @@
 """Augmentation, atomic fields, spinors and the UPF reader."""
 
-import gzip
 import os
 import re
 import subprocess
@@ -38,9 +37,7 @@ def assert_close(found, expected, tolerance):
 def test_augmentation_cases(place, cases, pseudo):
     for case, load, _ in cases("augmentation"):
         crystal = ([pseudo / name for name in case["upf"]], case["cell"], case["species"], case["positions"])
-        projectors = potentia.Projectors(
-            *crystal, cutoff=case["psi_cutoff"], k=case["k"], miller=load("psi_miller"), quadrature="qe"
-        )
+        projectors = potentia.Projectors(*crystal, cutoff=case["psi_cutoff"], k=case["k"], miller=load("psi_miller"))
         charges, fields = (
             make(*crystal, miller=load("miller")) for make in (potentia.Augmentation, potentia.AtomicFields)
         )
@@ -70,7 +67,7 @@ def test_spin_orbit_cases(place, cases, pseudo):
         with pytest.raises(potentia.Error, match="spin-orbit coupling"):
             potentia.Projectors(*crystal, cutoff=1)
         projectors = potentia.Projectors(
-            *crystal, cutoff=case["cutoff"], k=case["k"], miller=load("miller"), quadrature="qe", spinors=True
+            *crystal, cutoff=case["cutoff"], k=case["k"], miller=load("miller"), spinors=True
         )
         rows = projectors.first_rows[1]
         assert_close(projectors.d_matrices[0, :, :, :rows, :rows], load("d_so_0"), 1e-14)
@@ -168,7 +165,7 @@ def test_bessel_transform(place):
     r, q = 0.01 * np.arange(1001), np.array([0, 0.5, 2])
     f, gaussian = place.put(r * np.exp(-r * r / 2)), np.sqrt(np.pi / 2) * np.exp(-q * q / 2)
     assert_close(place.get(potentia.bessel_transform(r, f, 1, q)), q * gaussian, 1e-9)
-    slopes = potentia.bessel_transform(r, f[None], 1, q, derivative=True, quadrature="qe", rab=np.full(1001, 0.01))
+    slopes = potentia.bessel_transform(r, f[None], 1, q, derivative=True, rab=np.full(1001, 0.01))
     assert_close(place.get(slopes), [(1 - q * q) * gaussian], 1e-12)
     with pytest.raises(potentia.Error, match="rab"):
         potentia.bessel_transform(r, f, 1, q, quadrature="qe")
@@ -183,23 +180,32 @@ def test_a_faulty_part_is_named_where_it_is_needed(gaussian_upf):
 
 
 @pytest.mark.filterwarnings("error")
-def test_every_upf_file_of_the_package_loads(pseudo, tmp_path):
+def test_every_upf_file_of_the_package_loads(pseudo):
     names = [*pseudo.iterdir(), *Path("/usr/share/doc/quantum-espresso").rglob("*")]
     paths = [path for path in names if re.search(r"\.upf(\.gz)?$", path.name, re.IGNORECASE)]
     assert paths
     for path in paths:
-        copy = tmp_path / path.name
-        copy.write_bytes(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
-        species, crystal = potentia.read_upf(copy), (copy, CELL, [0], [[0, 0, 0]])
+        species, crystal = potentia.read_upf(path), (path, CELL, [0], [[0, 0, 0]])
         electrons = potentia.AtomicFields(*crystal, miller=[[0, 0, 0]]).atomic_density()[0] * np.linalg.det(CELL)
         assert 0.6 < electrons.real / species.valence < 1.001, path
         # The charges integrate to the file's own Q. Those of lead have a kink, where no quadrature is accurate.
         tolerance = 3e-3 if path.name == "Pb.pz-d-van.UPF" else 1e-4
-        projectors = potentia.Projectors(*crystal, cutoff=0, spinors=True)
+        projectors = potentia.Projectors(*crystal, cutoff=0, spinors=True, quadrature="sirius")
         integrals = potentia.Augmentation(*crystal, miller=[[0, 0, 0]]).q_matrices()
         assert_allclose(
             projectors.spin_blocks(integrals), projectors.q_matrices, rtol=0, atol=tolerance, err_msg=path.name
         )
+
+
+def test_the_default_overlap_has_the_integrals_of_the_charges(ultrasoft_upf):
+    ultrasoft_upf.write_text(ultrasoft_upf.read_text().replace("<PP_Q>1<", "<PP_Q>1.001<"))
+    crystal = (ultrasoft_upf, CELL, [0], [[0, 0, 0]])
+    projectors = potentia.Projectors(*crystal, cutoff=1)
+    assert_allclose(projectors.q_matrices, 1, rtol=1e-12)
+    assert potentia.Projectors(*crystal, cutoff=1, quadrature="sirius").q_matrices.item() == 1.001
+    for name in ("q_matrices", "cutoff"):
+        with pytest.raises(AttributeError, match="give it as an argument"):
+            setattr(projectors, name, 2)
 
 
 def test_the_scf_example_gives_the_energy_of_pw_x(pseudo):

@@ -45,6 +45,7 @@ def test_reference_cases(place, cases):
             cutoff=case["gk_cutoff"],
             k=case["k_fractional"],
             miller=load("miller"),
+            quadrature="sirius",
         )
         psi = place.put(load("psi"))
         for found, name in ((projectors.project(psi), "beta_psi"), (projectors.apply(psi), "vnl_psi")):

@@ -256,7 +256,8 @@ int potentia_sources_prepare(potentia_sources* sources, int64_t n, const double*
  * are then not computed. The potential energy is that of all particles, and needs NULL for the targets. */
 int potentia_sources_field(potentia_sources* sources, int64_t count, const int* targets, double* potential,
                            double* acceleration, double* jerk, double* energy);
-/* The field at separate points. Their velocity and softening, and the outputs, may be NULL as above. */
+/* The field at separate points. Their velocity and the outputs may be NULL as above. So may their softening; a point
+ * then feels each source with that source's own. */
 int potentia_sources_field_at(potentia_sources* sources, int64_t count, const double* position, const double* velocity,
                               const double* softening, double* potential, double* acceleration, double* jerk);
 /* The regular force of an Ahmad-Cohen integrator: the field of all particles but each target's neighbours. A particle

@@ -21,6 +21,7 @@ struct NearFace {
 };
 using Bins = std::map<Vec3, std::vector<NearFace>>;  // cubes of one bond length
 
+/// Empty if a bin is crowded.
 Bins atoms_near_face(const Structure& structure, std::size_t axis) {
   const Mat3 frame = reduced_cell(structure.cell).vectors, inverse = dual(frame);
   const double thickness = 1 / norm(inverse[axis]);
@@ -32,16 +33,16 @@ Bins atoms_near_face(const Structure& structure, std::size_t axis) {
       if (is_beyond) fractional[axis] -= 1;
       if (!(std::abs(fractional[axis]) * thickness < 2 * bond_length)) continue;
       const Vec3 image = combine(fractional, frame), bin = scaled(image, 1 / bond_length);
-      if (is_finite(bin))
-        bins[{std::floor(bin[0]), std::floor(bin[1]), std::floor(bin[2])}].push_back({image, is_beyond});
+      if (!is_finite(bin)) continue;
+      std::vector<NearFace>& atoms = bins[{std::floor(bin[0]), std::floor(bin[1]), std::floor(bin[2])}];
+      atoms.push_back({image, is_beyond});
+      if (atoms.size() > crowd) return {};
     }
   }
   return bins;
 }
 
-/// The shortest distance across the face, if it is clearly shorter than any on one side of it.
 std::optional<double> overlap_across(const Bins& bins) {
-  if (std::any_of(bins.begin(), bins.end(), [](const auto& bin) { return bin.second.size() > crowd; })) return {};
   double across = bond_length, within = bond_length;
   for (const auto& [bin, atoms] : bins)
     for (int step = 13; step < 27; ++step) {  // this bin, and half of those around it

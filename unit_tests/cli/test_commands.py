@@ -199,7 +199,7 @@ class Projectors(CommandTest):
             f'<UPF><PP_HEADER element="Si" mesh_size="9" number_of_proj="2"/><PP_MESH><PP_R>{mesh}</PP_R>'
             f"<PP_RAB>{'0.25 ' * 9}</PP_RAB></PP_MESH><PP_NONLOCAL>{betas}<PP_DIJ>1 0 0 1</PP_DIJ></PP_NONLOCAL></UPF>",
         )
-        crystal = self.write("si.xyz", '1\nLattice="4 0 0 0 4 0 0 0 4" units=bohr\nSI 0 0 0\n')
+        crystal = self.write("si.xyz", '1\nLattice="4 0 0 0 4 0 0 0 4" pbc="T T T" units=bohr\nSI 0 0 0\n')
 
         def first_projector(*options):
             self.result(

@@ -70,7 +70,8 @@ class WholeStructures(MetalTest):
         rows = [line.split()[:4] for line in text.split("Atoms # full")[1].splitlines()[2:4]]
         self.assertEqual(rows, [["1", "9", "1", "0.25"], ["2", "8", "1", "-0.5"]])
         self.state.write_text(full + "Bonds\n\n1 1 1 2\n")
-        self.assert_refused(options, "lose the sections")
+        self.assertIn("lose the sections", self.call(*options).stderr)
+        self.assertIn("Bonds", self.state.read_text())
 
     def test_relax_leaves_velocities_without_a_unit_as_they_are(self):
         self.state.write_text(xyz(":velo:R:3", "Cu 0 0 0 0.002 0 0", "Cu 2.5 0 0 0 0 -0.001"))

@@ -132,6 +132,7 @@ TEST(ParticleFiles, ColumnsInDoubtAreRefusedUntilTheyAreNamed) {
       {"# a b c d e f g\n" + rows, usual},
       {"c1 c2 c3 c4 c5 c6 c7\n" + rows, usual},
       {"-1 2 3 4 5 6 0.5\n", ""},
+      {"1,#N/A,#N/A,#N/A\n1,0,0,0\n", ""},
       {"# x y z\n# vx vy vz\n# mass\n1 2 3 4 5 6 0.5\n-1 -2 -3 0.001 0 0 2\n", "x y z vx vy vz m"},
       {"0 1 2 3.5\n1 2 3 4\n", ""},
       {"1 0 0 0\n2 1 0 0\n3 2 0 0\n4 3 0 0\n5 4 0 0\n", ""}};

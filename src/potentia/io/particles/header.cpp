@@ -48,10 +48,12 @@ std::optional<char> declared_separator(std::string_view line) {
   return declares ? std::optional(line[4]) : std::nullopt;
 }
 
+/// Outside a comment, words and numbers may also be a damaged row.
 bool is_prose(std::string_view line) {
-  const Words words = split(line, " \t\r#%,;:.=");
-  return std::any_of(words.begin(), words.end(), [](std::string_view word) {
-    return is_number(word) || is_one_of(lower_case(word), "the of in on at to by for from with and is are two");
+  const Words words = split(label_text(line), " \t\r#%,;:.=");
+  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+    return (is_number(word) && is_comment(line)) ||
+           is_one_of(lower_case(word), "the of in on at to by for from with and is are two");
   });
 }
 
@@ -241,7 +243,7 @@ class HeaderReader {
       const bool stands_over_rows = is_comment(line.text) ? labels == width && &line == &above_.back()
                                                           : labels + 1 >= width && labels <= width + 1;
       if ((mentions >= 3 && (labels == width || 2 * mentions >= labels)) ||
-          (stands_over_rows && !is_prose(label_text(line.text)))) {
+          (stands_over_rows && !is_prose(line.text))) {
         refuse(line, "this seems to name the columns, but not all of mass, x, y and z");
         if (labels == width && header_.unknown_names.empty()) header_.unknown_names = columns;
       }

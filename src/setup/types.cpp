@@ -13,7 +13,7 @@ bool contains(const Names& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-/// Types without a name do not count.
+/// Whether `elements` has every name in `wanted` that is not empty.
 bool has_all(const Names& elements, const Names& wanted) {
   return std::all_of(wanted.begin(), wanted.end(),
                      [&](const std::string& name) { return name.empty() || find_element(elements, name); });
@@ -95,7 +95,8 @@ void rename_in_order(StructureFile& file, const Names& given, const Names& eleme
   if (given.size() < names.size() || (given.size() > names.size() && !may_name_more))
     fail(file.path, ": the file has ", names.size(), " atom types, but ", front.option("types"), " names ",
          given.size());
-  if (!by_number && order_is_in_doubt(names, given))
+  const bool numbers_ascend = std::is_sorted(file.species_numbers.begin(), file.species_numbers.end());
+  if (!by_number && (!numbers_ascend || order_is_in_doubt(names, given)))
     fail(file.path, ": the species appear in the order ", joined(names),
          ", so it is not clear which is to be which; give pairs, as in ",
          front.option("types", names[0] + '=' + given.back()));

@@ -236,6 +236,7 @@ TEST(ParticleFiles, SnapshotsAndTotalsAreParticlesOnlyOnRequest) {
                                 amuse + amuse,
                                 "0 2 0\n" + rows + "1 2 0.5\n" + rows,
                                 "2\n" + rows + "2\n" + rows,
+                                "2\n0.0\n" + rows + "2\n0.5\n" + rows,
                                 rows + rows,
                                 "1 0 0 0\n1 1 0 0\n# other\n1 9 0 0\n1 8 0 0\n",
                                 "2 0 0 0\n2 1 0 0\n3 2 0 0\n\n1.9 0 1 0\n2.9 2 1 0\n",
@@ -249,6 +250,8 @@ TEST(ParticleFiles, SnapshotsAndTotalsAreParticlesOnlyOnRequest) {
     EXPECT_GE(parse_table(text, "", {"", true}).masses.size(), 2U) << text;
   }
   EXPECT_EQ(parse_table(merged[0], "", {"", true}).masses, (Values{0.5, 2, 0.5, 2}));
+  for (const auto& [end, cause] : {std::pair("2 0.5", "cut short"), {"0.5 1\n0.5 1 2 3 4 5 6\n", "has 2 values"}})
+    EXPECT_TRUE(refuses([&, end = end] { parse_table("3\n" + rows + end, "", {"", true}); }, cause));
   for (const std::string& text : {with_first("id", "3456"), with_first("time", "1111")})
     EXPECT_EQ(parse_table(text).masses.size(), 4U);
   for (const char* text :

@@ -160,6 +160,8 @@ TEST(Setup, TypesKeepTheirNumbersAndTakeAnyLetterCase) {
   expect_doubt(placeholders, "types", with(&StructureOptions::types, Names{"Cu", "Ni"}));
   EXPECT_EQ(settled(placeholders, with(&StructureOptions::types, Names{"H=Cu", "He=Ni"})).type_names,
             (Names{"Ni", "Cu"}));
+  // Cu may be the lower number, or the one that comes first.
+  expect_doubt("2\n\n4 0 0 0\n3 3 0 0\n", "types", with(&StructureOptions::types, Names{"Cu", "Ni"}));
 }
 
 TEST(Setup, ADataFilesMassCountsIfItIsNotTheElements) {

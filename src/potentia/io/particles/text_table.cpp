@@ -38,7 +38,8 @@ class RowReader {
         continue;
       }
       split_row();
-      if (starts_another_table()) {
+      after_heading_ = starts_another_table();
+      if (after_heading_) {
         if (!options_.all_rows) watch.refuse_snapshot(file_.line_number(), "a new heading stands here");
         continue;
       }
@@ -46,6 +47,7 @@ class RowReader {
       if (!options_.all_rows) watch.see_row(cells_);
       read_row();
     }
+    if (after_heading_) file_.fail("the file ends with a heading or with part of a row, so it seems to be cut short");
     if (!options_.all_rows) {
       if (announced_ && *announced_ != static_cast<std::int64_t>(table_.masses.size()))
         file_.fail("the file has ", table_.masses.size(), " particles, but its first line says ", *announced_, "; ",
@@ -165,8 +167,9 @@ class RowReader {
   bool starts_another_table() const {
     if (table_.masses.empty()) return false;
     const std::size_t width = filled_width(cells_);
-    if (announced_ && width != width_ && (width == announcing_width_ || width <= 2) && width > 0 &&
-        is_number(cells_[0]))
+    const bool is_time_line = after_heading_ && width == 1 && is_number(cells_[0]);
+    if (announced_ && width != width_ &&
+        (announcing_width_ > 0 ? is_petar_header(cells_) : is_count_line(cells_) || is_time_line))
       return true;
     return is_named() && places_[1] < width && !cells_[places_[1]].empty() && cells_[places_[1]][0] > '9' &&
            (names_columns(file_.line()) || is_units_row(cells_));
@@ -225,9 +228,9 @@ class RowReader {
   std::size_t width_ = 0, announcing_width_ = 0;  // of the first row, and of PeTar's header
   std::vector<std::size_t> empty_columns_;
   std::optional<std::int64_t> announced_;  // the number of particles
-  bool is_extended_ = false, has_points_ = false, has_commas_ = false;
-  std::int64_t comma_may_group_digits_ =
-      0;  // the line of the first comma, as long as none has been a decimal one for sure
+  bool is_extended_ = false, after_heading_ = false, has_points_ = false, has_commas_ = false;
+  /// The line of the first comma in a number, until some comma is a decimal one for sure.
+  std::int64_t comma_may_group_digits_ = 0;
   TableFile result_{file_.path(), {}};
   ParticleTable& table_ = result_.table;
 };

@@ -82,9 +82,9 @@ class HeaderReader {
   /// Above a header, a line with a few numbers is a title. Otherwise it starts the table, as a count or as a row.
   void find_first_row() {
     constexpr int most_titles = 1000;  // so that a file of another kind is refused at once
-    std::optional<TextFile::Mark> start;
+    TextFile::Mark start{};
     std::size_t lines_above_start = 0;
-    bool has_names = false, has_row = false;
+    bool has_start = false, has_names = false, has_row = false;
     for (int titles = 0; !has_row && titles < most_titles && file_.next_line();) {
       const std::string_view line = file_.line();
       if (is_empty_row(line)) continue;
@@ -100,16 +100,16 @@ class HeaderReader {
       has_names |= is_names;
       has_row =
           has_names ? !is_names && numbers > 0 && !is_count && !is_units_row(words) : is_mostly_numbers && numbers >= 4;
-      if (is_names) start.reset();
-      if (!start && is_mostly_numbers && (is_count || !has_names))
-        start = file_.mark(), lines_above_start = above_.size();
+      if (is_names) has_start = false;
+      if (!has_start && is_mostly_numbers && (is_count || !has_names))
+        has_start = true, start = file_.mark(), lines_above_start = above_.size();
       titles += is_comment(line) ? 0 : 1;
       if (!has_row) above_.push_back({line, file_.line_number(), is_names});
     }
-    if (!has_row && !start) file_.fail("the file has no particles");
+    if (!has_row && !has_start) file_.fail("the file has no particles");
     first_row_ = file_.line();
-    if (!start) return;
-    file_.go_to(*start);
+    if (!has_start) return;
+    file_.go_to(start);
     above_.resize(lines_above_start);
     if (!has_row) first_row_ = file_.line();
   }

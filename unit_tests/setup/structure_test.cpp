@@ -124,8 +124,9 @@ TEST(Setup, UnnamedColumnsArePassedOnUnlessTheyMayBeFlagsOrVelocities) {
 }
 
 TEST(Setup, UsersKeysAndColumnsComeBackAsTheyWere) {
-  const Names keys{"config_type=bulk", "note=\"a \\\" pbc=F \u2013 \u201cb\u201d\"", "is_relaxed", "kpts=[2, 2, 2]",
-                   "empty=\"\""};
+  const Names keys{"config_type=bulk", "note=\"a \\\" pbc=F \u2013 \u201cb\u201d\"",
+                   "is_relaxed",       "kpts=[2, 2, 2]",
+                   "empty=\"\"",       "size=\"2\u00a0nm\""};
   std::string comment;
   for (const std::string& key : keys) comment += key + ' ';
   const Structure s = settled("1\n" + comment +
@@ -141,6 +142,17 @@ TEST(Setup, UsersKeysAndColumnsComeBackAsTheyWere) {
   Structure bad = s;
   bad.columns[0].values[0] = "two words";
   EXPECT_TRUE(refuses([&] { to_extxyz(bad); }, "expected 1 words"));
+}
+
+TEST(Setup, ATypographicBlankHidesNoKey) {
+  for (const char* gap : {"\u00a0", " \u00a0", "\u2009 ", " \u200b", " \u200b "}) {
+    const Structure s =
+        settled(dimer(detail::concatenate("a=1", gap, "Lattice=\"9 0 0 0 9 0 0 0 9\"", gap, "step=5", gap)));
+    EXPECT_EQ(std::tie(s.cell.vectors[2][2], s.step, s.keys), std::tuple(9, 5, Names{"a=1"})) << gap;
+  }
+  const Structure s = settled(dimer("a \u201cdimer\u201d\u2009"));
+  EXPECT_EQ(s.keys, Names{"comment=\"a \u201cdimer\u201d\u2009\""});
+  EXPECT_EQ(settled(to_extxyz(s)).keys, s.keys);
 }
 
 TEST(Setup, TypesKeepTheirNumbersAndTakeAnyLetterCase) {

@@ -44,12 +44,17 @@ bool starts_with_key(std::string_view text) {
   return starts_with(text, "=");
 }
 
-/// Dashes and curly quotes within a value are the user's text. As separators, they must become the plain characters.
-std::string_view comment_line_of(const TextFile& file) {
-  const std::string_view typed = file.line_as_typed();
-  const bool has_odd_separators =
-      typed.find("=\xE2\x80\x9C") != npos || split(typed).size() != split(file.line()).size();
-  return trimmed(has_odd_separators ? file.line() : typed);
+/// Within quotes, no-break spaces and curly quotes are the user's text. Outside, they are meant as separators.
+bool has_odd_separators(std::string_view rest) {
+  while (!rest.empty()) {
+    if (starts_with(rest, "=")) rest = trimmed(rest.substr(1));
+    const char* const start = rest.data();
+    const std::string_view word = take_piece(rest).inner;
+    const std::string plain = plain_text(std::string(word));
+    const bool is_bare = word.data() == start;
+    if (is_bare && plain != word && (plain.find(' ') != npos || plain.find_first_not_of("\"'{[") != 0)) return true;
+  }
+  return false;
 }
 
 void read_cell(const TextFile& file, CommentItems& items, StructureFile& result) {
@@ -126,8 +131,8 @@ std::int64_t step_in_comment(std::string_view line) {
 }
 
 XyzComment read_xyz_comment(const TextFile& file, StructureFile& result) {
-  const std::string_view line = comment_line_of(file);
-  CommentItems items = comment_items(line);
+  const std::string_view line = trimmed(file.line_as_typed());
+  CommentItems items = comment_items(has_odd_separators(line) ? file.line() : line);
   const bool says_nothing_of_cell = !value_of(items, "lattice") && !value_of(items, "pbc");
   XyzComment comment{take_value(items, "properties"), take_value(items, "type_names").value_or("")};
   result.is_own = is_written_by_potentia(file.line());

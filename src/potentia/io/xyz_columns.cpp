@@ -51,7 +51,7 @@ XyzColumns::XyzColumns(const TextFile& file, std::string_view properties, const 
     if (name == species) {
       if (width != 1 || species_ != npos) file.fail("Properties must give ", name, " one column");
       species_ = width_;
-    } else if (name == "id" && width == 1 && parts[i + 1] == "I" && id_ == npos) {
+    } else if (name == "id" && width == 1 && parts[i + 1][0] == 'I' && id_ == npos) {
       id_ = width_;
     } else if (name == "mass" && has_ase_masses) {  // ASE changes only its own, and carries this one along
       result.mass_warnings.push_back(file.message("Properties has both masses and mass; masses is used"));

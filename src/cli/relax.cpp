@@ -31,7 +31,8 @@ double largest_residual(const RelaxReport& report) { return std::max(report.fmax
 
 void run_relax(const RelaxArguments& arguments, bool json) {
   const bool has_final_state = !arguments.final_state.empty();
-  EamSystem system = load_system(arguments, {setup::Purpose::relaxation, has_final_state});
+  EamSystem system =
+      load_system(arguments, {setup::Purpose::relaxation, has_final_state, false, arguments.wants_data_file()});
   const std::int64_t atoms = replicated_size(system.structure, arguments.replicate);
   runs::refuse_oversized(system, atoms, arguments.skin, sizeof(float) * 6 * detail::md::history_slots);
   StateWriter writer(arguments, system, atoms, false);

@@ -83,7 +83,7 @@ void settle_velocities(StructureFile& file, std::optional<double> given, const P
                            front.option("velocity_unit"), " has no effect"));
   if (!unit) unit = given;
   if (!unit && !speeds_need_no_unit(file)) {
-    if (purpose.needs_velocities())
+    if (purpose.needs_velocities() || (is_of_interest && purpose.writes_data_file))
       fail(file.path,
            ": the file does not state the unit of its velocities. LAMMPS's metal units mean angstrom/ps, but "
            "GPUMD, libAtoms and LAMMPS's real units mean angstrom/fs; settle it with ",

@@ -13,6 +13,7 @@ struct Purpose {
   enum Kind { evaluation, relaxation, dynamics } kind = evaluation;
   bool writes_state = false;      ///< A relaxation then passes the masses and velocities on.
   bool draws_velocities = false;  ///< Dynamics then need none.
+  bool writes_data_file = false;  ///< LAMMPS's format cannot pass velocities on without their unit.
 
   bool needs_masses() const { return kind == dynamics || (kind == relaxation && writes_state); }
   bool needs_velocities() const { return kind == dynamics && !draws_velocities; }

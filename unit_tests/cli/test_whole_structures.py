@@ -79,6 +79,14 @@ class WholeStructures(MetalTest):
         self.assertEqual(read_frames(self.state)[0]["vel"], [[0.002, 0, 0], [0, 0, -0.001]])
         self.assert_refused([*self.runs[0], self.state], "--velocity-unit")
 
+    def test_a_data_file_needs_the_unit_of_the_velocities(self):
+        start = self.write("start", xyz(":velo:R:3", "Cu 0 0 0 0.002 0 0", "Cu 2.5 0 0 0 0 -0.001"))
+        relax = [*self.runs[1], start, "--final", self.state, "--final-format=lammps-data"]
+        self.assert_refused(relax, "--velocity-unit")
+        self.result(*relax, "--velocity-unit=A/fs", warning="")
+        self.result(*self.runs[1], self.state, "--final", self.state, warning="")
+        self.assertEqual(read_frames(self.state)[0]["velo"], [[2, 0, 0], [0, 0, -1]])
+
     def test_a_compressed_file_stays_compressed(self):
         packed = self.folder / "model.xyz.gz"
         packed.write_bytes(gzip.compress(xyz(COLUMNS, *ROWS, keys=KEYS).encode()))

@@ -1,3 +1,5 @@
+#include <potentia/io/xyz_names.hpp>
+#include <setup/names.hpp>
 #include <setup/overlap.hpp>
 #include <setup/structure.hpp>
 
@@ -9,9 +11,8 @@ namespace {
 using namespace detail;
 
 double length_unit_of(const StructureFile& file, const StructureOptions& options, const Front& front) {
-  const double given = options.length_unit == LengthUnit::bohr ? io::angstrom_per_bohr
-                       : options.length_unit == LengthUnit::nm ? 10
-                                                               : 1;
+  const std::string& name = length_units.name_of(options.length_unit.value_or(LengthUnit::angstrom));
+  const double given = io::length_unit_named(name).value_or(1);
   if (!options.length_unit && !file.length_doubt.empty())
     fail(file.length_doubt, "; settle it with ", front.option("length_unit", "A"), ", bohr or nm");
   if (!file.units.length || !file.length_doubt.empty()) return given;
@@ -84,9 +85,8 @@ void settle_geometry(StructureFile& file, const StructureOptions& options, const
     fail(file.cell_doubt, "; give ", front.option("pbc", "0,0,0"), " for a free cluster, or the cell with ",
          front.option("lattice"));
   Cell& cell = file.structure.cell;
-  if (options.lattice && !file.states_boundaries) cell.periodic = {true, true, true};
-  if (options.lattice && cell.vectors == Mat3{} && cell.periodic == std::array<bool, 3>{})
-    cell.periodic = {true, true, true};
+  const bool has_no_cell = cell.vectors == Mat3{} && cell.periodic == std::array<bool, 3>{};
+  if (options.lattice && (!file.states_boundaries || has_no_cell)) cell.periodic = {true, true, true};
   if (options.pbc) cell.periodic = *options.pbc;
   apply_image_flags(file);
   scale_lengths(file, unit);

@@ -35,15 +35,16 @@ void accept_potential(const EamFiles& files, const Front& front) {
 EamPotential potential_for(const EamFiles& files, const Names& names) {
   const Names elements = files.element_names();
   Names in_use;
+  std::map<std::string, std::string> callers_spelling;
   for (const std::string& name : names)
-    if (const auto place = find_element(elements, name)) in_use.push_back(elements[*place]);
+    if (const auto place = find_element(elements, name)) {
+      in_use.push_back(elements[*place]);
+      callers_spelling.emplace(elements[*place], name);
+    }
   EamPotential potential = files.potential(in_use);
   for (EamElement& element : potential.elements)
-    for (const std::string& name : names)
-      if (const auto place = find_element(elements, name); place && elements[*place] == element.name) {
-        element.name = name;
-        break;
-      }
+    if (const auto found = callers_spelling.find(element.name); found != callers_spelling.end())
+      element.name = found->second;
   return potential;
 }
 

@@ -76,7 +76,8 @@ class _Prepared:
     ) -> None:
         """`targets` are those to choose the device for."""
         self.settings, self.softening, place = settings, softening, targets.place
-        is_softened = not is_one_number("softening", softening) or to_host("softening", softening) != 0
+        is_common = is_one_number("softening", softening)
+        is_softened = not is_common or to_host("softening", softening) != 0
         options = settings.checked(bool(is_softened or may_soften_points))
         position = vectors(place, "position", position)
         self.n = n = len(position)
@@ -85,7 +86,7 @@ class _Prepared:
         if velocity is not None:
             velocity = vectors(place, "velocity", velocity, n)
             self.kinetic_energy = float((mass * (velocity * velocity).sum(1)).sum()) / 2
-        own = None if is_one_number("softening", softening) else numbers(place, "softening", softening, n)
+        own = None if is_common else numbers(place, "softening", softening, n)
         self.on_gpu = settings.runs_on_gpu(place.is_gpu, n, n if targets.count is None else targets.count)
         common = softening if own is None else 0.0
         if hasattr(common, "__dlpack__"):

@@ -27,10 +27,11 @@ bool ends_with_total(const ParticleTable& table) {
   const std::size_t n = table.masses.size();
   if (n < 3) return false;
   const double mass = std::accumulate(table.masses.begin(), table.masses.end() - 1, 0.0);
+  if (!(mass > 0 && std::abs(table.masses.back() / mass - 1) < 1e-5)) return false;
+  if (n > 4) return true;
   Vec3 rest = table.positions.back();
   for (std::size_t i = 0; i + 1 < n; ++i) rest = combine({1, -1, 0}, {rest, table.positions[i], {}});
-  return mass > 0 && std::abs(table.masses.back() / mass - 1) < 1e-5 &&
-         (n > 4 || norm(rest) <= 1e-5 * (norm(table.positions.back()) + norm(table.positions[0])));
+  return norm(rest) <= 1e-5 * (norm(table.positions.back()) + norm(table.positions[0]));
 }
 
 std::string snapshot_advice(const Front& front) {

@@ -147,13 +147,12 @@ class RowReader {
   void read_petar_header() {
     if (!is_petar_header(cells_)) file_.fail("petar starts with a line of file id, N and time");
     announced_ = file_.integer(cells_[1], "N", 0, INT32_MAX);
-    announcing_width_ = cells_.size();
+    const bool has_offsets = cells_.size() == 9;
     if (std::any_of(cells_.begin() + 3, cells_.end(), [&](auto cell) { return file_.number(cell, "an offset") != 0; }))
       front_.warn(file_.message(
           "as in PeTar, the particles stay in the cluster's own frame, without the offsets of its centre"));
     next_cells();
-    is_extended_ =
-        !is_named() && options_.columns.empty() && has_extended_positions(cells_.size(), announcing_width_ == 9);
+    is_extended_ = !is_named() && options_.columns.empty() && has_extended_positions(cells_.size(), has_offsets);
   }
 
   /// The time may follow on a line of its own.
@@ -169,7 +168,7 @@ class RowReader {
     const std::size_t width = filled_width(cells_);
     const bool is_time_line = after_heading_ && width == 1 && is_number(cells_[0]);
     if (announced_ && width != width_ &&
-        (announcing_width_ > 0 ? is_petar_header(cells_) : is_count_line(cells_) || is_time_line))
+        (table_.format == ParticleFormat::petar ? is_petar_header(cells_) : is_count_line(cells_) || is_time_line))
       return true;
     return is_named() && places_[1] < width && !cells_[places_[1]].empty() && cells_[places_[1]][0] > '9' &&
            (names_columns(file_.line()) || is_units_row(cells_));
@@ -225,7 +224,7 @@ class RowReader {
   Header header_;
   Places places_{};
   Words cells_;
-  std::size_t width_ = 0, announcing_width_ = 0;  // of the first row, and of PeTar's header
+  std::size_t width_ = 0;  // of the first row
   std::vector<std::size_t> empty_columns_;
   std::optional<std::int64_t> announced_;  // the number of particles
   bool is_extended_ = false, after_heading_ = false, has_points_ = false, has_commas_ = false;

@@ -37,7 +37,7 @@ struct GravityOptions {
   double G = 1;
   double softening = 0;  ///< Of the particles that are given none of their own.
   GravityPrecision precision = GravityPrecision::double_precision;
-  /// If set, a long sum waits now and then to report the fraction that is done.
+  /// If set, a long sum waits now and then to report the fraction that is done. An exception from it ends the sum.
   std::function<void(double)> progress{};
   /// With fmm, `precision` has no effect. Jerks, small problems and tolerances below 1e-6 take the direct sum in
   /// double.

@@ -15,6 +15,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace potentia {
@@ -87,6 +88,9 @@ struct ProjectorOptions {
   /// Each band has two spin components, which species with spin-orbit coupling need. Wave functions and projections
   /// then have the rows 2 band + spin, where spin 0 is up along z.
   bool spinors = false;
+  /// If set, a long product with the bands or the charges waits now and then to call this. An exception from it ends
+  /// the call, and leaves its outputs incomplete. It is for one process, since others would wait for that one.
+  std::function<void()> poll{};
 };
 
 /// What a row of beta stands for. `projector` counts the radial projectors of the atom's species.

@@ -16,7 +16,7 @@ class OnSphere {
           made->species = copies_of(species);
           made->atoms = {cell, types, positions};
           made->miller = MillerIndices(miller);
-          made->options = {workspace_bytes, half_sphere};
+          made->options = {workspace_bytes, half_sphere, false, look_for_signals};
           made->in(Host());
           return made;
         }) {}

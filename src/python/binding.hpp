@@ -13,6 +13,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <chrono>
 #include <complex>
 
 namespace potentia::python {
@@ -73,6 +74,16 @@ extern const setup::Front front;
 inline void call(const std::function<void()>& work) {
   const nb::gil_scoped_release released;
   runtime::call(work);
+}
+
+/// Lets Ctrl-C end a long call. It takes the GIL only ten times a second, since that may mean waiting for a thread.
+inline void look_for_signals() {
+  using Clock = std::chrono::steady_clock;
+  thread_local Clock::time_point last_look;
+  if (Clock::now() - last_look < std::chrono::milliseconds(100)) return;
+  const nb::gil_scoped_acquire held;
+  last_look = Clock::now();
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
 /// Runs work(exec) where the array lives, and waits for it.

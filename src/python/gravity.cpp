@@ -122,12 +122,6 @@ class SourcesOn : public AnySources {
   runtime::Staging staging_;
 };
 
-/// Lets Ctrl-C end a long sum.
-void look_for_signals(double /*fraction*/) {
-  const nb::gil_scoped_acquire held;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 std::unique_ptr<AnySources> make_sources(const GravityOptions& options, bool on_gpu) {
   using Host = Kokkos::DefaultHostExecutionSpace;
   if (on_gpu) return std::make_unique<SourcesOn<runtime::Exec>>(runtime::queue(), options);
@@ -140,7 +134,7 @@ GravityOptions gravity_options(double G, const std::string& precision, const std
   const GravityOptions options{G,
                                0,
                                setup::gravity_precisions.at(precision),
-                               look_for_signals,
+                               [](double /*fraction*/) { look_for_signals(); },
                                setup::gravity_methods.at(method),
                                tolerance,
                                setup::gravity_kernels.at(kernel)};

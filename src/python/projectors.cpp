@@ -76,7 +76,7 @@ class NonLocal {
           made->atoms = {cell, species, positions};
           made->k = k;
           made->miller = MillerIndices(miller);
-          made->options = {workspace_bytes, half_sphere, spinors};
+          made->options = {workspace_bytes, half_sphere, spinors, look_for_signals};
           made->in(Host());
           return made;
         }) {}

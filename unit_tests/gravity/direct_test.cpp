@@ -221,7 +221,10 @@ TEST(LongSum, ReportsItsProgressAndKeepsItsResult) {
   Values fractions;
   Gravity<Host> reporting({1, 0, fast, [&](double fraction) { fractions.push_back(fraction); }});
   EXPECT_EQ(reporting.energy(Host(), data.particles()), Gravity<Host>({1, 0, fast}).energy(Host(), data.particles()));
-  EXPECT_EQ(fractions, Values{0.5});
+  ASSERT_FALSE(fractions.empty());
+  EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()) && fractions.front() > 0 && fractions.back() < 1);
+  // On each thread, a launch has at most 2e8 pairs.
+  EXPECT_GE(2e8 * Host().concurrency() * (fractions.size() + 1), 64000.0 * 64000);
 }
 
 TYPED_TEST(DirectSum, RefusesBadRowsAndAcceptsEmptyInput) {

@@ -48,6 +48,7 @@ struct AugmentationState {
 
   StructureSums<Exec> sums;
   Index workspace_bytes, widest = 0, most_channels = 0, most_atoms = 0;
+  std::function<void()> poll;
   std::deque<Species> species;
   projectors::TransformTable<Exec> table;
   Buffer<Exec, double> weights{"potentia::augmentation::weights"};  // [atom of a species][spin][channel]
@@ -56,7 +57,8 @@ struct AugmentationState {
   AugmentationState(const Exec& exec, const std::vector<Pseudopotential>& given, const ProjectorAtoms& atoms,
                     const Array<const int**>& miller, const ProjectorOptions& options)
       : sums(exec, "Augmentation", atoms, given.size(), miller, options.gamma_half_sphere),
-        workspace_bytes(options.workspace_bytes) {
+        workspace_bytes(options.workspace_bytes),
+        poll(options.poll) {
     if (workspace_bytes < 0) fail("potentia::Augmentation: workspace_bytes is ", workspace_bytes);
     std::vector<projectors::RadialFunctions> sets;
     Index functions = 0;
@@ -112,13 +114,23 @@ struct AugmentationState {
     const ProfilingRegion region("potentia::augmentation::structure_sums");
     const Index slabs = one.channels > 0 ? ceil_div(sums.size(), shape.slab) : 0;
     if constexpr (has_slab_products<Exec>) {
-      for_each("potentia::augmentation::slabs", exec, shape.threads, [&](Index thread) {
-        for (Index s = slabs * thread / shape.threads; s < slabs * (thread + 1) / shape.threads; ++s)
-          run_slab({exec, thread}, workspace.data() + thread * shape.doubles, s * shape.slab, shape, one, axis, body);
-      });
+      // Each thread takes its own slabs in their order, however many rounds there are.
+      const Index each = shape.threads > 0 ? ceil_div(slabs, shape.threads) : 0;
+      const Index per_slab = greater<Index>(shape.slab * one.channels * one.slots.count * shape.spins, 1);
+      const Index per_round = poll ? 1 + 2'000'000'000 / per_slab : each;
+      for (Index done = 0; done < each; done += per_round) {
+        for_each("potentia::augmentation::slabs", exec, shape.threads, [&](Index thread) {
+          const Index first = slabs * thread / shape.threads + done;
+          for (Index s = first; s < lesser(first + per_round, slabs * (thread + 1) / shape.threads); ++s)
+            run_slab({exec, thread}, workspace.data() + thread * shape.doubles, s * shape.slab, shape, one, axis, body);
+        });
+        if (poll) wait_for(exec), poll();
+      }
     }
-    for (Index s = 0; s < slabs && shape.threads == 0; ++s)
+    for (Index s = 0; s < slabs && shape.threads == 0; ++s) {
       run_slab({exec}, workspace.data(), s * shape.slab, shape, one, axis, body);
+      if (on_host<Exec> && poll) wait_for(exec), poll();
+    }
   }
 
   template <class Body>

@@ -53,10 +53,19 @@ struct ProjectorsState : AtomSet<Exec> {
   void generate(const Exec& exec, const Waves& types, const AtomChunk& chunk, Index first,
                 const Array<Complex**>& beta) const {
     const ProfilingRegion region("potentia::projectors::beta");
+    // A host is slow to touch fresh memory, so a caller who polls gets its beta a few atoms at a time.
+    const bool polls = on_host<Exec> && options.poll;
     const Index count = length(beta, 1);
-    apply_phases<Exec, Real>(
-        exec, {atoms_of(chunk), slab_of(types, first, count), row_major(gk.data() + 3 * first, count, 3),
-               row_major(positions.data() + 3 * chunk.first_atom, chunk.atoms, 3), beta, chunk.first_row});
+    const Index most_rows = polls ? (Index{1} << 22) * exec.concurrency() / greater<Index>(count, 1) : chunk.rows;
+    for (Index atom = chunk.first_atom, end = atom + chunk.atoms; atom < end;) {
+      AtomChunk part = next_chunk(first_rows, atom, most_rows);
+      part.atoms = lesser(part.atoms, end - atom);
+      apply_phases<Exec, Real>(
+          exec, {atoms_of(part), slab_of(types, first, count), row_major(gk.data() + 3 * first, count, 3),
+                 row_major(positions.data() + 3 * atom, part.atoms, 3), beta, chunk.first_row});
+      atom += part.atoms;
+      if (polls) wait_for(exec), options.poll();
+    }
   }
 
   template <class T>
@@ -108,7 +117,9 @@ struct ProjectorsState : AtomSet<Exec> {
                     const Array<Complex**>& beta) {
     const bool is_all_of_beta =
         wanted.kind == TableKind::value && work.rows == first_rows.back() && length(beta, 1) == size;
-    if (!(is_all_of_beta && holds_beta)) generate(exec, types, work, first, beta);
+    if (is_all_of_beta && holds_beta) return;
+    holds_beta = false;  // a poll may end the call halfway
+    generate(exec, types, work, first, beta);
     holds_beta = is_all_of_beta;
   }
 
@@ -120,6 +131,20 @@ struct ProjectorsState : AtomSet<Exec> {
       body(first, row_major(workspace.data(), work.rows, lesser(work.slab, size - first)));
       first += work.slab;
     } while (first < size);
+  }
+
+  /// Calls product(first G-vector, count) on a slab's G-vectors: all at once or, if the caller polls, in parts of under
+  /// a second.
+  template <class Product>
+  void in_parts(const Exec& exec, const Array<Complex**>& beta, Index bands, const Product& product) const {
+    const Index count = length(beta, 1), per_g = greater<Index>(length(beta) * bands, 1);
+    const Index multiplications = on_host<Exec> ? Index{1'000'000'000} * exec.concurrency() : 2'000'000'000'000;
+    const Index part = options.poll ? greater<Index>(multiplications / per_g / 256, 1) * 256 : greater<Index>(count, 1);
+    for (Index first = 0; first == 0 || first < count; first += part) {
+      product(first, lesser(part, count - first));
+      // A device waits only after a product that is long beside the wait.
+      if (options.poll && (on_host<Exec> || count * per_g > multiplications / 1000)) wait_for(exec), options.poll();
+    }
   }
 
   /// The wave functions as the columns of a matrix of T, which is Complex or, with twice the rows, Real.
@@ -163,11 +188,16 @@ struct ProjectorsState : AtomSet<Exec> {
     for_each_slab(work, [&](Index first, const Array<Complex**>& beta) {
       const Waves part = slab_of(psi, first, length(beta, 1));
       prepare_slab(exec, wanted, types, work, first, beta);
-      if (!options.gamma_half_sphere)
-        return multiply_adjoint(exec, columns<const Complex>(beta), columns<const Complex>(part),
-                                columns<Complex>(work.projections, bands), first > 0);
-      multiply_adjoint(exec, columns<const Real>(beta), columns<const Real>(part),
-                       columns<Real>(work.projections, bands), first > 0);
+      in_parts(exec, beta, bands, [&](Index from, Index count) {
+        const Waves left = slab_of(beta, from, count), right = slab_of(part, from, count);
+        if (options.gamma_half_sphere)
+          multiply_adjoint(exec, columns<const Real>(left), columns<const Real>(right),
+                           columns<Real>(work.projections, bands), first + from > 0);
+        else
+          multiply_adjoint(exec, columns<const Complex>(left), columns<const Complex>(right),
+                           columns<Complex>(work.projections, bands), first + from > 0);
+      });
+      if (!options.gamma_half_sphere) return;
       for_each(
           "potentia::projectors::complete_sphere", exec, work.rows * bands,
           CompleteSphere<Real>{work.projections, beta, part, origin - first, Real(first + work.slab < size ? 1 : 2)});
@@ -189,13 +219,15 @@ struct ProjectorsState : AtomSet<Exec> {
     weight(exec, work, length(sum), matrices);
     for_each_slab(work, [&](Index first, const Array<Complex**>& beta) {
       if (work.slab < size) generate(exec, table(exec, {}), work, first, beta);  // else it is still there
-      const Array<Complex**> part = slab_of(sum, first, length(beta, 1));
-      if (options.gamma_half_sphere)
-        multiply_add(exec, columns<const Real>(beta), columns<const Real>(work.weighted, length(sum)),
-                     columns<Real>(part));
-      else
-        multiply_add(exec, columns<const Complex>(beta), columns<const Complex>(work.weighted, length(sum)),
-                     columns<Complex>(part));
+      in_parts(exec, beta, length(sum), [&](Index from, Index count) {
+        const Array<Complex**> left = slab_of(beta, from, count), part = slab_of(sum, first + from, count);
+        if (options.gamma_half_sphere)
+          multiply_add(exec, columns<const Real>(left), columns<const Real>(work.weighted, length(sum)),
+                       columns<Real>(part));
+        else
+          multiply_add(exec, columns<const Complex>(left), columns<const Complex>(work.weighted, length(sum)),
+                       columns<Complex>(part));
+      });
     });
   }
 

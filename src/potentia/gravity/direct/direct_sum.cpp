@@ -60,10 +60,12 @@ Index DirectSum<Exec>::launch(const Exec& exec, SumArguments a) {
   const Index teams = tiles * a.shares;
   a.partial = partial_.resize(exec, a.energy ? teams : a.shares * Components * targets);
 
-  constexpr double pairs_per_report = on_host<Exec> ? 4e9 : 4e12;
+  // A launch takes under a second, and gives each of a host's threads the same number of teams.
+  const Index threads = on_host<Exec> ? exec.concurrency() : 1, fewest = on_host<Exec> ? 4 * threads : wanted_teams / 4;
+  const double pairs_per_report = on_host<Exec> ? 1e8 * static_cast<double>(threads) : 4e12;
   const double pairs = static_cast<double>(targets) * static_cast<double>(length(a.sources));
   const Index launches = options_.progress ? 1 + static_cast<Index>(pairs / pairs_per_report) : 1;
-  const Index per_launch = greater(ceil_div(teams, launches), lesser(teams, wanted_teams / 4));
+  const Index per_launch = greater(ceil_div(teams, launches * threads) * threads, fewest);
   for (a.first_team = 0; a.first_team < teams; a.first_team += per_launch) {
     if (a.first_team > 0) {
       wait_for(exec);

@@ -46,6 +46,7 @@ void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request) {
     moment_axes_ = 0;
     source_tree_.build(exec, request.sources, leaf_capacity);
     built_for_ = request.stamp;
+    if (on_host<Exec>) report(exec, 0, 0);
   }
   if (moment_axes_ == Series::axes) return;
   const ProfilingRegion region("potentia::gravity::upward_pass");
@@ -58,29 +59,41 @@ void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request) {
 }
 
 template <class Exec>
+void MultipoleSum<Exec>::report(const Exec& exec, int pass, double done) const {
+  if (!options_.progress) return;
+  wait_for(exec);
+  // Most sums take one pass, so each pass counts as 95% of what is left.
+  options_.progress(1 - std::pow(0.05, pass) * (1 - 0.95 * done));
+}
+
+template <class Exec>
+template <class Kernel, class Done>
+void MultipoleSum<Exec>::launch_in_parts(const char* label, const Exec& exec, Kernel kernel, Index first, Index end,
+                                         const Done& after_part) const {
+  // At the finest tolerance a node takes twenty times as long.
+  const Index usual = on_host<Exec> ? 256 * exec.concurrency() : 1 << 20;
+  const Index part = !options_.progress ? end - first : options_.tolerance >= 5e-5 ? usual : usual / 8;
+  for (; first < end; first += part) {
+    kernel.first = static_cast<int>(first);
+    kernel.launch(label, exec, lesser(part, end - first));
+    if (on_host<Exec> || first + part < end) after_part(lesser(first + part, end));
+  }
+}
+
+template <class Exec>
 template <class Kernel>
 void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass) {
   const ProfilingRegion region("potentia::gravity::downward_pass");
-  const auto launch = [&](const char* label, bool on_branches, Index first, Index end) {
-    kernel.on_branches = on_branches;
-    kernel.first = static_cast<int>(first);
-    kernel.launch(label, exec, end - first);
-  };
   kernel.coincident = coincident_.fill(exec, 1, 0).data();
+  kernel.on_branches = true;
   const std::vector<int>& levels = targets.levels();
   for (std::size_t level = 0; level + 1 < levels.size(); ++level)
-    launch("potentia::gravity::m2l_l2l", true, levels[level], levels[level + 1]);
+    launch_in_parts("potentia::gravity::m2l_l2l", exec, kernel, levels[level], levels[level + 1],
+                    [&](Index) { report(exec, pass, 0); });
+  kernel.on_branches = false;
   const Index nodes = targets.node_count();
-  const Index per_report = !options_.progress ? nodes : on_host<Exec> ? 1 << 12 : 1 << 20;
-  for (Index first = 0; first < nodes; first += per_report) {
-    if (first > 0) {
-      wait_for(exec);
-      // Most sums take one pass, so each pass counts as 95% of what is left.
-      const double done = static_cast<double>(first) / static_cast<double>(nodes);
-      options_.progress(1 - std::pow(0.05, pass) * (1 - 0.95 * done));
-    }
-    launch("potentia::gravity::m2l_l2p_p2p", false, first, lesser(first + per_report, nodes));
-  }
+  launch_in_parts("potentia::gravity::m2l_l2p_p2p", exec, kernel, 0, nodes,
+                  [&](Index done) { report(exec, pass, static_cast<double>(done) / static_cast<double>(nodes)); });
 }
 
 template <class Exec>
@@ -93,7 +106,8 @@ MeasuredErrors MultipoleSum<Exec>::audit(const Exec& exec, const FinishedSum& fi
   kernel.strengths = sample.strengths;
   // The errors of potentials have one sign more often than those of forces, and so add up faster.
   kernel.allowance = {0.003 * options_.tolerance, 0.05 * options_.tolerance};
-  kernel.launch("potentia::gravity::audit", exec, length(sample.nodes));
+  launch_in_parts("potentia::gravity::audit", exec, kernel, 0, length(sample.nodes),
+                  [&](Index) { report(exec, pass, 1); });
   return audit_.measure(exec, finished, options_.tolerance);
 }
 

@@ -30,6 +30,12 @@ class MultipoleSum {
   MeasuredErrors audit(const Exec& exec, const FinishedSum& finished, Kernel kernel, int pass);
   template <class Kernel>
   void descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass);
+  /// Takes the nodes from `first` to `end` in one launch or, if progress is wanted, in parts of under a second.
+  template <class Kernel, class Done>
+  void launch_in_parts(const char* label, const Exec& exec, Kernel kernel, Index first, Index end,
+                       const Done& after_part) const;
+  /// `done` is the share of the pass. Waits, if progress is wanted.
+  void report(const Exec& exec, int pass, double done) const;
 
   const GravityOptions& options_;
   Stamp built_for_;

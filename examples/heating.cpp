@@ -22,11 +22,12 @@ int main(int argc, char** argv) try {
   options.thermostat = Langevin{0, 0.1, Ramp{800, 500}};
   options.barostat = Barostat{0};
   Dynamics run(exec, potential, relaxation.state(exec), options);
-  const Thermo hot = run.advance(exec, 1000);
+  run.advance(exec, 1000);
+  double volume = 0;
+  for (int sample = 0; sample < 20; ++sample) volume += run.advance(exec, 50).volume / 20;
 
   const auto atoms = static_cast<double>(crystal.positions.size());
-  std::printf("%.4f eV an atom at rest; %.2f cubic angstrom an atom at %.0f K\n", cold.energy / atoms,
-              hot.volume / atoms, hot.temp);
+  std::printf("%.4f eV an atom at rest; %.1f cubic angstrom an atom at 800 K\n", cold.energy / atoms, volume / atoms);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

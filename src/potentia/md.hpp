@@ -52,7 +52,7 @@ struct DynamicsOptions {
   /// along the axes on which no atom is fixed.
   std::optional<double> initial_temperature{};
   std::optional<Langevin> thermostat{};  ///< Without one the energy is conserved.
-  std::uint64_t seed = 1;                ///< A random number depends only on this, the step and the atom.
+  std::uint64_t seed = 1;                ///< With the starting atoms, it chooses the random numbers.
   std::optional<Barostat> barostat{};    ///< It needs the thermostat.
   /// Holds the centre of mass at rest, along the axes on which no atom is fixed. A thermostat otherwise lets it wander.
   bool zero_momentum = false;
@@ -60,7 +60,8 @@ struct DynamicsOptions {
 
 struct Thermo {
   std::int64_t step;
-  double pe, ke;  ///< Totals, in eV.
+  /// Totals, in eV. Under a thermostat, all that is kinetic is the mean over half a step before and after this one.
+  double pe, ke;
   /// In K, over the free coordinates, less one for each axis along which the total momentum is conserved or held.
   double temp;
   double press;       ///< In bar; NaN if the cell has no volume.

@@ -18,6 +18,16 @@ struct AtomColumn {
   std::vector<std::string> values{};  ///< Per atom, `width` words with blanks between them.
 };
 
+/// What a state of molecular dynamics needs, beside its atoms, to go on as its run would have. A run ignores it once
+/// the atoms, the cell or the step have been changed, and then makes new noise.
+struct Continuation {
+  enum class Velocities { newtonian, drawn, thermostatted };
+
+  std::uint64_t noise_key = 0;                    ///< With the seed, it chooses the random numbers.
+  Velocities velocities = Velocities::newtonian;  ///< What last acted on them, which tells how to take the temperature.
+  std::optional<double> fingerprint{};            ///< Of the state. Without one, this holds for any atoms.
+};
+
 /// Atoms on the host, in angstrom, picoseconds and g/mol. They may lie anywhere, inside the cell or not.
 struct Structure {
   Cell cell;
@@ -41,6 +51,8 @@ struct Structure {
   /// These two change no result, and go from a file through a run into what is written.
   std::vector<AtomColumn> columns{};  ///< One counts only if it has a value for each atom.
   std::vector<std::string> keys{};    ///< Items of the comment line, such as config="slab 111".
+
+  std::optional<Continuation> continuation{};
 };
 
 }  // namespace potentia

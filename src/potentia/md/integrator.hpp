@@ -4,6 +4,7 @@
 #include <potentia/core/hash.hpp>
 #include <potentia/md/barostat.hpp>
 #include <potentia/md/driver.hpp>
+#include <potentia/md/noise_key.hpp>
 #include <potentia/md/velocities.hpp>
 
 namespace potentia::detail::md {
@@ -15,9 +16,12 @@ class Integrator : public Driver<Exec> {
   Integrator(std::unique_ptr<Processes<Exec>> processes, const Exec& exec, const MakeField<Exec>& make_field,
              const std::map<std::string, double>& default_masses, const Structure& share,
              const DynamicsOptions& options)
-      : Driver<Exec>("Dynamics", std::move(processes)), seed_(options.seed), step_(share.step) {
+      : Driver<Exec>("Dynamics", std::move(processes)), step_(share.step) {
     this->collectively([&] {
       this->require_same("the options", options.initial_temperature.value_or(-1), options.seed, options.zero_momentum);
+      const Continuation stored = share.continuation.value_or(Continuation{});
+      this->require_same("the continuation", !share.continuation, stored.noise_key, static_cast<int>(stored.velocities),
+                         !stored.fingerprint, stored.fingerprint.value_or(0));
       require_positive("Dynamics", "the initial temperature", options.initial_temperature.value_or(0), true);
       this->simulation_.emplace("Dynamics", exec, this->processes(), make_field, default_masses, share, options.skin);
       set_dt(options.dt);
@@ -97,8 +101,9 @@ class Integrator : public Driver<Exec> {
     this->collectively([&] {
       now = this->simulation_->state(exec);
       now.velocities = velocities_->in_first_order(exec);
+      now.step = step_;
+      now.continuation = {noise_key_, last_acted_, signatures_of(*this->simulation_, now, true).fingerprint()};
     });
-    now.step = step_;
     now.time = time();
     now.element_masses.clear();
     for (std::size_t type = 0; type < now.type_names.size(); ++type)
@@ -110,6 +115,8 @@ class Integrator : public Driver<Exec> {
   using Driver<Exec>::system;
 
  private:
+  using Acted = Continuation::Velocities;
+
   double time() const { return clock_.time + static_cast<double>(step_ - clock_.step) * dt_; }
 
   /// The thermostat's kT in the step that leads to `step`.
@@ -121,11 +128,15 @@ class Integrator : public Driver<Exec> {
     return boltzmann * (thermostat_->temperature + progress * (ramp.temperature - thermostat_->temperature));
   }
 
-  Vec3 freedoms() const { return velocities_->freedoms(!thermostat_ || center_ || is_as_drawn_); }
+  /// New velocities have no total momentum until the thermostat has acted.
+  Vec3 freedoms() const { return velocities_->freedoms(!thermostat_ || center_ || last_acted_ == Acted::drawn); }
 
   void start_motion(const Exec& exec, const Structure& share, const DynamicsOptions& options) {
     velocities_.emplace(exec, *this->simulation_);
-    is_as_drawn_ = options.initial_temperature.has_value();
+    const Continuation start = continuation_for(*this->simulation_, share, options.initial_temperature.has_value());
+    noise_key_ = start.noise_key;
+    seed_ = options.seed ^ noise_key_;
+    last_acted_ = options.initial_temperature ? Acted::drawn : start.velocities;
     if (options.initial_temperature)
       velocities_->draw(exec, *options.initial_temperature, seed_);
     else if (!share.velocities.empty() || !share.momenta.empty())
@@ -146,7 +157,7 @@ class Integrator : public Driver<Exec> {
     for (Index i = 1; i <= steps; ++i) {
       const ProfilingRegion region("potentia::md::step");
       const Index step = ++step_;
-      is_as_drawn_ = false;
+      last_acted_ = thermostat_ ? Acted::thermostatted : Acted::newtonian;
       try {
         if (rescales_after(step - 1))
           deform(exec, barostat_->next_vectors(system().cell(), system().totals().virial, freedoms(),
@@ -182,8 +193,9 @@ class Integrator : public Driver<Exec> {
 
   /// Returns the sum of m v v.
   Kick::Total kick(const Exec& exec, double time) {
-    return this->processes().sum(
-        reduce<Kick::Total>("potentia::md::kick", exec, system().atoms.count, Kick{velocities_->atoms(), time}));
+    const double half_step = thermostat_ && last_acted_ == Acted::thermostatted ? dt_ / 2 : 0;
+    return this->processes().sum(reduce<Kick::Total>("potentia::md::kick", exec, system().atoms.count,
+                                                     Kick{velocities_->atoms(), time, half_step}));
   }
 
   Thermo finish_step(const Exec& exec, bool has_moved) {
@@ -216,7 +228,8 @@ class Integrator : public Driver<Exec> {
     double time = 0;
   };
 
-  std::uint64_t seed_;
+  std::uint64_t noise_key_ = 0;
+  std::uint64_t seed_ = 0;  // the user's, combined with that key
   Index step_, ramp_start_ = 0;
   double dt_ = 0;
   Clock clock_;
@@ -224,7 +237,7 @@ class Integrator : public Driver<Exec> {
   std::optional<CellRescaling> barostat_;
   std::optional<Velocities<Exec>> velocities_;
   std::optional<Vec3> center_;  // at which the centre of mass is held
-  bool is_as_drawn_ = false;    // new velocities have no total momentum until the thermostat has acted
+  Acted last_acted_ = Acted::newtonian;
   Buffer<Exec, Index> runaway_{"potentia::md::runaway"};
 };
 

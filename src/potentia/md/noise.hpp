@@ -10,6 +10,7 @@ namespace potentia::detail::md {
 struct Noise {
   std::uint64_t stream;
   Noise() = default;
+  /// `seed` is the user's, combined with the run's noise key.
   Noise(std::uint64_t seed, Index step) : stream(scramble(scramble(seed) ^ static_cast<std::uint64_t>(step))) {}
 
   KOKKOS_FUNCTION double operator()(Index index) const {

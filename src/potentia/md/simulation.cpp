@@ -70,7 +70,8 @@ Simulation<Exec>::Simulation(const char* name, const Exec& exec, Processes<Exec>
               {},
               share.time,
               share.columns,
-              share.keys} {
+              share.keys,
+              share.continuation} {
   processes.require_same(name, "the cell, the type names, the step, the time or the skin", shared_parts(share, skin));
   check_share(name, share, processes.sum_before(static_cast<Index>(share.positions.size())));
   if (!share.fixed.empty()) record_.positions = share.positions;

@@ -37,6 +37,16 @@ class Simulation {
   /// [kind][3]: the inverse mass in metal units, or 1 without masses; zero along a fixed axis.
   Span<const double> mobilities() const { return *mobilities_; }
 
+  /// The velocity that a share gives one of its atoms, directly or as a momentum. It is zero along a fixed axis.
+  Vec3 velocity_in(const Structure& share, std::size_t atom) const {
+    if (share.velocities.empty() && share.momenta.empty()) return {};
+    const AtomKind kind = kinds_.kind_in(share, atom);
+    Vec3 velocity = share.velocities.empty() ? scaled(share.momenta[atom], 1 / kind.mass) : share.velocities[atom];
+    for (int c = 0; c < 3; ++c)
+      if (kind.fixed[c]) velocity[c] = 0;
+    return velocity;
+  }
+
   /// The share with the present positions and cell, and without velocities or momenta.
   Structure state(const Exec& exec) const;
 

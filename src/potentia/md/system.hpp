@@ -94,6 +94,7 @@ class System {
   template <class Row>
   std::vector<Row> in_first_order(const Exec& exec, const double* rows) {
     constexpr int width = sizeof(Row) / sizeof(double);
+    if (!reorders_atoms()) return copy_to_host(exec, reinterpret_cast<const Row*>(rows), atoms.count);
     return as_rows<Row>(sent_home(exec, copy_to_host(exec, rows, width * atoms.count), width));
   }
   virtual std::vector<Vec3> positions(const Exec& exec) { return atoms.x.to_host(exec); }
@@ -123,6 +124,7 @@ class System {
   virtual neighbors::Displacements displacements(const Exec& exec, const Strain& strain) = 0;
   /// Builds the list, or else lets it follow the cell, and runs the force field's passes.
   virtual void find_forces(const Exec& exec, Wanted wanted, bool builds) = 0;
+  virtual bool reorders_atoms() const { return false; }
   /// Takes a row of `width` values for each owned atom to the process whose share had that atom.
   virtual std::vector<double> sent_home(const Exec& /*exec*/, std::vector<double> rows, int /*width*/) { return rows; }
 

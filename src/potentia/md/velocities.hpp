@@ -51,12 +51,7 @@ class Velocities {
   /// Takes the share's velocities or momenta. It must come before the system's first evaluation.
   void take(const Exec& exec, const Structure& share) {
     std::vector<Vec3> velocities(share.positions.size());
-    for (std::size_t i = 0; i < velocities.size(); ++i) {
-      const AtomKind kind = simulation_.kinds().kind_in(share, i);
-      velocities[i] = share.velocities.empty() ? scaled(share.momenta[i], 1 / kind.mass) : share.velocities[i];
-      for (int c = 0; c < 3; ++c)
-        if (kind.fixed[c]) velocities[i][c] = 0;
-    }
+    for (std::size_t i = 0; i < velocities.size(); ++i) velocities[i] = simulation_.velocity_in(share, i);
     copy_bytes<typename Exec::memory_space, Kokkos::HostSpace>(exec, (*v_).data(), velocities.data(),
                                                                velocities.size() * sizeof(Vec3));
     wait_for(exec);

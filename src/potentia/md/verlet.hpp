@@ -51,20 +51,27 @@ struct Move {
 };
 
 /// Finishes a step, and sums m v v in the order of a virial.
+///
+/// BAOAB's velocities have the thermostat's temperature in the middle of a step. At its end they are too slow, in a
+/// vibration by a share (omega dt)^2 / 4 of the energy. So under a thermostat, the sum is the mean of those half a step
+/// before and after, which have v - a `half_step` and v + a `half_step`.
 struct Kick {
   using Total = Sums<double, 6>;
   Atoms atoms;
   double kick_time;
+  double half_step;  // zero without a thermostat
   KOKKOS_FUNCTION void operator()(Index atom, Total& sum) const {
-    double v[3], momentum[3];
+    double v[3], change[3], inertia[3];
     for (int c = 0; c < 3; ++c) {
       const Index i = 3 * atom + c;
       const double response = atoms.response(i);
       v[c] = atoms.v(i) += kick_time * response * atoms.f(i);
-      momentum[c] = response > 0 ? v[c] / response : 0;
-      sum[c] += momentum[c] * v[c];
+      change[c] = half_step * response * atoms.f(i);
+      inertia[c] = response > 0 ? 1 / response : 0;
     }
-    sum[3] += momentum[0] * v[1], sum[4] += momentum[0] * v[2], sum[5] += momentum[1] * v[2];
+    const auto product = [&](int a, int b) { return inertia[a] * (v[a] * v[b] + change[a] * change[b]); };
+    for (int c = 0; c < 3; ++c) sum[c] += product(c, c);
+    sum[3] += product(0, 1), sum[4] += product(0, 2), sum[5] += product(1, 2);
   }
 };
 

@@ -39,6 +39,7 @@ class DividedSystem final : public md::System<Exec> {
   }
 
  private:
+  bool reorders_atoms() const override { return true; }
   std::vector<double> sent_home(const Exec& exec, std::vector<double> rows, int width) override {
     return domain_.sent_home(exec, rows, width);
   }

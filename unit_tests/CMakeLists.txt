@@ -51,7 +51,7 @@ potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core
                    core/simd_test.cpp core/sort_test.cpp eam/eam_test.cpp eam/two_band_test.cpp
                    field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
                    gravity/regular_test.cpp gravity/spline_test.cpp md/ensemble_test.cpp md/md_test.cpp
-                   md/relax_test.cpp neighbors/neighbors_test.cpp)
+                   md/noise_test.cpp md/relax_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_TEST_LANES)
   target_sources(potentia_tests PRIVATE lanes/lanes_test.cpp)
@@ -126,9 +126,9 @@ if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
              test_drivers test_figures test_gravity_options test_gravity_units test_interrupts test_limits test_manual
-             test_outputs test_structures test_whole_structures)
+             test_outputs test_resume test_stored test_structures test_whole_structures)
   if(POTENTIA_USE_MPI)
-    list(APPEND groups test_launchers test_ranks)
+    list(APPEND groups test_launchers test_ranks test_resume_on_ranks)
   endif()
   set(environment POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program> MPIEXEC=${MPIEXEC_EXECUTABLE})
   if(POTENTIA_LAMMPS AND POTENTIA_LAMMPS_POTENTIALS)

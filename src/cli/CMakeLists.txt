@@ -3,8 +3,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # The sources without Kokkos stand apart, so that a device compiler never sees them.
-add_library(potentia_front OBJECT eam_system.cpp gravity_report.cpp inputs.cpp interrupt.cpp launcher.cpp main.cpp
-            options.cpp output.cpp output_file.cpp ranks.cpp state_writer.cpp trajectory.cpp)
+add_library(potentia_front OBJECT cgroup.cpp eam_system.cpp final_state.cpp gravity_report.cpp inputs.cpp interrupt.cpp
+            launcher.cpp main.cpp options.cpp output.cpp output_file.cpp ranks.cpp run_record.cpp run_start.cpp
+            state_writer.cpp supervisor.cpp trajectory.cpp trajectory_scan.cpp)
 potentia_configure(potentia_front)
 target_link_libraries(potentia_front PUBLIC Potentia::io nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(potentia_front PUBLIC POTENTIA_VERSION="${PROJECT_VERSION}")

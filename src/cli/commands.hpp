@@ -31,8 +31,10 @@ struct RunArguments : EamArguments {
   std::vector<int> replicate{1, 1, 1};
   std::optional<double> pressure;
   std::string final_state, final_format = "extxyz";
+  std::string trajectory;  ///< Only md has one.
   std::vector<std::string> columns;
-  bool wrap = false;
+  std::optional<double> checkpoint;
+  bool wrap = false, resume = false, overwrite = false;
 
   bool wants_data_file() const { return final_format == "lammps-data"; }
 };
@@ -44,7 +46,9 @@ struct MdArguments : RunArguments {
   std::optional<std::string> barostat;
   bool zero_momentum = false;
   std::uint64_t seed = 1;
-  std::string trajectory;
+
+  static constexpr double usual_damping = 0.1;  ///< Of the thermostat and of the barostat.
+  bool has_barostat() const { return pressure || barostat; }
 };
 
 struct RelaxArguments : RunArguments {

@@ -3,18 +3,26 @@
 #include <cli/inputs.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
+#include <potentia/core/fingerprint.hpp>
 #include <setup/replicate.hpp>
 
 namespace potentia::cli {
 
 EamSystem load_system(const EamArguments& arguments, const setup::Purpose& purpose) {
-  setup::StructureFile file = read_structure_input(arguments, read_on_all_ranks);
-  const setup::EamFiles files(arguments.potentials, setup::eam_styles.if_given(arguments.style), read_on_all_ranks);
+  setup::StructureFile file = read_structure_on_all_ranks(arguments);
+  std::uint64_t checksum = 0;
+  const auto read = [&](const std::string& path) {
+    detail::io::TextFile text = read_on_all_ranks(path);
+    checksum += detail::hash_of_text(text.text());
+    return text;
+  };
+  const setup::EamFiles files(arguments.potentials, setup::eam_styles.if_given(arguments.style), read);
   setup::accept_potential(files, front);
   EamSystem system{setup::settle_metal(std::move(file), files, arguments.reading, arguments.masses, purpose, front),
                    setup::eam_styles.name_of(files.style())};
   system.precision = setup::settle_precision(setup::eam_precisions.at(arguments.precision), system.potential,
                                              system.structure.type_names, front);
+  system.potential_checksum = checksum;
   return system;
 }
 
@@ -22,9 +30,9 @@ std::int64_t replicated_size(const Structure& structure, const std::vector<int>&
   return setup::replicated_size(structure, copies, (std::int64_t{1} << 27) * ranks::count(), front);
 }
 
-Structure own_share(const Structure& structure, const std::vector<int>& copies) {
+Structure own_share(Structure structure, const std::vector<int>& copies) {
   const auto [first, end] = ranks::block_of(replicated_size(structure, copies));
-  return setup::replicated(structure, copies, first, end);
+  return setup::replicated(std::move(structure), copies, first, end);
 }
 
 void warn_past_table(std::optional<std::int64_t> atom) {

@@ -9,6 +9,7 @@ namespace potentia::cli {
 struct EamSystem : setup::MetalSystem {
   std::string style;
   EamPrecision precision = EamPrecision::double_precision;  ///< The one in use.
+  std::uint64_t potential_checksum = 0;                     ///< Of the files' text.
 
   const char* precision_name() const { return setup::eam_precisions.name_of(precision).c_str(); }
 };
@@ -18,7 +19,7 @@ EamSystem load_system(const EamArguments& arguments, const setup::Purpose& purpo
 /// The number of atoms in that many copies. Throws if they are past the limit, or cannot be copied.
 std::int64_t replicated_size(const Structure& structure, const std::vector<int>& copies);
 /// This rank's block of their atoms.
-Structure own_share(const Structure& structure, const std::vector<int>& copies = {1, 1, 1});
+Structure own_share(Structure structure, const std::vector<int>& copies = {1, 1, 1});
 
 void warn_past_table(std::optional<std::int64_t> atom);
 

@@ -4,7 +4,6 @@
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
 
-#include <exception>
 #include <filesystem>
 #include <fstream>
 
@@ -22,6 +21,14 @@ std::int64_t digest_of(const std::string& path) {
   return static_cast<std::int64_t>(digest | 1);
 }
 
+detail::io::StructureText chosen_frame(const StructureArguments& arguments) {
+  try {
+    return detail::io::read_structure_text(arguments.structure, arguments.reading, front);
+  } catch (const detail::io::NotText& error) {
+    detail::fail(error.what(), detail::io::conversion_advice);
+  }
+}
+
 }  // namespace
 
 void require_same_file(const std::string& path) {
@@ -33,28 +40,24 @@ void require_same_file(const std::string& path) {
 
 detail::io::TextFile read_on_all_ranks(const std::string& path) {
   std::string text;
-  std::exception_ptr failure;
-  try {
-    if (ranks::rank() == 0) text = detail::io::read_text(path);
-  } catch (const Error&) {
-    failure = std::current_exception();
-  }
-  if (ranks::any(failure != nullptr)) {
-    if (failure) std::rethrow_exception(failure);
-    detail::fail(path, ": rank 0 cannot read the file");
-  }
+  ranks::on_first([&] { text = detail::io::read_text(path); });
   require_same_file(path);
   return {path, ranks::from_first(std::move(text))};
 }
 
-detail::io::StructureFile read_structure_input(const StructureArguments& arguments,
-                                               detail::io::TextFile (*read)(const std::string&)) {
-  try {
-    detail::io::TextFile text = read(arguments.structure);
-    return detail::io::read_structure_file(text, arguments.reading, front);
-  } catch (const detail::io::NotText& error) {
-    detail::fail(error.what(), detail::io::conversion_advice);
-  }
+detail::io::StructureFile read_structure_on_all_ranks(const StructureArguments& arguments) {
+  detail::io::StructureText own;
+  ranks::on_first([&] { own = chosen_frame(arguments); });
+  require_same_file(arguments.structure);
+  using ranks::from_first;
+  return detail::io::parse_structure(
+      {arguments.structure, from_first(std::move(own.text)), from_first(own.first_line), from_first(own.frames),
+       from_first(own.is_last_whole_frame), from_first(own.lammps_units), from_first(own.warning)},
+      arguments.reading, front);
+}
+
+detail::io::StructureFile read_structure_alone(const StructureArguments& arguments) {
+  return detail::io::parse_structure(chosen_frame(arguments), arguments.reading, front);
 }
 
 }  // namespace potentia::cli

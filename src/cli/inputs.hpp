@@ -12,7 +12,9 @@ void require_same_file(const std::string& path);
 /// Rank 0 reads the file, once, and passes it on. Collective.
 detail::io::TextFile read_on_all_ranks(const std::string& path);
 
-detail::io::StructureFile read_structure_input(const StructureArguments& arguments,
-                                               detail::io::TextFile (*read)(const std::string&));
+/// The same for the one frame that the arguments choose.
+detail::io::StructureFile read_structure_on_all_ranks(const StructureArguments& arguments);
+/// For a command that runs on one rank.
+detail::io::StructureFile read_structure_alone(const StructureArguments& arguments);
 
 }  // namespace potentia::cli

@@ -145,6 +145,11 @@ void add_run_options(CLI::App& app, RunArguments& a) {
   app.add_option("--final-format", a.final_format, "Default: extxyz")
       ->check(CLI::IsMember({"extxyz", "lammps-data"}))
       ->needs(final_state);
+  app.add_option("--checkpoint", a.checkpoint, "Seconds after which --final is written again; default: 600")
+      ->check(not_negative())
+      ->needs(final_state);
+  app.add_flag("--resume", a.resume, "Go on from --final, if this command has written it before")->needs(final_state);
+  app.add_flag("--overwrite", a.overwrite, "Replace older frames and states, in place of moving them to FILE.1");
   add_list(app, "--columns", a.columns, "Per-atom results for extended XYZ output, as in forces,energies")
       ->delimiter(',')
       ->check(CLI::IsMember({"forces", "energies", "stresses", "virials"}));
@@ -209,8 +214,8 @@ void add_md_options(CLI::App& app, MdArguments& a) {
       ->check(positive());
   app.parse_complete_callback([&a] {
     try {
-      setup::check_run_options({a.langevin.has_value(), a.damping.has_value(), a.pressure || a.barostat,
-                                a.barostat.has_value(), a.barostat_damping.has_value()},
+      setup::check_run_options({a.langevin.has_value(), a.damping.has_value(), a.has_barostat(), a.barostat.has_value(),
+                                a.barostat_damping.has_value()},
                                false, front);
     } catch (const Error& error) {
       throw CLI::ValidationError(error.what());

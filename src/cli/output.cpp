@@ -41,7 +41,7 @@ Json json_rows(const std::vector<double>& values, std::size_t width) {
 
 void flush_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    detail::fail("cannot write the output: ", std::strerror(errno));
+    throw WriteError(detail::concatenate("cannot write the output: ", std::strerror(errno)));
 }
 
 void report(std::string_view message) {

@@ -1,6 +1,7 @@
 // What the commands print.
 #pragma once
 
+#include <potentia/core/error.hpp>
 #include <setup/front.hpp>
 
 #include <nlohmann/json_fwd.hpp>
@@ -15,11 +16,17 @@ namespace potentia::cli {
 
 using Json = nlohmann::ordered_json;
 
+/// A file or standard output could not be written. The run itself is sound, and its state can still be saved.
+class WriteError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// With the warnings so far under the key "warnings".
 void print_json(Json object);
 /// A flat array as a list of rows.
 Json json_rows(const std::vector<double>& values, std::size_t width);
-/// Throws if standard output could not be written.
+/// Throws a WriteError if standard output could not be written.
 void flush_output();
 
 /// One line on standard error.

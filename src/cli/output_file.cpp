@@ -1,16 +1,20 @@
 #include <cli/output_file.hpp>
 
+#include <cli/output.hpp>
 #include <potentia/io/text.hpp>
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <poll.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 namespace potentia::cli {
@@ -44,6 +48,26 @@ std::optional<int> open_descriptor(const std::string& name) {
   for (const int standard : {STDOUT_FILENO, STDERR_FILENO})
     if (stat(name.c_str(), &file) == 0 && fstat(standard, &stream) == 0 && is_same_file(file, stream)) return standard;
   return {};
+}
+
+constexpr std::string_view draft_mark = ".potentia-", draft_ending = ".part";
+
+std::string draft_of(const std::string& target) {
+  return detail::concatenate(target, draft_mark, getpid(), draft_ending);
+}
+
+/// Removes what killed runs have left. A writer that is alive holds a lock on its draft.
+void remove_old_drafts(const fs::path& target) {
+  const std::string start = detail::concatenate(target.filename().string(), draft_mark);
+  std::error_code error;
+  for (fs::directory_iterator entry(target.parent_path(), error), end; !error && entry != end; entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (path.extension() != draft_ending || !detail::io::starts_with(path.filename().string(), start)) continue;
+    const int draft = open(path.c_str(), O_RDWR | O_NONBLOCK | O_NOFOLLOW);
+    if (draft < 0) continue;
+    if (flock(draft, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) unlink(path.c_str());
+    close(draft);
+  }
 }
 
 }  // namespace
@@ -80,14 +104,14 @@ OutputFile::OutputFile(std::string path, std::int64_t kept_bytes)
     // A rename would not ask for permission, and root has it anyway. But whoever made the file read-only meant it.
     if ((older.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0) fail(EACCES);
     if (access(path_.c_str(), W_OK) != 0) fail(errno);
+    older_ = older;
   }
-  if (is_stream_ || kept_bytes > 0) {
-    open_once();
-    return;
-  }
+  if (is_stream_) open_once();
+  if (is_stream_ || kept_bytes > 0) return;
   // A folder that takes no new file may still hold one that can be written.
   if (exists && access(fs::path(target_).parent_path().c_str(), W_OK) != 0) return;
-  draft_ = detail::concatenate(target_, '.', getpid(), ".part");
+  draft_ = draft_of(target_);
+  remove_old_drafts(target_);
   // This is a trial, to refuse a bad path early. A run that is killed before it writes leaves no draft.
   open_draft();
   close(std::exchange(descriptor_, -1));
@@ -100,12 +124,44 @@ OutputFile::~OutputFile() {
   if (!draft_.empty()) unlink(draft_.c_str());
 }
 
+std::string OutputFile::free_name() const {
+  std::error_code ignored;
+  // Beside the name that the user gave, unless that is a link to another place.
+  const std::string& beside = fs::is_symlink(path_, ignored) ? target_ : path_;
+  for (int number = 1;; ++number)
+    if (std::string name = detail::concatenate(beside, '.', number); !fs::exists(fs::symlink_status(name, ignored)))
+      return name;
+}
+
+std::string OutputFile::move_aside() {
+  std::string name = free_name();
+  if (std::rename(target_.c_str(), name.c_str()) != 0)
+    throw WriteError(detail::concatenate(path_, ": cannot move the file to ", name, ": ", std::strerror(errno),
+                                         "; --overwrite replaces it"));
+  return name;
+}
+
+std::string OutputFile::copy_aside(std::int64_t end) {
+  std::string name = free_name();
+  OutputFile copy(name);
+  copy.older_ = older_;
+  std::ifstream in(target_, std::ios::binary);
+  in.seekg(size_);
+  std::vector<char> block(1 << 20);
+  for (std::int64_t left = end - size_; left > 0; left -= in.gcount()) {
+    if (!in.read(block.data(), std::min(left, static_cast<std::int64_t>(block.size())))) fail(EIO);
+    copy.write({block.data(), static_cast<std::size_t>(in.gcount())});
+  }
+  copy.sync(), copy.publish();
+  return name;
+}
+
 void OutputFile::open_draft() {
-  struct stat older {};
-  const bool replaces = stat(target_.c_str(), &older) == 0;
-  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666);
+  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, older_ ? 0600 : 0666);
   if (descriptor_ < 0) fail(errno);
-  if (!replaces) return;
+  flock(descriptor_, LOCK_EX | LOCK_NB);
+  if (!older_) return;
+  const struct stat& older = *older_;
   // Only root can keep the owner, and some file systems have neither owners nor modes.
   [[maybe_unused]] const bool keeps_group =
       fchown(descriptor_, older.st_uid, older.st_gid) == 0 || fchown(descriptor_, getuid(), older.st_gid) == 0;
@@ -124,7 +180,10 @@ void OutputFile::write(std::string_view bytes) {
   open_once();
   if (is_stream_) std::fflush(stdout);  // which may be the same stream
   for (std::string_view rest = bytes; !rest.empty();) {
-    const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
+    const bool may_wait = is_stream_ && gives_up_ != nullptr;
+    if (may_wait) wait_for_reader();
+    const ssize_t written =
+        ::write(descriptor_, rest.data(), std::min<std::size_t>(rest.size(), may_wait ? PIPE_BUF : SIZE_MAX));
     if (written < 0) {
       const int error = errno;
       [[maybe_unused]] const bool is_undone = !is_stream_ && ftruncate(descriptor_, published_size_) == 0;
@@ -135,6 +194,17 @@ void OutputFile::write(std::string_view bytes) {
   size_ += static_cast<std::int64_t>(bytes.size());
 }
 
+void OutputFile::wait_for_reader() const {
+  pollfd request{descriptor_, POLLOUT, 0};
+  for (int ready = 0; ready <= 0;)
+    if (ready = poll(&request, 1, 1000); ready == 0 && gives_up_()) fail(EINTR);
+}
+
+void OutputFile::sync() {
+  // Some file systems report a full disk only now. Others cannot wait at all.
+  if (descriptor_ >= 0 && !is_stream_ && fsync(descriptor_) != 0 && errno != EINVAL && errno != ENOSYS) fail(errno);
+}
+
 void OutputFile::publish() {
   open_once();
   if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail(errno);
@@ -142,7 +212,27 @@ void OutputFile::publish() {
   published_size_ = size_;
 }
 
-void OutputFile::fail(int error) const { detail::fail(path_, ": cannot write the file: ", std::strerror(error)); }
+void OutputFile::fail(int error) const {
+  throw WriteError(detail::concatenate(path_, ": cannot write the file: ", std::strerror(error)));
+}
+
+SpareRoom::SpareRoom(const std::string& path, std::int64_t bytes) : name_(draft_of(behind_links(path))), bytes_(bytes) {
+  reserve();
+}
+
+void SpareRoom::reserve() {
+  descriptor_ = open(name_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
+  if (descriptor_ < 0) return;
+  unlink(name_.c_str());
+#ifdef __linux__
+  if (fallocate(descriptor_, 0, 0, bytes_) == 0) return;
+#endif
+  release();
+}
+
+void SpareRoom::release() {
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+}
 
 void write_gzip(OutputFile& file, std::string_view bytes) {
   constexpr std::size_t most = 1 << 24;

@@ -33,8 +33,7 @@ setup::Names names_with_pseudos(const ProjectorArguments& arguments) {
 }
 
 Structure read_crystal(const ProjectorArguments& arguments) {
-  setup::StructureFile file =
-      read_structure_input(arguments, [](const auto& path) { return detail::io::TextFile(path); });
+  setup::StructureFile file = read_structure_alone(arguments);
   setup::settle_geometry(file, arguments.reading, front);
   setup::settle_types(file, arguments.reading, names_with_pseudos(arguments), front);
   setup::warn_of_file(file, front);

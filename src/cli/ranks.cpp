@@ -1,8 +1,8 @@
 #include <cli/ranks.hpp>
 
+#include <cli/cgroup.hpp>
 #include <cli/launcher.hpp>
 #include <cli/output.hpp>
-#include <potentia/core/error.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -19,13 +19,18 @@
 namespace potentia::cli::ranks {
 namespace {
 
-int own_rank = 0, all_ranks = 1, ranks_on_node = 1;
+int own_rank = 0, all_ranks = 1;
+std::vector<std::string> groups_on_node;
 
 }  // namespace
 
 int rank() { return own_rank; }
 int count() { return all_ranks; }
-int count_on_this_node() { return ranks_on_node; }
+
+const std::vector<std::string>& memory_groups_on_this_node() {
+  if (groups_on_node.empty()) groups_on_node = {own_memory_group()};
+  return groups_on_node;
+}
 
 Block block_of(std::int64_t n, int of_rank) {
   const auto first = [n](std::int64_t r) { return n / count() * r + std::min(r, n % count()); };
@@ -39,7 +44,7 @@ MPI_Comm endings = MPI_COMM_NULL;  // apart, since a rank that fails leaves othe
 constexpr std::size_t longest_message = 1 << 30;
 
 /// A core that several of the node's ranks may use counts for each by its share.
-void share_cores([[maybe_unused]] MPI_Comm node) {
+void share_cores([[maybe_unused]] MPI_Comm node, int ranks_on_node) {
   double cores = 1.0 * std::thread::hardware_concurrency() / ranks_on_node;
 #ifdef __linux__
   cpu_set_t own;
@@ -54,6 +59,14 @@ void share_cores([[maybe_unused]] MPI_Comm node) {
     setenv("KOKKOS_NUM_THREADS", std::to_string(std::max(static_cast<int>(cores + 1e-6), 1)).c_str(), 0);
 }
 
+void learn_memory_groups(MPI_Comm node, int ranks_on_node) {
+  constexpr std::size_t room = 1024;
+  std::string own = own_memory_group(), all(room * ranks_on_node, '\0');
+  own.resize(room - 1);
+  MPI_Allgather(own.c_str(), room, MPI_CHAR, all.data(), room, MPI_CHAR, node);
+  for (int other = 0; other < ranks_on_node; ++other) groups_on_node.emplace_back(&all[room * other]);
+}
+
 void send(const char* bytes, std::size_t size, int to) {
   for (std::size_t done = 0; done < size; done += longest_message)
     MPI_Ssend(bytes + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE, to, 0, MPI_COMM_WORLD);
@@ -63,6 +76,19 @@ void receive(char* bytes, std::size_t size, int from) {
   for (std::size_t done = 0; done < size; done += longest_message)
     MPI_Recv(bytes + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE, from, 0, MPI_COMM_WORLD,
              MPI_STATUS_IGNORE);
+}
+
+void send_text(std::string_view text, int to) {
+  const std::uint64_t size = text.size();
+  MPI_Send(&size, 1, MPI_UINT64_T, to, 0, MPI_COMM_WORLD);
+  send(text.data(), size, to);
+}
+
+void receive_text(std::string& text, int from) {
+  std::uint64_t size = 0;
+  MPI_Recv(&size, 1, MPI_UINT64_T, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  text.resize(size);
+  receive(text.data(), size, from);
 }
 
 }  // namespace
@@ -76,8 +102,10 @@ void start(const std::vector<std::string>& arguments) {
   MPI_Comm_dup(MPI_COMM_WORLD, &endings);
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  int ranks_on_node = 1;
   MPI_Comm_size(node, &ranks_on_node);
-  share_cores(node);
+  share_cores(node, ranks_on_node);
+  learn_memory_groups(node, ranks_on_node);
   MPI_Comm_free(&node);
   if (own_rank > 0 && std::freopen("/dev/null", "w", stdout) == nullptr) detail::fail("cannot open /dev/null");
   require_one_job(all_ranks, "it belongs to another MPI than the one that this program was built with");
@@ -115,24 +143,33 @@ bool any(bool holds) {
   return holds;
 }
 
+double largest(double own) {
+  if (all_ranks > 1) MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return own;
+}
+
 void broadcast(void* bytes, std::size_t size) {
   for (std::size_t done = 0; all_ranks > 1 && done < size; done += longest_message)
     MPI_Bcast(static_cast<char*>(bytes) + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE, 0,
               MPI_COMM_WORLD);
 }
 
-void collect(std::string_view own, const std::function<void(std::string_view)>& take) {
-  const std::uint64_t size = own.size();
-  std::vector<std::uint64_t> sizes(all_ranks);
-  if (all_ranks > 1) MPI_Gather(&size, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-  if (own_rank > 0) return send(own.data(), size, 0);
-  take(own);
-  std::vector<char> bytes;
-  for (int other = 1; other < all_ranks; ++other) {
-    bytes.resize(sizes[other]);
-    receive(bytes.data(), bytes.size(), other);
-    take({bytes.data(), bytes.size()});
-  }
+void stream(const std::function<std::string_view()>& next, const std::function<void(std::string_view)>& take) {
+  for (std::string_view own; !(own = next()).empty();) own_rank == 0 ? take(own) : send_text(own, 0);
+  if (own_rank > 0) return send_text({}, 0);
+  std::string part;
+  for (int other = 1; other < all_ranks; ++other)
+    for (receive_text(part, other); !part.empty(); receive_text(part, other)) take(part);
+}
+
+std::string handed_out(const std::function<std::string(int)>& make) {
+  std::string own;
+  if (own_rank > 0)
+    receive_text(own, 0);
+  else
+    own = make(0);
+  for (int other = 1; own_rank == 0 && other < all_ranks; ++other) send_text(make(other), other);
+  return own;
 }
 
 void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
@@ -151,23 +188,16 @@ int finish(int status, const std::string& message) {
   return status;
 }
 bool any(bool holds) { return holds; }
+double largest(double own) { return own; }
 void broadcast(void* /*bytes*/, std::size_t /*size*/) {}
-void collect(std::string_view own, const std::function<void(std::string_view)>& take) { take(own); }
+void stream(const std::function<std::string_view()>& next, const std::function<void(std::string_view)>& take) {
+  for (std::string_view own; !(own = next()).empty();) take(own);
+}
+std::string handed_out(const std::function<std::string(int)>& make) { return make(0); }
 void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
   std::copy_n(static_cast<const char*>(all), n * row_bytes, static_cast<char*>(own));
 }
 
 #endif
-
-std::vector<std::string> gathered(std::vector<std::string> own) {
-  if (count() == 1) return own;
-  std::string lines;
-  for (const std::string& text : own) lines.append(text) += '\n';
-  std::vector<std::string> all;
-  collect(lines, [&](std::string_view part) {
-    for (; !part.empty(); part.remove_prefix(all.back().size() + 1)) all.emplace_back(part.substr(0, part.find('\n')));
-  });
-  return all;
-}
 
 }  // namespace potentia::cli::ranks

@@ -1,10 +1,13 @@
 // The command's processes. Without an MPI launcher, or without MPI, there is one, and MPI never starts.
 #pragma once
 
+#include <potentia/core/error.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace potentia::cli::ranks {
@@ -18,7 +21,8 @@ int finish(int status, const std::string& message);
 
 int rank();
 int count();
-int count_on_this_node();
+/// The control group of each rank on this node.
+const std::vector<std::string>& memory_groups_on_this_node();
 
 /// This rank's run of n items. Lower ranks have the longer runs.
 struct Block {
@@ -27,10 +31,13 @@ struct Block {
 Block block_of(std::int64_t n, int of_rank = rank());
 
 bool any(bool holds);
+double largest(double own);
 /// Gives every rank rank 0's bytes.
 void broadcast(void* bytes, std::size_t size);
-/// Calls take() on rank 0 with each rank's bytes in turn.
-void collect(std::string_view own, const std::function<void(std::string_view)>& take);
+/// Each rank calls next() for parts of its bytes, until one is empty. Rank 0 calls take() with all, rank after rank.
+void stream(const std::function<std::string_view()>& next, const std::function<void(std::string_view)>& take);
+/// Rank 0 calls make(rank) for one rank after the other, and each rank gets its own text.
+std::string handed_out(const std::function<std::string(int)>& make);
 /// Gives each rank its block of rank 0's n rows.
 void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes);
 
@@ -46,6 +53,18 @@ inline std::string from_first(std::string text) {
   return text;
 }
 
+/// Runs the work on rank 0. If that throws a Failure, all ranks do.
+template <class Failure = Error>
+void on_first(const std::function<void()>& work) {
+  std::string failure;
+  try {
+    if (rank() == 0) work();
+  } catch (const Failure& error) {
+    failure = error.what();
+  }
+  if (failure = from_first(failure); !failure.empty()) throw Failure(failure);
+}
+
 template <class T>
 std::string_view bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
@@ -56,15 +75,15 @@ template <class T>
 std::vector<T> gathered(std::vector<T> own) {
   if (count() == 1) return own;
   std::vector<T> all;
-  collect(bytes_of(own), [&](std::string_view bytes) {
-    const auto* first = reinterpret_cast<const T*>(bytes.data());
-    all.insert(all.end(), first, first + bytes.size() / sizeof(T));
+  std::string_view unsent = bytes_of(own);
+  const auto next = [&] { return std::exchange(unsent, {}); };
+  stream(next, [&](std::string_view bytes) {
+    const std::size_t before = all.size(), more = bytes.size() / sizeof(T);
+    all.resize(before + more);
+    bytes.copy(reinterpret_cast<char*>(all.data() + before), more * sizeof(T));  // they may not be aligned for T
   });
   return all;
 }
-
-/// For texts without a line break.
-std::vector<std::string> gathered(std::vector<std::string> own);
 
 /// This rank's block of rank 0's values.
 template <class T>

@@ -1,5 +1,5 @@
-#include <cli/interrupt.hpp>
 #include <cli/runs.hpp>
+#include <cli/supervisor.hpp>
 #include <potentia/md/lbfgs.hpp>
 #include <potentia/md/shortfall.hpp>
 
@@ -27,53 +27,66 @@ void print_report(const RelaxReport& report, const EamSystem& system, std::int64
 
 double largest_residual(const RelaxReport& report) { return std::max(report.fmax, report.cell_fmax); }
 
+Json json_of(const RelaxReport& report, std::int64_t list_builds) {
+  return {{"converged", report.converged}, {"steps", report.steps},     {"force_calls", report.force_calls},
+          {"energy", report.energy},       {"fmax", report.fmax},       {"stress", runs::json_stress(report.stress)},
+          {"cell", report.cell.vectors},   {"list_builds", list_builds}};
+}
+
 }  // namespace
 
 void run_relax(const RelaxArguments& arguments, bool json) {
-  const bool has_final_state = !arguments.final_state.empty();
-  EamSystem system =
-      load_system(arguments, {setup::Purpose::relaxation, has_final_state, false, arguments.wants_data_file()});
-  const std::int64_t atoms = replicated_size(system.structure, arguments.replicate);
-  runs::refuse_oversized(system, atoms, arguments.skin, sizeof(float) * 6 * detail::md::history_slots);
-  StateWriter writer(arguments, system, atoms, false);
+  RunStart start(arguments, RunRecord(arguments),
+                 {setup::Purpose::relaxation, !arguments.final_state.empty(), false, arguments.wants_data_file()});
+  runs::refuse_oversized(arguments, start, sizeof(float) * 6 * detail::md::history_slots);
+  const StateWriter writer(arguments, start);
+  FinalState final_state(arguments, start, writer);
   const RelaxOptions options{arguments.fmax.value_or(RelaxOptions{}.fmax), setup::cell_freedoms.at(arguments.cell),
-                             arguments.pressure.value_or(0), arguments.skin, system.precision};
-  const runs::Exec exec;
-  auto run = runs::start(arguments, system, options);
-  system.structure = {};  // the run has its own copy
-  writer.open();
+                             arguments.pressure.value_or(0), arguments.skin, start.system.precision};
+  auto run = runs::start(arguments, start, options);
+  final_state.open();
+  final_state.begin();
 
-  catch_interrupts();
-  Progress progress;
-  RelaxReport report = run.advance(exec, 0);
-  const double first = largest_residual(report);
-  while (!report.converged && !report.stalled && report.steps < arguments.steps && !ranks::any(interrupted())) {
-    progress.show("relax", std::log(first / largest_residual(report)) / std::log(first / options.fmax));
-    report = run.advance(exec, std::min(arguments.steps - report.steps, runs::slice_of(atoms)));
-  }
-  progress.clear();
-  warn_past_table(run.status().atom_past_table);
+  const std::int64_t earlier_steps = start.record.relaxation_steps;
+  RelaxReport report;
+  const auto advance = [&](std::int64_t steps) {
+    report = run.advance(runs::Exec(), steps);
+    report.steps += earlier_steps;
+  };
+  const auto is_over = [&] { return report.converged || report.stalled || report.steps >= arguments.steps; };
+  const auto save = [&] {
+    if (!final_state || (is_over() && final_state.is_complete_at(start.step, report.steps))) return;
+    RunRecord record = start.record;
+    record.relaxation_steps = report.steps;
+    record.is_unfinished = !is_over();
+    final_state.write([&] { return runs::snapshot_of(run, arguments); }, record);
+  };
+  const auto take_steps = [&] {
+    Progress progress;
+    advance(0);
+    const double first = largest_residual(report);
+    while (!is_over() && !stop_is_requested()) {
+      if (report.steps > earlier_steps && final_state.is_checkpoint_due()) save();
+      progress.show("relax", std::log(first / largest_residual(report)) / std::log(first / options.fmax));
+      advance(std::min(arguments.steps - report.steps, runs::slice_of(start.atoms)));
+    }
+    progress.clear();
+    warn_past_table(run.status().atom_past_table);
+  };
+  const auto print_as_json = [&](const std::string& error) {
+    runs::print_results(arguments, start, earlier_steps, error, json_of(report, run.list_builds()));
+  };
+  supervise({take_steps, save, [&] { return report.steps; }, [&](bool) { return final_state.advice(); }, print_as_json},
+            json);
 
-  if (has_final_state) writer.write_final_state(runs::snapshot_of(run, arguments));
-  const std::string advice = has_final_state ? "; continue from " + arguments.final_state : "";
-  if (ranks::any(stop_catching_interrupts())) detail::fail("interrupted at step ", report.steps, advice);
   if (json)
-    print_json({{"n", atoms},
-                {"style", system.style},
-                {"precision", system.precision_name()},
-                {"ranks", ranks::count()},
-                {"converged", report.converged},
-                {"steps", report.steps},
-                {"force_calls", report.force_calls},
-                {"energy", report.energy},
-                {"fmax", report.fmax},
-                {"stress", runs::json_stress(report.stress)},
-                {"cell", report.cell.vectors},
-                {"list_builds", run.list_builds()}});
+    print_as_json({});
   else
-    print_report(report, system, atoms);
+    print_report(report, start.system, start.atoms);
   flush_output();
-  if (!report.converged) detail::fail(detail::md::shortfall(report), report.stalled ? "" : advice);
+  const bool can_go_on = final_state && !report.stalled;
+  if (!report.converged)
+    detail::fail(detail::md::shortfall(report), can_go_on ? "; continue from " + arguments.final_state : "");
 }
 
 }  // namespace potentia::cli

@@ -1,10 +1,10 @@
 // What md and relax share on the side that knows Kokkos.
 #pragma once
 
+#include <cli/final_state.hpp>
 #include <cli/memory.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
-#include <cli/state_writer.hpp>
 #include <potentia/md/units.hpp>
 #include <potentia/neighbors/limits.hpp>
 #include <potentia/relax.hpp>
@@ -21,11 +21,12 @@ using Exec = Kokkos::DefaultExecutionSpace;
 
 /// A Dynamics or a Relaxation, by the options' type, on all the ranks that there are.
 template <class Options>
-auto start(const RunArguments& arguments, const EamSystem& system, const Options& options) {
+auto start(const RunArguments& arguments, RunStart& from, const Options& options) {
   constexpr bool is_md = std::is_same_v<Options, DynamicsOptions>;
   std::optional<std::conditional_t<is_md, Dynamics<Exec>, Relaxation<Exec>>> run;
-  blame(arguments.structure, [&] {
-    const Structure share = own_share(system.structure, arguments.replicate);
+  const EamSystem& system = from.system;
+  const Structure share = from.take_share();
+  blame(from.is_resumed ? checkpoint_path(arguments) : arguments.structure, [&] {
 #ifdef POTENTIA_HAS_MPI
     using Divided = std::conditional_t<is_md, mpi::Dynamics<Exec>, mpi::Relaxation<Exec>>;
     if (ranks::count() > 1) run.emplace(Divided(MPI_COMM_WORLD, Exec(), system.potential, share, options));
@@ -43,40 +44,46 @@ inline std::int64_t slice_of(std::int64_t atoms) {
 }
 
 /// `driver_bytes` are what the driver keeps for each atom.
-inline void refuse_oversized(const EamSystem& system, std::int64_t atoms, double skin, double driver_bytes) {
-  const Structure& start = system.structure;
+inline void refuse_oversized(const RunArguments& arguments, const RunStart& from, double driver_bytes) {
+  const Structure& start = from.system.structure;
   const double neighbors = detail::neighbors::mean_neighbors(
-      start.cell, static_cast<std::int64_t>(start.positions.size()), system.potential.cutoff + skin);
+      start.cell, static_cast<std::int64_t>(start.positions.size()), from.system.potential.cutoff + arguments.skin);
   if (!(neighbors <= detail::neighbors::most_neighbors)) return;  // the list refuses this with a better reason
-  const double own = static_cast<double>(atoms) / ranks::count();
+  const double own = static_cast<double>(from.atoms) / ranks::count();
   // A device has a full list. The host has a half list, and fills what that leaves of its pair cache.
   const double for_pairs =
       detail::on_host<Exec> ? std::max(2 * neighbors, std::min(5 * neighbors, 750.0)) : 4 * neighbors;
-  require_memory(detail::concatenate(atoms, " atoms"), own * (276 + driver_bytes + for_pairs), own * 28,
-                 ranks::count_on_this_node());
+  // The host has the atoms' types and positions at the start. While it writes them, it has their velocities too, and
+  // any results, which the kernels' memory also holds.
+  const bool writes = !arguments.final_state.empty() || !arguments.trajectory.empty();
+  const bool has_results = writes && !arguments.columns.empty();
+  require_memory(detail::concatenate(from.atoms, " atoms"),
+                 own * (276 + driver_bytes + for_pairs + (has_results ? 56 : 0)),
+                 own * (has_results ? 132
+                        : writes    ? 52
+                                    : 28),
+                 ranks::memory_groups_on_this_node());
 }
 
 /// With the names, units and signs under which ASE reads them. Virials are as in `potentia eam`.
-inline detail::io::FrameResults frame_results(const EamResults& found, double volume,
-                                              const std::vector<std::string>& columns) {
-  const auto is_wanted = [&](const char* name) { return std::count(columns.begin(), columns.end(), name) > 0; };
-  const auto flat = [](const auto& rows, std::initializer_list<int> order, double factor) {
-    std::vector<double> values;
-    for (const auto& row : rows)
-      for (const int k : order) values.push_back(factor * row[k]);
-    return values;
+inline detail::io::FrameResults frame_results(EamResults results, double volume,
+                                              const std::vector<std::string>& wanted) {
+  const auto found = std::make_shared<const EamResults>(std::move(results));
+  detail::io::FrameResults frame{{{"energy", {found->totals.energy}}}, {}};
+  if (volume > 0) {
+    frame.keys.push_back({"stress", {}});
+    for (const int k : {0, 3, 4, 3, 1, 5, 4, 5, 2})
+      frame.keys.back().values.push_back(-1 / volume * found->totals.virial[k]);
+  }
+  const auto add = [&](const char* name, int width, const std::function<double(std::size_t, int)>& value) {
+    if (std::count(wanted.begin(), wanted.end(), name) > 0) frame.columns.push_back({name, width, value});
   };
-  detail::io::FrameResults results{{{"energy", 1, {found.totals.energy}}}, {}};
-  if (volume > 0)
-    results.keys.push_back(
-        {"stress", 9,
-         flat(std::array<detail::md::Virial, 1>{found.totals.virial}, {0, 3, 4, 3, 1, 5, 4, 5, 2}, -1 / volume)});
-  if (is_wanted("forces")) results.columns.push_back({"forces", 3, flat(found.forces, {0, 1, 2}, 1)});
-  if (is_wanted("energies")) results.columns.push_back({"energies", 1, found.energies});
-  if (is_wanted("stresses"))
-    results.columns.push_back({"stresses", 6, flat(found.virials, {0, 1, 2, 5, 4, 3}, -1 / volume)});
-  if (is_wanted("virials")) results.columns.push_back({"virials", 6, flat(found.virials, {0, 1, 2, 3, 4, 5}, 1)});
-  return results;
+  add("forces", 3, [=](std::size_t atom, int k) { return found->forces[atom][k]; });
+  add("energies", 1, [=](std::size_t atom, int) { return found->energies[atom]; });
+  // ASE has yz xz xy where a virial has xy xz yz.
+  add("stresses", 6, [=](std::size_t atom, int k) { return -1 / volume * found->virials[atom][k < 3 ? k : 8 - k]; });
+  add("virials", 6, [=](std::size_t atom, int k) { return found->virials[atom][k]; });
+  return frame;
 }
 
 template <class Run>
@@ -86,6 +93,19 @@ Snapshot snapshot_of(Run& run, const RunArguments& arguments) {
     snapshot.results =
         frame_results(run.results(Exec()), detail::md::volume_of(snapshot.share.cell), arguments.columns);
   return snapshot;
+}
+
+/// With the keys that md and relax share. `error` is empty if the run has come to its end.
+inline void print_results(const RunArguments& arguments, const RunStart& start, std::int64_t resumed_at,
+                          const std::string& error, const Json& own) {
+  Json all{{"n", start.atoms},
+           {"style", start.system.style},
+           {"precision", start.system.precision_name()},
+           {"ranks", ranks::count()}};
+  all.update(own);
+  if (arguments.resume) all["resumed_at"] = start.is_resumed ? Json(resumed_at) : Json();
+  if (!error.empty()) all["error"] = error;
+  print_json(std::move(all));
 }
 
 /// Null for a cell without a volume.

@@ -2,20 +2,22 @@
 
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
+#include <potentia/io/own_keys.hpp>
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 namespace potentia::cli {
 namespace {
 
-void check_output_options(const RunArguments& arguments, const Cell& cell, bool has_frames) {
+void check_output_options(const RunArguments& arguments, const Cell& cell) {
+  const bool has_state = !arguments.final_state.empty();
+  const bool has_frames = !arguments.trajectory.empty() || (has_state && !arguments.wants_data_file());
   const std::vector<std::string>& columns = arguments.columns;
   if (std::count(columns.begin(), columns.end(), "stresses") > 0 && detail::determinant(cell.vectors) == 0)
     detail::fail("--columns: stresses need a cell with a volume; virials do not");
   if (!columns.empty() && !has_frames) warn("--columns has no effect without an output in extended XYZ");
-  if (arguments.wrap && !has_frames && arguments.final_state.empty()) warn("--wrap has no effect without an output");
+  if (arguments.wrap && !has_frames && !has_state) warn("--wrap has no effect without an output");
 }
 
 /// A type without atoms may have no name, and LAMMPS still wants a mass for it.
@@ -29,64 +31,93 @@ std::vector<double> masses_of_types(const EamSystem& system) {
   return masses;
 }
 
-void write_text(OutputFile& file, std::string_view text, bool packs) {
-  packs ? write_gzip(file, text) : file.write(text);
+std::int64_t likely_row_bytes(const RunArguments& arguments, const Structure& start) {
+  constexpr std::int64_t per_number = 22;
+  std::int64_t numbers = start.ids.empty() ? 10 : 11;
+  for (const std::string& name : arguments.columns) numbers += name == "energies" ? 1 : name == "forces" ? 3 : 6;
+  for (const AtomColumn& column : start.columns) numbers += column.width;
+  return per_number * numbers;
 }
 
-/// The whole structure on rank 0.
-Structure all_shares(Structure share) {
-  detail::io::for_each_atom_array(share, [](auto& values) { values = ranks::gathered(std::move(values)); });
-  return share;
+/// Writes rank 0's head, and then the rows of each rank in turn. A rank makes its next rows while those before are
+/// written.
+template <class AppendRow>
+void write_rows(std::optional<OutputFile>& file, bool packs, std::string head, std::size_t rows,
+                const AppendRow& append_row) {
+  constexpr std::size_t part_bytes = 1 << 21;
+  std::string part;
+  std::size_t row = 0;
+  if (ranks::rank() > 0) head.clear();
+  const auto next_part = [&] {
+    part.assign(head), head.clear();
+    while (row < rows && part.size() < part_bytes) append_row(part, row++);
+    return std::string_view(part);
+  };
+  // After a failure rank 0 must still take what the others send.
+  std::string failure;
+  ranks::stream(next_part, [&](std::string_view text) {
+    try {
+      if (failure.empty()) packs ? write_gzip(*file, text) : file->write(text);
+    } catch (const WriteError& error) {
+      failure = error.what();
+    }
+  });
+  if (failure = ranks::from_first(failure); !failure.empty()) throw WriteError(failure);
+}
+
+/// Runs write() while the share has the record among its keys.
+template <class Write>
+void with_record(Structure& share, const RunRecord& record, const Write& write) {
+  share.keys.push_back(detail::io::run_key(record.text()));
+  write();
+  share.keys.pop_back();
 }
 
 }  // namespace
 
-StateWriter::StateWriter(const RunArguments& arguments, const EamSystem& start, std::int64_t atoms, bool has_trajectory)
+StateWriter::StateWriter(const RunArguments& arguments, const RunStart& start)
     : arguments_(arguments),
-      atoms_(atoms),
-      mask_has_axes_(detail::io::needs_mask_with_axes(start.structure)),
-      type_masses_(masses_of_types(start)) {
-  const std::string& path = arguments.final_state;
-  for (const std::string& potential : arguments.potentials) refuse_overwriting("--final", path, "potential", potential);
-  if (start.frames > 1) refuse_overwriting("--final", path, "trajectory", arguments.structure);
-  check_output_options(arguments, start.structure.cell,
-                       has_trajectory || !(path.empty() || arguments.wants_data_file()));
-  if (!start.skipped_sections.empty())
-    refuse_overwriting("--final", path, "data file, and lose the sections that are not read", arguments.structure);
-  if (arguments.wants_data_file())
-    blame(path, [&] {
-      for (const std::string& change : detail::io::lammps_data_changes(start.structure))
-        warn(detail::concatenate(path, ": ", change));
-    });
-}
-
-void StateWriter::open() {
-  if (ranks::rank() == 0 && !arguments_.final_state.empty()) final_state_.emplace(arguments_.final_state);
-}
-
-/// The ranks' shares follow one another under one header.
-void StateWriter::write_frame(std::optional<OutputFile>& file, Snapshot snapshot, bool packs) const {
-  Structure& share = snapshot.share;
-  if (arguments_.wrap) {
-    const detail::io::Wrapper wrapper(share.cell, share.origin);
-    for (Vec3& position : share.positions) wrapper.wrap(position);
-  }
-  const detail::io::FrameText text = detail::io::frame_text(share, mask_has_axes_, snapshot.results);
-  std::string header = std::to_string(atoms_) + '\n' + text.comment;
-  ranks::collect(text.rows, [&](std::string_view rows) {
-    write_text(*file, std::exchange(header, {}), packs);
-    write_text(*file, rows, packs);
+      atoms_(start.atoms),
+      frame_bytes_(4096 + atoms_ * likely_row_bytes(arguments, start.system.structure)),
+      mask_has_axes_(detail::io::needs_mask_with_axes(start.system.structure)) {
+  const Structure& atoms = start.system.structure;
+  check_output_options(arguments, atoms.cell);
+  if (!arguments.wants_data_file()) return;
+  const auto copies = atoms.positions.empty() ? 1 : atoms_ / static_cast<std::int64_t>(atoms.positions.size());
+  layout_.emplace(atoms, copies, masses_of_types(start.system));
+  blame(arguments.final_state, [&] {
+    for (const std::string& change : detail::io::lammps_data_changes(atoms, *layout_))
+      warn(detail::concatenate(arguments.final_state, ": ", change));
   });
-  if (file) file->publish();
 }
 
-void StateWriter::write_final_state(Snapshot snapshot) {
-  const bool packs = std::filesystem::path(arguments_.final_state).extension() == ".gz";
-  if (!arguments_.wants_data_file()) return write_frame(final_state_, std::move(snapshot), packs);
-  const Structure whole = all_shares(std::move(snapshot.share));
-  if (!final_state_) return;
-  write_text(*final_state_, detail::io::lammps_data_text(whole, type_masses_), packs);
-  final_state_->publish();
+void StateWriter::wrap_if_wanted(Structure& share) const {
+  if (!arguments_.wrap) return;
+  const detail::io::Wrapper wrapper(share.cell, share.origin);
+  for (Vec3& position : share.positions) wrapper.wrap(position);
+}
+
+void StateWriter::write_frame(std::optional<OutputFile>& file, Snapshot& snapshot, const RunRecord& record,
+                              bool packs) const {
+  Structure& share = snapshot.share;
+  with_record(share, record, [&] {
+    const detail::io::FrameText text(share, mask_has_axes_, snapshot.results);
+    write_rows(file, packs, text.head(atoms_), share.positions.size(),
+               [&](std::string& part, std::size_t atom) { text.append_row(part, atom); });
+  });
+}
+
+void StateWriter::write_data(std::optional<OutputFile>& file, Snapshot& snapshot, const RunRecord& record,
+                             bool packs) const {
+  Structure& share = snapshot.share;
+  with_record(share, record, [&] {
+    const detail::io::DataText text(share, ranks::block_of(atoms_).first, layout_.value(), ranks::largest);
+    write_rows(file, packs, text.head(), share.positions.size(),
+               [&](std::string& part, std::size_t atom) { text.append_atom(part, atom); });
+    if (!ranks::any(!share.velocities.empty() || !share.momenta.empty())) return;
+    write_rows(file, packs, std::string(text.velocities_title), share.positions.size(),
+               [&](std::string& part, std::size_t atom) { text.append_velocity(part, atom); });
+  });
 }
 
 }  // namespace potentia::cli

@@ -1,9 +1,10 @@
-// Writes the frames and the final state of md or relax. Every call is collective, and rank 0 writes.
+// Turns the ranks' shares of the atoms into one frame or data file, a few atoms at a time. Every call is collective,
+// and rank 0 writes. A WriteError is thrown on all ranks.
 #pragma once
 
-#include <cli/eam_system.hpp>
 #include <cli/output_file.hpp>
-#include <potentia/io/writing.hpp>
+#include <cli/run_start.hpp>
+#include <potentia/io/lammps_data_writer.hpp>
 
 namespace potentia::cli {
 
@@ -15,21 +16,22 @@ struct Snapshot {
 
 class StateWriter {
  public:
-  /// Refuses a final state that would replace an input, and warns of what the files will lack. It changes no file yet.
-  StateWriter(const RunArguments& arguments, const EamSystem& start, std::int64_t atoms, bool has_trajectory);
+  /// Warns of what the files will lack.
+  StateWriter(const RunArguments& arguments, const RunStart& start);
 
-  void open();
-  /// In extended XYZ, which `packs` compresses with gzip.
-  void write_frame(std::optional<OutputFile>& file, Snapshot snapshot, bool packs = false) const;
-  /// A file whose name ends in .gz is compressed.
-  void write_final_state(Snapshot snapshot);
+  void wrap_if_wanted(Structure& share) const;
+  /// These leave the file to be published. Only rank 0 has it. `packs` compresses the text with gzip.
+  void write_frame(std::optional<OutputFile>& file, Snapshot& snapshot, const RunRecord& record, bool packs) const;
+  void write_data(std::optional<OutputFile>& file, Snapshot& snapshot, const RunRecord& record, bool packs) const;
+
+  /// More than a frame is likely to take.
+  std::int64_t frame_bytes() const { return frame_bytes_; }
 
  private:
   const RunArguments& arguments_;
-  std::int64_t atoms_;
+  std::int64_t atoms_, frame_bytes_;
   bool mask_has_axes_;
-  std::vector<double> type_masses_;  // for a data file
-  std::optional<OutputFile> final_state_;
+  std::optional<detail::io::DataLayout> layout_;
 };
 
 }  // namespace potentia::cli

@@ -1,25 +1,33 @@
 // Which frames a run writes, and where in its file they go. Every call is collective.
 #pragma once
 
-#include <cli/eam_system.hpp>
-#include <cli/output_file.hpp>
+#include <cli/state_writer.hpp>
+#include <cli/trajectory_scan.hpp>
 
 namespace potentia::cli {
 
 class Trajectory {
  public:
-  /// Refuses a file that would replace an input or the final state. It changes no file yet.
-  Trajectory(const MdArguments& arguments, const EamSystem& start, std::int64_t atoms);
+  /// Refuses a file that would replace an input, and looks at what the file holds. It changes no file yet.
+  Trajectory(const MdArguments& arguments, const RunStart& start, const StateWriter& writer);
 
-  /// A run from step 0 replaces its trajectory. A later one goes on after the frames up to its first step.
-  void open();
+  /// A run goes on after the frames that lead up to its start. Any others are set aside, unless it will write the same
+  /// ones again. Returns whether it has taken any out of the file, on rank 0.
+  bool open();
   bool wants_frame(std::int64_t step) const;
-
-  std::optional<OutputFile> file;  ///< On rank 0, once it is open.
+  void write(Snapshot snapshot);
+  /// A checkpoint must not reach the disk before the frames that precede it.
+  void sync();
 
  private:
+  bool clear_the_way();
+
   const MdArguments& arguments_;
-  std::int64_t atoms_, first_step_;
+  const RunStart& start_;
+  const StateWriter& writer_;
+  RunRecord record_;
+  OlderFrames older_;               // on rank 0
+  std::optional<OutputFile> file_;  // the same
   bool wants_first_frame_ = true;
 };
 

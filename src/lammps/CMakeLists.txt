@@ -40,7 +40,8 @@ get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJE
 
 # Of the file readers only those for potentials are taken, so the plugin does not need pugixml.
 add_library(potentia_lammps_objects OBJECT coefficients.cpp pair_input.cpp styles.cpp ${sources}/runtime/runtime.cpp
-            ${sources}/potentia/io/eam_files.cpp ${sources}/potentia/io/elements.cpp ${sources}/potentia/io/text.cpp)
+            ${sources}/potentia/io/byte_stream.cpp ${sources}/potentia/io/eam_files.cpp
+            ${sources}/potentia/io/elements.cpp ${sources}/potentia/io/text.cpp)
 potentia_configure(potentia_lammps_objects)
 target_link_libraries(potentia_lammps_objects PRIVATE Potentia::eam FastFloat::fast_float ZLIB::ZLIB)
 target_include_directories(potentia_lammps_objects PRIVATE no_mpi)

@@ -35,14 +35,14 @@ if(POTENTIA_BUILD_IO)
   find_package(FastFloat REQUIRED)
   find_package(pugixml REQUIRED)
   find_package(ZLIB REQUIRED)
-  potentia_add_module(io SOURCES io/eam_files.cpp io/elements.cpp io/frames.cpp io/lammps.cpp io/lammps_data.cpp
-                                 io/lammps_data_writer.cpp io/lammps_dump.cpp io/npy.cpp io/particles/array_file.cpp
-                                 io/particles/cells.cpp io/particles/columns.cpp io/particles/header.cpp
-                                 io/particles/other_rows.cpp io/particles/table_file.cpp io/particles/text_table.cpp
-                                 io/particles/units.cpp io/structure.cpp io/text.cpp io/upf/document.cpp
-                                 io/upf/read.cpp io/upf/version_1.cpp io/upf/version_2.cpp io/xyz.cpp
-                                 io/xyz_columns.cpp io/xyz_comment.cpp io/xyz_free_text.cpp io/xyz_names.cpp
-                                 io/xyz_writer.cpp)
+  potentia_add_module(io SOURCES io/byte_stream.cpp io/eam_files.cpp io/elements.cpp io/frames.cpp io/lammps.cpp
+                                 io/lammps_data.cpp io/lammps_data_writer.cpp io/lammps_dump.cpp io/line_stream.cpp
+                                 io/npy.cpp io/own_keys.cpp io/particles/array_file.cpp io/particles/cells.cpp
+                                 io/particles/columns.cpp io/particles/header.cpp io/particles/other_rows.cpp
+                                 io/particles/table_file.cpp io/particles/text_table.cpp io/particles/units.cpp
+                                 io/structure.cpp io/text.cpp io/upf/document.cpp io/upf/read.cpp io/upf/version_1.cpp
+                                 io/upf/version_2.cpp io/xyz.cpp io/xyz_columns.cpp io/xyz_comment.cpp
+                                 io/xyz_free_text.cpp io/xyz_names.cpp io/xyz_writer.cpp)
   potentia_compile_in_groups(potentia_io)
   # fast_float is only headers, so users of the installed library do not need it.
   target_link_libraries(potentia_io PRIVATE pugixml::pugixml ZLIB::ZLIB $<BUILD_INTERFACE:FastFloat::fast_float>)

@@ -1,7 +1,7 @@
 // What an ASE Atoms says in its arrays and its info. It is taken as the same frame of extended XYZ would be.
 #include <python/metals.hpp>
 
-#include <potentia/io/xyz_names.hpp>
+#include <potentia/io/own_keys.hpp>
 
 #include <nanobind/stl/map.h>
 
@@ -40,6 +40,18 @@ bool is_state_without_momenta(const Arrays& arrays, const Info& info) {
          (info.count("velocity_unit") > 0 || std::all_of(info.begin(), info.end(), is_own_key));
 }
 
+/// A file that Potentia wrote has `velo` beside the momenta, and ASE changes only those.
+bool has_new_momenta(const Arrays& arrays, const Structure& s) {
+  const auto velo = arrays.find("velo");
+  if (velo == arrays.end() || velo->second.size() != 3 * s.velocities.size()) return false;
+  const auto* const stored = reinterpret_cast<const Vec3*>(velo->second.data());
+  for (std::size_t i = 0; i < s.velocities.size(); ++i)
+    if (detail::norm(detail::combine({1, -1, 0}, {s.velocities[i], stored[i], {}})) >
+        1e-5 * (1 + detail::norm(stored[i])))
+      return true;
+  return false;
+}
+
 /// Returns the keys that a run outdates.
 Names take_info(const Info& info, StructureFile& file) {
   CommentItems items;
@@ -70,10 +82,12 @@ nb::dict read_atoms(const Names& elements, const Plain<const int, -1>& types,
   const Names velocity_arrays = take_arrays(arrays, file), outdated_keys = take_info(info, file);
   if (std::all_of(s.masses.begin(), s.masses.end(), [](double mass) { return mass == 0; })) s.masses.clear();
   // A state that has no masses goes on with the potential's.
-  if (is_state_without_momenta(arrays, info))
+  if (is_state_without_momenta(arrays, info)) {
     file.units.speed = file.units.speed.value_or(1);
-  else
+    if (info.count("potentia_format") == 0 && !s.continuation) s.continuation = Continuation{};  // of format 1
+  } else {
     file.implied_masses = rows_of<double>(standard_masses);
+  }
   if (!takes_masses && s.masses.empty()) s.masses = file.implied_masses;
 
   StructureOptions options{-1, setup::velocity_units.if_given(velocity_unit)};
@@ -85,12 +99,17 @@ nb::dict read_atoms(const Names& elements, const Plain<const int, -1>& types,
   setup::settle_masses(file, {}, {}, purpose, front);
   setup::turn_momenta_into_velocities(s);
 
+  // A stored state without a fingerprint has only these signs that it is no longer the stored one.
+  const bool is_changed = !takes_velocities || has_new_momenta(arrays, s);
+  if (s.continuation && !s.continuation->fingerprint && is_changed) s.continuation.reset();
+
   nb::dict found;
   found["velocities"] = to_numpy(std::move(s.velocities));
   found["masses"] = to_numpy(std::move(s.masses));
   found["fixed"] = to_numpy(std::move(fixed));
   found["step"] = s.step;
   found["time"] = s.time;
+  found["continuation"] = s.continuation ? std::optional(continuation_text(*s.continuation)) : std::nullopt;
   found["velocity_arrays"] = velocity_arrays;
   found["outdated_keys"] = outdated_keys;
   return found;

@@ -15,6 +15,32 @@ EamFiles read_potential(const Names& paths, const std::optional<std::string>& st
   return files;
 }
 
+/// A pickle holds the tables themselves, so that it opens where the files are gone or have changed.
+using Tables = std::vector<std::vector<double>>;
+using PickledElement = std::tuple<std::string, double, std::vector<double>, Tables, Tables, Tables, Tables>;
+using PickledPotential = std::tuple<Names, std::string, std::array<double, 4>, std::vector<PickledElement>>;
+
+PickledPotential pickled(const ChosenPotential& chosen) {
+  const EamPotential& p = chosen.potential;
+  std::vector<PickledElement> elements;
+  elements.reserve(p.elements.size());
+  for (const EamElement& e : p.elements)
+    elements.emplace_back(e.name, e.mass, e.embedding, e.density, e.pair, e.dipole, e.quadrupole);
+  return {
+      chosen.elements, setup::eam_precisions.name_of(chosen.precision), {p.dr, p.drho, p.cutoff, p.rho_max}, elements};
+}
+
+void unpickle(ChosenPotential& self, const PickledPotential& state) {
+  const auto& [names, precision, grids, elements] = state;
+  ChosenPotential chosen;
+  chosen.elements = names;
+  chosen.precision = setup::eam_precisions.at(precision);
+  chosen.potential = {{}, grids[0], grids[1], grids[2], grids[3]};
+  for (const auto& [name, mass, embedding, density, pair, dipole, quadrupole] : elements)
+    chosen.potential.elements.push_back({name, mass, embedding, density, pair, dipole, quadrupole});
+  new (&self) ChosenPotential(std::move(chosen));
+}
+
 template <class T, nb::ssize_t... Shape>
 T* data_of(const std::optional<Plain<T, Shape...>>& array, std::size_t atoms) {
   if (array && array->shape(0) != atoms) detail::fail("an array has ", array->shape(0), " rows for ", atoms, " atoms");
@@ -60,6 +86,8 @@ void bind_eam(nb::module_& m) {
   nb::class_<EamFiles>(m, "Potential").def_static("read", read_potential, "paths"_a, "style"_a.none());
   nb::class_<ChosenPotential>(m, "ChosenPotential")
       .def(nb::init<const EamFiles&, Names, const std::string&>())
+      .def("__getstate__", pickled)
+      .def("__setstate__", unpickle)
       .def_ro("elements", &ChosenPotential::elements);
   m.def("check_precision", [](const std::string& precision) { setup::eam_precisions.at(precision); });
   m.def("warn_past_table", [](Index atom) { front.warn(setup::past_table_warning(atom)); });

@@ -1,6 +1,7 @@
 // Molecular dynamics and relaxation. They take host arrays, and run on the GPU if the build has one.
 #include <python/metals.hpp>
 
+#include <potentia/io/own_keys.hpp>
 #include <potentia/md/shortfall.hpp>
 #include <setup/idle_options.hpp>
 
@@ -31,12 +32,16 @@ std::optional<Barostat> barostat_of(const BarostatValues& values) {
 void make_structure(Structure* self, const Mat3& cell, const Periodic& periodic, const Plain<const int, -1>& types,
                     const Plain<const double, -1, 3>& positions, const Plain<const double, -1, 3>& velocities,
                     const Plain<const double, -1>& masses, const Plain<const bool, -1, 3>& fixed, Index step,
-                    std::optional<double> time) {
+                    std::optional<double> time, const std::optional<std::string>& continuation) {
+  const auto parsed = detail::io::to_continuation(continuation.value_or(""));
+  if (continuation && !parsed)
+    detail::fail("continuation is ", detail::io::quote(*continuation), ", expected that attribute of another Dynamics");
   new (self) Structure{
       {cell, periodic}, {}, rows_of<int>(types), rows_of<Vec3>(positions), rows_of<Vec3>(velocities), {}, step};
   self->masses = rows_of<double>(masses);
   self->fixed = rows_of<Periodic>(fixed);
   self->time = time;
+  self->continuation = parsed;
 }
 
 /// A Dynamics or a Relaxation.
@@ -59,11 +64,11 @@ class HeldRun {
     }
   }
 
-  /// The positions, the velocities, the cell's vectors and the elements' masses.
+  /// The positions, the velocities, the cell's vectors, the elements' masses and the continuation.
   auto state() const {
     Structure now = with([](Inner& run) { return run.state(queue()); });
     return std::tuple(to_numpy(std::move(now.positions)), to_numpy(std::move(now.velocities)), now.cell.vectors,
-                      now.element_masses);
+                      now.element_masses, detail::io::continuation_text(now.continuation.value_or(Continuation{})));
   }
 
   /// The energy, the virial and the forces.
@@ -128,7 +133,7 @@ auto advance_relax(const Relax& relax, Index steps) {
 void bind_md(nb::module_& m) {
   nb::class_<Structure>(m, "Structure")
       .def("__init__", make_structure, "cell"_a, "periodic"_a, "types"_a, "positions"_a, "velocities"_a, "masses"_a,
-           "fixed"_a, "step"_a, "time"_a.none());
+           "fixed"_a, "step"_a, "time"_a.none(), "continuation"_a.none());
   m.def("check_run_options", check_run_options);
   nb::class_<Md>(m, "Dynamics")
       .def("__init__", make_md, "potential"_a, "start"_a, "dt"_a, "skin"_a, "temperature"_a.none(),

@@ -26,8 +26,9 @@ std::vector<Row> rows_of(const Array& array) {
 struct ChosenPotential {
   Names elements;
   EamPotential potential;
-  EamPrecision precision;
+  EamPrecision precision = EamPrecision::double_precision;
 
+  ChosenPotential() = default;
   ChosenPotential(const EamFiles& files, Names names, const std::string& wanted) : elements(std::move(names)) {
     setup::respell(elements, files.element_names());
     potential = setup::potential_for(files, elements);

@@ -116,6 +116,7 @@ void settle_clock(StructureFile& file, const StructureOptions& options, std::opt
     if (*options.first_step < 0) fail(front.option("first_step"), " is negative");
     file.structure.step = *options.first_step;
     file.structure.time.reset();
+    file.structure.continuation.reset();
     return;
   }
   if (!file.clock_doubt.empty() && purpose.kind == Purpose::dynamics)

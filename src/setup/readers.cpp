@@ -1,4 +1,5 @@
 // The C++ front to this layer: the readers of potentia/io.hpp.
+#include <potentia/core/fingerprint.hpp>
 #include <setup/metal.hpp>
 #include <setup/particles.hpp>
 
@@ -34,14 +35,18 @@ Structure read_structure(const std::string& path, const StructureOptions& option
   using namespace setup;
   const Front front = library_front(warn);
   const Purpose any_purpose{Purpose::dynamics};
-  detail::io::TextFile text(path);
-  StructureFile file = detail::io::read_structure_file(text, options, front);
+  StructureFile file =
+      detail::io::parse_structure(detail::io::read_structure_text(path, options, front), options, front);
   settle_geometry(file, options, front);
   settle_types(file, options, {}, front);
   settle_motion(file, options, any_purpose, front);
   settle_masses(file, {}, {}, any_purpose, front);
   warn_of_file(file, front);
   keep_masses_by_element(file.structure);
+  // The caller may change the atoms, and a run from those must not have the stored run's noise.
+  Structure& s = file.structure;
+  if (s.continuation && !s.continuation->fingerprint && s.momenta.empty())
+    s.continuation->fingerprint = detail::signatures_of(s).fingerprint();
   return std::move(file.structure);
 }
 

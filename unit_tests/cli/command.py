@@ -4,7 +4,9 @@ import array
 import ast
 import json
 import os
+import resource
 import shlex
+import shutil
 import subprocess
 import tempfile
 import time
@@ -22,6 +24,20 @@ needs_reference = unittest.skipUnless(
 def on(ranks):
     """The launcher for so many ranks."""
     return (Path(__file__).resolve().parents[1] / "mpi" / "launch", os.environ["MPIEXEC"], "-n", ranks)
+
+
+def limited(kind, size):
+    return lambda: resource.setrlimit(kind, (size, size))
+
+
+def in_own_mounts(script):
+    """A launcher whose shell script may mount what no other process sees. The script finds the command in "$@"."""
+    return ("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh")
+
+
+def can_mount():
+    trial = in_own_mounts(f"mount -t tmpfs none {tempfile.gettempdir()}")
+    return shutil.which("unshare") and subprocess.run(trial, capture_output=True, check=False).returncode == 0
 
 
 def flat(values):

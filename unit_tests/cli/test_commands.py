@@ -125,10 +125,14 @@ class Metal(MetalTest):
             last = self.result(*self.md, source, *bath, "--steps", 15)["thermo"][-1]
             self.assert_close(list(last.values()), list(whole["thermo"][-1].values()), 1e-10)
 
-    def test_a_blow_up_keeps_the_frames(self):
+    def test_a_blow_up_keeps_the_frames_and_the_rows(self):
         frames = self.folder / "frames.xyz"
         arguments = ["md", *self.potential, self.dimer, "--dt", 5, "--steps", 9, "--trajectory", frames, "--json"]
-        self.assert_refused(arguments, "blew up at step 1: atom 0")
+        done = self.call(*arguments)
+        printed = json.loads(done.stdout)
+        self.assertEqual((done.returncode, [row["step"] for row in printed["thermo"]]), (1, [0]))
+        self.assertIn("blew up at step 1: atom 0", printed["error"])
+        self.assertIn("potentia: " + printed["error"], done.stderr)
         self.assertEqual(len(frames.read_text().splitlines()), 4)
 
     def test_replication_has_limits(self):

@@ -1,10 +1,12 @@
-"""Ctrl-C and a batch system's SIGTERM."""
+"""Ctrl-C, a terminal that closes, and a batch system's signals."""
 
+import json
 import os
+import select
 import signal
 import time
 
-from command import MetalTest, wait_until
+from command import MetalTest, read_frames, wait_until
 
 
 class InterruptTest(MetalTest):
@@ -12,7 +14,7 @@ class InterruptTest(MetalTest):
         super().setUp()
         self.state, self.frames = self.folder / "state.xyz", self.folder / "frames.xyz"
         # A row and a frame each step: the output soon fills any buffer, and the run looks for a signal often.
-        each_step = ["--thermo=1", "--every=1", "--trajectory", self.frames]
+        each_step = ["--thermo=1", "--every=1", "--trajectory", self.frames, "--overwrite"]
         self.endless = [*self.md, self.crystal, "--steps", 10**9, *each_step]
 
     def start_with_state(self, **options):
@@ -40,11 +42,36 @@ class Interrupts(InterruptTest):
 
         self.assertTrue(wait_until(is_stuck))
 
-    def test_either_signal_leaves_a_state(self):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            process = self.start_with_state()
-            process.send_signal(number)
+    def test_each_signal_leaves_a_state(self):
+        for name in ("INT", "TERM", "HUP", "USR1", "USR2", "XCPU"):
+            process = self.start_with_state(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+            process.send_signal(getattr(signal, "SIG" + name))
             self.assert_stops(process, self.state)
+
+    def test_under_nohup_a_run_outlasts_its_terminal(self):
+        process = self.start_with_state(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+        process.send_signal(signal.SIGHUP)
+        self.wait_until_stuck()
+        self.assertIsNone(process.poll())
+
+    def test_json_has_the_rows_up_to_the_state(self):
+        process = self.start(*self.endless, "--final", self.state, "--json", lines=0)
+        self.assertTrue(wait_until(self.frames.exists))
+        process.terminate()
+        printed = json.loads(process.communicate(timeout=60)[0])
+        self.assertEqual(
+            [row["step"] for row in printed["thermo"]], [*range(int(read_frames(self.state)[0]["step"]) + 1)]
+        )
+        self.assertIn("interrupted at step", printed["error"])
+
+    def test_a_trajectory_whose_reader_has_stopped_reading(self):
+        os.mkfifo(self.frames)
+        reader = os.open(self.frames, os.O_RDONLY | os.O_NONBLOCK)
+        self.addCleanup(os.close, reader)
+        process = self.start(*self.endless, "--replicate=12,12,12", "--final", self.state, lines=0)
+        self.assertTrue(select.select([reader], [], [], 60)[0])  # the first frame is more than a pipe holds
+        process.terminate()
+        self.assertEqual((process.wait(timeout=60), len(read_frames(self.state))), (1, 1))
 
     def test_without_a_final_state_the_last_frame_continues(self):
         process = self.start(*self.endless)
@@ -82,6 +109,15 @@ class Interrupts(InterruptTest):
         process = self.start_with_state_in_a_pipe()
         self.assertTrue(wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None))
         self.assertEqual(process.returncode, -signal.SIGINT)
+
+    def test_warnings_that_repeat_do_not_cut_the_state_short(self):
+        process = self.start_with_state_in_a_pipe()
+        with self.state.open() as state:
+            for number in (signal.SIGXCPU, signal.SIGXCPU, signal.SIGTERM):
+                process.send_signal(number)
+                time.sleep(0.6)
+            self.assertEqual(len(state.readlines()), 2 + 4 * 12**3)
+        self.assertEqual(process.wait(timeout=60), 1)
 
     def test_a_signal_never_cuts_the_output_of_a_run_that_succeeds(self):
         process = self.start(*self.md, self.crystal, "--steps=2000", "--thermo=1", "--json", lines=0)

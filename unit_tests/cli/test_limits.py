@@ -5,11 +5,7 @@ import resource
 import subprocess
 from pathlib import Path
 
-from command import PROGRAM, MetalTest
-
-
-def limited(kind, size):
-    return lambda: resource.setrlimit(kind, (size, size))
+from command import PROGRAM, MetalTest, can_mount, in_own_mounts, limited, read_frames
 
 
 class Limits(MetalTest):
@@ -56,19 +52,33 @@ class Limits(MetalTest):
         arguments = ["projectors", self.crystal, f"--pseudo=Cu={upf}", "--cutoff=120", "--output", self.folder]
         self.assert_refused_within_2_gb(arguments, "host memory: the projectors")
 
-    def test_a_closed_pipe_is_an_error(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        self.assert_refused([*self.md, self.crystal, "--steps", 10**9], "Broken pipe", stdout=writer)
-        os.close(writer)
+    def test_the_limit_of_a_control_group(self):
+        """The run sees a made-up hierarchy, whose top has a limit of 200 MB in the form of either version."""
+        if not can_mount() or self.result("info")["device"] != "CPU":
+            self.skipTest("this needs a run on the host, and a machine that lets a process mount a folder of its own")
+        top = "/sys/fs/cgroup"
+        limits = f"echo 200000000 | tee {top}/memory.max > {top}/memory/memory.limit_in_bytes"
+        self.launcher = in_own_mounts(f'mount -t tmpfs none {top} && mkdir {top}/memory && {limits} && exec "$@"')
+        self.assert_refused([*self.md, self.crystal, "--steps=1", "--replicate=60,60,60"], "but a process has 0.2")
+        self.result(*self.md, self.crystal, "--steps=1", "--replicate=6,6,6")
 
-    def test_a_full_disk_leaves_whole_frames_and_the_older_state(self):
-        frames, state = self.folder / "frames.xyz", self.write("state.xyz", "older")
+    def test_a_closed_pipe_is_an_error_that_leaves_a_state(self):
+        state = self.folder / "state.xyz"
+        process = self.start(*self.md, self.crystal, "--steps", 10**9, "--thermo=1", "--final", state, lines=5)
+        process.stdout.close()
+        self.assertEqual(process.wait(timeout=60), 1)
+        self.assertIn(f"Broken pipe; stopped at step {read_frames(state)[0]['step']};", process.stderr.read())
+
+    def test_a_full_disk_leaves_whole_frames_and_a_whole_state(self):
+        frames, state = self.folder / "frames.xyz", self.folder / "state.xyz"
         arguments = [*self.md, self.crystal, "--replicate=3,3,3", "--temperature=300", "--steps=9", "--final", state]
         options = {"stdout": subprocess.DEVNULL, "preexec_fn": limited(resource.RLIMIT_FSIZE, 40000)}
         self.assert_refused([*arguments, "--trajectory", frames, "--every=1"], "frames.xyz: cannot write", **options)
         self.assertIn(len(frames.read_text().splitlines()), (2 * 110, 3 * 110))
+        self.assertEqual(int(read_frames(state)[0]["step"]), len(read_frames(frames)))
+        older = state.read_text()
         options["preexec_fn"] = limited(resource.RLIMIT_FSIZE, 5000)
-        self.assert_refused(arguments, "state.xyz: cannot write", **options)
-        self.assertEqual(state.read_text(), "older")
-        self.assertEqual(list(self.folder.glob("*.part")), [])
+        for checkpoints in ([], ["--checkpoint=0", "--thermo=1"]):
+            self.assert_refused([*arguments, *checkpoints], "state.xyz: cannot write", **options)
+            self.assertEqual(state.read_text(), older)
+        self.assertEqual(list(self.folder.glob("state.xyz.*")), [])

@@ -20,12 +20,15 @@ class OutputTest(MetalTest):
     def steps(self):
         return [int(frame["step"]) for frame in read_frames(self.frames)]
 
+    def aside(self, number, path=None):
+        return self.folder / f"{(path or self.frames).name}.{number}"
+
 
 class Appending(OutputTest):
     def test_a_broken_run_leaves_the_trajectory_of_an_unbroken_one(self):
         self.run_from(self.crystal, 30)
         unbroken = read_frames(self.frames)
-        self.run_from(self.crystal, 10, "--final", self.state, warning="")
+        self.run_from(self.crystal, 10, "--final", self.state, "--overwrite", warning="")
         earlier = self.frames.read_text()
         self.run_from(self.state, 7, "--final", self.state, warning="")
         self.run_from(self.state, 3, warning="")
@@ -34,11 +37,84 @@ class Appending(OutputTest):
         self.assertEqual(self.steps(), [0, 5, 10, 15, 20, 25, 30])
         self.assert_close([f["pos"] for f in read_frames(self.frames)], [f["pos"] for f in unbroken], 1e-12)
 
-    def test_frames_past_an_older_state_are_replaced_and_not_doubled(self):
+    def test_frames_past_an_older_state_are_set_aside_and_not_doubled(self):
         self.run_from(self.crystal, 10, "--final", self.state)
         self.run_from(self.state, 10)
-        self.run_from(self.state, 5, warning="replaces the 2 frames after that")
-        self.assertEqual(self.steps(), [0, 5, 10, 15])
+        whole = self.frames.read_text()
+        self.run_from(self.state, 0, warning=f"the 2 frames after that are moved to {self.frames}.1")
+        self.assertEqual(self.frames.read_text() + self.aside(1).read_text(), whole)
+        self.run_from(self.state, 10, warning="")
+        self.run_from(self.state, 5, "--overwrite", warning="the 2 frames after that are replaced")
+        self.assertEqual((self.steps(), self.aside(2).exists()), ([0, 5, 10, 15], False))
+
+
+class SettingAside(OutputTest):
+    def test_a_repeated_command_takes_the_first_free_numbers(self):
+        self.aside(2).write_text("taken")
+        self.run_from(self.crystal, 10, "--final", self.state, warning="")
+        for number, state_number in ((1, 1), (3, 2)):
+            self.frames.chmod(0o600)
+            older = self.frames.read_text(), self.state.read_text()
+            warnings = self.run_from(self.crystal, 5, "--final", self.state)["warnings"]
+            aside = self.aside(number), self.aside(state_number, self.state)
+            self.assertEqual([warning.split()[-1] for warning in warnings], [*map(str, aside)])
+            self.assertEqual(tuple(path.read_text() for path in aside), older)
+            self.assertEqual((self.steps(), stat.S_IMODE(self.frames.stat().st_mode)), ([0, 5], 0o600))
+        self.run_from(self.crystal, 0, "--final", self.state, "--overwrite", warning="")
+        self.assertEqual((self.aside(2).read_text(), len([*self.folder.glob("*.[0-9]")])), ("taken", 5))
+
+    def test_only_frames_and_later_states_make_way_for_a_state(self):
+        for form in ("extxyz", "lammps-data"):
+            self.result(*self.md, self.crystal, "--steps=5", "--final", self.state, "--final-format", form, warning="")
+            self.result(*self.md, self.state, "--steps=5", "--final", self.state, "--final-format", form, warning="")
+            self.result("relax", self.crystal, *self.potential, "--final", self.state, warning="a later step")
+            self.result("relax", self.crystal, *self.potential, "--final", self.state, warning="")
+        self.state.write_text(2 * self.dimer.read_text())
+        self.result(*self.md, self.crystal, "--steps=5", "--final", self.state, warning="it holds frames")
+        self.assertEqual(self.aside(3, self.state).read_text(), 2 * self.dimer.read_text())
+
+    def test_a_run_appends_only_to_the_frames_that_lead_up_to_it(self):
+        nickel = self.write("nickel.xyz", self.crystal.read_text().replace("Cu", "Ni"))
+        self.md = ["md", *self.alloy, "--dt=0.002"]
+        for number, (start, seed) in enumerate(((nickel, 1), (self.crystal, 2)), 1):
+            self.run_from(self.crystal, 10, "--overwrite")
+            older = self.frames.read_text()
+            self.result(*self.md, start, "--steps=10", "--langevin=500", "--seed", seed, "--final", self.state)
+            self.run_from(self.state, 5, warning="do not lead up to this run's start")
+            self.assertEqual((self.aside(number).read_text(), self.steps()), (older, [10, 15]))
+
+    def test_atoms_may_be_swapped_or_relaxed_between_two_runs(self):
+        self.md = ["md", *self.alloy, "--dt=0.002"]
+        self.run_from(
+            self.write("alloy.xyz", self.crystal.read_text().replace("Cu", "Ni", 1)), 5, "--final", self.state
+        )
+        self.state.write_text(self.state.read_text().replace("\nNi ", "\nCu ").replace("\nCu ", "\nNi ", 2))
+        self.result("relax", self.state, *self.alloy, "--fmax=0.1", "--final", self.state)
+        self.run_from(self.state, 5, warning="")
+        self.assertEqual(self.steps(), [0, 5, 10])
+
+    def test_a_link_stays_and_its_file_makes_way(self):
+        target = self.write("target.xyz", "older")
+        self.frames.symlink_to(target.name)
+        self.run_from(self.crystal, 5, warning="target.xyz.1")
+        self.assertEqual(
+            (self.frames.is_symlink(), self.steps(), self.aside(1, target).read_text()), (True, [0, 5], "older")
+        )
+
+
+class Ensembles(OutputTest):
+    def test_a_run_says_when_it_drops_the_thermostat_or_the_barostat(self):
+        self.run_from(self.crystal, 5, "--pressure=10", "--final", self.state)
+        for source in (self.state, self.frames):
+            self.result(
+                *self.md,
+                source,
+                "--steps=1",
+                warning="--langevin 500 --pressure 10; without --langevin, the run is now NVE",
+            )
+        self.result(*self.md, self.state, "--steps=1", "--langevin=300", warning="the run is now NVT")
+        self.result(*self.md, self.state, "--steps=1", "--final", self.state, warning="NVE")
+        self.result(*self.md, self.state, "--steps=1", warning="")
 
 
 class Trajectories(OutputTest):

@@ -7,6 +7,7 @@ from pathlib import Path
 import test_commands as alone
 import test_drivers
 import test_outputs
+import test_stored
 import test_structures
 import test_whole_structures
 from command import MetalTest, flat, on, wait_until
@@ -53,6 +54,10 @@ class EnsemblesOnThreeRanks(test_drivers.Ensembles):
 
 class TrajectoriesOnTwoRanks(test_outputs.Appending):
     launcher = on(2)
+
+
+class StoredStatesOnThreeRanks(test_stored.StoredStates):
+    launcher = on(3)
 
 
 class InterruptsOnFourRanks(InterruptTest):

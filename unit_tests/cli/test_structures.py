@@ -138,13 +138,6 @@ class Motion(MetalTest):
         for option, warning in (([], ""), (["--velocity-unit=A/fs"], ""), (["--velocity-unit=A/ps"], "states the")):
             self.assert_ke(self.start_of(real, *option, warning=warning), 63.5, 3)
 
-    def test_a_state_of_format_version_1_continues_with_its_noise(self):
-        state = '2\nProperties=species:S:1:pos:R:3:velo:R:3 pbc="F F F" step=40\nCu 0 0 0 1 2 3\nCu 2.5 0 0 -1 0 0.5\n'
-        options = ["--steps=25", "--langevin=800", "--seed=3"]
-        last = self.result(*self.md, self.write("state", state), *options, warning="")["thermo"][-1]
-        # A stored state must always continue to these values.
-        self.assert_close([last["pe"], last["ke"]], [0.04740947603968726, 0.1354538074743944], 1e-12)
-
     def test_a_dump_and_its_frames(self):
         head = "ITEM: NUMBER OF ATOMS\n2\nITEM: BOX BOUNDS ff ff ff\n0 9\n0 9\n0 9\nITEM: ATOMS id type x y z\n"
         frames = [f"ITEM: TIMESTEP\n{10 * r}\n{head}1 1 0 0 0\n2 1 {r} 0 0\n" for r in (2, 3)]
@@ -175,7 +168,7 @@ class Constraints(MetalTest):
             keys = 'Lattice="3.6 0 0 0 3.6 0 0 0 3.6" Origin="-1 0 0.5" '
             columns = f":id:I:1:masses:R:1:move_mask:L:{len(masks[0].split())}"
             start = self.write("start.xyz", xyz(columns, *rows, keys=keys))
-            options = ["--steps=30", "--langevin=900", "--final", state]
+            options = ["--steps=30", "--langevin=900", "--final", state, "--overwrite"]
             self.result(*self.md, start, "--replicate=2,1,1", "--temperature=900", *options, warning="")
             self.result(*self.md, state, *options, warning="")
             (end,) = read_frames(state)

@@ -77,6 +77,21 @@ TEST(Frames, CountFromTheStartOrTheEnd) {
   }
 }
 
+// The reader takes the file in blocks, so lines of every kind come to lie across their ends.
+TEST(Frames, OfALongUntidyFileKeepTheirValuesAndLineNumbers) {
+  std::string text;
+  for (int step = 0; step < 1500; ++step) text += own_frame(step);
+  for (const std::string& untidy : untidy_copies(text))
+    for (const int frame : {0, 701, -1, -800}) {
+      const Structure s = read_frame(untidy, frame);
+      EXPECT_EQ(s.step, frame < 0 ? 1500 + frame : frame);
+      EXPECT_EQ(s.positions.at(1)[0], 2.5);
+    }
+  EXPECT_TRUE(refuses([&] { read_frame(text + replaced(own_frame(0), "2.5", "x")); }, ":6004: a position"));
+  EXPECT_TRUE(refuses([&] { read_frame(text + "2\n" + '\0'); }, ":6002: this is not plain text"));
+  EXPECT_EQ(read_frame(text + "1\n" + std::string(200000, ' ') + "step=7\nCu 0 0 0\n").step, 7);
+}
+
 TEST(Frames, ALastOneThatIsCutAtAnyByteIsSkipped) {
   const std::string last = own_frame(10);
   for (std::size_t size = 1; size + 1 < last.size(); ++size)

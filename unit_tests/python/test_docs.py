@@ -16,7 +16,14 @@ from ase.build import bulk
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-SOURCES = {"cpp": "*.cpp", "c": "*.c", "fortran": "*.f90", "cmake": "CMakeLists.txt", "lammps": "*.in"}
+SOURCES = {
+    "bash": "*.sbatch",
+    "c": "*.c",
+    "cmake": "CMakeLists.txt",
+    "cpp": "*.cpp",
+    "fortran": "*.f90",
+    "lammps": "*.in",
+}
 
 
 def blocks(page):

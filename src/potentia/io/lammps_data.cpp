@@ -2,6 +2,7 @@
 // more.
 #include <potentia/io/elements.hpp>
 #include <potentia/io/lammps.hpp>
+#include <potentia/io/own_keys.hpp>
 #include <potentia/io/writing.hpp>
 #include <potentia/io/xyz_columns.hpp>
 #include <potentia/io/xyz_comment.hpp>
@@ -104,6 +105,7 @@ class DataReader {
     CommentItems items = comment_items(text);
     if (const auto properties = take_value(items, "properties")) remarks_.emplace(file_, *properties, front_, result_);
     if (remarks_ && remarks_->names_atoms()) file_.fail("the comments may not name the atoms' species, ids or motion");
+    take_own_keys(file_.message(), items, true, result_);
     for (const CommentItem& item : items)
       if (!item.text.empty()) structure_.keys.push_back(item.text);
   }

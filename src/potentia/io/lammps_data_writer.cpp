@@ -1,6 +1,8 @@
 // Writes LAMMPS data files. LAMMPS wants a right-handed box with a along x and b in the xy plane, with small tilts and
 // with all atoms inside.
-#include <potentia/io/writing.hpp>
+#include <potentia/io/lammps_data_writer.hpp>
+
+#include <potentia/io/own_keys.hpp>
 
 #include <algorithm>
 
@@ -19,118 +21,117 @@ Mat3 upright_rotation(const Mat3& box) {
   return {x, cross(z, x), z};
 }
 
-/// The same system in a box that LAMMPS takes.
-struct LammpsBox {
-  Mat3 rotation, vectors;
-  Vec3 origin;
-
-  explicit LammpsBox(const Structure& s) : vectors(box_of(s.cell)), origin(s.origin) {
-    rotation = upright_rotation(vectors);
-    for (int c = 0; c < 3; ++c)
-      if (!s.cell.periodic[c]) enclose_atoms(s, c);
-    if (determinant(vectors) < 0) {
-      origin = combine({1, 1, 0}, {origin, vectors[2], {}});
-      vectors[2] = scaled(vectors[2], -1);
-    }
-    origin = project(rotation, origin);
-    for (Vec3& vector : vectors) vector = project(rotation, vector);
-    vectors[0][1] = vectors[0][2] = vectors[1][2] = 0;
-    for (const auto& [tilted, along] : {std::pair{2, 1}, {2, 0}, {1, 0}})
-      if (const double tilt = vectors[tilted][along] / vectors[along][along];
-          s.cell.periodic[along] && std::abs(tilt) > 0.5)
-        vectors[tilted] = combine({1, -std::round(tilt), 0}, {vectors[tilted], vectors[along], {}});
-  }
-
-  /// A given box grows only if it must. A missing one leaves so much room that the atoms cannot feel their images.
-  void enclose_atoms(const Structure& s, int axis) {
-    const bool is_given = spans_space(s.cell.vectors);
-    const Vec3 normal = dual(vectors)[axis];
-    const double margin = (is_given ? 1 : 10) * norm(normal);
-    double least = s.positions.empty() ? 0 : INFINITY, most = -least;
-    for (const Vec3& position : s.positions) {
-      const double fraction = dot(normal, position) - dot(normal, origin);
-      least = std::min(least, fraction), most = std::max(most, fraction);
-    }
-    const double low = is_given && least >= 0 ? 0 : least - margin, high = is_given && most < 1 ? 1 : most + margin;
-    origin = combine({1, low, 0}, {origin, vectors[axis], {}});
-    vectors[axis] = scaled(vectors[axis], high - low);
-  }
-};
-
-bool has_lammps_ids(const Structure& s) {
-  std::vector<std::int64_t> ids = s.ids;
+bool are_lammps_ids(std::vector<std::int64_t> ids, std::int64_t copies) {
   std::sort(ids.begin(), ids.end());
-  return !ids.empty() && ids.size() == s.positions.size() && ids.front() > 0 && ids.back() <= INT32_MAX &&
-         std::adjacent_find(ids.begin(), ids.end()) == ids.end();
+  return ids.front() > 0 && ids.back() <= INT32_MAX / copies && std::adjacent_find(ids.begin(), ids.end()) == ids.end();
 }
 
-/// A type has the mass of its first atom.
-void take_masses_of_atoms(const Structure& s, std::vector<double>& type_masses) {
-  for (std::size_t i = s.masses.size(); i-- > 0;) type_masses[s.types[i]] = s.masses[i];
+/// The reader would take a column of one of these names for the species.
+bool names_species(const AtomColumn& column) { return is_one_of(lower_case(column.name), "type element z"); }
+
+}  // namespace
+
+DataLayout::DataLayout(const Structure& start, std::int64_t copies, std::vector<double> default_masses)
+    : atoms(copies * static_cast<std::int64_t>(start.positions.size())),
+      type_masses(std::move(default_masses)),
+      has_lammps_ids(!start.ids.empty() && are_lammps_ids(start.ids, copies)),
+      has_odd_ids(!start.ids.empty() && !has_lammps_ids) {
+  // A type has the mass of its first atom.
+  for (std::size_t i = start.masses.size(); i-- > 0;) type_masses[start.types[i]] = start.masses[i];
+  for (std::size_t i = 0; i < start.masses.size(); ++i)
+    has_several_masses_in_a_type |= start.masses[i] != type_masses[start.types[i]];
 }
 
-bool has_several_masses_in_a_type(const Structure& s) {
-  std::vector<double> type_masses(s.type_names.size());
-  take_masses_of_atoms(s, type_masses);
-  for (std::size_t i = 0; i < s.masses.size(); ++i)
-    if (s.masses[i] != type_masses[s.types[i]]) return true;
-  return false;
+Warnings lammps_data_changes(const Structure& start, const DataLayout& layout) {
+  Warnings changes;
+  if (!is_upright(box_of(start.cell))) {
+    if (needs_mask_with_axes(start))
+      fail("a data file must rotate this cell, which would turn the axes along which atoms are fixed; write extxyz");
+    changes.emplace_back("the system is rotated, so that a lies along x and b in the xy plane");
+  }
+  if (!start.fixed.empty())
+    changes.emplace_back("only comments say which atoms are fixed; Potentia reads those, but LAMMPS does not");
+  if (layout.has_odd_ids)
+    changes.emplace_back("LAMMPS cannot take the atoms' ids, so they are numbered anew, with the old ids in comments");
+  if (layout.has_several_masses_in_a_type)
+    changes.emplace_back(
+        "LAMMPS has one mass for each type, which is that of its first atom; Potentia reads each atom's own from "
+        "comments");
+  return changes;
 }
 
-/// What an atom's line holds beside its id, type and place. Molecules and charges have their atom styles. The rest
-/// goes into a comment.
-struct FurtherColumns {
-  const AtomColumn *molecules = nullptr, *charges = nullptr;
-  std::vector<const AtomColumn*> others;
-  bool has_mask, has_masses, has_odd_ids;
-
-  explicit FurtherColumns(const Structure& s)
-      : has_mask(!s.fixed.empty()),
-        has_masses(has_several_masses_in_a_type(s)),
-        has_odd_ids(!s.ids.empty() && !has_lammps_ids(s)) {
-    for (const AtomColumn* column : columns_to_write(s)) {
-      const bool is_one_number = column->width == 1 && (column->kind == 'I' || column->kind == 'R');
-      if (is_one_number && column->name == "mol" && column->kind == 'I' && molecules == nullptr)
-        molecules = column;
-      else if (is_one_number && column->name == "q" && charges == nullptr)
-        charges = column;
-      else
-        others.push_back(column);
-    }
+DataText::Box::Box(const Structure& s, const LargestOfAll& largest)
+    : rotation(upright_rotation(box_of(s.cell))), vectors(box_of(s.cell)), origin(s.origin) {
+  for (int c = 0; c < 3; ++c)
+    if (!s.cell.periodic[c]) enclose_atoms(s, c, largest);
+  if (determinant(vectors) < 0) {
+    origin = combine({1, 1, 0}, {origin, vectors[2], {}});
+    vectors[2] = scaled(vectors[2], -1);
   }
+  origin = project(rotation, origin);
+  for (Vec3& vector : vectors) vector = project(rotation, vector);
+  vectors[0][1] = vectors[0][2] = vectors[1][2] = 0;
+  for (const auto& [tilted, along] : {std::pair{2, 1}, {2, 0}, {1, 0}})
+    if (const double tilt = vectors[tilted][along] / vectors[along][along];
+        s.cell.periodic[along] && std::abs(tilt) > 0.5)
+      vectors[tilted] = combine({1, -std::round(tilt), 0}, {vectors[tilted], vectors[along], {}});
+}
 
-  const char* style() const {
-    return molecules != nullptr ? (charges != nullptr ? "full" : "molecular")
-           : charges != nullptr ? "charge"
-                                : "atomic";
+/// A given box grows only if it must. A missing one leaves so much room that the atoms cannot feel their images.
+void DataText::Box::enclose_atoms(const Structure& s, int axis, const LargestOfAll& largest) {
+  const bool is_given = spans_space(s.cell.vectors);
+  const Vec3 normal = dual(vectors)[axis];
+  const double margin = (is_given ? 1 : 10) * norm(normal);
+  double least = INFINITY, most = -least;
+  for (const Vec3& position : s.positions) {
+    const double fraction = dot(normal, position) - dot(normal, origin);
+    least = std::min(least, fraction), most = std::max(most, fraction);
   }
+  least = -largest(-least), most = largest(most);
+  if (least > most) least = most = 0;  // there are no atoms
+  const double low = is_given && least >= 0 ? 0 : least - margin, high = is_given && most < 1 ? 1 : most + margin;
+  origin = combine({1, low, 0}, {origin, vectors[axis], {}});
+  vectors[axis] = scaled(vectors[axis], high - low);
+}
 
-  /// The reader would take a column of one of these names for the species.
-  static bool names_species(const AtomColumn& column) { return is_one_of(lower_case(column.name), "type element z"); }
-
-  std::string properties() const {
-    std::string text = concatenate(has_mask ? ":move_mask:L:3" : "", has_masses ? ":masses:R:1" : "",
-                                   has_odd_ids ? ":input_id:I:1" : "");
-    for (const AtomColumn* column : others)
-      text += property_of({(names_species(*column) ? "input_" : "") + column->name, column->kind, column->width});
-    return text.empty() ? text : "Properties=" + text.substr(1);
+DataText::DataText(const Structure& share, std::int64_t first_atom, const DataLayout& layout,
+                   const LargestOfAll& largest)
+    : s_(share),
+      first_atom_(first_atom),
+      layout_(layout),
+      box_(share, largest),
+      wrapper_({box_.vectors, share.cell.periodic}, box_.origin) {
+  for (const AtomColumn* column : columns_to_write(share)) {
+    const bool is_one_number = column->width == 1 && (column->kind == 'I' || column->kind == 'R');
+    if (is_one_number && column->name == "mol" && column->kind == 'I' && molecules_ == nullptr)
+      molecules_ = column;
+    else if (is_one_number && column->name == "q" && charges_ == nullptr)
+      charges_ = column;
+    else
+      others_.push_back(column);
   }
+}
 
-  std::string comment(const Structure& s, std::size_t atom) const {
-    std::string text;
-    for (int c = 0; c < 3 && has_mask; ++c) text += s.fixed[atom][c] ? " F" : " T";
-    if (has_masses) append_number(text, s.masses[atom]);
-    if (has_odd_ids) append_number(text, s.ids[atom]);
-    for (const AtomColumn* column : others) text.append(" ").append(column->values[atom]);
-    return text.empty() ? text : " #" + text;
-  }
-};
+/// Of the comment after each atom.
+std::string DataText::properties() const {
+  std::string text =
+      concatenate(s_.fixed.empty() ? "" : ":move_mask:L:3", layout_.has_several_masses_in_a_type ? ":masses:R:1" : "",
+                  layout_.has_odd_ids ? ":input_id:I:1" : "");
+  for (const AtomColumn* column : others_)
+    text += property_of({(names_species(*column) ? "input_" : "") + column->name, column->kind, column->width});
+  return text.empty() ? text : "Properties=" + text.substr(1);
+}
 
 /// A comment line of extended XYZ, in pieces between bars, since LAMMPS reads only short lines in a header.
-std::string header_comments(const Structure& s, const FurtherColumns& further) {
+std::string DataText::comments() const {
+  // A fingerprint would not fit the same atoms in a box with other vectors.
+  std::optional<Continuation> continuation = s_.continuation;
+  for (int c = 0; c < 3 && continuation; ++c)
+    if (s_.cell.periodic[c] && box_.vectors[c] != s_.cell.vectors[c]) continuation->fingerprint.reset();
+
   constexpr std::size_t piece = 200;
-  std::string line = further.properties(), text;
-  for (const std::string& key : s.keys) line += (line.empty() ? "" : " ") + key;
+  std::string line = properties(), text;
+  for (const std::string& key : keys_to_write(s_, continuation)) line += (line.empty() ? "" : " ") + key;
   for (std::size_t begin = 0, end = 0; begin < line.size(); begin = end) {
     end = std::min(begin + piece, line.size());
     while (end < line.size() && end < begin + piece + 3 && (line[end] & 0xC0) == 0x80)
@@ -140,82 +141,62 @@ std::string header_comments(const Structure& s, const FurtherColumns& further) {
   return text;
 }
 
-std::string data_header(const Structure& s, const LammpsBox& box, const std::vector<double>& type_masses,
-                        const FurtherColumns& further) {
-  std::string text = concatenate(own_data_title, " step = ", s.step);
-  if (s.time) append_number(text += ", time =", *s.time);
+std::string DataText::head() const {
+  const std::vector<double>& type_masses = layout_.type_masses;
+  std::string text = concatenate(own_data_title, " step = ", s_.step);
+  if (s_.time) append_number(text += ", time =", *s_.time);
   text += ", boundary =";
-  for (const bool is_periodic : s.cell.periodic) text += is_periodic ? " p" : " f";
-  text += concatenate(", units = metal\n", header_comments(s, further), '\n', s.positions.size(), " atoms\n",
-                      type_masses.size(), " atom types\n\n");
+  for (const bool is_periodic : s_.cell.periodic) text += is_periodic ? " p" : " f";
+  text += concatenate(", units = metal\n", comments(), '\n', layout_.atoms, " atoms\n", type_masses.size(),
+                      " atom types\n\n");
   for (int c = 0; c < 3; ++c) {
-    append_number(text, box.origin[c]);
-    append_number(text, box.origin[c] + box.vectors[c][c]);
+    append_number(text, box_.origin[c]);
+    append_number(text, box_.origin[c] + box_.vectors[c][c]);
     text += concatenate(' ', "xyz"[c], "lo ", "xyz"[c], "hi\n");
   }
-  if (const Vec3 tilts{box.vectors[1][0], box.vectors[2][0], box.vectors[2][1]}; tilts != Vec3{}) {
+  if (const Vec3 tilts{box_.vectors[1][0], box_.vectors[2][0], box_.vectors[2][1]}; tilts != Vec3{}) {
     append_vector(text, tilts);
     text += " xy xz yz\n";
   }
   if (!type_masses.empty()) text += "\nMasses\n\n";
   for (std::size_t type = 0; type < type_masses.size(); ++type) {
     append_number(text += std::to_string(type + 1), type_masses[type]);
-    text += s.type_names[type].empty() ? "\n" : " # " + s.type_names[type] + '\n';
+    text += s_.type_names[type].empty() ? "\n" : " # " + s_.type_names[type] + '\n';
   }
-  return text;
+  const char* const style = molecules_ != nullptr ? (charges_ != nullptr ? "full" : "molecular")
+                            : charges_ != nullptr ? "charge"
+                                                  : "atomic";
+  return layout_.atoms > 0 ? concatenate(text, "\nAtoms # ", style, "\n\n") : text;
 }
 
-}  // namespace
-
-Warnings lammps_data_changes(const Structure& s) {
-  Warnings changes;
-  if (!is_upright(box_of(s.cell))) {
-    if (needs_mask_with_axes(s))
-      fail("a data file must rotate this cell, which would turn the axes along which atoms are fixed; write extxyz");
-    changes.emplace_back("the system is rotated, so that a lies along x and b in the xy plane");
-  }
-  const FurtherColumns further(s);
-  if (further.has_mask)
-    changes.emplace_back("only comments say which atoms are fixed; Potentia reads those, but LAMMPS does not");
-  if (further.has_odd_ids)
-    changes.emplace_back("LAMMPS cannot take the atoms' ids, so they are numbered anew, with the old ids in comments");
-  if (further.has_masses)
-    changes.emplace_back(
-        "LAMMPS has one mass for each type, which is that of its first atom; Potentia reads each atom's own from "
-        "comments");
-  return changes;
+std::string DataText::id_of(std::size_t atom) const {
+  return std::to_string(layout_.has_lammps_ids ? s_.ids[atom] : first_atom_ + static_cast<std::int64_t>(atom) + 1);
 }
 
-std::string lammps_data_text(const Structure& s, std::vector<double> type_masses) {
-  take_masses_of_atoms(s, type_masses);
-  const LammpsBox box(s);
-  const Wrapper wrapper({box.vectors, s.cell.periodic}, box.origin);
-  const bool has_ids = has_lammps_ids(s);
-  const auto id = [&](std::size_t i) { return has_ids ? std::to_string(s.ids[i]) : std::to_string(i + 1); };
-  const std::size_t n = s.positions.size();
-  const FurtherColumns further(s);
-  std::string text = data_header(s, box, type_masses, further);
-  if (n > 0) text += concatenate("\nAtoms # ", further.style(), "\n\n");
-  for (std::size_t i = 0; i < n; ++i) {
-    Vec3 position = project(box.rotation, s.positions[i]);
-    const Vec3 image = wrapper.wrap(position);
-    text += id(i);
-    if (further.molecules != nullptr) text.append(" ").append(further.molecules->values[i]);
-    append_number(text, s.types[i] + 1);
-    if (further.charges != nullptr) text.append(" ").append(further.charges->values[i]);
-    append_vector(text, position);
-    for (const double flag : image) append_number(text, static_cast<std::int64_t>(flag));
-    text += further.comment(s, i) + '\n';
-  }
-  if (s.velocities.empty() && s.momenta.empty()) return text;
-  text += "\nVelocities\n\n";
-  for (std::size_t i = 0; i < n; ++i) {
-    const double mass = s.masses.empty() ? type_masses[s.types[i]] : s.masses[i];
-    const Vec3 velocity = s.velocities.empty() ? scaled(s.momenta[i], 1 / mass) : s.velocities[i];
-    append_vector(text += id(i), project(box.rotation, velocity));
-    text += '\n';
-  }
-  return text;
+void DataText::append_atom(std::string& text, std::size_t atom) const {
+  Vec3 position = project(box_.rotation, s_.positions[atom]);
+  const Vec3 image = wrapper_.wrap(position);
+  text += id_of(atom);
+  if (molecules_ != nullptr) text.append(" ").append(molecules_->values[atom]);
+  append_number(text, s_.types[atom] + 1);
+  if (charges_ != nullptr) text.append(" ").append(charges_->values[atom]);
+  append_vector(text, position);
+  for (const double flag : image) append_number(text, static_cast<std::int64_t>(flag));
+
+  std::string comment;
+  for (int c = 0; c < 3 && !s_.fixed.empty(); ++c) comment += s_.fixed[atom][c] ? " F" : " T";
+  if (layout_.has_several_masses_in_a_type) append_number(comment, s_.masses[atom]);
+  if (layout_.has_odd_ids) append_number(comment, s_.ids[atom]);
+  for (const AtomColumn* column : others_) comment.append(" ").append(column->values[atom]);
+  if (!comment.empty()) text.append(" #").append(comment);
+  text += '\n';
+}
+
+void DataText::append_velocity(std::string& text, std::size_t atom) const {
+  const double mass = s_.masses.empty() ? layout_.type_masses[s_.types[atom]] : s_.masses[atom];
+  const Vec3 velocity = s_.velocities.empty() ? scaled(s_.momenta[atom], 1 / mass) : s_.velocities[atom];
+  append_vector(text += id_of(atom), project(box_.rotation, velocity));
+  text += '\n';
 }
 
 }  // namespace potentia::detail::io

@@ -62,27 +62,20 @@ class DumpColumns {
   Words names_;  // those not yet taken
 };
 
+/// The words after "ITEM:".
+std::string item_in(const TextPlace& place, std::string_view line) {
+  const Words words = split(line);
+  std::string item = with_blanks(words.data() + 1, words.data() + words.size());
+  const bool is_known = is_one_of(item, "TIMESTEP TIME UNITS") || item == "NUMBER OF ATOMS" ||
+                        starts_with(item, "BOX BOUNDS") || starts_with(item, "ATOMS ") || item == "ATOMS";
+  if (words[0] != "ITEM:" || !is_known)
+    place.fail("expected an ITEM of a dump of the style atom or custom, not ", quote(trimmed(line)));
+  return item;
+}
+
 class DumpReader {
  public:
   explicit DumpReader(TextFile& file) : file_(file) {}
-
-  bool skip_frame() {
-    std::int64_t count = -1;
-    for (std::string item = current_item(); !starts_with(item, "ATOMS"); item = current_item()) {
-      const int lines = starts_with(item, "BOX BOUNDS") ? 3 : 1;
-      for (int i = 0; i < lines; ++i)
-        if (!file_.next_filled_line()) return false;
-      if (item == "NUMBER OF ATOMS") count = integer("the number of atoms", INT32_MAX);
-      if (item == "UNITS") units_from_line_[file_.line_number()] = trimmed(file_.line());
-      if (!file_.next_filled_line()) return false;
-    }
-    if (count < 0) file_.fail("ITEM: NUMBER OF ATOMS must come before ITEM: ATOMS");
-    for (std::int64_t i = 0; i < count; ++i) {
-      if (!file_.next_filled_line()) return false;
-      if (starts_with(file_.line(), "ITEM:")) file_.fail("the frame ends after ", i, " of ", count, " atoms");
-    }
-    return true;
-  }
 
   StructureFile read_frame() {
     StructureFile result;
@@ -101,25 +94,12 @@ class DumpReader {
     }
     if (!spans_space(result.structure.cell.vectors)) file_.fail("the frame has no box with a volume before its atoms");
     read_atoms(count, result);
-    // LAMMPS writes the units only in a run's first frame.
-    if (const auto later = units_from_line_.upper_bound(file_.line_number()); later != units_from_line_.begin())
-      take_lammps_units(file_, std::prev(later)->second, result);
     check_mass_column(file_, result);
     return result;
   }
 
  private:
-  /// The words after "ITEM:".
-  std::string current_item() const {
-    const Words words = split(file_.line());
-    std::string item;
-    for (std::size_t i = 1; i < words.size(); ++i) item.append(i > 1 ? " " : "").append(words[i]);
-    const bool is_known = is_one_of(item, "TIMESTEP TIME UNITS") || item == "NUMBER OF ATOMS" ||
-                          starts_with(item, "BOX BOUNDS") || starts_with(item, "ATOMS ") || item == "ATOMS";
-    if (words[0] != "ITEM:" || !is_known)
-      file_.fail("expected an ITEM of a dump of the style atom or custom, not ", quote(trimmed(file_.line())));
-    return item;
-  }
+  std::string current_item() const { return item_in(file_, file_.line()); }
 
   std::int64_t integer(const char* what, std::int64_t most) const {
     return file_.integer(trimmed(file_.line()), what, 0, most);
@@ -213,18 +193,29 @@ class DumpReader {
   }
 
   TextFile& file_;
-  std::map<std::int64_t, std::string_view> units_from_line_;
 };
 
 }  // namespace
 
-StructureFile read_lammps_dump(TextFile& file, std::int64_t frame) {
-  DumpReader reader(file);
-  const auto read = [&](LastNumber& last_number) {
-    last_number = LastNumber::unknown;
-    return reader.read_frame();
-  };
-  return read_chosen_frame(file, frame, {[&] { return reader.skip_frame(); }, read});
+bool skip_dump_frame(LineStream& lines, FrameHead& head) {
+  std::int64_t count = -1;
+  for (std::string item; !starts_with(item = item_in(lines, lines.line()), "ATOMS");) {
+    for (int i = 0; i < (starts_with(item, "BOX BOUNDS") ? 3 : 1); ++i)
+      if (!lines.next_filled_line()) return false;
+    const std::string_view value = trimmed(lines.line());
+    if (item == "NUMBER OF ATOMS") count = lines.integer(value, "the number of atoms", 0, INT32_MAX);
+    if (item == "TIMESTEP") head.dump_step = value;
+    if (item == "UNITS") head.lammps_units = value;
+    if (!lines.next_filled_line()) return false;
+  }
+  if (count < 0) lines.fail("ITEM: NUMBER OF ATOMS must come before ITEM: ATOMS");
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (!lines.next_filled_line()) return false;
+    if (starts_with(lines.line(), "ITEM:")) lines.fail("the frame ends after ", i, " of ", count, " atoms");
+  }
+  return true;
 }
+
+StructureFile read_lammps_dump(TextFile& file) { return DumpReader(file).read_frame(); }
 
 }  // namespace potentia::detail::io

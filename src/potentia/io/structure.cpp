@@ -1,5 +1,5 @@
 // Telling the structure formats apart, and what their readers share.
-#include <potentia/io/structure_formats.hpp>
+#include <potentia/io/lammps.hpp>
 
 #include <algorithm>
 
@@ -37,11 +37,23 @@ void refuse_other_formats(TextFile& file) {
   if (has_line("number of particles") && has_line("h0(1,1)")) refuse_format(file, "a CFG file of AtomEye", "cfg");
 }
 
+/// By a file's first line that is not blank. Null for a data file, which has no frames.
+SkipFrame skipper_for(std::string_view line) {
+  return to_integer(trimmed(line)) ? skip_xyz_frame : starts_with(trimmed(line), "ITEM:") ? skip_dump_frame : nullptr;
+}
+
+void go_to_first_words(LineStream& lines) {
+  do
+    if (!lines.next_line()) lines.fail_at(1, "the file is empty");
+  while (trimmed(lines.line()).empty());
+}
+
 StructureFile read_any_format(TextFile& file, const StructureOptions& options, const Front& front) {
   file.seek(file.text().find_first_not_of(blanks));
-  if (to_integer(trimmed(file.line()))) return read_xyz(file, options, front);
+  const SkipFrame format = skipper_for(file.line());
+  if (format == skip_xyz_frame) return read_xyz(file, options.properties, front);
   if (!options.properties.empty()) fail(file.path(), ": ", front.option("properties"), " is only for XYZ files");
-  if (starts_with(trimmed(file.line()), "ITEM:")) return read_lammps_dump(file, options.frame);
+  if (format == skip_dump_frame) return read_lammps_dump(file);
   file.seek(0);
   StructureFile result = read_lammps_data(file, front);
   if (options.frame != 0 && options.frame != -1)
@@ -84,15 +96,67 @@ void check_mass_column(const TextFile& file, StructureFile& result) {
   result.mass_warnings.push_back(file.path() + ": all of the file's masses are zero, so they are not used");
 }
 
-StructureFile read_structure_file(TextFile& file, const StructureOptions& options, const Front& front) {
+StructureText read_structure_text(const std::string& path, const StructureOptions& options, const Front& front) {
+  LineStream lines(path);
+  StructureText whole{path, {}};
+  lines.record(&whole.text);
+  go_to_first_words(lines);
+  const SkipFrame skip = skipper_for(lines.line());
+  if (skip == nullptr) {
+    while (lines.next_line()) {
+    }
+    return whole;
+  }
+  try {
+    return choose_frame(lines, options.frame, skip,
+                        [&](TextFile& frame) { return read_any_format(frame, options, front); });
+  } catch (const NotText&) {
+    throw;
+  } catch (const Error&) {
+    TextFile start(path, concatenate(lines.start(), '#'));  // which is then not empty
+    refuse_other_formats(start);
+    throw;
+  }
+}
+
+StructureFile parse_structure(StructureText text, const StructureOptions& options, const Front& front) {
+  TextFile file(text.path, std::move(text.text), text.first_line);
   try {
     StructureFile result = read_any_format(file, options, front);
-    result.path = file.path();
+    if (!text.lammps_units.empty()) take_lammps_units(file, text.lammps_units, result);
+    result.path = text.path;
+    result.frames = text.frames;
+    result.is_last_whole_frame = text.is_last_whole_frame;
+    if (!text.warning.empty()) result.warnings.push_back(text.warning);
     return result;
   } catch (const Error&) {
     refuse_other_formats(file);
     throw;
   }
+}
+
+FileOutline outline_of(const std::string& path) {
+  FileOutline outline;
+  try {
+    LineStream lines(path);
+    go_to_first_words(lines);
+    const SkipFrame skip = skipper_for(lines.line());
+    if (skip == nullptr) {
+      const Words title = split(lines.line(), " \t\r=,");
+      for (std::size_t i = 0; i + 1 < title.size(); ++i)
+        if (is_one_of(title[i], "step timestep")) outline.step = to_step(title[i + 1]).value_or(0);
+      return outline;
+    }
+    FrameHead head;
+    outline.has_more_frames = skip(lines, head) && lines.next_filled_line() && skipper_for(lines.line()) == skip;
+    outline.step = INT64_MAX;  // which stays if the frame is of a later format
+    const StructureFile keys = read_keys_of(head.xyz_comment);
+    outline.step = to_step(head.dump_step).value_or(keys.structure.step);
+    outline.run_settings = keys.run_settings;
+  } catch (const Error&) {
+    return outline;
+  }
+  return outline;
 }
 
 }  // namespace potentia::detail::io

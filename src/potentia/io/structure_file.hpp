@@ -28,6 +28,7 @@ struct StructureFile {
   bool is_own = false;      ///< Whether Potentia wrote it.
   std::int64_t frames = 1;  ///< A torn last one counts.
   bool is_last_whole_frame = true;
+  std::string run_settings;  ///< Of the command that wrote it.
 
   enum class Format { xyz, lammps_data, lammps_dump } format = Format::xyz;
   bool states_boundaries = false;  ///< If not, its cell is periodic along all axes.
@@ -48,11 +49,30 @@ struct StructureFile {
   Warnings warnings, mass_warnings;
 };
 
-/// Of the options it takes `frame` and `properties`.
-StructureFile read_structure_file(TextFile& file, const StructureOptions& options, const Front& front);
+/// One frame of a file, not yet parsed, and what only the rest of the file tells.
+struct StructureText {
+  std::string path, text;
+  std::int64_t first_line = 1, frames = 1;
+  bool is_last_whole_frame = true;
+  std::string lammps_units{}, warning{};  ///< Either may be empty.
+};
 
-/// The step on a frame's comment line, or 0.
-std::int64_t step_in_comment(std::string_view line);
+/// Reading takes two steps, so that one process can pass the text on to others. Of the options they take `frame` and
+/// `properties`.
+StructureText read_structure_text(const std::string& path, const StructureOptions& options, const Front& front);
+StructureFile parse_structure(StructureText text, const StructureOptions& options, const Front& front);
+
+/// The step, the continuation and the run's settings that a frame's comment line holds.
+StructureFile read_keys_of(std::string_view comment);
+
+/// What can be told of a file without holding its atoms.
+struct FileOutline {
+  std::int64_t step = 0;     ///< Of the first frame.
+  std::string run_settings;  ///< The same.
+  bool has_more_frames = false;
+};
+/// A file that is no structure has the outline of one frame at step 0.
+FileOutline outline_of(const std::string& path);
 
 /// Calls visit(vector) for each of a structure's arrays that is empty or has an entry for each atom.
 template <class Visit>

@@ -1,13 +1,15 @@
-// The readers behind read_structure_file(), and what they share.
+// The readers behind read_structure_text() and parse_structure(), and what they share.
 #pragma once
 
+#include <potentia/io/line_stream.hpp>
 #include <potentia/io/structure_file.hpp>
 
 namespace potentia::detail::io {
 
-/// These start with the file's first line that is not blank, or a data file's title, as the current one.
-StructureFile read_xyz(TextFile& file, const StructureOptions& options, const Front& front);
-StructureFile read_lammps_dump(TextFile& file, std::int64_t frame);
+/// These read one frame. They start with the file's first line that is not blank, or a data file's title, as the
+/// current one.
+StructureFile read_xyz(TextFile& file, const std::string& given_properties, const Front& front);
+StructureFile read_lammps_dump(TextFile& file);
 StructureFile read_lammps_data(TextFile& file, const Front& front);
 
 inline Vec3 read_vector(const TextFile& file, const Words& words, std::size_t first, std::string_view what) {
@@ -23,14 +25,23 @@ inline std::optional<std::int64_t> to_step(std::string_view word) {
 /// Whether a frame's last number is all there, as far as the frame itself can show.
 enum class LastNumber { whole, cut, unknown };
 
-/// Both functions start on a frame's first line, and end on its last.
-struct FrameFormat {
-  std::function<bool()> skip;  ///< Returns false if the file ends first.
-  std::function<StructureFile(LastNumber&)> read;
+LastNumber last_number_of(const StructureFile& frame);
+
+/// What stands above a frame's atoms.
+struct FrameHead {
+  std::string xyz_comment, dump_step;
+  std::string lammps_units;  ///< LAMMPS writes them only in a run's first frame, so they stay for the later ones.
 };
 
-/// Reads one frame of a trajectory, and only counts the lines of the others.
-StructureFile read_chosen_frame(TextFile& file, std::int64_t frame, const FrameFormat& format);
+/// These two start on a frame's first line, and end on its last. They return false if the file ends first.
+bool skip_xyz_frame(LineStream& lines, FrameHead& head);
+bool skip_dump_frame(LineStream& lines, FrameHead& head);
+using SkipFrame = bool (*)(LineStream&, FrameHead&);
+using ReadFrame = std::function<StructureFile(TextFile&)>;
+
+/// Takes one frame's text from a trajectory, and only counts the lines of the others. `read` is for a last frame that
+/// may be cut in its last number.
+StructureText choose_frame(LineStream& lines, std::int64_t frame, SkipFrame skip, const ReadFrame& read);
 
 /// A column of zeros is how OVITO writes masses that it does not know. Other masses must be above zero.
 void check_mass_column(const TextFile& file, StructureFile& result);

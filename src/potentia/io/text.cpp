@@ -1,15 +1,11 @@
 #include <potentia/io/text.hpp>
 
 #include <fast_float/fast_float.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 #include <iterator>
-#include <memory>
 
 namespace potentia::detail::io {
 namespace {
@@ -143,30 +139,8 @@ std::optional<std::int64_t> to_whole_number(std::string_view word) {
   return static_cast<std::int64_t>(*value);
 }
 
-std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> in(gzopen(path.c_str(), "rb"), gzclose);
-  if (!in) fail(path, ": cannot read the file: ", std::strerror(errno));
-  std::string text;
-  std::vector<char> block(1 << 16);
-  bool takes_zeros = false;
-  for (int size = 0; (size = gzread(in.get(), block.data(), static_cast<unsigned>(block.size()))) > 0;) {
-    const std::string_view part(block.data(), size);
-    if (text.empty()) takes_zeros = is_binary(part);
-    const std::size_t zero = takes_zeros ? npos : part.find('\0');
-    text += part.substr(0, zero);
-    if (zero != npos)
-      throw NotText(concatenate(path, ":", 1 + std::count(text.begin(), text.end(), '\n'),
-                                ": this is not plain text (it is binary, UTF-16, or compressed but not with gzip)"));
-  }
-  int error = Z_OK;
-  gzerror(in.get(), &error);
-  if (error != Z_OK)
-    fail(path, ": cannot read the file: ",
-         error == Z_ERRNO ? std::strerror(errno) : "its gzip data are cut short or damaged");
-  return text;
-}
-
-TextFile::TextFile(std::string path, std::string text) : path_(std::move(path)), text_(std::move(text)) {
+TextFile::TextFile(std::string path, std::string text, std::int64_t first_line)
+    : TextPlace(std::move(path), first_line - 1), text_(std::move(text)), first_line_(first_line) {
   if (text_.find('\n') == npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
   if (const std::string_view mark = plain_forms[0].first; starts_with(text_, mark)) text_.erase(0, mark.size());
   if (std::any_of(std::begin(plain_forms), std::end(plain_forms),
@@ -180,7 +154,7 @@ TextFile::TextFile(std::string path, std::string text) : path_(std::move(path)),
 std::string_view TextFile::line_as_typed() const {
   if (typed_.empty()) return line();
   std::string_view rest = typed_;
-  for (std::int64_t i = 1; i < number_; ++i) rest.remove_prefix(rest.find('\n') + 1);
+  for (std::int64_t i = first_line_; i < number_; ++i) rest.remove_prefix(rest.find('\n') + 1);
   return rest.substr(0, rest.find('\n'));
 }
 
@@ -195,7 +169,7 @@ bool TextFile::next_line() {
 
 bool TextFile::next_filled_line() {
   while (next_line())
-    if (const std::size_t first = line().find_first_not_of(blanks); first != npos && line()[first] != '#') return true;
+    if (is_filled(line())) return true;
   return false;
 }
 
@@ -217,12 +191,12 @@ Words TextFile::require_words(std::string_view what) {
 }
 
 void TextFile::seek(std::size_t offset) {
-  if (offset < begin_) next_ = 0, number_ = 0;
+  if (offset < begin_) next_ = 0, number_ = first_line_ - 1;
   while (next_ <= offset && next_line()) {
   }
 }
 
-double TextFile::number(std::string_view word, std::string_view what, Notation notation) const {
+double TextPlace::number(std::string_view word, std::string_view what, Notation notation) const {
   if (const auto value = to_number(word, notation)) return *value;
   const bool has_comma = word.find(',') != npos;
   const bool is_ascii = std::all_of(word.begin(), word.end(), [](unsigned char c) { return c < 128; });
@@ -232,14 +206,14 @@ double TextFile::number(std::string_view word, std::string_view what, Notation n
                   : " (it has a character that is not ASCII)");
 }
 
-double TextFile::finite_number(std::string_view word, std::string_view what, Notation notation) const {
+double TextPlace::finite_number(std::string_view word, std::string_view what, Notation notation) const {
   const double value = number(word, what, notation);
   if (!std::isfinite(value)) fail(what, ": ", quote(word), " is not finite");
   return value;
 }
 
-std::int64_t TextFile::integer(std::string_view word, std::string_view what, std::int64_t least,
-                               std::int64_t most) const {
+std::int64_t TextPlace::integer(std::string_view word, std::string_view what, std::int64_t least,
+                                std::int64_t most) const {
   const auto value = to_integer(word);
   if (!value) fail(what, ": ", quote(word), " is not an integer");
   if (*value < least || *value > most) fail(what, " is ", *value, ", expected ", least, " to ", most);

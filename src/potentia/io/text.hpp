@@ -2,6 +2,7 @@
 #pragma once
 
 #include <potentia/io.hpp>
+#include <potentia/io/byte_stream.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -26,6 +27,11 @@ inline bool starts_with(std::string_view text, std::string_view start) { return 
 /// Whether the word is one of the blank-separated choices.
 bool is_one_of(std::string_view word, std::string_view choices);
 std::string_view before_comment(std::string_view line);
+/// Whether the line has words before any '#'.
+inline bool is_filled(std::string_view line) {
+  const std::size_t first = line.find_first_not_of(blanks);
+  return first != npos && line[first] != '#';
+}
 /// A word in quotes, cut short and made printable, for a message.
 std::string quote(std::string_view word);
 /// The whole text in double quotes, with a backslash before any quote or backslash in it.
@@ -43,51 +49,11 @@ std::optional<std::int64_t> to_integer(std::string_view word);
 /// Also takes 1e3 and 10.0.
 std::optional<std::int64_t> to_whole_number(std::string_view word);
 
-class NotText : public Error {
+/// A line of a file, for the messages about it.
+class TextPlace {
  public:
-  using Error::Error;
-};
-
-/// All of a file or pipe, unpacked if it is gzip. Throws NotText at the first zero byte, unless `is_binary` accepts the
-/// file's first bytes.
-std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary);
-inline std::string read_text(const std::string& path) {
-  return read_bytes(path, [](std::string_view /*start*/) { return false; });
-}
-
-/// A file in memory, with a current line.
-class TextFile {
- public:
-  explicit TextFile(const std::string& path) : TextFile(path, read_text(path)) {}
-  TextFile(std::string path, std::string text);
-
   const std::string& path() const { return path_; }
-  std::string_view text() const { return text_; }
-
-  /// Moves to the next line, if there is one.
-  bool next_line();
-  /// These two move to the next line that has words before any '#', if there is one.
-  bool next_filled_line();
-  bool next_words(Words& words);
-  /// These two name what is missing if the file ends first.
-  std::string_view require_line(std::string_view what);
-  Words require_words(std::string_view what);
-
-  std::string_view line() const { return std::string_view(text_).substr(begin_, end_ - begin_); }
-  /// The line before plain_text(). If that changed the file, this searches from the start.
-  std::string_view line_as_typed() const;
   std::int64_t line_number() const { return number_; }
-  /// Whether this line ends the file without a newline, as the last one of a file that was cut short does.
-  bool line_is_unfinished() const { return end_ == text_.size(); }
-
-  struct Mark {
-    std::size_t begin, end, next;
-    std::int64_t number;
-  };
-  Mark mark() const { return {begin_, end_, next_, number_}; }
-  void go_to(const Mark& mark) { begin_ = mark.begin, end_ = mark.end, next_ = mark.next, number_ = mark.number; }
-  /// Makes the line that holds this byte the current one.
-  void seek(std::size_t offset);
 
   double number(std::string_view word, std::string_view what, Notation notation = Notation::fortran) const;
   double finite_number(std::string_view word, std::string_view what, Notation notation = Notation::fortran) const;
@@ -110,11 +76,51 @@ class TextFile {
     fail_at(number_, parts...);
   }
 
+ protected:
+  explicit TextPlace(std::string path, std::int64_t number = 0) : number_(number), path_(std::move(path)) {}
+
+  std::int64_t number_;
+
  private:
-  std::string path_, text_;
+  std::string path_;
+};
+
+/// A file in memory, with a current line.
+class TextFile : public TextPlace {
+ public:
+  explicit TextFile(const std::string& path) : TextFile(path, read_text(path)) {}
+  /// The text may be a part of the file, from `first_line` on.
+  TextFile(std::string path, std::string text, std::int64_t first_line = 1);
+
+  std::string_view text() const { return text_; }
+
+  /// Moves to the next line, if there is one.
+  bool next_line();
+  /// These two move to the next line that has words before any '#', if there is one.
+  bool next_filled_line();
+  bool next_words(Words& words);
+  /// These two name what is missing if the file ends first.
+  std::string_view require_line(std::string_view what);
+  Words require_words(std::string_view what);
+
+  std::string_view line() const { return std::string_view(text_).substr(begin_, end_ - begin_); }
+  /// The line before plain_text(). If that changed the file, this searches from the start.
+  std::string_view line_as_typed() const;
+
+  struct Mark {
+    std::size_t begin, end, next;
+    std::int64_t number;
+  };
+  Mark mark() const { return {begin_, end_, next_, number_}; }
+  void go_to(const Mark& mark) { begin_ = mark.begin, end_ = mark.end, next_ = mark.next, number_ = mark.number; }
+  /// Makes the line that holds this byte the current one.
+  void seek(std::size_t offset);
+
+ private:
+  std::string text_;
   std::string typed_;  // empty if it is the same as the text
   std::size_t begin_ = 0, end_ = 0, next_ = 0;
-  std::int64_t number_ = 0;
+  std::int64_t first_line_;
 };
 
 }  // namespace potentia::detail::io

@@ -9,21 +9,37 @@ namespace potentia::detail::io {
 
 /// Further results in a frame of extended XYZ. The reader passes over them.
 struct FrameResults {
-  struct Entry {
+  struct Key {
     std::string name;
-    std::size_t width;
     std::vector<double> values;
   };
-  std::vector<Entry> keys;     ///< For the comment line.
-  std::vector<Entry> columns;  ///< With `width` values for each atom.
+  struct Column {
+    std::string name;
+    int width;
+    std::function<double(std::size_t atom, int k)> value;
+  };
+  std::vector<Key> keys;
+  std::vector<Column> columns;
 };
 
-/// A frame in two parts, so that several processes can each write the rows of a share of the atoms.
-struct FrameText {
-  std::string comment, rows;
+/// The text of a frame, a few atoms at a time. Several processes can each give the rows of a share of the atoms.
+class FrameText {
+ public:
+  /// `mask_has_axes` gives move_mask three columns, not one. The structure must outlive this.
+  FrameText(const Structure& structure, bool mask_has_axes, FrameResults results = {});
+
+  /// The two lines above the rows of so many atoms.
+  std::string head(std::int64_t atoms) const;
+  void append_row(std::string& text, std::size_t atom) const;
+
+ private:
+  const Structure& s_;
+  FrameResults results_;
+  std::vector<const AtomColumn*> others_;
+  std::vector<double> type_masses_;
+  int mask_width_;
+  bool has_velocities_, has_ids_, has_masses_, has_momenta_, has_types_;
 };
-/// `mask_has_axes` gives move_mask three columns, not one.
-FrameText frame_text(const Structure& structure, bool mask_has_axes, const FrameResults& results = {});
 /// Whether some atom is fixed along only some axes.
 bool needs_mask_with_axes(const Structure& structure);
 
@@ -34,12 +50,7 @@ inline std::string property_of(const AtomColumn& column) {
   return concatenate(':', column.name, ':', column.kind, ':', column.width);
 }
 
-/// What LAMMPS has no place for goes into comments, from which Potentia reads it back. `type_masses` serve where the
-/// structure has no masses for its atoms.
-std::string lammps_data_text(const Structure& structure, std::vector<double> type_masses);
-/// How LAMMPS will find the system changed in such a file. Throws if Potentia could not read the system back.
-Warnings lammps_data_changes(const Structure& structure);
-/// How the title of such a file starts, and each of the comments under it.
+/// How the title of a data file that Potentia wrote starts, and each of the comments under it.
 inline constexpr std::string_view own_data_title = "Written by Potentia:", own_data_comment = "#|";
 
 /// The cell as given if it has a volume. Otherwise its open axes are unit vectors at right angles to the others.
@@ -71,6 +82,11 @@ void append_number(std::string& text, Number value) {
   char digits[32];
   text += ' ';
   text.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
+}
+
+inline std::string hexadecimal(std::uint64_t value) {
+  char digits[16];
+  return {digits, std::to_chars(digits, digits + sizeof(digits), value, 16).ptr};
 }
 
 inline void append_vector(std::string& text, const Vec3& vector) {

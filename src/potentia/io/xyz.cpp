@@ -9,15 +9,8 @@
 namespace potentia::detail::io {
 namespace {
 
-std::int64_t atom_count(const TextFile& file) {
-  return file.integer(trimmed(file.line()), "the atom count that starts a frame", 0, INT32_MAX);
-}
-
-bool skip_xyz_frame(TextFile& file) {
-  const std::int64_t count = atom_count(file);
-  bool is_whole = file.next_line();
-  for (std::int64_t i = 0; i < count && is_whole; ++i) is_whole = file.next_filled_line();
-  return is_whole;
+std::int64_t atom_count(const TextPlace& place, std::string_view line) {
+  return place.integer(trimmed(line), "the atom count that starts a frame", 0, INT32_MAX);
 }
 
 /// What follows x, y and z in a plain file. If the atoms have different numbers of words, each gets one of them all.
@@ -46,6 +39,16 @@ void imply_standard_masses(StructureFile& result) {
   for (const int type : types) result.implied_masses.push_back(of_type[type].value_or(0));
 }
 
+}  // namespace
+
+bool skip_xyz_frame(LineStream& lines, FrameHead& head) {
+  const std::int64_t count = atom_count(lines, lines.line());
+  bool is_whole = lines.next_line();
+  if (is_whole) head.xyz_comment = lines.line();
+  for (std::int64_t i = 0; i < count && is_whole; ++i) is_whole = lines.next_filled_line();
+  return is_whole;
+}
+
 /// In Potentia's frames the last number is a momentum, which follows from the velocity before it.
 LastNumber last_number_of(const StructureFile& frame) {
   const Structure& s = frame.structure;
@@ -55,8 +58,8 @@ LastNumber last_number_of(const StructureFile& frame) {
   return i == s.masses.size() ? LastNumber::whole : i + 1 == s.masses.size() ? LastNumber::cut : LastNumber::unknown;
 }
 
-StructureFile read_xyz_frame(TextFile& file, const std::string& given_properties, const Front& front) {
-  const std::int64_t count = atom_count(file);
+StructureFile read_xyz(TextFile& file, const std::string& given_properties, const Front& front) {
+  const std::int64_t count = atom_count(file, file.line());
   file.require_line("the comment line");
   StructureFile result;
   XyzComment comment = read_xyz_comment(file, result);
@@ -85,18 +88,6 @@ StructureFile read_xyz_frame(TextFile& file, const std::string& given_properties
   check_mass_column(file, result);
   if (!result.structure.momenta.empty() && result.species_numbers.empty()) imply_standard_masses(result);
   return result;
-}
-
-}  // namespace
-
-StructureFile read_xyz(TextFile& file, const StructureOptions& options, const Front& front) {
-  const auto skip = [&] { return skip_xyz_frame(file); };
-  const auto read = [&](LastNumber& last_number) {
-    StructureFile frame = read_xyz_frame(file, options.properties, front);
-    last_number = last_number_of(frame);
-    return frame;
-  };
-  return read_chosen_frame(file, options.frame, {skip, read});
 }
 
 }  // namespace potentia::detail::io

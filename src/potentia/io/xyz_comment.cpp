@@ -123,11 +123,11 @@ CommentItems comment_items(std::string_view line) {
   return items;
 }
 
-std::int64_t step_in_comment(std::string_view line) {
-  CommentItems items = comment_items(line);
+StructureFile read_keys_of(std::string_view comment) {
+  CommentItems items = comment_items(comment);
   StructureFile frame;
   take_keys({}, items, frame);
-  return frame.structure.step;
+  return frame;
 }
 
 XyzComment read_xyz_comment(const TextFile& file, StructureFile& result) {

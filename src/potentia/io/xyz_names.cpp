@@ -1,6 +1,7 @@
 #include <potentia/io/xyz_names.hpp>
 
 #include <potentia/io/lammps.hpp>
+#include <potentia/io/own_keys.hpp>
 
 #include <algorithm>
 
@@ -114,6 +115,8 @@ std::optional<std::string> take_value(CommentItems& items, std::string_view name
 }
 
 void take_keys(const std::string& where, CommentItems& items, StructureFile& result) {
+  // A state that another program has read and written again still shows by these two keys.
+  take_own_keys(where, items, result.is_own || (value_of(items, "step") && value_of(items, "time_ps")), result);
   take_clock(where, items, result);
   take_units(where, items, result);
   if (const std::string unit = lower_case(take_value(items, "velocity_unit").value_or(""));

@@ -36,8 +36,8 @@ std::optional<std::string> value_of(const CommentItems& items, std::string_view 
 /// The same, but such keys are then not written again.
 std::optional<std::string> take_value(CommentItems& items, std::string_view name);
 
-/// Takes the step, the time and the units, and drops results. A key that cannot stay as it is, such as units=bohr, gets
-/// the prefix input_. `where` starts a message, as "file:2: " does.
+/// Takes the step, the time, the units and Potentia's own keys, and drops results. A key that cannot stay as it is,
+/// such as units=bohr, gets the prefix input_. `where` starts a message, as "file:2: " does.
 void take_keys(const std::string& where, CommentItems& items, StructureFile& result);
 
 /// In angstrom, for names such as "bohr" and "Angstrom".

@@ -1,4 +1,5 @@
 // Writes extended XYZ. The reader knows Potentia's own frames by the order of their columns and keys.
+#include <potentia/io/own_keys.hpp>
 #include <potentia/io/structure_formats.hpp>
 #include <potentia/io/writing.hpp>
 
@@ -27,14 +28,12 @@ void check_sizes(const Structure& s) {
       fail("potentia::to_extxyz: the type of atom ", i, " needs a name of one word");
 }
 
-/// Empty unless the structure gives every atom a mass.
-std::vector<double> masses_of_atoms(const Structure& s) {
-  if (!s.masses.empty()) return s.masses;
+/// NaN for a type that has none.
+std::vector<double> masses_of_types(const Structure& s) {
   std::vector<double> masses;
-  for (const int type : s.types) {
-    const auto element = s.element_masses.find(s.type_names[type]);
-    if (element == s.element_masses.end()) return {};
-    masses.push_back(element->second);
+  for (const std::string& name : s.type_names) {
+    const auto element = s.element_masses.find(name);
+    masses.push_back(element != s.element_masses.end() ? element->second : NAN);
   }
   return masses;
 }
@@ -61,7 +60,7 @@ std::string comment_line(const Structure& s, const std::vector<std::string>& key
   if (s.origin != Vec3{}) add("Origin", {s.origin.begin(), s.origin.end()});
   // The key names its unit, since other programs' Time may be in fs.
   if (s.time) add("time_ps", {*s.time});
-  for (const FrameResults::Entry& key : results.keys) add(key.name, key.values);
+  for (const FrameResults::Key& key : results.keys) add(key.name, key.values);
   const auto flag = [&](int axis) { return s.cell.periodic[axis] ? 'T' : 'F'; };
   return concatenate(line, "Properties=", properties, " pbc=\"", flag(0), ' ', flag(1), ' ', flag(2),
                      "\" step=", s.step, '\n');
@@ -93,62 +92,72 @@ bool needs_mask_with_axes(const Structure& structure) {
                      [](const auto& axes) { return axes[0] != axes[1] || axes[0] != axes[2]; });
 }
 
-FrameText frame_text(const Structure& s, bool mask_has_axes, const FrameResults& results) {
+FrameText::FrameText(const Structure& s, bool mask_has_axes, FrameResults results)
+    : s_(s),
+      results_(std::move(results)),
+      type_masses_(masses_of_types(s)),
+      mask_width_(s.fixed.empty() ? 0
+                  : mask_has_axes ? 3
+                                  : 1),
+      has_velocities_(!s.velocities.empty()),
+      has_ids_(!s.ids.empty() && s.ids.size() == s.positions.size()) {
   check_sizes(s);
-  const std::vector<double> masses = masses_of_atoms(s);
-  const bool has_velocities = !s.velocities.empty(), has_masses = !masses.empty();
-  const bool has_ids = !s.ids.empty() && s.ids.size() == s.positions.size();
-  const bool has_momenta = has_velocities ? has_masses : !s.momenta.empty();
-  const int mask_width = s.fixed.empty() ? 0 : mask_has_axes ? 3 : 1;
-  const std::vector<const AtomColumn*> others = columns_to_write(s);
-  const bool has_types =
-      s.types_are_numbered && std::none_of(others.begin(), others.end(),
-                                           [](const AtomColumn* column) { return lower_case(column->name) == "type"; });
+  others_ = columns_to_write(s);
+  const auto is_listed = [&](int type) { return !std::isnan(type_masses_[type]); };
+  has_masses_ = !s.masses.empty() || (!s.types.empty() && std::all_of(s.types.begin(), s.types.end(), is_listed));
+  has_momenta_ = has_velocities_ ? has_masses_ : !s.momenta.empty();
+  const auto is_type = [](const AtomColumn* column) { return lower_case(column->name) == "type"; };
+  has_types_ = s.types_are_numbered && std::none_of(others_.begin(), others_.end(), is_type);
+}
 
-  std::vector<std::string> keys = s.keys;
-  if (has_types) keys.push_back(type_names_key(s));
-  if (has_velocities && !has_momenta) keys.emplace_back("velocity_unit=A/ps");
+std::string FrameText::head(std::int64_t atoms) const {
+  std::vector<std::string> keys = keys_to_write(s_, s_.continuation);
+  if (has_types_) keys.push_back(type_names_key(s_));
+  if (has_velocities_ && !has_momenta_) keys.emplace_back("velocity_unit=A/ps");
   std::string properties = "species:S:1:pos:R:3";
-  if (has_velocities) properties += ":velo:R:3";
-  if (has_ids) properties += ":id:I:1";
-  if (has_types) properties += ":type:I:1";
-  if (mask_width > 0) properties += concatenate(":move_mask:L:", mask_width);
-  if (has_masses) properties += ":masses:R:1";
-  for (const AtomColumn* column : others) properties += property_of(*column);
-  for (const auto& column : results.columns) properties += concatenate(':', column.name, ":R:", column.width);
+  if (has_velocities_) properties += ":velo:R:3";
+  if (has_ids_) properties += ":id:I:1";
+  if (has_types_) properties += ":type:I:1";
+  if (mask_width_ > 0) properties += concatenate(":move_mask:L:", mask_width_);
+  if (has_masses_) properties += ":masses:R:1";
+  for (const AtomColumn* column : others_) properties += property_of(*column);
+  for (const auto& column : results_.columns) properties += concatenate(':', column.name, ":R:", column.width);
   // The momenta come last: they follow from the velocities, so a file that is cut in its last number shows it.
-  if (has_momenta) properties += ":momenta:R:3";
+  if (has_momenta_) properties += ":momenta:R:3";
+  return std::to_string(atoms) + '\n' + comment_line(s_, keys, properties, results_);
+}
 
-  FrameText text{comment_line(s, keys, properties, results), {}};
-  for (std::size_t i = 0; i < s.positions.size(); ++i) {
-    Vec3 momentum{};
-    if (has_momenta)
-      momentum = has_velocities ? ase_momentum(s.velocities[i], masses[i]) : scaled(s.momenta[i], 1 / ase_speed);
-    if (has_masses && !(masses[i] > 0 && std::isfinite(masses[i])))
-      fail("potentia::to_extxyz: the mass of atom ", i, " is ", masses[i]);
-    if (!is_finite(s.positions[i]) || !is_finite(momentum) || (has_velocities && !is_finite(s.velocities[i])))
-      fail("potentia::to_extxyz: the position or velocity of atom ", i, " is not finite");
-    text.rows += s.type_names[s.types[i]];
-    append_vector(text.rows, s.positions[i]);
-    if (has_velocities) append_vector(text.rows, s.velocities[i]);
-    if (has_ids) append_number(text.rows, s.ids[i]);
-    if (has_types) append_number(text.rows, s.types[i] + 1);
-    for (int c = 0; c < mask_width; ++c) text.rows += s.fixed[i][c] ? " F" : " T";
-    if (has_masses) append_number(text.rows, masses[i]);
-    for (const AtomColumn* column : others) text.rows.append(" ").append(column->values[i]);
-    for (const auto& column : results.columns)
-      for (std::size_t k = 0; k < column.width; ++k) append_number(text.rows, column.values[i * column.width + k]);
-    if (has_momenta) append_vector(text.rows, momentum);
-    text.rows += '\n';
-  }
-  return text;
+void FrameText::append_row(std::string& text, std::size_t i) const {
+  const Structure& s = s_;
+  const double mass = s.masses.empty() ? type_masses_[s.types[i]] : s.masses[i];
+  Vec3 momentum{};
+  if (has_momenta_)
+    momentum = has_velocities_ ? ase_momentum(s.velocities[i], mass) : scaled(s.momenta[i], 1 / ase_speed);
+  if (has_masses_ && !(mass > 0 && std::isfinite(mass)))
+    fail("potentia::to_extxyz: the mass of atom ", i, " is ", mass);
+  if (!is_finite(s.positions[i]) || !is_finite(momentum) || (has_velocities_ && !is_finite(s.velocities[i])))
+    fail("potentia::to_extxyz: the position or velocity of atom ", i, " is not finite");
+  text += s.type_names[s.types[i]];
+  append_vector(text, s.positions[i]);
+  if (has_velocities_) append_vector(text, s.velocities[i]);
+  if (has_ids_) append_number(text, s.ids[i]);
+  if (has_types_) append_number(text, s.types[i] + 1);
+  for (int c = 0; c < mask_width_; ++c) text += s.fixed[i][c] ? " F" : " T";
+  if (has_masses_) append_number(text, mass);
+  for (const AtomColumn* column : others_) text.append(" ").append(column->values[i]);
+  for (const auto& column : results_.columns)
+    for (int k = 0; k < column.width; ++k) append_number(text, column.value(i, k));
+  if (has_momenta_) append_vector(text, momentum);
+  text += '\n';
 }
 
 }  // namespace detail::io
 
 std::string to_extxyz(const Structure& structure) {
-  const detail::io::FrameText text = detail::io::frame_text(structure, detail::io::needs_mask_with_axes(structure));
-  return std::to_string(structure.positions.size()) + '\n' + text.comment + text.rows;
+  const detail::io::FrameText frame(structure, detail::io::needs_mask_with_axes(structure));
+  std::string text = frame.head(static_cast<std::int64_t>(structure.positions.size()));
+  for (std::size_t atom = 0; atom < structure.positions.size(); ++atom) frame.append_row(text, atom);
+  return text;
 }
 
 }  // namespace potentia

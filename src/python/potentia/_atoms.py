@@ -45,6 +45,7 @@ class Contents:
     fixed: NDArray[np.bool_]
     step: int
     time: float | None
+    continuation: str | None
     velocity_arrays: list[str]
     outdated_keys: list[str]
 

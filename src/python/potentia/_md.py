@@ -63,9 +63,8 @@ class Dynamics(Sealed):
 
     It copies its arrays. state(), forces() and stress() give arrays of the library that the positions came in.
 
-    The thermostat's noise depends only on the seed, the step and the atom. So a new object with the same seed and step
-    repeats it, and a chain of such objects samples a wrong temperature. Steer one object, or give each new one the
-    `step` at which the last ended, as to_atoms and from_atoms do.
+    The random numbers follow from the seed and the starting atoms, so runs from different starts have unrelated noise.
+    A pickled or copied run, and one that goes through to_atoms and from_atoms, go on with the noise that they had.
     """
 
     def __init__(
@@ -93,6 +92,7 @@ class Dynamics(Sealed):
         fixed: ArrayLike | None = None,
         step: int = 0,
         time: float | None = None,
+        continuation: str | None = None,
     ) -> None:
         """
         Args:
@@ -108,9 +108,10 @@ class Dynamics(Sealed):
             masses: One for each atom, in g/mol. The default is the potential's.
             fixed: A flag for each atom, or for each of its x, y and z. Fixed atoms only follow the cell.
             step, time: Where the run starts. The default time is step * dt.
+            continuation: That attribute of the run whose state this is. The noise then goes on as it would have there.
         """
         require_plain_numbers(dt=dt, temperature=temperature, skin=skin, time=time)
-        self._start = Start(symbols, positions, cell, pbc, velocities, masses, fixed, step, time)
+        self._start = Start(symbols, positions, cell, pbc, velocities, masses, fixed, step, time, continuation)
         self._kind = result_kind(positions=positions, velocities=velocities, cell=cell, masses=masses)
         _native.check_run_options(
             langevin is not None,
@@ -124,17 +125,49 @@ class Dynamics(Sealed):
         self._zero_momentum = bool(zero_momentum)
         self._template: Any = None  # the Atoms that the run was made from
         self._has_warned = False
+        self._seed, self._skin = seed, skin
+        self._potential = self._start.choose_potential(potential, style, precision)
+        self._begin(temperature)
+
+    def _begin(self, temperature: float | None) -> None:
         self._inner = _native.Dynamics(
-            self._start.choose_potential(potential, style, precision),
+            self._potential,
             self._start.hand_over(),
-            dt,
-            skin,
+            self._dt,
+            self._skin,
             temperature,
-            _thermostat(langevin, damping),
-            seed,
-            _barostat(pressure, barostat, barostat_damping),
+            _thermostat(self._langevin, self._damping),
+            self._seed,
+            _barostat(self._pressure, self._barostat, self._barostat_damping),
             self._zero_momentum,
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        positions, velocities, cell, _, continuation = self._inner.state()
+        start, now = self._start, self._advance(0)
+        atoms = {
+            "symbols": start.spellings[start.types],
+            "positions": positions,
+            "cell": cell,
+            "pbc": start.periodic,
+            "velocities": velocities,
+            "masses": start.masses if start.masses.size else None,
+            "fixed": start.fixed if start.fixed.size else None,
+            "step": now.step,
+            "time": now.time,
+            "continuation": continuation,
+        }
+        # An array's library knows how to pickle its device.
+        sample = self._kind.give(np.zeros(1, np.float32))
+        kept = {name: value for name, value in vars(self).items() if name not in ("_inner", "_start", "_kind")}
+        return {"attributes": kept, "atoms": atoms, "sample": sample}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["attributes"])
+        self._start = Start(**state["atoms"])
+        self._start.elements = self._potential.elements
+        self._kind = result_kind(positions=state["sample"])
+        self._begin(None)
 
     @classmethod
     def from_atoms(
@@ -172,6 +205,7 @@ class Dynamics(Sealed):
             "zero_momentum": _atoms.holds_center(atoms),
             "step": contents.step,
             "time": contents.time,
+            "continuation": contents.continuation,
         }
         run = cls(potential, names, atoms.positions, atoms.cell.array, atoms.pbc, **{**own, **options})
         keeps_constraints = "fixed" not in options and run._zero_momentum == own["zero_momentum"]
@@ -182,7 +216,7 @@ class Dynamics(Sealed):
         """The present state, which knows its energy, forces and stress. from_atoms goes on from it."""
         from . import _atoms
 
-        positions, velocities, cell, mass_of = self._inner.state()
+        positions, velocities, cell, mass_of, continuation = self._inner.state()
         start, now = self._start, self.advance(0)
         template = _atoms.atoms_like(start, self._zero_momentum) if self._template is None else self._template
         atoms = _atoms.moved_copy(template, positions, cell)
@@ -192,7 +226,7 @@ class Dynamics(Sealed):
         atoms.set_momenta(velocities * masses[:, None] / _atoms.PICOSECOND, apply_constraint=False)
         if atoms.has("velo"):  # from a file that Potentia wrote
             atoms.arrays["velo"] = velocities
-        atoms.info.update(step=now.step, time_ps=now.time)
+        atoms.info.update(step=now.step, time_ps=now.time, potentia_continuation=continuation)
         _atoms.attach_results(atoms, self._inner)
         return atoms
 
@@ -231,7 +265,7 @@ class Dynamics(Sealed):
 
     def state(self) -> tuple[Array, Array]:
         """Copies of the positions, which are never wrapped into the cell, and of the velocities."""
-        positions, velocities, _, _ = self._inner.state()
+        positions, velocities, *_ = self._inner.state()
         return self._kind.give(positions), self._kind.give(velocities)
 
     def forces(self) -> Array:
@@ -241,6 +275,11 @@ class Dynamics(Sealed):
     def stress(self) -> Array:
         """As in Thermo, and on the host."""
         return self._kind.give_stress(self.advance(0).stress)
+
+    @property
+    def continuation(self) -> str:
+        """What a new run needs, beside state(), the cell, the step and the seed, to go on with this run's noise."""
+        return self._inner.state()[4]
 
     @property
     def cell(self) -> NDArray[np.float64]:

@@ -149,11 +149,12 @@ class Structure:
         fixed: Any,
         step: int,
         time: float | None,
+        continuation: str | None,
     ) -> None: ...
 
 _Thermostat: TypeAlias = tuple[float, float, float, int] | None
 _Barostat: TypeAlias = tuple[float | None, str, float]
-_State: TypeAlias = tuple[Any, Any, list[list[float]], dict[str, float]]
+_State: TypeAlias = tuple[Any, Any, list[list[float]], dict[str, float], str]
 
 class Dynamics:
     def __init__(

@@ -85,7 +85,7 @@ def relax(
             break
     if past_table is not None:
         _native.warn_past_table(past_table)
-    positions, _, vectors, _ = run.state()
+    positions, _, vectors, *_ = run.state()
     relaxed = _atoms.moved_copy(atoms, positions, vectors)
     _atoms.attach_results(relaxed, run)
     result = RelaxResult(relaxed, converged, done, energy, force, np.array(stress))

@@ -36,9 +36,10 @@ class Start:
         fixed: ArrayLike | None = None,
         step: int = 0,
         time: float | None = None,
+        continuation: str | None = None,
     ) -> None:
-        names, self.types = np.unique(np.array(list(symbols), str), return_inverse=True)
-        self.elements: list[str] = names.tolist()
+        self.spellings, self.types = np.unique(np.array(list(symbols), str), return_inverse=True)
+        self.elements: list[str] = self.spellings.tolist()
         if "" in self.elements:
             raise Error("an atom has an empty symbol")
         flags = to_host("pbc", pbc)
@@ -61,6 +62,7 @@ class Start:
             self.fixed,
             operator.index(step),
             time,
+            continuation,
         )
 
     def choose_potential(self, paths: Paths, style: str | None, precision: str) -> _native.ChosenPotential:

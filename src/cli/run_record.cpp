@@ -1,0 +1,119 @@
+#include <cli/run_record.hpp>
+
+#include <potentia/core/fingerprint.hpp>
+#include <potentia/io/writing.hpp>
+
+namespace potentia::cli {
+namespace {
+
+using detail::concatenate;
+
+std::string exactly(double value) {
+  std::string text;
+  detail::io::append_number(text, value);
+  return text.substr(1);
+}
+
+/// The options that say how to read the structure. It is empty without any.
+std::string reading_options(const RunArguments& arguments) {
+  const StructureOptions& o = arguments.reading;
+  std::string text = o.properties;
+  if (o.frame != -1) text += concatenate(" frame ", o.frame);
+  if (o.velocity_unit) text += concatenate(" velocities ", static_cast<int>(*o.velocity_unit));
+  if (o.length_unit) text += concatenate(" lengths ", static_cast<int>(*o.length_unit));
+  if (o.first_step) text += concatenate(" step ", *o.first_step);
+  for (int c = 0; c < 3 && o.pbc; ++c) text += (*o.pbc)[c] ? " T" : " F";
+  for (int c = 0; c < 3 && o.lattice; ++c) detail::io::append_vector(text, (*o.lattice)[c]);
+  for (const std::string& type : o.types) text += ' ' + type;
+  for (const auto& [name, mass] : arguments.masses) text += concatenate(' ', name, '=', exactly(mass));
+  return text;
+}
+
+}  // namespace
+
+RunRecord::RunRecord(std::string name, const RunArguments& arguments) : command(std::move(name)) {
+  const std::vector<int>& copies = arguments.replicate;
+  if (copies != std::vector{1, 1, 1}) options["replicate"] = concatenate(copies[0], ',', copies[1], ',', copies[2]);
+  if (arguments.precision != "double") options["precision"] = arguments.precision;
+  if (const std::string reading = reading_options(arguments); !reading.empty())
+    options["reading"] = detail::io::hexadecimal(detail::hash_of_text(reading));
+}
+
+RunRecord::RunRecord(const MdArguments& arguments) : RunRecord("md", arguments) {
+  options["dt"] = exactly(arguments.dt);
+  if (arguments.temperature || arguments.langevin) options["seed"] = std::to_string(arguments.seed);
+  if (arguments.temperature) options["temperature"] = exactly(*arguments.temperature);
+  if (arguments.zero_momentum) options["zero-momentum"] = "";
+  if (!arguments.langevin) return;
+  options["langevin"] = exactly(*arguments.langevin) + (arguments.ramp_to ? ':' + exactly(*arguments.ramp_to) : "");
+  options["damping"] = exactly(arguments.damping.value_or(MdArguments::usual_damping));
+  if (arguments.ramp_to) options["steps"] = std::to_string(arguments.steps);
+  if (!arguments.has_barostat()) return;
+  options["pressure"] = exactly(arguments.pressure.value_or(0));
+  options["barostat"] = arguments.barostat.value_or("iso");
+  options["barostat-damping"] = exactly(arguments.barostat_damping.value_or(MdArguments::usual_damping));
+}
+
+RunRecord::RunRecord(const RelaxArguments& arguments) : RunRecord("relax", arguments) {
+  options["cell"] = arguments.cell;
+  if (arguments.cell != "fixed") options["pressure"] = exactly(arguments.pressure.value_or(0));
+}
+
+std::string RunRecord::text() const {
+  std::string line = command;
+  for (const auto& [name, value] : options) line += concatenate(' ', name, value.empty() ? "" : ":", value);
+  line += concatenate(" potential:", potential, " history:", history, " first:", first_step);
+  if (start) line += " start:" + exactly(*start);
+  if (relaxation_steps > 0) line += concatenate(" done:", relaxation_steps);
+  return is_unfinished ? line + " unfinished" : line;
+}
+
+std::optional<RunRecord> RunRecord::parse(std::string_view text) {
+  using namespace detail::io;
+  const Words words = split(text);
+  if (words.empty()) return {};
+  RunRecord record;
+  record.command = words[0];
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::size_t colon = words[i].find(':');
+    record.options.emplace(words[i].substr(0, colon), colon == npos ? "" : words[i].substr(colon + 1));
+  }
+  const auto take = [&](const char* name, const char* otherwise) {
+    auto entry = record.options.extract(name);
+    return entry ? std::move(entry.mapped()) : otherwise;
+  };
+  record.potential = take("potential", "");
+  record.history = take("history", "");
+  record.start = to_number(take("start", ""), Notation::c);
+  record.is_unfinished = record.options.erase("unfinished") > 0;
+  record.first_step = to_integer(take("first", "")).value_or(-1);
+  record.relaxation_steps = to_integer(take("done", "0")).value_or(-1);
+  const auto is_count = [](std::int64_t steps) { return steps >= 0 && steps <= INT64_MAX / 2; };
+  const bool is_hexadecimal = record.history.find_first_not_of("0123456789abcdef") == npos;
+  if (!is_count(record.first_step) || !is_count(record.relaxation_steps) || !is_hexadecimal) return {};
+  return record;
+}
+
+std::string RunRecord::other_options_than(const RunRecord& wanted) const {
+  if (command != wanted.command) return "of " + command;
+  for (const auto* some : {&options, &wanted.options})
+    for (const auto& entry : *some) {
+      const std::string& name = entry.first;
+      const auto own = options.find(name), other = wanted.options.find(name);
+      if (own != options.end() && other != wanted.options.end() && own->second == other->second) continue;
+      if (name == "reading") return "with other options for reading the structure, such as --types or --mass";
+      if (own == options.end()) return "without --" + name;
+      return concatenate("with --", name, own->second.empty() ? "" : " ", own->second);
+    }
+  return {};
+}
+
+std::string RunRecord::other_run_than(const RunRecord& wanted) const {
+  if (std::string other = other_options_than(wanted); !other.empty()) return other;
+  if (potential != wanted.potential) return "with another potential";
+  const bool has_same_start =
+      start && wanted.start ? detail::are_same_atoms(*start, *wanted.start) : !start && !wanted.start;
+  return has_same_start && first_step == wanted.first_step ? "" : "from another structure";
+}
+
+}  // namespace potentia::cli

@@ -73,9 +73,8 @@ std::string change_of_ensemble(const MdArguments& arguments, const EamSystem& in
 /// The options that are left of a ramp.
 std::string rest_of_ramp(const MdArguments& arguments, std::int64_t steps_done) {
   if (!arguments.ramp_to || steps_done == arguments.steps) return {};
-  std::string options = detail::concatenate(" with --steps ", arguments.steps - steps_done, " --langevin");
-  detail::io::append_number(options, bath_temperature(arguments, steps_done));
-  return detail::concatenate(options, ':', *arguments.ramp_to);
+  return detail::concatenate(" with --steps ", arguments.steps - steps_done, " --langevin ",
+                             detail::io::number_text(bath_temperature(arguments, steps_done)), ':', *arguments.ramp_to);
 }
 
 class MdCommand {

@@ -7,12 +7,7 @@ namespace potentia::cli {
 namespace {
 
 using detail::concatenate;
-
-std::string exactly(double value) {
-  std::string text;
-  detail::io::append_number(text, value);
-  return text.substr(1);
-}
+using detail::io::number_text;
 
 /// The options that say how to read the structure. It is empty without any.
 std::string reading_options(const RunArguments& arguments) {
@@ -25,7 +20,7 @@ std::string reading_options(const RunArguments& arguments) {
   for (int c = 0; c < 3 && o.pbc; ++c) text += (*o.pbc)[c] ? " T" : " F";
   for (int c = 0; c < 3 && o.lattice; ++c) detail::io::append_vector(text, (*o.lattice)[c]);
   for (const std::string& type : o.types) text += ' ' + type;
-  for (const auto& [name, mass] : arguments.masses) text += concatenate(' ', name, '=', exactly(mass));
+  for (const auto& [name, mass] : arguments.masses) text += concatenate(' ', name, '=', number_text(mass));
   return text;
 }
 
@@ -40,30 +35,31 @@ RunRecord::RunRecord(std::string name, const RunArguments& arguments) : command(
 }
 
 RunRecord::RunRecord(const MdArguments& arguments) : RunRecord("md", arguments) {
-  options["dt"] = exactly(arguments.dt);
+  options["dt"] = number_text(arguments.dt);
   if (arguments.temperature || arguments.langevin) options["seed"] = std::to_string(arguments.seed);
-  if (arguments.temperature) options["temperature"] = exactly(*arguments.temperature);
+  if (arguments.temperature) options["temperature"] = number_text(*arguments.temperature);
   if (arguments.zero_momentum) options["zero-momentum"] = "";
   if (!arguments.langevin) return;
-  options["langevin"] = exactly(*arguments.langevin) + (arguments.ramp_to ? ':' + exactly(*arguments.ramp_to) : "");
-  options["damping"] = exactly(arguments.damping.value_or(MdArguments::usual_damping));
+  options["langevin"] =
+      number_text(*arguments.langevin) + (arguments.ramp_to ? ':' + number_text(*arguments.ramp_to) : "");
+  options["damping"] = number_text(arguments.damping.value_or(MdArguments::usual_damping));
   if (arguments.ramp_to) options["steps"] = std::to_string(arguments.steps);
   if (!arguments.has_barostat()) return;
-  options["pressure"] = exactly(arguments.pressure.value_or(0));
+  options["pressure"] = number_text(arguments.pressure.value_or(0));
   options["barostat"] = arguments.barostat.value_or("iso");
-  options["barostat-damping"] = exactly(arguments.barostat_damping.value_or(MdArguments::usual_damping));
+  options["barostat-damping"] = number_text(arguments.barostat_damping.value_or(MdArguments::usual_damping));
 }
 
 RunRecord::RunRecord(const RelaxArguments& arguments) : RunRecord("relax", arguments) {
   options["cell"] = arguments.cell;
-  if (arguments.cell != "fixed") options["pressure"] = exactly(arguments.pressure.value_or(0));
+  if (arguments.cell != "fixed") options["pressure"] = number_text(arguments.pressure.value_or(0));
 }
 
 std::string RunRecord::text() const {
   std::string line = command;
   for (const auto& [name, value] : options) line += concatenate(' ', name, value.empty() ? "" : ":", value);
   line += concatenate(" potential:", potential, " history:", history, " first:", first_step);
-  if (start) line += " start:" + exactly(*start);
+  if (start) line += " start:" + number_text(*start);
   if (relaxation_steps > 0) line += concatenate(" done:", relaxation_steps);
   return is_unfinished ? line + " unfinished" : line;
 }

@@ -107,8 +107,8 @@ RunStart::RunStart(const RunArguments& arguments, RunRecord settings, setup::Pur
   record.first_step = has_lost_input ? stored->first_step : step;
   if (!writes_to_input) record.start = signatures.fingerprint();
 
-  const std::string other = stored ? "it is from a run " + stored->other_run_than(record) : "it is no checkpoint";
-  is_resumed = stored && stored->other_run_than(record).empty();
+  const std::string other = stored ? stored->other_run_than(record) : "";
+  is_resumed = stored && other.empty();
   if (is_resumed) {
     record = *stored, step = saved.step, inherits_history = true;
     if (!has_lost_input) checkpoint_ = path;
@@ -116,7 +116,7 @@ RunStart::RunStart(const RunArguments& arguments, RunRecord settings, setup::Pur
   }
   // Any other file is an earlier state, which this run may replace.
   if (has_lost_input || saved.has_more_frames || saved.step > step || (stored && stored->is_unfinished))
-    refuse_checkpoint(path, other);
+    refuse_checkpoint(path, stored ? "it is from a run " + other : "it is no checkpoint");
   const std::optional<RunRecord> earlier = RunRecord::parse(system.run_settings);
   inherits_history = earlier && step > 0;
   record.history =

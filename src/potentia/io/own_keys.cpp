@@ -13,10 +13,10 @@ constexpr std::string_view any_atoms = "any";
 }  // namespace
 
 std::string continuation_text(const Continuation& continuation) {
-  std::string fingerprint = concatenate(' ', any_atoms);
-  if (continuation.fingerprint) append_number(fingerprint = {}, *continuation.fingerprint);
+  const std::string fingerprint =
+      continuation.fingerprint ? number_text(*continuation.fingerprint) : std::string(any_atoms);
   return concatenate(velocity_names.at(static_cast<int>(continuation.velocities)), ':',
-                     hexadecimal(continuation.noise_key), ':', fingerprint.substr(1));
+                     hexadecimal(continuation.noise_key), ':', fingerprint);
 }
 
 std::optional<Continuation> to_continuation(std::string_view text) {

@@ -84,6 +84,13 @@ void append_number(std::string& text, Number value) {
   text.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
 }
 
+/// The same digits, without the blank.
+inline std::string number_text(double value) {
+  std::string text;
+  append_number(text, value);
+  return text.substr(1);
+}
+
 inline std::string hexadecimal(std::uint64_t value) {
   char digits[16];
   return {digits, std::to_chars(digits, digits + sizeof(digits), value, 16).ptr};

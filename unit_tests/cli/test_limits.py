@@ -62,6 +62,12 @@ class Limits(MetalTest):
         self.assert_refused([*self.md, self.crystal, "--steps=1", "--replicate=60,60,60"], "but a process has 0.2")
         self.result(*self.md, self.crystal, "--steps=1", "--replicate=6,6,6")
 
+    def test_a_closed_pipe_is_an_error(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.assert_refused([*self.md, self.crystal, "--steps", 10**9], "Broken pipe", stdout=writer)
+        os.close(writer)
+
     def test_a_closed_pipe_is_an_error_that_leaves_a_state(self):
         state = self.folder / "state.xyz"
         process = self.start(*self.md, self.crystal, "--steps", 10**9, "--thermo=1", "--final", state, lines=5)

@@ -34,6 +34,12 @@ class StoredStates(MetalTest):
                     self.assert_close(self.run_on(name, self.state, 25 - first_part)["pe"], energy, 1e-12)
                     self.assert_close(read_frames(self.state)[0]["velo"][-1], velocity, 1e-12)
 
+    def test_format_1_ends_with_the_kinetic_energy_of_its_release(self):
+        """That release took it from the whole step's velocities, as a run without a thermostat does."""
+        self.run_on("format_1.extxyz", STORED / "format_1.extxyz", 25)
+        row = self.result("md", self.state, *self.alloy, "--dt=0.002", "--steps=0", warning="NVE")["thermo"][0]
+        self.assert_close(row["ke"], 0.1354538074743944, 1e-12)
+
     def test_each_opens_whole(self):
         for name in ("format_1.extxyz", "format_2.extxyz", "format_3.extxyz"):
             self.run_on(name, STORED / name, 0)

@@ -21,6 +21,7 @@ struct EamArguments : StructureArguments {
   std::vector<std::string> potentials;
   std::optional<std::string> style;
   std::string precision = "double";
+  std::optional<std::array<double, 2>> zbl;
   std::map<std::string, double> masses;
   bool per_atom = false;
 };

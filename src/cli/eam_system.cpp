@@ -20,6 +20,7 @@ EamSystem load_system(const EamArguments& arguments, const setup::Purpose& purpo
   setup::accept_potential(files, front);
   EamSystem system{setup::settle_metal(std::move(file), files, arguments.reading, arguments.masses, purpose, front),
                    setup::eam_styles.name_of(files.style())};
+  if (arguments.zbl) setup::settle_zbl(system.potential, *arguments.zbl, system.structure.type_names, front);
   system.precision = setup::settle_precision(setup::eam_precisions.at(arguments.precision), system.potential,
                                              system.structure.type_names, front);
   system.potential_checksum = checksum;

@@ -183,6 +183,16 @@ void add_eam_options(CLI::App& app, EamArguments& a) {
   app.add_option("--style", a.style, "The potential's format; found from its contents if left out")
       ->check(one_of(setup::eam_styles));
   app.add_option("--precision", a.precision, "Default: double")->check(one_of(setup::eam_precisions));
+  const auto set_zbl = [&a](const std::vector<double>& radii) {
+    if (radii.size() != 2) throw CLI::ValidationError("--zbl", "expected INNER,OUTER, as in 0.5,2");
+    a.zbl = {radii[0], radii[1]};
+  };
+  app.add_option_function<std::vector<double>>(
+         "--zbl", set_zbl, "Add the ZBL repulsion, switched off between two radii in angstrom, as in 0.5,2")
+      ->type_name("INNER,OUTER")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(positive());
 }
 
 void add_md_options(CLI::App& app, MdArguments& a) {

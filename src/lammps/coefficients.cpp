@@ -1,6 +1,7 @@
 #include <lammps/coefficients.hpp>
 
 #include <algorithm>
+#include <tuple>
 
 namespace potentia::lammps {
 namespace {
@@ -13,37 +14,51 @@ int place_in(std::vector<T>& list, const T& item) {
   return static_cast<int>(place);
 }
 
-/// Types share an element of the result if they have the same one in the source, and act on the same types. Between
-/// types that do not act on each other, the tables are zero.
-TypeTables select_tables(const EamPotential& source, const std::vector<int>& source_element, const TypePairs& acts) {
-  TypeTables result{{{}, source.dr, source.drho, source.cutoff, source.rho_max}, std::vector<int>(acts.size(), -1)};
-  std::vector<std::pair<int, std::vector<bool>>> kinds;
+/// Types share an element of the result if they have the same one in the source, and act alike on the same types.
+/// Between types that do not act on each other, the tables are zero. So are all those of a type that has only ZBL.
+TypeTables select_tables(const EamPotential& source, const std::vector<int>& source_element, const TypePairs& acts,
+                         const Zbl& zbl) {
+  TypeTables result{{{}, source.dr, source.drho, source.cutoff, source.rho_max, {zbl.inner, zbl.outer}},
+                    std::vector<int>(acts.size(), -1)};
+  const auto is_embedded = [&](std::size_t type) { return std::count(acts[type].begin(), acts[type].end(), true) > 0; };
+  std::vector<std::tuple<int, std::vector<bool>, std::vector<double>>> kinds;
   std::vector<std::size_t> first_types;  // of each kind
   for (std::size_t type = 1; type < acts.size(); ++type) {
-    if (source_element[type] < 0 || std::count(acts[type].begin(), acts[type].end(), true) == 0) continue;
-    result.element[type] = place_in(kinds, {source_element[type], acts[type]});
+    const std::vector<ZblPair> repulsions = zbl.pairs.empty() ? std::vector<ZblPair>() : zbl.pairs[type];
+    const auto repels = [](const ZblPair& pair) { return pair.strength != 0; };
+    if (!is_embedded(type) && std::none_of(repulsions.begin(), repulsions.end(), repels)) continue;
+    result.element[type] = place_in(kinds, {source_element[type], acts[type], numbers_of(repulsions)});
     if (kinds.size() > first_types.size()) first_types.push_back(type);
   }
 
   std::vector<std::string> names;
   for (const std::size_t a : first_types) {
-    const EamElement& from = source.elements[source_element[a]];
+    const EamElement& from = source.elements[std::max(source_element[a], 0)];
     const bool is_taken = std::find(names.begin(), names.end(), from.name) != names.end() || from.name.empty();
     names.push_back(is_taken ? detail::concatenate(from.name, " (type ", a, ")") : from.name);
     EamElement element{names.back(), from.mass, from.embedding, {}, {}};
+    if (!is_embedded(a)) element.embedding.assign(from.embedding.size(), 0);
     for (const auto kind : {&EamElement::density, &EamElement::pair, &EamElement::dipole, &EamElement::quadrupole}) {
       if ((from.*kind).empty()) continue;
-      for (const std::size_t b : first_types) {
-        const std::vector<double>& table = (from.*kind)[source_element[b]];
-        (element.*kind).push_back(acts[a][b] ? table : std::vector<double>(table.size()));
-      }
+      for (const std::size_t b : first_types)
+        (element.*kind)
+            .push_back(acts[a][b] ? (from.*kind)[source_element[b]] : std::vector<double>((from.*kind)[0].size()));
     }
     result.potential.elements.push_back(std::move(element));
+    if (zbl.pairs.empty()) continue;
+    std::vector<ZblPair>& row = result.potential.zbl.pairs.emplace_back();
+    for (const std::size_t b : first_types) row.push_back(zbl.pairs[a][b]);
   }
   return result;
 }
 
 }  // namespace
+
+std::vector<double> numbers_of(const std::vector<ZblPair>& row) {
+  std::vector<double> numbers;
+  for (const ZblPair& pair : row) numbers.insert(numbers.end(), {pair.strength, pair.screening_length});
+  return numbers;
+}
 
 std::vector<std::string> TypeTables::element_names() const {
   std::vector<std::string> names(element.size());
@@ -87,8 +102,8 @@ double Coefficients::cutoff() const {
   return cutoff;
 }
 
-TypeTables Coefficients::tables(const TypePairs& acts) const {
-  if (funcfls_.empty()) return select_tables(alloy_, element_, acts);
+TypeTables Coefficients::tables(const TypePairs& acts, const Zbl& zbl) const {
+  if (funcfls_.empty()) return select_tables(alloy_, element_, acts, zbl);
   // Only the files in use decide the common grid.
   std::vector<int> in_use, element = element_;
   for (int& index : element)
@@ -98,7 +113,7 @@ TypeTables Coefficients::tables(const TypePairs& acts) const {
   for (const int index : in_use) files.push_back(funcfls_[index]);
   EamPotential mixed = detail::io::mix(files);
   mixed.cutoff = cutoff();
-  return select_tables(mixed, element, acts);
+  return select_tables(mixed, element, acts, zbl);
 }
 
 }  // namespace potentia::lammps

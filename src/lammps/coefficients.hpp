@@ -10,6 +10,9 @@ namespace potentia::lammps {
 /// [i][j]: whether the pair style acts between two atom types. In a hybrid style it may not.
 using TypePairs = std::vector<std::vector<bool>>;
 
+/// A row of Zbl::pairs in a form that can be compared.
+std::vector<double> numbers_of(const std::vector<ZblPair>& row);
+
 struct TypeTables {
   EamPotential potential;
   /// [type]: an index into the potential's elements, or negative for a type that takes no part.
@@ -36,7 +39,8 @@ class Coefficients {
   double mass(int type) const;
   double cutoff() const;
 
-  TypeTables tables(const TypePairs& acts) const;
+  /// The pairs of `zbl` go by atom type.
+  TypeTables tables(const TypePairs& acts, const Zbl& zbl) const;
 
  private:
   std::vector<int> element_;  // [type]: an index into the funcfl files if there are any, and else into the alloy

@@ -131,7 +131,9 @@ class Evaluator : public runtime::Resource {
     if (!writes_in_place) outputs.forces = rows(forces_, 3);
     if (wanted.energies != nullptr) outputs.energies = energies_.fill(exec_, receivers, 0);
     if (wanted.virials != nullptr) outputs.virials = rows(virials_, 6);
-    EamTotals totals = eam_.forces(exec_, outputs);
+    detail::eam::EamStages<Exec> stages{eam_};
+    stages.forces(exec_, {0, members_.owned()}, outputs);
+    EamTotals totals = stages.collect_unchecked(exec_, outputs);
 
     const auto store = [&](const Buffer<Exec, double>& from, Index columns, decltype(atoms.forces) to) {
       detail::for_each(

@@ -1,6 +1,7 @@
 // The pair style for LAMMPS's KOKKOS package. It works on LAMMPS's own Views, where they are.
 #pragma once
 
+#include <lammps/no_ghosts.hpp>
 #include <lammps/pair_step.hpp>
 
 #include <atom_kokkos.h>
@@ -47,11 +48,20 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
 
   void init_style() override {
     PairStep::init_style();
+    skips_ghosts_ = false;
     // LAMMPS sets this when it makes a list on the device. Without it, it would copy all positions to the host on
     // every step, to see how far they have moved.
     static_cast<LAMMPS_NS::NeighborKokkos*>(neighbor)->device_flag = 1;
     // If this style alone sets every force, LAMMPS need not clear them first.
-    fuse_force_clear_flag = force->pair == this && force->newton == 0 && neighbor->includegroup == 0;
+    fuse_force_clear_flag = force->pair == this && force->newton == 0 && neighbor->includegroup == 0 &&
+                            !hands_over_run() && !has_spare_list();
+  }
+
+  void setup() override { skips_ghosts_ = !uses_ghosts() && can_skip_ghosts(lmp); }
+
+  void compute(int eflag, int vflag) override {
+    PairStep::compute(eflag, vflag);
+    if (skips_ghosts_) skip_ghosts(lmp);
   }
 
   int pack_forward_comm_kokkos(int count, Exchange::List atoms, Exchange::Buffer& buffer, int /*is_shifted*/,
@@ -70,12 +80,11 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
 
   /// These computes want a list on the host. They can copy the pair style's when they run. Without one, LAMMPS would
   /// copy all atoms to the host at every reneighbouring, and bin them there.
-  bool compute_needs_list(const std::string& style) const override {
-    return !detail::on_host<Exec> &&
-           detail::io::is_one_of(style,
-                                 "ackland/atom adf aggregate/atom ave/sphere/atom basal/atom centro/atom cluster/atom "
-                                 "cna/atom cnp/atom composition/atom coord/atom entropy/atom hexorder/atom "
-                                 "orientorder/atom property/local ptm/atom rdf sna/atom");
+  std::string_view computes_needing_list() const override {
+    if (detail::on_host<Exec>) return "";
+    return "ackland/atom adf aggregate/atom ave/sphere/atom basal/atom centro/atom cluster/atom cna/atom cnp/atom "
+           "composition/atom coord/atom entropy/atom hexorder/atom orientorder/atom property/local ptm/atom rdf "
+           "sna/atom";
   }
 
   Atoms<Exec> current_atoms(int count, bool for_list) override {
@@ -91,9 +100,11 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
   }
 
   void copy_list(const Atoms<Exec>& atoms, int group_bit) override {
-    const auto* rows = static_cast<const DeviceList*>(list);
+    const auto* rows = static_cast<const DeviceList*>(lammps_list());
     evaluator().copy_list(atoms, group_bit, KokkosRows{rows->d_numneigh, rows->d_neighbors}, PairListing::full);
   }
+
+  bool skips_ghosts_ = false;
 };
 
 }  // namespace potentia::lammps

@@ -1,14 +1,11 @@
 #include <lammps/pair_input.hpp>
 
+#include <lammps/monte_carlo.hpp>
+
 #include <atom.h>
 #include <comm.h>
-#include <compute.h>
-#include <error.h>
-#include <fix.h>
 #include <force.h>
 #include <memory.h>
-#include <modify.h>
-#include <neighbor.h>
 #include <update.h>
 
 #include <algorithm>
@@ -19,61 +16,44 @@ namespace {
 
 namespace utils = LAMMPS_NS::utils;
 using detail::fail;
+using detail::io::EamFiles;
 using detail::io::is_one_of;
 
-/// The most values that an atom exchanges, which ADP does. LAMMPS asks before it is known which file will be read.
-constexpr int widest_exchange = 9;
+/// The most values that an atom exchanges, which it does in LAMMPS's own adp. LAMMPS asks before it is known which file
+/// will be read, and who will do the work.
+constexpr int widest_exchange = 10;
 
-std::string style_name(EamStyle style) {
+std::string name_of(EamStyle style) {
   constexpr const char* names[] = {"eam", "eam/alloy", "eam/fs", "adp"};
-  return names[static_cast<int>(style)] + std::string("/potentia");
+  return names[static_cast<int>(style)];
 }
 
-/// A style's name without the suffix of an accelerator package.
-template <class Style>
-std::string plain_name(const Style* style) {
-  const std::string name = style->style;
-  return name.substr(0, std::min(name.find("/kk"), name.find("/omp")));
-}
-
-/// Gives every rank the text that rank 0 has.
-void share(LAMMPS_NS::Comm* comm, std::string& text) {
-  const auto receive = [](int size, char* bytes, void* into) {
-    if (size > 0) static_cast<std::string*>(into)->assign(bytes, size);
-  };
-  comm->ring(static_cast<int>(text.size()), 1, text.data(), 0, receive, nullptr, &text, 0);
+bool are_same(const Zbl& a, const Zbl& b) {
+  return a.inner == b.inner && a.outer == b.outer &&
+         std::equal(a.pairs.begin(), a.pairs.end(), b.pairs.begin(), b.pairs.end(),
+                    [](const auto& row, const auto& other) { return numbers_of(row) == numbers_of(other); });
 }
 
 }  // namespace
 
-PairInput::PairInput(LAMMPS_NS::LAMMPS* lammps, EamStyle style, EamPrecision precision)
-    : Pair(lammps), style_(style), default_precision_(precision), precision_(precision) {
-  restartinfo = 0;
+PairInput::PairInput(LAMMPS* lammps, EamStyle style, EamPrecision precision)
+    : StandIn(lammps, name_of(style)), style_(style), default_precision_(precision), precision_(precision) {
   manybody_flag = 1;
   one_coeff = style != EamStyle::funcfl;
-  single_enable = style != EamStyle::adp;
+  single_enable = atomic_energy_enable = style != EamStyle::adp;
   if (style == EamStyle::adp) centroidstressflag = LAMMPS_NS::CENTROID_NOTAVAIL;
   unit_convert_flag = utils::get_supported_conversions(utils::ENERGY);
   comm_forward = comm_reverse = widest_exchange;
-  no_virial_fdotr_compute = 1;  // which would need forces on the ghosts
 }
 
-PairInput::~PairInput() {
-  if (allocated == 0) return;
-  memory->destroy(setflag);
-  memory->destroy(cutsq);
-  memory->destroy(scale_);
-}
+PairInput::~PairInput() { memory->destroy(scale_); }
 
 void PairInput::allocate() {
+  StandIn::allocate();
   const int size = atom->ntypes + 1;
-  memory->create(setflag, size, size, "pair:setflag");
-  memory->create(cutsq, size, size, "pair:cutsq");
   memory->create(scale_, size, size, "pair:scale");
-  std::fill_n(setflag[0], size * size, 0);
   std::fill_n(scale_[0], size * size, 1);
   coefficients_.emplace(atom->ntypes);
-  allocated = 1;
 }
 
 void PairInput::settings(int count, char** words) {
@@ -89,9 +69,9 @@ void PairInput::coeff(int count, char** words) {
   tables_.reset();
   try {
     if (style_ == EamStyle::funcfl && count == 3)
-      assign_funcfl(words);
+      assign_funcfl({{words, words + count}});
     else if (count == 3 + atom->ntypes)
-      assign_all(words);
+      assign_all({{words, words + count}});
     else
       fail("expected pair_coeff ", style_ == EamStyle::funcfl ? "I I FILE, or " : "", "* * FILE and an element for ",
            "each of the ", atom->ntypes, " atom types");
@@ -101,52 +81,80 @@ void PairInput::coeff(int count, char** words) {
 }
 
 /// As in LAMMPS's own styles, only rank 0 opens the file, and it is also looked for in $LAMMPS_POTENTIALS.
-detail::io::EamFiles PairInput::read_file(const std::string& name, std::optional<EamStyle> style) {
-  std::string text;
-  if (comm->me == 0) {
-    int conversions = unit_convert_flag;
-    FILE* file = utils::open_potential(name, lmp, &conversions);  // which reports on the file's date and units
-    if (file == nullptr) stop_one("cannot open the potential file " + name);
-    std::fclose(file);
-    try {
-      text = detail::io::read_text(utils::get_potential_file_path(name));
-    } catch (const Error& failure) {
-      stop_one(failure.what());
-    }
+std::shared_ptr<const std::string> PairInput::load_file(const std::string& name) {
+  if (comm->me != 0) return std::make_shared<const std::string>();
+  int conversions = unit_convert_flag;
+  FILE* file = utils::open_potential(name, lmp, &conversions);  // which reports on the file's date and units
+  if (file == nullptr) stop_one("cannot open the potential file " + name);
+  std::fclose(file);
+  try {
+    return std::make_shared<const std::string>(detail::io::read_text(utils::get_potential_file_path(name)));
+  } catch (const Error& failure) {
+    stop_one(failure.what());
   }
+}
+
+EamFiles PairInput::parse_file(const CoeffLine& line, std::optional<EamStyle> style) {
+  std::string text = *line.file_text;
   share(comm, text);
-  detail::io::EamFiles files(
-      {name}, style, [&](const std::string& path) { return detail::io::TextFile(path, text); },
+  EamFiles files(
+      {line.words[2]}, style, [&](const std::string& path) { return detail::io::TextFile(path, text); },
       is_one_of(update->unit_style, "real") ? detail::io::kcal_per_mol_per_ev : 1);
   if (comm->me == 0)
     for (const std::string& warning : files.warnings()) warn(warning);
   return files;
 }
 
-void PairInput::assign_funcfl(char** words) {
+std::optional<EamFiles> PairInput::parse_or_hand_over(const CoeffLine& line) {
+  try {
+    return parse_file(line, style_);
+  } catch (const Error& failure) {
+    refusal_ = "its reader refuses " + detail::cause_of(failure);
+  }
+  log_hand_over(*refusal_);
+  hand_over_line(line);
+  return {};
+}
+
+void PairInput::assign_funcfl(CoeffLine line) {
   int first_i = 0, last_i = 0, first_j = 0, last_j = 0;
-  utils::bounds(FLERR, words[0], 1, atom->ntypes, first_i, last_i, error);
-  utils::bounds(FLERR, words[1], 1, atom->ntypes, first_j, last_j, error);
+  utils::bounds(FLERR, line.words[0], 1, atom->ntypes, first_i, last_i, error);
+  utils::bounds(FLERR, line.words[1], 1, atom->ntypes, first_j, last_j, error);
   const int first = std::max(first_i, first_j), last = std::min(last_i, last_j);
   if (first > last) fail("pair_coeff must name a type with itself, since the terms between types follow from those");
-  const std::string path = words[2];
-  if (!coefficients_->has_funcfl(path)) coefficients_->add_funcfl(path, read_file(path, style_).funcfls()[0]);
+  for (int type = first; type <= last; ++type) scale_[type][type] = 1;
+
+  const std::string path = line.words[2];
+  if (funcfl_texts_.empty()) original_.start_over("eam");
+  line.file_text = funcfl_texts_.count(path) > 0 ? funcfl_texts_[path] : load_file(path);
+  funcfl_texts_[path] = line.file_text;
+  if (!coefficients_->has_funcfl(path)) {
+    const std::optional<EamFiles> file = parse_or_hand_over(line);
+    if (!file) return;
+    coefficients_->add_funcfl(path, file->funcfls()[0]);
+  }
+  original_.keep(line);
   for (int type = first; type <= last; ++type) {
     coefficients_->assign_funcfl(type, path);
     setflag[type][type] = 1;
-    scale_[type][type] = 1;
     atom->set_mass(FLERR, type, coefficients_->mass(type));
   }
 }
 
-void PairInput::assign_all(char** words) {
+void PairInput::assign_all(CoeffLine line) {
   // With this form of the line, eam/potentia takes a file of any style, and keeps the masses that the input has set.
   const bool takes_any_style = style_ == EamStyle::funcfl;
   const int types = atom->ntypes;
-  const detail::io::EamFiles file = read_file(words[2], takes_any_style ? std::nullopt : std::optional(style_));
-  coefficients_->assign_all(file.potential(), {words + 3, words + 3 + types});
-  if (file.style() == EamStyle::adp) single_enable = 0;
   std::fill_n(scale_[0], (types + 1) * (types + 1), 1);
+  line.file_text = load_file(line.words[2]);
+  original_.start_over(name_of(style_));
+  funcfl_texts_.clear();
+  refusal_.reset();
+  const std::optional<EamFiles> file = takes_any_style ? parse_file(line, {}) : parse_or_hand_over(line);
+  if (!file) return;
+  coefficients_->assign_all(file->potential(), {line.words.begin() + 3, line.words.end()});
+  keep_for_original(line, file->style());
+  if (file->style() == EamStyle::adp) single_enable = atomic_energy_enable = 0;
   bool has_any = false;
   for (int i = 1; i <= types; ++i) {
     for (int j = i; j <= types; ++j) setflag[i][j] = coefficients_->has_element(i) && coefficients_->has_element(j);
@@ -158,44 +166,60 @@ void PairInput::assign_all(char** words) {
   if (!has_any) fail("every type is NULL");
 }
 
+/// Restates a line with elements for LAMMPS's style for that kind of file.
+void PairInput::keep_for_original(const CoeffLine& line, EamStyle style) {
+  original_.start_over(name_of(style));
+  if (style != EamStyle::funcfl) {
+    CoeffLine for_all = line;
+    for_all.words[0] = for_all.words[1] = '*';
+    return original_.keep(for_all);
+  }
+  for (int type = 1; type <= atom->ntypes; ++type)
+    if (coefficients_->has_element(type))
+      original_.keep({{std::to_string(type), std::to_string(type), line.words[2]}, line.file_text});
+}
+
+std::optional<Obstacle> PairInput::obstacle() const {
+  if (std::optional<Obstacle> found = StandIn::obstacle()) return found;
+  const bool has_sgcmc = has_fix(lmp, "sgcmc");
+  if (refusal_) return Obstacle{*refusal_, !has_sgcmc && !may_be_scaled()};  // eam/kk has no densities and no scale
+  if (has_sgcmc && force->pair != this) return Obstacle{"fix sgcmc may move atoms between the parts of a hybrid style"};
+  return {};
+}
+
 void PairInput::init_style() {
-  for (const LAMMPS_NS::Fix* fix : modify->get_fix_list())
-    if (plain_name(fix) == "sgcmc")
-      stop_all("fix sgcmc works on the tables inside LAMMPS's own style; put `suffix off` before pair_style");
-  if (num_tally_compute > 0)
-    stop_all("tally computes need the pair loop of LAMMPS's own style; put `suffix off` before pair_style");
   acts_.assign(atom->ntypes + 1, std::vector<bool>(atom->ntypes + 1));
-  uses_lammps_list_ = input_needs_lammps_list();
+  has_stale_tables_ = true;
+  const bool is_ours = begin_run();
+  uses_lammps_list_ = is_ours && needs_list();
+  has_spare_list_ = is_ours && atom->ntypes > 1 && may_be_scaled();
+  lends_to_sgcmc_ = force->pair == this && has_fix(lmp, "sgcmc") && original_.name() != "adp";
   if (uses_lammps_list_) request_list();
-
-  const std::string summary =
-      detail::concatenate("Pair style ", style_name(style_),
-                          " (Potentia " POTENTIA_VERSION "): ", precision_ == EamPrecision::mixed ? "mixed" : "double",
-                          " precision, ", kokkosable != 0 ? "KOKKOS" : "host", " arrays, ",
-                          uses_lammps_list_ ? "LAMMPS's" : "Potentia's", " neighbor list\n");
-  if (std::exchange(logged_summary_, summary) != summary && comm->me == 0) utils::logmesg(lmp, summary);
+  if (has_spare_list_) request_spare_list();
+  if (lends_to_sgcmc_ && is_ours) prepare_original();
+  if (lends_to_sgcmc_) lend_to_sgcmc(lmp, *original_.get());
+  if (is_ours)
+    log_status(detail::concatenate(
+        " (Potentia " POTENTIA_VERSION "): ", precision_ == EamPrecision::mixed ? "mixed" : "double", " precision, ",
+        kokkosable != 0 ? "KOKKOS" : "host", " arrays, ", uses_lammps_list_ ? "LAMMPS's" : "Potentia's",
+        " neighbor list"));
 }
 
-/// Potentia's list holds all pairs within range. LAMMPS must make the list if the input leaves some out.
-/// Fixes and computes are initialised after the pair style, so only their names tell what they are going to need.
-bool PairInput::input_needs_lammps_list() {
-  if (neighbor->nex_type + neighbor->nex_group + neighbor->nex_mol > 0) return true;
-  if (atom->nbondtypes > 0) return true;                                     // special_bonds
-  if (utils::strmatch(force->pair_style, "^hybrid/molecular")) return true;  // pairs are chosen by molecule
-  // With these, LAMMPS may send only the ghosts that its own list needs.
-  if (neighbor->style != LAMMPS_NS::Neighbor::NSQ && neighbor->style != LAMMPS_NS::Neighbor::BIN) return true;
-  for (const LAMMPS_NS::Fix* fix : modify->get_fix_list())  // these add exclusions
-    if (is_one_of(plain_name(fix), "charge/regulation gcmc gemc srp srp/react widom")) return true;
-  const auto& computes = modify->get_compute_list();
-  return std::any_of(computes.begin(), computes.end(),
-                     [&](const LAMMPS_NS::Compute* compute) { return compute_needs_list(plain_name(compute)); });
-}
+bool PairInput::needs_list() const { return needs_lammps_list(lmp) || has_compute(lmp, computes_needing_list()); }
 
 /// These call single(), whose result depends on which atom of a pair has it in LAMMPS's half list.
-bool PairInput::compute_needs_list(const std::string& style) const {
-  return is_one_of(style,
-                   "fabric group/group hbond/local hma pair/local pressure/cylinder stress/cartesian stress/cylinder "
-                   "stress/mop stress/mop/profile stress/spherical");
+std::string_view PairInput::computes_needing_list() const {
+  return "fabric group/group hbond/local hma pair/local pressure/cylinder stress/cartesian stress/cylinder stress/mop "
+         "stress/mop/profile stress/spherical";
+}
+
+bool PairInput::may_be_scaled() const {
+  const int size = (atom->ntypes + 1) * (atom->ntypes + 1);
+  return may_scale(lmp) || std::count(scale_[0], scale_[0] + size, 1.0) < size;
+}
+
+bool PairInput::can_add_zbl(double outer) const {
+  return !obstacle() && !needs_list() && !may_be_scaled() && compute_flag != 0 && outer <= coefficients_->cutoff();
 }
 
 /// A hybrid style calls this only for the pairs of types that it gives to this style.
@@ -203,7 +227,7 @@ double PairInput::init_one(int i, int j) {
   acts_[i][j] = acts_[j][i] = true;
   if (setflag[i][j] == 0) scale_[i][j] = 1;
   scale_[j][i] = scale_[i][j];
-  return coefficients_->cutoff();
+  return is_original_prepared_ ? init_original_pair(i, j) : coefficients_->cutoff();
 }
 
 void* PairInput::extract(const char* name, int& dimensions) {
@@ -212,36 +236,53 @@ void* PairInput::extract(const char* name, int& dimensions) {
 }
 
 const std::shared_ptr<const TypeTables>& PairInput::tables() {
-  if (!tables_ || acts_ != acts_in_tables_) {
-    tables_ = std::make_shared<const TypeTables>(coefficients_->tables(acts_));
+  if (std::exchange(has_stale_tables_, false)) {
+    const Zbl zbl = zbl_ != nullptr ? *zbl_ : Zbl();
+    if (acts_ != acts_in_tables_ || !are_same(zbl, zbl_in_tables_)) tables_.reset();
     acts_in_tables_ = acts_;
+    zbl_in_tables_ = zbl;
   }
+  if (!tables_) tables_ = std::make_shared<const TypeTables>(coefficients_->tables(acts_, zbl_in_tables_));
   return tables_;
 }
 
-double PairInput::common_scale() const {
+std::optional<double> PairInput::common_scale() const {
   std::optional<double> common;
-  for (int i = 1; i <= atom->ntypes; ++i)
-    for (int j = i; j <= atom->ntypes; ++j) {
+  for (std::size_t i = 1; i < acts_.size(); ++i)
+    for (std::size_t j = i; j < acts_.size(); ++j) {
       if (!acts_[i][j]) continue;
-      if (common && *common != scale_[i][j])
-        fail("the scale must be the same for all pairs of types, but for ", i, " and ", j, " it is ", scale_[i][j],
-             " and not ", *common, "; put `suffix off` before pair_style to use LAMMPS's own style");
+      if (common && *common != scale_[i][j]) return {};
       common = scale_[i][j];
     }
   return common.value_or(1);
 }
 
-void PairInput::stop_all(const std::string& cause) const {
-  error->all(FLERR, "Pair style " + style_name(style_) + ": " + cause);
+void PairInput::run_original(int eflag, int vflag) {
+  const int types = atom->ntypes;
+  if (!hands_over_run()) {
+    if (!has_spare_list_) stop_all("a scale that differs between pairs of types must be set before the run is set up");
+    log_hand_over("the scale differs between pairs of types");
+  }
+  if (!is_original_prepared_) {
+    prepare_original();
+    for (int i = 1; i <= types; ++i)
+      for (int j = i; j <= types; ++j)
+        if (acts_[i][j]) init_original_pair(i, j);
+  }
+  int dimensions = 0;
+  if (auto* scale = static_cast<double**>(original_.get()->extract("scale", dimensions)))
+    std::copy_n(scale_[0], (types + 1) * (types + 1), scale[0]);
+  else if (common_scale() != 1.0)
+    stop_all("LAMMPS's own " + original_.name() + ", which has to do this step, cannot be scaled");
+  hand_over_step(eflag, vflag);
 }
 
-void PairInput::stop_one(const std::string& cause) const {
-  error->one(FLERR, "Pair style " + style_name(style_) + ": " + cause);
-}
-
-void PairInput::warn(const std::string& message) const {
-  error->warning(FLERR, "Pair style " + style_name(style_) + ": " + message);
+std::vector<PairInput*> eam_styles(LAMMPS* lammps) {
+  std::vector<PairInput*> ours;
+  for (const char* family : {"^eam", "^adp"})
+    for (LAMMPS_NS::Pair* style : pair_styles(lammps, family))
+      if (auto* input = dynamic_cast<PairInput*>(style)) ours.push_back(input);
+  return ours;
 }
 
 }  // namespace potentia::lammps

@@ -2,15 +2,17 @@
 #pragma once
 
 #include <lammps/evaluator.hpp>
+#include <lammps/monte_carlo.hpp>
 #include <lammps/pair_input.hpp>
+#include <lammps/single_pair.hpp>
 
 #include <atom.h>
 #include <comm.h>
 #include <domain.h>
 #include <group.h>
 #include <modify.h>
+#include <neigh_list.h>
 #include <neighbor.h>
-#include <update.h>
 
 namespace potentia::lammps {
 
@@ -24,13 +26,21 @@ class PairStep : public PairInput {
     PairInput::init_style();
     listed_at_.reset();
     has_warned_ = false;
-    last_step_.reset();
+    force_fault_.clear();
+    single_.reset();
     // A single rank has all atoms, so Potentia's list can take the periodic images from the cell. That saves the
     // exchange, and on the host it saves computing twice the pairs that cross the cell's faces.
-    uses_ghosts_ = uses_lammps_list() || comm->nprocs > 1 || atom->firstgroupname != nullptr;
+    uses_ghosts_ = uses_lammps_list() || comm->nprocs > 1 || atom->firstgroupname != nullptr || moves_ghosts(lmp);
+  }
+
+  std::optional<Obstacle> obstacle() const override {
+    if (runtime::is_forked_child())
+      return Obstacle{"this process was forked after a run, which threads do not survive"};
+    return PairInput::obstacle();
   }
 
   void compute(int eflag, int vflag) override {
+    if (is_originals_turn()) return run_original(eflag, vflag);
     ev_init(eflag, vflag);
 #ifdef KOKKOS_ENABLE_OPENMP
     // Kokkos would take every core, and LAMMPS may run a rank on each.
@@ -39,8 +49,14 @@ class PairStep : public PairInput {
     try {
       runtime::call([this] { step(); });
     } catch (const Error& failure) {
-      stop_one(detail::cause_of(failure));
+      stop_one(detail::cause_of(failure) + (force_fault_.empty() ? "" : "; before that, " + force_fault_));
     }
+  }
+
+  /// For the trial moves of fix sgcmc with `atomic/energy yes`. It is on the host, and takes the types as they are now.
+  double compute_atomic_energy(int i, LAMMPS_NS::NeighList* full_list) override {
+    if (hands_over_run()) return original_.get()->compute_atomic_energy(i, full_list);
+    return single_pair().atomic_energy(i, atom->x, atom->type, full_list->firstneigh[i], full_list->numneigh[i]);
   }
 
   int pack_forward_comm(int count, int* atoms, double* buffer, int /*is_shifted*/, int* /*shift*/) override {
@@ -62,6 +78,7 @@ class PairStep : public PairInput {
   void* extract_peratom(const char* name, int& columns) override {
     if (!detail::io::is_one_of(name, "rho fp")) return nullptr;
     columns = 0;
+    if (is_original_prepared_ && is_originals_turn()) return original_.get()->extract_peratom(name, columns);
     if (!listed_at_ || evaluator_->width() != 1) return nullptr;
     Embedded& values = embedded();
     return (detail::io::is_one_of(name, "rho") ? values.densities : values.slopes).data();
@@ -81,6 +98,8 @@ class PairStep : public PairInput {
 
   Evaluator<Exec>& evaluator() { return *evaluator_; }
   bool has_stepped() const { return listed_at_.has_value(); }
+  bool uses_ghosts() const { return uses_ghosts_; }
+  const SinglePair& single_pair() { return single_ ? *single_ : single_.emplace(*tables()); }
 
   Embedded& embedded() {
     if (embedded_.is_current) return embedded_;
@@ -107,8 +126,6 @@ class PairStep : public PairInput {
 
   void step() {
     if (tables() != evaluated_tables_) make_evaluator();
-    // Commands that ask for forces several times in a step may move the ghosts without the box: numdiff does.
-    if (std::exchange(last_step_, update->ntimestep) == update->ntimestep) uses_ghosts_ = true;
     const Reneighboring latest{neighbor->ncalls, neighbor->lastcall, atom->nlocal,
                                atom->nlocal + (uses_ghosts_ ? atom->nghost : 0)};
     // LAMMPS gives the number 0 to the reneighbouring at the start of every run, so two of those can look alike.
@@ -129,11 +146,14 @@ class PairStep : public PairInput {
     if (evaluator_->leaves_densities_on_ghosts()) comm->reverse_comm(this, evaluator_->width());
     if (uses_ghosts_) comm->forward_comm(this, evaluator_->width());
     const bool clears_forces = fuse_force_clear_flag != 0 && modify->n_pre_force == 0;
-    const EamTotals totals = evaluator_->forces(atoms, wanted, common_scale(), !clears_forces);
+    const EamTotals totals = evaluator_->forces(atoms, wanted, common_scale().value_or(1), !clears_forces);
     if (wanted.energy) eng_vdwl += totals.energy;
     if (wanted.virial)
       for (int k = 0; k < 6; ++k) virial[k] += totals.virial[k];
-    if (eflag_either != 0) check();
+    if (eflag_either != 0 || !force_fault_.empty()) check();
+    if (lends_to_sgcmc())
+      evaluator_->pack_to_host(Quantity::density, evaluator_->members_of(0, atom->nlocal),
+                               densities_of(lmp, *original_.get()));
   }
 
   void make_evaluator() {
@@ -168,7 +188,13 @@ class PairStep : public PairInput {
   }
 
   void check() {
-    const std::optional<std::int64_t> id = evaluator_->check();
+    std::optional<std::int64_t> id;
+    try {
+      id = evaluator_->check();
+    } catch (const detail::eam::ForceError& fault) {
+      // LAMMPS goes on with such forces. The input may hold those atoms still, or delete them after `run 0`.
+      if (force_fault_.empty()) warn(force_fault_ = detail::cause_of(fault));
+    }
     if (!id || std::exchange(has_warned_, true)) return;
     warn(detail::concatenate("the density of atom ", *id, " exceeded rhomax, the end of the embedding table"));
   }
@@ -177,7 +203,8 @@ class PairStep : public PairInput {
   runtime::Token token_ = 0;
   std::shared_ptr<const TypeTables> evaluated_tables_;
   std::optional<Reneighboring> listed_at_;
-  std::optional<LAMMPS_NS::bigint> last_step_;
+  std::optional<SinglePair> single_;
+  std::string force_fault_;  // the first of the run
   Embedded embedded_;
   bool uses_ghosts_ = true, has_warned_ = false;
 };

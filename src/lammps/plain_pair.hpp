@@ -2,10 +2,8 @@
 #pragma once
 
 #include <lammps/pair_step.hpp>
-#include <lammps/single_pair.hpp>
 
 #include <force.h>
-#include <neigh_list.h>
 
 namespace potentia::lammps {
 
@@ -22,9 +20,10 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
   using Exec = Kokkos::DefaultHostExecutionSpace;
   using PairStep::PairStep;
 
-  double single(int i, int j, int i_type, int j_type, double r2, double /*coulomb_factor*/, double /*factor*/,
+  double single(int i, int j, int i_type, int j_type, double r2, double coulomb_factor, double factor,
                 double& force_over_r) override {
-    if (!single_) single_.emplace(*tables());
+    if (is_tabulating_ ? refuses_file() : is_original_prepared_ && is_originals_turn())
+      return original_.get()->single(i, j, i_type, j_type, r2, coulomb_factor, factor, force_over_r);
     std::array<double, 2> slopes{};
     double share = 0;
     if (!is_tabulating_) {
@@ -33,22 +32,18 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
       const Embedded& values = embedded();
       slopes = {values.slopes[i], values.slopes[j]};
       const int pairs = pairs_in_row(i);
-      if (pairs > 0) share = single_->embedding_energy(i_type, values.densities[i]) / pairs;
+      if (pairs > 0) share = single_pair().embedding_energy(i_type, values.densities[i]) / pairs;
     }
-    const SinglePair::Result result = (*single_)({i_type, j_type}, slopes, share, std::sqrt(r2));
+    const SinglePair::Result result = single_pair()({i_type, j_type}, slopes, share, std::sqrt(r2));
     force_over_r = result.force_over_r;
     return result.energy;
   }
 
   /// pair_write calls this before and after it tabulates the pair term.
-  void swap_eam(double* /*slopes*/, double** previous) override {
+  void swap_eam(double* slopes, double** previous) override {
     is_tabulating_ = !is_tabulating_;
     *previous = nullptr;
-  }
-
-  void init_style() override {
-    PairStep::init_style();
-    single_.reset();
+    if (refuses_file()) original_.get()->swap_eam(slopes, previous);
   }
 
   void compute(int eflag, int vflag) override {
@@ -58,6 +53,8 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
 
  private:
   void request_list() override { neighbor->add_request(this); }
+
+  PlainRows rows() const { return {lammps_list()->numneigh, lammps_list()->firstneigh}; }
 
   Atoms<Exec> current_atoms(int all, bool /*for_list*/) override {
     const auto rows = [&](double** array) { return detail::row_major(all > 0 ? array[0] : nullptr, all, 3); };
@@ -70,14 +67,14 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
   }
 
   void copy_list(const Atoms<Exec>& atoms, int group_bit) override {
-    evaluator().copy_list(atoms, group_bit, PlainRows{list->numneigh, list->firstneigh},
+    evaluator().copy_list(atoms, group_bit, rows(),
                           force->newton_pair != 0 ? PairListing::half : PairListing::half_newton_off);
   }
 
   /// The pairs within the cutoff in an atom's row of LAMMPS's list. Callers ask for one row many times in turn.
   int pairs_in_row(int i) {
     if (std::exchange(counted_row_, i) == i) return counted_pairs_;
-    const PlainRows rows{list->numneigh, list->firstneigh};
+    const PlainRows rows = this->rows();
     const double cutoff = tables()->potential.cutoff;
     counted_pairs_ = 0;
     for (int k = 0; k < rows.count(i); ++k) {
@@ -88,7 +85,6 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
     return counted_pairs_;
   }
 
-  std::optional<SinglePair> single_;
   bool is_tabulating_ = false;
   int counted_row_ = -1, counted_pairs_ = 0;
 };

@@ -1,8 +1,10 @@
-// One pair's energy and force, as Pair::single() of LAMMPS's eam gives them to compute group/group and its like.
+// One pair or one atom at a time on the host, as LAMMPS's eam gives them to compute group/group, fix sgcmc and others.
 #pragma once
 
 #include <lammps/coefficients.hpp>
 #include <potentia/eam/models/embedded_atom.hpp>
+
+#include <lmptype.h>
 
 namespace potentia::lammps {
 
@@ -12,7 +14,8 @@ class SinglePair {
       : element_(tables.element),
         in_r_(tables.potential.dr, tables.potential.elements[0].pair[0].size()),
         in_rho_(tables.potential.drho, tables.potential.elements[0].embedding.size()),
-        rho_max_(tables.potential.rho_max) {
+        rho_max_(tables.potential.rho_max),
+        cutoff2_(tables.potential.cutoff * tables.potential.cutoff) {
     for (const EamElement& element : tables.potential.elements) {
       Splines& splines = splines_.emplace_back();
       splines.embedding = detail::eam::hermite_cubics(element.embedding);
@@ -22,10 +25,26 @@ class SinglePair {
   }
 
   double embedding_energy(int type, double density) const {
-    const Cubics& cubics = splines_[element_[type]].embedding;
-    const detail::eam::Embedding embedding{detail::Span<const Cubic>(cubics.data(), cubics.size()), in_rho_, rho_max_};
     double slope = 0;
-    return detail::eam::EmbeddedAtom::embed(embedding, 0, &density, &slope);
+    return detail::eam::EmbeddedAtom::embed(embedding_of(type), 0, &density, &slope);
+  }
+
+  /// An atom's energy from its row of a full list. As in LAMMPS, F is flat past its table here.
+  double atomic_energy(int atom, const double* const* x, const int* types, const int* row, int count) const {
+    const int own = element_[types[atom]];
+    double density = 0, pair_energy = 0, s = 0, slope = 0;
+    for (int k = 0; k < count; ++k) {
+      const int other = row[k] & NEIGHMASK;
+      const Vec3 d{x[other][0] - x[atom][0], x[other][1] - x[atom][1], x[other][2] - x[atom][2]};
+      const double r2 = detail::dot(d, d);
+      if (r2 >= cutoff2_) continue;
+      const double r = std::sqrt(r2);
+      const int interval = in_r_.locate(r, s);
+      const Splines& giver = splines_[element_[types[other]]];
+      density += detail::eam::evaluate_cubic(giver.density[own][interval], s, slope);
+      pair_energy += detail::eam::evaluate_cubic(giver.pair[own][interval], s, slope) / r;
+    }
+    return embedding_of(types[atom])(0, density, slope) + pair_energy / 2;
   }
 
   struct Result {
@@ -55,9 +74,14 @@ class SinglePair {
     std::vector<Cubics> density, pair;
   };
 
+  detail::eam::Embedding embedding_of(int type) const {
+    const Cubics& cubics = splines_[element_[type]].embedding;
+    return {detail::Span<const Cubic>(cubics.data(), cubics.size()), in_rho_, rho_max_};
+  }
+
   std::vector<int> element_;
   detail::eam::TableGrid<double> in_r_, in_rho_;
-  double rho_max_;
+  double rho_max_, cutoff2_;
   std::vector<Splines> splines_;
 };
 

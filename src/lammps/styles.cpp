@@ -1,5 +1,7 @@
 // Registers the pair styles with LAMMPS.
+#include <lammps/commands.hpp>
 #include <lammps/plain_pair.hpp>
+#include <lammps/zbl_pair.hpp>
 #ifdef LMP_KOKKOS
 #include <lammps/kokkos_pair.hpp>
 #endif
@@ -27,6 +29,8 @@ void* create(void* instance) {
 #endif
   return static_cast<LAMMPS_NS::Pair*>(new PlainPair(lammps, Style, Precision));
 }
+
+void* create_zbl(void* instance) { return make_zbl(static_cast<LAMMPS_NS::LAMMPS*>(instance)); }
 
 /// With KOKKOS turned on, all other styles need the suffix kk. So `-sf potentia` becomes `-sf hybrid potentia kk`.
 void add_kokkos_suffix(LAMMPS_NS::LAMMPS* lammps) {
@@ -58,11 +62,14 @@ extern "C" void potentia_register_styles(void* instance, void* handle, void* reg
       {"eam/fs/potentia", create<EamStyle::finnis_sinclair, in_double>},
       {"eam/fs/potentia/mixed", create<EamStyle::finnis_sinclair, mixed>},
       {"adp/potentia", create<EamStyle::adp, in_double>},
-      {"adp/potentia/mixed", create<EamStyle::adp, mixed>}};
+      {"adp/potentia/mixed", create<EamStyle::adp, mixed>},
+      {"zbl/potentia", create_zbl},
+      {"zbl/potentia/mixed", create_zbl}};
   auto* lammps = static_cast<LAMMPS_NS::LAMMPS*>(instance);
   for (const auto& [name, create] : styles) {
     Registration style{lammps->version, "pair", name, name, "Potentia " POTENTIA_VERSION, create, handle};
     reinterpret_cast<void (*)(Registration*, void*)>(register_style)(&style, lammps);
   }
   add_kokkos_suffix(lammps);
+  watch_commands(lammps);
 }

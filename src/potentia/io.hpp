@@ -52,6 +52,10 @@ EamStyle detect_eam_style(const std::string& path);
 EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
                       const std::vector<std::string>& in_use = {}, const WarningHandler& warn = {});
 
+/// Adds the ZBL repulsion between all elements, whose names must be chemical symbols. If `in_use` is not empty, the
+/// other elements may have any name.
+void add_zbl(EamPotential& potential, double inner, double outer, const std::vector<std::string>& in_use = {});
+
 /// UPF version 1 or 2, or its XML form. D and the local potential are converted to hartree. See also
 /// Pseudopotential::fault.
 Pseudopotential read_upf(const std::string& path);

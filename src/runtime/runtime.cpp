@@ -161,6 +161,8 @@ void call(const std::function<void()>& work) {
   run_in_turn(work, callers.gpu());
 }
 
+bool is_forked_child() { return is_forked; }
+
 void choose_gpu([[maybe_unused]] const std::function<int(int, int)>& choose) {
 #ifdef KOKKOS_ENABLE_CUDA
   int gpus = 0;

@@ -16,6 +16,9 @@ using detail::Index;
 /// GPU. After a fork, a call in the child throws. The rest of this header is for such work.
 void call(const std::function<void()>& work);
 
+/// Whether call() would throw for that reason.
+bool is_forked_child();
+
 /// Comes before the first call(), and makes the GPU current that choose(gpus, current) picks from those present.
 /// It does nothing without a GPU, or once Kokkos has started.
 void choose_gpu(const std::function<int(int, int)>& choose);

@@ -1,5 +1,6 @@
 #include <setup/metal.hpp>
 
+#include <potentia/io/elements.hpp>
 #include <setup/elements.hpp>
 
 namespace potentia::setup {
@@ -46,6 +47,26 @@ EamPotential potential_for(const EamFiles& files, const Names& names) {
     if (const auto found = callers_spelling.find(element.name); found != callers_spelling.end())
       element.name = found->second;
   return potential;
+}
+
+void settle_zbl(EamPotential& potential, const ZblRadii& radii, const Names& names, const Front& front) {
+  const auto [inner, outer] = radii;
+  if (!(inner > 0 && inner <= outer && outer <= potential.cutoff))
+    fail(front.option("zbl"), " has the radii ", inner, " and ", outer,
+         ", expected 0 < inner <= outer <= the potential's cutoff, ", potential.cutoff);
+  // The atomic numbers in setfl files are often placeholders, so only the names can tell.
+  std::vector<std::optional<int>> numbers;
+  for (const EamElement& element : potential.elements) {
+    numbers.push_back(io::atomic_number(element.name));
+    if (!numbers.back() && (names.empty() || find_element(names, element.name)))
+      fail(front.option("zbl"), " needs atomic numbers, but the potential's element '", element.name,
+           "' is not a chemical symbol");
+  }
+  potential.zbl = {inner, outer};
+  for (const std::optional<int>& a : numbers) {
+    std::vector<ZblPair>& row = potential.zbl.pairs.emplace_back();
+    for (const std::optional<int>& b : numbers) row.push_back(a && b ? zbl_pair(*a, *b) : ZblPair());
+  }
 }
 
 MassByName masses_of(const EamPotential& potential) {

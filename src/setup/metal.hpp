@@ -15,6 +15,11 @@ void accept_potential(const EamFiles& files, const Front& front);
 /// spelling that the names have.
 EamPotential potential_for(const EamFiles& files, const Names& names);
 
+using ZblRadii = std::array<double, 2>;  ///< The inner and the outer.
+
+/// Adds the ZBL overlay for the elements with these names, or for all if there are no names.
+void settle_zbl(EamPotential& potential, const ZblRadii& radii, const Names& names, const Front& front);
+
 MassByName masses_of(const EamPotential& potential);
 
 /// The precision that will run. It is inline because it needs Potentia::eam, which the rest of this layer does not.

@@ -57,6 +57,10 @@ EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamSt
   return setup::potential_for(files, in_use);
 }
 
+void add_zbl(EamPotential& potential, double inner, double outer, const std::vector<std::string>& in_use) {
+  setup::settle_zbl(potential, {inner, outer}, in_use, setup::library_front({}));
+}
+
 ParticleTable read_particles(const std::string& path, std::optional<ParticleFormat> format, const WarningHandler& warn,
                              const ParticleOptions& options) {
   const setup::Front front = setup::library_front(warn);

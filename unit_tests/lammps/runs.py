@@ -14,6 +14,11 @@ INPUTS = Path(__file__).parent / "inputs"
 KOKKOS = os.environ.get("LAMMPS_KOKKOS", "").split()
 ON_GPU = "g" in KOKKOS
 POTENTIALS = Path(os.environ.setdefault("LAMMPS_POTENTIALS", "/usr/share/lammps/potentials"))
+without_kokkos = unittest.skipIf(KOKKOS, "this is for LAMMPS's plain arrays")
+
+
+def before_run(text, commands):
+    return text.replace("include heat.inc", f"{commands}\ninclude heat.inc")
 
 
 def launch(text, *arguments, ranks=1, program=None, **environment):

@@ -3,9 +3,10 @@
 import os
 import shutil
 import tempfile
+import unittest
 from pathlib import Path
 
-from runs import INPUTS, LammpsCase, launch
+from runs import INPUTS, KOKKOS, LammpsCase, launch, run
 
 ALLOY = (INPUTS / "alloy.in").read_text()
 
@@ -27,6 +28,16 @@ class Loading(LammpsCase):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copy(Path(os.environ["LAMMPS_PLUGIN_PATH"], "potentiaplugin.so"), folder)
             self.assert_goes_on_without(folder, "libpotentia_lammps.so: cannot open")
+
+    @unittest.skipUnless(KOKKOS, "this is for the KOKKOS package")
+    def test_the_kokkos_styles_take_over(self):
+        text = "atom_style atomic\n" + ALLOY + "minimize 0 0 5 100\n"
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy(Path(os.environ["LAMMPS_PLUGIN_PATH"], "potentiaplugin.so"), folder)
+            found = run(text, "potentia", LAMMPS_PLUGIN_PATH=folder)
+        self.assertEqual(found.stdout.count("The Potentia plugin is not loaded"), 1, found.stdout)
+        self.assertIn("pair eam/alloy/kk", found.stdout)
+        self.assert_same_thermo(found, run(text))
 
     def test_unloading_and_loading_again(self):
         path = Path(os.environ["LAMMPS_PLUGIN_PATH"], "potentiaplugin.so")

@@ -5,16 +5,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from runs import INPUTS, KOKKOS, POTENTIALS, LammpsCase, launch, run, thermo_columns
+from runs import INPUTS, KOKKOS, POTENTIALS, LammpsCase, before_run, launch, run, thermo_columns, without_kokkos
 
 FUNCFL = (INPUTS / "funcfl.in").read_text()
 ALLOY = (INPUTS / "alloy.in").read_text()
 ADP = (INPUTS / "adp.in").read_text()
-without_kokkos = unittest.skipIf(KOKKOS, "this is for LAMMPS's plain arrays")
-
-
-def before_run(text, commands):
-    return text.replace("include heat.inc", f"{commands}\ninclude heat.inc")
 
 
 class Precision(LammpsCase):
@@ -72,8 +67,6 @@ class Coefficients(LammpsCase):
             (ALLOY.replace("Cu Ni Cu", "Cu Ni"), "each of the 3 atom types"),
             (ALLOY.replace("Cu Ni Cu", "NULL NULL NULL"), "every type is NULL"),
             (ALLOY.replace("CuNi.eam.alloy", "missing.eam"), "cannot open the potential file missing.eam"),
-            (ALLOY.replace("CuNi.eam.alloy", "Cu_u3.eam"), r"Cu_u3.eam:\d+: "),
-            (ALLOY.replace("CuNi.eam.alloy Cu Ni Cu", "AlCu.adp Al Cu Al"), "this is an ADP potential"),
             ("variable types index 2\n" + FUNCFL.replace("* *", "1 2"), "a type with itself"),
         ]
         for text, cause in cases:
@@ -131,18 +124,15 @@ class Faults(LammpsCase):
         text = before_run(FUNCFL, "set atom 700 x 5 y 5 z 5\nset atom 701 x 5 y 5 z 5")
         self.assert_stops(run(text, "potentia"), "atom 700 lies at the same place as another")
 
+    def test_atoms_at_one_place_may_be_deleted_after_a_first_look(self):
+        commands = "set atom 700 x 5 y 5 z 5\nset atom 701 x 5 y 5 z 5\nthermo_style custom step atoms\nrun 0\n"
+        text = before_run(FUNCFL, commands + "group twins id 700 701\ndelete_atoms group twins")
+        found = run(text, "potentia")
+        self.assert_same_thermo(found, run(text))
+        self.assertRegex(found.stdout, "WARNING.*atom 700 lies at the same place as another")
+
     def test_a_density_past_the_table_warns_once(self):
         text = "variable spacing index 2.2\nvariable timestep index 0.0005\n" + FUNCFL
         found = run(text, "potentia")
         self.assert_same_thermo(found, run(text))
         self.assertEqual(found.stdout.count("exceeded rhomax"), 1)
-
-    def test_a_scale_for_some_types_is_refused(self):
-        text = before_run(ALLOY, "variable half equal 0.5\nfix fade all adapt 1 pair eam/alloy scale 2 2 v_half")
-        self.assert_stops(run(text, "potentia"), "the scale must be the same for all pairs of types")
-
-    @without_kokkos
-    def test_fix_sgcmc_is_refused_and_suffix_off_helps(self):
-        text = before_run(ALLOY, "replicate 2 2 2\nfix swap all sgcmc 10 0.01 1000 0 0")
-        self.assert_stops(run(text, "potentia"), "fix sgcmc .* `suffix off`")
-        self.assert_same_thermo(run(text.replace("pair_style", "suffix off\npair_style"), "potentia"), run(text))

@@ -151,24 +151,23 @@ void EamStages<Exec>::forces(const Exec& exec, AtomRange range, const Outputs& o
 
 template <class Exec>
 EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
-  const ProfilingRegion region("potentia::eam::totals");
-  auto& s = *eam.state_;
-  const EnergyAndVirial sums = s.passes->collect(exec, s.input, outputs);
-  EamTotals totals;
+  const EamTotals totals = collect_unchecked(exec, outputs);
   if (!outputs.energy && !outputs.virial) return totals;
-  s.faults.read(exec);
-  if (!is_finite(sums[0])) fail("potentia::Eam: the potential's tables are not finite where this structure needs them");
-  if (outputs.energy) totals.energy = sums[0];
-  if (outputs.virial) std::copy_n(&sums[1], 6, totals.virial.begin());
+  eam.state_->faults.read(exec);
+  if (!is_finite(totals.energy + totals.virial[0]))
+    fail("potentia::Eam: the potential's tables are not finite where this structure needs them");
   return totals;
 }
 
 template <class Exec>
-std::array<double, 6> EamStages<Exec>::unchecked_virial(const Exec& exec, const Outputs& outputs) {
+EamTotals EamStages<Exec>::collect_unchecked(const Exec& exec, const Outputs& outputs) {
   const ProfilingRegion region("potentia::eam::totals");
   auto& s = *eam.state_;
   const EnergyAndVirial sums = s.passes->collect(exec, s.input, outputs);
-  return {sums[1], sums[2], sums[3], sums[4], sums[5], sums[6]};
+  EamTotals totals;
+  if (outputs.energy) totals.energy = sums[0];
+  if (outputs.virial) std::copy_n(&sums[1], 6, totals.virial.begin());
+  return totals;
 }
 
 }  // namespace detail::eam

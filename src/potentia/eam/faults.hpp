@@ -20,6 +20,11 @@ struct Faults {
   KOKKOS_FUNCTION void note(Kind kind, Index atom) const { note_number(kind, ids != nullptr ? ids[atom] : atom); }
 };
 
+/// Thrown for atoms at one place, and for a force that is not finite. The passes have then done all their work.
+struct ForceError : AtomError {
+  explicit ForceError(const AtomError& error) : AtomError(error) {}
+};
+
 template <class Exec>
 class FaultLog {
  public:
@@ -41,7 +46,9 @@ class FaultLog {
     for (int kind = 0; kind < Faults::past_table; ++kind) {
       if (found[kind] == Faults::none) continue;
       clear(exec);
-      throw AtomError(concatenate("potentia::Eam: ", causes[kind][0]), found[kind], causes[kind][1]);
+      const std::string start = concatenate("potentia::Eam: ", causes[kind][0]);
+      if (kind >= Faults::coincident) throw ForceError(AtomError(start, found[kind], causes[kind][1]));
+      throw AtomError(start, found[kind], causes[kind][1]);
     }
     return found[Faults::past_table];
   }

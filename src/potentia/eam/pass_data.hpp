@@ -4,6 +4,7 @@
 #include <potentia/eam/faults.hpp>
 #include <potentia/eam/records.hpp>
 #include <potentia/eam/tables.hpp>
+#include <potentia/eam/zbl.hpp>
 #include <potentia/neighbors/rows.hpp>
 
 namespace potentia::detail::eam {
@@ -37,9 +38,11 @@ struct PassData {
   RadialTables<Real> tables;
   Embedding embedding;
   Faults faults;
+  ZblTerms<Real> zbl;
 
   KOKKOS_FORCEINLINE_FUNCTION int element(Index slot) const { return length(elements) > 0 ? elements(slot) : 0; }
   KOKKOS_FORCEINLINE_FUNCTION Real* sums_of(Index slot) const { return sums + slot * sums_stride<Model, Real>; }
+  KOKKOS_FUNCTION const SwitchedZbl& zbl_between(int a, int b) const { return zbl.pairs[a * tables.elements + b]; }
   KOKKOS_FUNCTION void note(Faults::Kind kind, Index slot) const { faults.note(kind, rows.atom(slot)); }
 
   /// An entry that is out of range becomes the last slot; check() then throws.

@@ -132,7 +132,8 @@ class ModelPasses final : public Passes<Exec> {
             traversal_.tallies(),
             tables_.radial,
             tables_.embedding,
-            in.faults};
+            in.faults,
+            tables_.zbl};
   }
 
   TableStorage<Exec, Model, Real> tables_;

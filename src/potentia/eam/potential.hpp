@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,11 +17,29 @@ struct EamElement {
   std::vector<std::vector<double>> dipole{}, quadrupole{};
 };
 
+/// The screened Coulomb repulsion between two nuclei, after Ziegler, Biersack and Littmark (ZBL).
+struct ZblPair {
+  double strength = 0;          ///< The bare energy times r. Zero leaves the pair out.
+  double screening_length = 1;  ///< In angstrom.
+};
+
+/// For two atomic numbers, with LAMMPS's constants.
+inline ZblPair zbl_pair(double z1, double z2) {
+  return {14.399645 * (z1 * z2), 0.46850 / (std::pow(z1, 0.23) + std::pow(z2, 0.23))};
+}
+
+/// LAMMPS's pair style zbl, as an overlay on the tables. It is switched off smoothly between the two radii.
+struct Zbl {
+  double inner = 0, outer = 0;
+  std::vector<std::vector<ZblPair>> pairs{};  ///< [a][b], for all elements. Without any there is no overlay.
+};
+
 /// A tabulated potential in angstrom and eV. Tables of one kind have one length, of at least five points.
 struct EamPotential {
   std::vector<EamElement> elements;
   double dr = 0, drho = 0, cutoff = 0;
   double rho_max = 0;  ///< Above it, F continues as a straight line.
+  Zbl zbl{};
 };
 
 enum class EamPrecision {

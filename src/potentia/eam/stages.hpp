@@ -29,8 +29,8 @@ struct EamStages {
   void read_densities(const Exec& exec, ViewRef<Exec, const int*> indices, ViewRef<Exec, double*> buffer);
   void forces(const Exec& exec, AtomRange range, const Outputs& outputs);
   EamTotals collect(const Exec& exec, const Outputs& outputs);
-  /// The virial alone, after forces() was asked for it. It saves a wait by leaving any faults for check().
-  std::array<double, 6> unchecked_virial(const Exec& exec, const Outputs& outputs);
+  /// The same, but it saves a wait by leaving any faults for check().
+  EamTotals collect_unchecked(const Exec& exec, const Outputs& outputs);
 };
 
 }  // namespace potentia::detail::eam

@@ -3,6 +3,7 @@
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/eam/tables.hpp>
+#include <potentia/eam/zbl.hpp>
 
 namespace potentia::detail::eam {
 
@@ -25,6 +26,7 @@ void check_potential(const EamPotential& potential) {
   }
   for (const std::size_t points : {first.embedding.size(), first.density[0].size()})
     require(points >= 5 && points <= 1 << 23, "needs tables of 5 to 8388608 points");
+  check_zbl(potential);
 }
 
 template <class Exec, class Model, class Real>
@@ -38,10 +40,12 @@ class TableStorage {
       for (const Cubic& cubic : hermite_cubics(potential.elements[element].embedding)) cubics.push_back(cubic);
     embedding = {embedding_cubics_.assign(exec, cubics),
                  TableGrid<double>(potential.drho, potential.elements[0].embedding.size()), potential.rho_max};
+    load_zbl(exec, potential.zbl, used);
   }
 
   RadialTables<Real> radial{};
   Embedding embedding{};
+  ZblTerms<Real> zbl{};
 
  private:
   using Tables = RadialTables<Real>;
@@ -71,6 +75,14 @@ class TableStorage {
     radial.pieces = pieces_.assign(exec, pieces).data();
   }
 
+  void load_zbl(const Exec& exec, const Zbl& overlay, const std::vector<int>& used) {
+    if (overlay.pairs.empty()) return;
+    std::vector<SwitchedZbl> pairs;
+    for (const int a : used)
+      for (const int b : used) pairs.emplace_back(overlay.pairs[a][b], overlay.inner, overlay.outer);
+    zbl = {zbl_pairs_.assign(exec, pairs).data(), static_cast<Real>(overlay.outer * overlay.outer)};
+  }
+
   /// Usually all of a row's cubics lie side by side. A device gains from two other layouts. If the tables fit its
   /// first-level cache, even the halves of a cubic are apart, since whole cubics would put the 16-byte loads on half
   /// of that cache's banks. And a model with many tables keeps them apart, so that the cache holds only what a pass
@@ -90,6 +102,7 @@ class TableStorage {
 
   Buffer<Exec, typename Tables::Piece> pieces_{"potentia::eam::radial_tables"};
   Buffer<Exec, Cubic> embedding_cubics_{"potentia::eam::embedding_table"};
+  Buffer<Exec, SwitchedZbl> zbl_pairs_{"potentia::eam::zbl_pairs"};
 };
 
 }  // namespace potentia::detail::eam

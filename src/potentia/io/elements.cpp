@@ -41,11 +41,16 @@ std::string element_symbol(std::int64_t atomic_number) {
   return known ? std::string(periodic_table[atomic_number - 1].symbol) : std::to_string(atomic_number);
 }
 
-std::optional<std::string> as_symbol(std::string_view name) {
+std::optional<int> atomic_number(std::string_view name) {
   const std::string lower = lower_case(name);
-  for (const ChemicalElement& element : periodic_table)
-    if (lower_case(element.symbol) == lower) return std::string(element.symbol);
+  for (int number = 1; number <= heaviest_element; ++number)
+    if (lower_case(periodic_table[number - 1].symbol) == lower) return number;
   return {};
+}
+
+std::optional<std::string> as_symbol(std::string_view name) {
+  const std::optional<int> number = atomic_number(name);
+  return number ? std::optional(element_symbol(*number)) : std::nullopt;
 }
 
 std::optional<double> standard_mass(std::string_view symbol) {

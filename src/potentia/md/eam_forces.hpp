@@ -19,6 +19,10 @@ class EamForces final : public ForceField<Exec> {
       for (const auto* tables : {&element.density, &element.pair, &element.dipole, &element.quadrupole})
         for (const std::vector<double>& table : *tables) fingerprint_ += concatenate(' ', hash_of(table));
     }
+    for (const std::vector<ZblPair>& row : potential.zbl.pairs)
+      for (const ZblPair& pair : row)
+        fingerprint_ +=
+            concatenate(std::hexfloat, potential.zbl.inner, potential.zbl.outer, pair.strength, pair.screening_length);
   }
 
   double cutoff() const override { return eam_.cutoff(); }
@@ -44,7 +48,7 @@ class EamForces final : public ForceField<Exec> {
   void second_pass(const Exec& exec, AtomRange range) override { stages().forces(exec, range, outputs_); }
 
   EamTotals totals(const Exec& exec) override {
-    return outputs_.energy ? stages().collect(exec, outputs_) : EamTotals{0, stages().unchecked_virial(exec, outputs_)};
+    return outputs_.energy ? stages().collect(exec, outputs_) : stages().collect_unchecked(exec, outputs_);
   }
   EamStatus check(const Exec& exec) override { return eam_.check(exec); }
   Span<double> energies() const override { return *energies_; }

@@ -12,6 +12,15 @@ inline constexpr int lanes = neighbors::device_lanes_per_atom;
 using Mask = std::uint32_t;
 inline constexpr int mask_bits = 8 * sizeof(Mask);
 
+/// From `own` to the entry's image of the atom at `position`.
+template <class Model, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Quad<Real> distance_to(const PassData<false, Model, Real>& data, std::uint32_t entry,
+                                                   Quad<Real> position, const Quad<Real>& own) {
+  if (entry > data.rows.slot_mask)
+    position = data.coordinates.sum(position, data.images.quad(entry >> data.rows.image_shift, 0));
+  return data.coordinates.difference(position, own);
+}
+
 template <class Model, class Real, bool Alloy>
 struct FullListPass {
   static constexpr int threads = 128 / lanes;
@@ -54,10 +63,7 @@ struct FullListPass {
     }
     POTENTIA_UNROLL_ALL
     for (int b = 0; b < Batch; ++b) {
-      Quad<Real> position = record[b][0];
-      if (entry[b] > data.rows.slot_mask)
-        position = data.coordinates.sum(position, data.images.quad(entry[b] >> data.rows.image_shift, 0));
-      const Quad<Real> d = data.coordinates.difference(position, own);
+      const Quad<Real> d = distance_to(data, entry[b], record[b][0], own);
       const Real r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
       if (valid[b] && r2 < data.tables.cutoff2)
         visit(b, data.tables.template terms<Model, Alloy>(r2, own_element, other_element[b]), r2, d, record[b]);
@@ -81,13 +87,14 @@ struct FullListDensities : FullListPass<Model, Real, Alloy> {
   static constexpr int resident = resident_teams<Model, Real, Alloy>, batch = 4;
   using Total = Sums<Real, Model::width>;
   using FullListPass<Model, Real, Alloy>::data;
+  Span<std::uint8_t> has_close;  // [slot][lane]: whether a pair is within ZBL's reach. It is empty without ZBL.
 
   KOKKOS_FORCEINLINE_FUNCTION void add(Index slot, const NeighborRow& row, int lane, Total& total) const {
     const Quad<Real> own = data.sites.quad(slot, 0);
     const int element = this->element(slot);
     const int* next = row.first + lane * row.lane_stride;
     typename Model::template Sums<Real> sums{};
-    Real nearest2 = 1;
+    Real nearest2 = data.tables.cutoff2;
     std::uint32_t highest_slot = 0;
     // Once the mask is full, next_bit has been shifted out and is zero, so later entries set no bit.
     Mask inside = 0, next_bit = 1;
@@ -108,6 +115,7 @@ struct FullListDensities : FullListPass<Model, Real, Alloy> {
                         });
     }
     this->masks(slot * lanes + lane) = inside;
+    if (length(has_close) > 0) has_close(slot * lanes + lane) = nearest2 < data.zbl.outer2;
     for (int k = 0; k < Model::width; ++k) total[k] += reinterpret_cast<const Real*>(&sums)[k];
     if (row.count < 0 || highest_slot >= data.sites.size) data.note(Faults::bad_neighbor, slot);
     if (nearest2 == 0) data.note(Faults::coincident, slot);

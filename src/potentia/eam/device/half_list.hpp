@@ -22,8 +22,12 @@ struct HalfListPass {
       const Quad<Real> d = data.coordinates.difference(data.sites.quad(other, 0), own);
       const Real r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
       if (r2 == 0) data.note(Faults::coincident, lesser<Index>(atom, other));
-      if (r2 < data.tables.cutoff2)
-        visit(other, data.tables.template terms<Model, true>(r2, data.element(atom), data.element(other)), d);
+      if (!(r2 < data.tables.cutoff2)) continue;
+      const int a = data.element(atom), b = data.element(other);
+      auto terms = data.tables.template terms<Model, true>(r2, a, b);
+      if (r2 < data.zbl.outer2)
+        data.zbl_between(a, b).add(r2, terms.value[pair_energy], terms.slope_over_r[pair_energy]);
+      visit(other, terms, d);
     }
   }
 };

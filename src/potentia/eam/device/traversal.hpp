@@ -1,6 +1,7 @@
 // Launches the two passes on a device.
 #pragma once
 
+#include <potentia/eam/device/close_pairs.hpp>
 #include <potentia/eam/device/full_list.hpp>
 #include <potentia/eam/device/half_list.hpp>
 
@@ -23,10 +24,11 @@ class DeviceTraversal {
     if (completes_atoms(data.rows)) {
       data.sums = sums_.resize(exec, values).data();
       masks_.resize(exec, data.rows.rows * lanes);
+      has_close_.resize(exec, data.zbl.outer2 > 0 ? masks_.size() : 0);
       if (data.tables.elements > 1)
-        launch<FullListDensities<Model, Real, true>>(label, exec, data, range);
+        launch<FullListDensities<Model, Real, true>>(label, exec, data, range, *has_close_);
       else
-        launch<FullListDensities<Model, Real, false>>(label, exec, data, range);
+        launch<FullListDensities<Model, Real, false>>(label, exec, data, range, *has_close_);
     } else {
       data.sums = sums_.fill(exec, values, 0).data();
       for_each(label, exec, data.rows.rows, HalfListDensities<Model, Real>{{data}});
@@ -42,6 +44,9 @@ class DeviceTraversal {
         launch<FullListForces<Model, Real, true, Kind>>(label, exec, data, range, output);
       else
         launch<FullListForces<Model, Real, false, Kind>>(label, exec, data, range, output);
+      if (has_close_.size() > 0)
+        for_each("potentia::eam::zbl", exec, data.rows.rows,
+                 AddClosePairs<Model, Real>{data, *has_close_, range, Tally(Kind), {output.forces, true}});
     } else {
       data.tallies = tallies_.fill(exec, data.sites.size * 4 * tally_quads(Kind), 0).data();
       for_each(label, exec, data.rows.rows, HalfListForces<Model, Real>{{data}, Tally(Kind)});
@@ -59,6 +64,7 @@ class DeviceTraversal {
 
   Buffer<Exec, Real> sums_{"potentia::eam::sums"}, tallies_{"potentia::eam::tallies"};
   Buffer<Exec, Mask> masks_{"potentia::eam::masks"};
+  Buffer<Exec, std::uint8_t> has_close_{"potentia::eam::has_close"};
 };
 
 }  // namespace potentia::detail::eam

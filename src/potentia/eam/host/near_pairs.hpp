@@ -85,6 +85,7 @@ class NearPairs {
       locate<false>();
       interpolate<density_received>(terms);
     }
+    if (has_close_) add_zbl(terms);
   }
 
  private:
@@ -192,7 +193,7 @@ class NearPairs {
     const RadialTables<Real> tables = data_.tables;
     V(tables.cutoff2).store(r2_ + count);
     V(0).store(element_pairs_ + count);
-    V nearest2 = 1;
+    V nearest2 = tables.cutoff2;
     for (int k = 0, end = count; k < end; k += width) {
       const V r2 = V::load(r2_ + k), inverse_r = inverse_sqrt(r2);
       nearest2 = lesser(r2, nearest2);
@@ -211,6 +212,7 @@ class NearPairs {
       }
     }
     if (bits_below(nearest2, V(FLT_MIN)) != 0) note_coincident();
+    has_close_ = bits_below(nearest2, V(data_.zbl.outer2)) != 0;
   }
 
   template <int FirstFunction>
@@ -232,6 +234,15 @@ class NearPairs {
     }
   }
 
+  __attribute__((noinline)) void add_zbl(const TermColumns<Model, Real>& terms) const {
+    for (int k = 0; k < count; ++k) {
+      if (!(r2_[k] < data_.zbl.outer2)) continue;
+      const int both = data_.tables.elements > 1 ? static_cast<int>(element_pairs_[k]) : 0;
+      data_.zbl_between(both >> 8, both & 255)
+          .add(r2_[k], terms.value[pair_energy][k], terms.slope_over_r[pair_energy][k]);
+    }
+  }
+
   __attribute__((noinline)) void note_coincident() const {
     for (int row = 0, k = 0; row < row_count; ++row)
       for (; k < rows[row].end; ++k) {
@@ -243,6 +254,7 @@ class NearPairs {
 
   const PassData<true, Model, Real>& data_;
   std::uint32_t first_, span_;
+  bool has_close_ = false;                                                   // a pair within ZBL's reach
   alignas(64) Real r2_[capacity + width], element_pairs_[capacity + width];  // 256 times the own element + the other
   alignas(64) Real s_[capacity], inverse_r_[capacity];
   alignas(64) std::uint32_t received_[capacity], given_[capacity];  // where the pairs' rows start in the tables

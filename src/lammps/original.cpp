@@ -1,0 +1,110 @@
+#include <lammps/original.hpp>
+
+#include <atom.h>
+#include <comm.h>
+#include <error.h>
+#include <force.h>
+#include <neighbor.h>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+namespace potentia::lammps {
+namespace {
+
+std::vector<char*> pointers_to(Words& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  return pointers;
+}
+
+/// A temporary copy of a potential file, on rank 0. All ranks know its path.
+class FileCopy {
+ public:
+  FileCopy(LAMMPS_NS::LAMMPS* lammps, const std::string& name, const std::string& text)
+      : is_here_(lammps->comm->me == 0) {
+    if (is_here_) {
+      path_ = std::filesystem::temp_directory_path() / (std::filesystem::path(name).filename().string() + ".XXXXXX");
+      const int descriptor = mkstemp(path_.data());
+      if (descriptor < 0 || close(descriptor) != 0 || !(std::ofstream(path_) << text << std::flush))
+        lammps->error->one(FLERR, "Potentia cannot write {}, from which LAMMPS is to read the potential", path_);
+    }
+    share(lammps->comm, path_);
+  }
+  FileCopy(const FileCopy&) = delete;
+  FileCopy& operator=(const FileCopy&) = delete;
+  ~FileCopy() {
+    if (is_here_) unlink(path_.c_str());
+  }
+  const std::string& path() const { return path_; }
+
+ private:
+  bool is_here_;
+  std::string path_;
+};
+
+}  // namespace
+
+void share(LAMMPS_NS::Comm* comm, std::string& text) {
+  const auto receive = [](int size, char* bytes, void* into) {
+    if (size > 0) static_cast<std::string*>(into)->assign(bytes, size);
+  };
+  comm->ring(static_cast<int>(text.size()), 1, text.data(), 0, receive, nullptr, &text, 0);
+}
+
+void Original::start_over(const std::string& name, const Words& settings) {
+  name_ = name;
+  settings_ = settings;
+  lines_.clear();
+  style_.reset();
+}
+
+LAMMPS_NS::Pair& Original::read(CoeffLine line) {
+  make(true);
+  take(line);
+  keep(std::move(line));
+  ++lines_taken_;
+  return *style_;
+}
+
+LAMMPS_NS::Pair& Original::make(bool wants_kokkos) {
+  const bool has_kokkos = lmp->kokkos != nullptr && force->pair_map->count(name_ + "/kk") > 0;
+  const std::string wanted = wants_kokkos && has_kokkos ? name_ + "/kk" : name_;
+  if (!style_ || wanted != made_name_) {
+    int suffix = 0;
+    style_.reset(force->new_pair(made_name_ = wanted, 0, suffix));
+    lines_taken_ = 0;
+    style_->settings(static_cast<int>(settings_.size()), pointers_to(settings_).data());
+  }
+  // The input may have changed the masses since these lines set them.
+  const std::vector<double> masses(atom->mass, atom->mass + (atom->mass != nullptr ? atom->ntypes + 1 : 0));
+  for (; lines_taken_ < lines_.size(); ++lines_taken_) take(lines_[lines_taken_]);
+  std::copy(masses.begin(), masses.end(), atom->mass);
+  return *style_;
+}
+
+LAMMPS_NS::Pair& Original::prepare(bool wants_kokkos) {
+  const int requests = neighbor->nrequest;
+  make(wants_kokkos).init_style();
+  // An installed LAMMPS lacks the header of NeighRequest. Its only base class has a virtual destructor.
+  while (neighbor->nrequest > requests) {
+    LAMMPS_NS::NeighRequest*& request = neighbor->requests[--neighbor->nrequest];
+    delete reinterpret_cast<Pointers*>(request);
+    request = nullptr;
+  }
+  return *style_;
+}
+
+void Original::take(CoeffLine line) {
+  std::unique_ptr<FileCopy> copy;
+  if (line.file_text) {
+    copy = std::make_unique<FileCopy>(lmp, line.words[2], *line.file_text);
+    line.words[2] = copy->path();
+  }
+  style_->coeff(static_cast<int>(line.words.size()), pointers_to(line.words).data());
+}
+
+}  // namespace potentia::lammps

@@ -1,0 +1,56 @@
+// The original: LAMMPS's own pair style, which one of Potentia's stands in for. Most runs never need it, and LAMMPS is
+// slow to read a potential. So the input's lines are kept, and it is made from them on demand.
+#pragma once
+
+#include <pair.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace potentia::lammps {
+
+using Words = std::vector<std::string>;
+
+/// The arguments of a pair_coeff command.
+struct CoeffLine {
+  Words words;
+  /// On rank 0, the text of the file that the third word names, if it names one. That file may be gone or have changed
+  /// by the time that the original reads it.
+  std::shared_ptr<const std::string> file_text{};
+};
+
+/// Gives every rank the text that rank 0 has.
+void share(LAMMPS_NS::Comm* comm, std::string& text);
+
+class Original : LAMMPS_NS::Pointers {
+ public:
+  Original(LAMMPS_NS::LAMMPS* lammps, std::string name) : Pointers(lammps), name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+  /// Forgets all lines.
+  void start_over(const std::string& name, const Words& settings = {});
+  void keep(CoeffLine line) { lines_.push_back(std::move(line)); }
+
+  /// All ranks must call the next three together. This one takes a line at once, so LAMMPS reports its errors and sets
+  /// the masses.
+  LAMMPS_NS::Pair& read(CoeffLine line);
+  /// The style with all lines taken: the KOKKOS package's form of it if that is wanted and in use, or the plain one.
+  LAMMPS_NS::Pair& make(bool wants_kokkos);
+  /// The same, ready for init_one(). It has asked for no neighbour list, since a hybrid style knows only the stand-in.
+  LAMMPS_NS::Pair& prepare(bool wants_kokkos);
+
+  /// Null until it is made.
+  LAMMPS_NS::Pair* get() const { return style_.get(); }
+
+ private:
+  void take(CoeffLine line);
+
+  std::string name_, made_name_;
+  Words settings_;
+  std::vector<CoeffLine> lines_;
+  std::size_t lines_taken_ = 0;
+  std::unique_ptr<LAMMPS_NS::Pair> style_;
+};
+
+}  // namespace potentia::lammps

@@ -1,0 +1,66 @@
+// A pair style that stands in for one of LAMMPS's, and hands the work back to that original whenever it cannot do it.
+#pragma once
+
+#include <lammps/input_needs.hpp>
+#include <lammps/original.hpp>
+
+#include <optional>
+
+namespace potentia::lammps {
+
+/// Why the original has to do the work.
+struct Obstacle {
+  std::string cause;
+  bool suits_kokkos = false;  ///< Whether the KOKKOS package's form of the original can do it too.
+};
+
+class StandIn : public LAMMPS_NS::Pair {
+ public:
+  StandIn(LAMMPS* lammps, const std::string& original_name);
+  ~StandIn() override;
+
+  void add_tally_callback(LAMMPS_NS::Compute* compute) override;
+  void del_tally_callback(LAMMPS_NS::Compute* compute) override;
+
+  /// What keeps Potentia from doing the coming run.
+  virtual std::optional<Obstacle> obstacle() const;
+  bool hands_over_run() const { return hands_over_run_; }
+
+ protected:
+  /// For the first pair_coeff line.
+  virtual void allocate();
+  /// Lets the original take a pair_coeff line now.
+  void hand_over_line(CoeffLine line);
+
+  /// These two are for init_style() and init_one(). begin_run() returns whether Potentia does the run.
+  bool begin_run();
+  double init_original_pair(int i, int j);
+  /// Gets the original ready for a run that is not handed to it.
+  void prepare_original();
+  /// For a run in which single steps may have to be handed over.
+  void request_spare_list();
+  /// The spare list, or the one that LAMMPS builds at every reneighbouring. Pair::list may be either.
+  LAMMPS_NS::NeighList* lammps_list(bool spare = false) const;
+
+  /// One step of the original, with its results taken for this style's.
+  void hand_over_step(int eflag, int vflag);
+  void log_hand_over(const std::string& cause);
+  /// Writes a line about how the style runs, unless it is the same as the last.
+  void log_status(const std::string& status);
+
+  /// These two raise a LAMMPS error: for a cause that all ranks have found, and for one that only this rank may know.
+  [[noreturn]] void stop_all(const std::string& cause) const;
+  [[noreturn]] void stop_one(const std::string& cause) const;
+  void warn(const std::string& message) const;
+
+  Original original_;
+  bool is_original_prepared_ = false;
+
+ private:
+  std::string title_, logged_status_;
+  Words scale_variables_;  // of pair_style hybrid/scaled
+  int hybrids_own_virial_flag_ = 0;
+  bool hands_over_run_ = false;
+};
+
+}  // namespace potentia::lammps

@@ -87,6 +87,11 @@ struct EamState {
 };
 
 template <class Exec>
+void EamStages<Exec>::allow_cache(Index bytes) {
+  eam.state_->passes->allow_cache(bytes);
+}
+
+template <class Exec>
 void EamStages<Exec>::begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types, const Neighbors<Exec>& list,
                             const Index* ids) {
   auto& s = *eam.state_;

@@ -30,6 +30,7 @@ class Passes {
   virtual ~Passes() = default;
 
   virtual int width() const = 0;
+  virtual void allow_cache(Index bytes) = 0;
   virtual void copy_atoms(const Exec& exec, const Input& in, AtomRange range) = 0;
   virtual void densities(const Exec& exec, const Input& in, AtomRange range, bool energy_expected) = 0;
   virtual void embed(const Exec& exec, const Input& in) = 0;
@@ -56,6 +57,10 @@ class ModelPasses final : public Passes<Exec> {
       : tables_(exec, potential, used), coordinates_(potential.cutoff) {}
 
   int width() const override { return Model::width; }
+
+  void allow_cache([[maybe_unused]] Index bytes) override {
+    if constexpr (vector_form<Exec>) traversal_.allow_cache(bytes);
+  }
 
   void copy_atoms(const Exec& exec, const Input& in, AtomRange range) override {
     sites_.resize(exec, 4 * in.atoms);

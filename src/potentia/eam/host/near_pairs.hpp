@@ -5,6 +5,8 @@
 #include <potentia/core/simd_host.hpp>
 #include <potentia/eam/pass_data.hpp>
 
+#include <utility>
+
 namespace potentia::detail::eam {
 
 /// A row, or a piece of a long one. Its pairs end at `end`, and start where those of the row before end.
@@ -63,15 +65,14 @@ class NearPairs {
 
   int padded_count() const { return (count + width - 1) / width * width; }
 
-  /// Starts a new block at the cursor, and moves that on. Each of the three steps is a loop of its own, in which no
-  /// iteration waits for the one before.
+  /// Starts a new block at the cursor, and moves that on. Measuring and choosing are loops of their own, so that no
+  /// load in the first waits for the address of a store in the second.
   __attribute__((noinline)) void select(Cursor& at, Index end_row) {
-    take_rows(at, end_row);
     if (data_.tables.elements > 1) {
-      measure<true>();
+      take_rows<true>(at, end_row);
       keep_near<true>();
     } else {
-      measure<false>();
+      take_rows<false>(at, end_row);
       keep_near<false>();
     }
   }
@@ -93,23 +94,16 @@ class NearPairs {
   using V = Simd<Real>;
   using I = Indices<Real>;
 
-  /// One vector's worth of a row's entries.
-  struct Batch {
-    std::uint32_t slot;
-    std::uint16_t lanes;  // a bit for each that holds an entry
-    std::uint16_t has_images;
-  };
-
   const int* contiguous(const int* from, Index step, int taken) {
     if (step == 1) return from;
     for (int k = 0; k < taken; ++k) gathered_[k] = from[k * step];
     return gathered_;
   }
 
-  /// Copies entries from the list, in whole vectors for each row, and checks their range.
+  /// Takes rows from the list, each padded to whole vectors, and measures their distances.
+  template <bool Alloy>
   POTENTIA_HOST_INLINE void take_rows(Cursor& cursor, Index end_row) {
     const NeighborRows& list = data_.rows;
-    const I slot_mask = list.slot_mask, last = static_cast<std::uint32_t>(data_.sites.size - 1), first = first_;
     Cursor at = cursor;
     int batches = 0, taken_rows = 0;
     while (at.row < end_row && taken_rows < most_rows) {
@@ -120,19 +114,14 @@ class NearPairs {
       if (left > room && batches > 0) break;
       const int taken = lesser(left, room);
       if (taken > 0) {
-        const int* from = contiguous(row.first + at.entry * row.step, row.step, taken);
-        const bool has_images = list.has_images(slot);
-        I farthest = 0;  // from the first slot; entries below it wrap round to high values
-        for (int k = 0; k < taken; k += width, ++batches) {
-          prefetch(from + k + list_prefetch);
-          const I entry = load_first(from + k, taken - k, I(slot));
-          farthest = greater(farthest, entry - first);
-          entry.store(candidates_ + Index{batches} * width);
-          lesser(entry & slot_mask, last).store(slots_ + Index{batches} * width);
-          batches_[batches] = {slot, static_cast<std::uint16_t>(first_lanes<width>(taken - k)), has_images};
-        }
-        const bool is_plain = bits_below(farthest, I(span_)) == first_lanes<width>(width);
-        if (!is_plain && list.kind != NeighborRows::sorted) mend_range(slot, batches, taken);
+        const bool is_plain =
+            copy_entries(slot, contiguous(row.first + at.entry * row.step, row.step, taken), taken, batches * width);
+        const int first_batch = std::exchange(batches, batches + (taken + width - 1) / width);
+        if (list.has_images(slot))
+          measure<Alloy, true>(slot, first_batch, batches);
+        else
+          measure<Alloy, false>(slot, first_batch, batches);
+        near_[batches - 1] &= first_lanes<width>(taken - (batches - 1 - first_batch) * width);
         rows[taken_rows++] = {slot, static_cast<std::uint16_t>(batches - 1), is_plain};
       }
       at = taken < left ? Cursor{at.row, at.entry + taken} : Cursor{at.row + 1, 0};
@@ -140,27 +129,52 @@ class NearPairs {
     cursor = at, batch_count_ = batches, row_count = taken_rows;
   }
 
-  template <bool Alloy>
-  POTENTIA_HOST_INLINE void measure() {
+  /// Returns whether the row is plain. In a host code's row, an entry that is out of range becomes the last slot.
+  POTENTIA_HOST_INLINE bool copy_entries(std::uint32_t slot, const int* from, int count, Index to) {
+    using Entries = Indices<float>;  // a whole register of them
+    constexpr int step = simd_width<float>;
+    const Entries first = first_;
+    Entries farthest = 0;  // from the first slot; entries below it wrap round to high values
+    for (int k = 0; k < count; k += step) {
+      prefetch(from + k + list_prefetch);
+      const Entries entry = load_first(from + k, count - k, Entries(slot));
+      farthest = greater(farthest, entry - first);
+      entry.store(candidates_ + to + k);
+    }
+    const bool is_plain = bits_below(farthest, Entries(span_)) == first_lanes<step>(step);
+    if (!is_plain && data_.rows.kind != NeighborRows::sorted) mend_range(slot, candidates_ + to, count);
+    return is_plain;
+  }
+
+  void mend_range(std::uint32_t slot, std::uint32_t* row, int count) const {
+    const auto last = static_cast<std::uint32_t>(data_.sites.size - 1);
+    if (std::all_of(row, row + count, [&](std::uint32_t entry) { return entry <= last; })) return;
+    data_.note(Faults::bad_neighbor, slot);
+    for (int k = 0; k < count; ++k) row[k] = lesser(row[k], last);
+  }
+
+  template <bool Alloy, bool HasImages>
+  POTENTIA_HOST_INLINE void measure(std::uint32_t slot, Index first_batch, Index end_batch) {
     const auto sites = data_.sites, images = data_.images;
     const Coordinates<Real> coordinates = data_.coordinates;
-    const V cutoff2 = data_.tables.cutoff2;
+    const V cutoff2 = data_.tables.cutoff2, own_element = sites.at(slot, 3) * 256;
+    const V own[3] = {sites.at(slot, 0), sites.at(slot, 1), sites.at(slot, 2)};
+    const std::uint32_t slot_mask = HasImages ? data_.rows.slot_mask : ~0U;
     const int image_shift = data_.rows.image_shift;
-    for (Index b = 0, end = batch_count_; b < end; ++b) {
-      const Batch batch = batches_[b];
+    for (Index b = first_batch; b < end_batch; ++b) {
       const Index k = b * width;
       V d[4];
-      gather_columns<Real>([&](int i) { return &sites.at(slots_[k + i], 0); }, d);
-      if (batch.has_images != 0) {
+      gather_columns<Real>([&](int i) { return &sites.at(candidates_[k + i] & slot_mask, 0); }, d);
+      if constexpr (HasImages) {
         V shift[4];
         gather_columns<Real>([&](int i) { return &images.at(candidates_[k + i] >> image_shift, 0); }, shift);
         for (int v = 0; v < 3; ++v) d[v] = coordinates.sum(d[v], shift[v]);
       }
-      for (int v = 0; v < 3; ++v) d[v] = coordinates.difference(d[v], V(sites.at(batch.slot, v)));
+      for (int v = 0; v < 3; ++v) d[v] = coordinates.difference(d[v], own[v]);
       const V r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
       r2.store(s_ + k);
-      if constexpr (Alloy) (V(sites.at(batch.slot, 3)) * 256 + d[3]).store(inverse_r_ + k);
-      near_[b] = static_cast<std::uint16_t>(bits_below(r2, cutoff2) & batch.lanes);
+      if constexpr (Alloy) (own_element + d[3]).store(inverse_r_ + k);
+      near_[b] = static_cast<std::uint16_t>(bits_below(r2, cutoff2));
     }
   }
 
@@ -179,15 +193,7 @@ class NearPairs {
     count = static_cast<int>(kept);
   }
 
-  /// In a host code's row that has just been taken, an entry that is out of range becomes the last slot.
-  void mend_range(std::uint32_t slot, int end_batch, int taken) {
-    const Index begin = (end_batch - ceil_div(taken, width)) * width;
-    if (std::equal(candidates_ + begin, candidates_ + begin + taken, slots_ + begin)) return;
-    data_.note(Faults::bad_neighbor, slot);
-    std::copy_n(slots_ + begin, taken, candidates_ + begin);
-  }
-
-  /// A loop of its own, since the processor overlaps short chains of operations better than long ones.
+  /// Two loops of their own, since the processor overlaps short chains of operations better than long ones.
   template <bool Alloy>
   POTENTIA_HOST_INLINE void locate() {
     const RadialTables<Real> tables = data_.tables;
@@ -197,10 +203,12 @@ class NearPairs {
     for (int k = 0, end = count; k < end; k += width) {
       const V r2 = V::load(r2_ + k), inverse_r = inverse_sqrt(r2);
       nearest2 = lesser(r2, nearest2);
-      V s;
-      const I interval = reinterpret<std::uint32_t>(tables.grid.locate(r2 * inverse_r, s));
-      s.store(s_ + k);
       inverse_r.store(inverse_r_ + k);
+    }
+    for (int k = 0, end = count; k < end; k += width) {
+      V s;
+      const I interval = reinterpret<std::uint32_t>(tables.grid.locate(V::load(r2_ + k) * V::load(inverse_r_ + k), s));
+      s.store(s_ + k);
       constexpr std::uint32_t row_length = 4 * table_count<Model>;
       if constexpr (Alloy) {
         const I both = reinterpret<std::uint32_t>(convert<int>(V::load(element_pairs_ + k)));
@@ -258,9 +266,8 @@ class NearPairs {
   alignas(64) Real r2_[capacity + width], element_pairs_[capacity + width];  // 256 times the own element + the other
   alignas(64) Real s_[capacity], inverse_r_[capacity];
   alignas(64) std::uint32_t received_[capacity], given_[capacity];  // where the pairs' rows start in the tables
-  alignas(64) std::uint32_t candidates_[capacity], slots_[capacity];
+  alignas(64) std::uint32_t candidates_[capacity + width];
   int gathered_[capacity], batch_count_ = 0;
-  Batch batches_[capacity / width];
   std::uint16_t near_[capacity / width], ends_[capacity / width];
 };
 

@@ -16,6 +16,7 @@ class HostTraversal {
 
   Real* sums() const { return sums_.data(); }
   Real* tallies() const { return tallies_.data(); }
+  void allow_cache(Index bytes) { least_cache_ = bytes; }
 
   /// Works on all rows, whatever the range. If the energy is expected, the cache keeps the pair energies too.
   void densities(const Exec& exec, const Data& data, AtomRange /*range*/, bool energy_expected) {
@@ -27,7 +28,8 @@ class HostTraversal {
         pool_pages_ = taken_ + taken_ / 4 + partition.parts;
         cache_.release();  // which may now have to be smaller
       }
-      const Index room = partition.rows_per_part * cache_bytes_per_row(data.rows);
+      const Index room =
+          greater(partition.rows_per_part * cache_bytes_per_row(data.rows), least_cache_ / partition.parts / 64 * 64);
       cache_.resize_exactly(exec, partition.parts * room);
       taken_ = 0;
       partition.taken = &taken_;
@@ -72,7 +74,7 @@ class HostTraversal {
 
   std::optional<HostPass<Model, Real>> pass_;  // of the last density pass
   int taken_ = 0;
-  Index pool_pages_ = 0;
+  Index pool_pages_ = 0, least_cache_ = 0;
   Buffer<Exec, Real> sums_{"potentia::eam::sums"}, tallies_{"potentia::eam::tallies"};
   Buffer<Exec, int> page_table_{"potentia::eam::page_table"};
   Buffer<Exec, char> cache_{"potentia::eam::pair_cache"};

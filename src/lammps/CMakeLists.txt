@@ -40,7 +40,7 @@ get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJE
 
 # Of the file readers only those for potentials are taken, so the plugin does not need pugixml.
 add_library(potentia_lammps_objects OBJECT coefficients.cpp commands.cpp input_needs.cpp monte_carlo.cpp original.cpp
-            pair_input.cpp stand_in.cpp styles.cpp zbl_pair.cpp ${sources}/runtime/runtime.cpp
+            pair_input.cpp pair_plan.cpp stand_in.cpp styles.cpp zbl_pair.cpp ${sources}/runtime/runtime.cpp
             ${sources}/potentia/io/byte_stream.cpp ${sources}/potentia/io/eam_files.cpp
             ${sources}/potentia/io/elements.cpp ${sources}/potentia/io/text.cpp)
 potentia_configure(potentia_lammps_objects)

@@ -20,7 +20,9 @@ TypeTables select_tables(const EamPotential& source, const std::vector<int>& sou
                          const Zbl& zbl) {
   TypeTables result{{{}, source.dr, source.drho, source.cutoff, source.rho_max, {zbl.inner, zbl.outer}},
                     std::vector<int>(acts.size(), -1)};
-  const auto is_embedded = [&](std::size_t type) { return std::count(acts[type].begin(), acts[type].end(), true) > 0; };
+  const auto is_embedded = [&](std::size_t type) {
+    return source_element[type] >= 0 && std::count(acts[type].begin(), acts[type].end(), true) > 0;
+  };
   std::vector<std::tuple<int, std::vector<bool>, std::vector<double>>> kinds;
   std::vector<std::size_t> first_types;  // of each kind
   for (std::size_t type = 1; type < acts.size(); ++type) {
@@ -42,7 +44,8 @@ TypeTables select_tables(const EamPotential& source, const std::vector<int>& sou
       if ((from.*kind).empty()) continue;
       for (const std::size_t b : first_types)
         (element.*kind)
-            .push_back(acts[a][b] ? (from.*kind)[source_element[b]] : std::vector<double>((from.*kind)[0].size()));
+            .push_back(acts[a][b] && is_embedded(a) && is_embedded(b) ? (from.*kind)[source_element[b]]
+                                                                      : std::vector<double>((from.*kind)[0].size()));
     }
     result.potential.elements.push_back(std::move(element));
     if (zbl.pairs.empty()) continue;

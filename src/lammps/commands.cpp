@@ -1,6 +1,6 @@
 #include <lammps/commands.hpp>
 
-#include <lammps/pair_input.hpp>
+#include <lammps/pair_plan.hpp>
 
 #include <atom.h>
 #include <comm.h>
@@ -53,8 +53,8 @@ void say_if_not_in_use(LAMMPS* lammps) {
 
 /// The balance command counts the neighbours in the list that the last run has left, so that list is made up for.
 void build_list_for_balance(LAMMPS* lammps) {
-  const std::vector<PairInput*> styles = eam_styles(lammps);
-  const auto has_own_list = [](const PairInput* style) {
+  const std::vector<PairPlan*> styles = eam_styles(lammps);
+  const auto has_own_list = [](const PairPlan* style) {
     return !style->hands_over_run() && !style->uses_lammps_list();
   };
   if (!weighs_neighbors(lammps->input->narg, lammps->input->arg) || lammps->neighbor->ago < 0 ||

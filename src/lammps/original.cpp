@@ -56,23 +56,27 @@ void share(LAMMPS_NS::Comm* comm, std::string& text) {
 }
 
 void Original::start_over(const std::string& name, const Words& settings) {
+  // fix sgcmc may hold on to the style. One that takes a single line can stay, since the next line replaces it.
+  if (name != name_ || !style_ || style_->one_coeff == 0) style_.reset(), is_prepared_ = false;
   name_ = name;
   settings_ = settings;
   lines_.clear();
-  style_.reset();
+  lines_taken_ = 0;
 }
 
 LAMMPS_NS::Pair& Original::read(CoeffLine line) {
-  make(true);
+  make();
   take(line);
   keep(std::move(line));
   ++lines_taken_;
   return *style_;
 }
 
-LAMMPS_NS::Pair& Original::make(bool wants_kokkos) {
-  const bool has_kokkos = lmp->kokkos != nullptr && force->pair_map->count(name_ + "/kk") > 0;
-  const std::string wanted = wants_kokkos && has_kokkos ? name_ + "/kk" : name_;
+LAMMPS_NS::Pair& Original::make() {
+  std::string wanted = name_;
+#ifdef LMP_KOKKOS
+  if (wants_kokkos_ && lmp->kokkos != nullptr && force->pair_map->count(name_ + "/kk") > 0) wanted += "/kk";
+#endif
   if (!style_ || wanted != made_name_) {
     int suffix = 0;
     style_.reset(force->new_pair(made_name_ = wanted, 0, suffix));
@@ -86,9 +90,10 @@ LAMMPS_NS::Pair& Original::make(bool wants_kokkos) {
   return *style_;
 }
 
-LAMMPS_NS::Pair& Original::prepare(bool wants_kokkos) {
+LAMMPS_NS::Pair& Original::prepare() {
   const int requests = neighbor->nrequest;
-  make(wants_kokkos).init_style();
+  make().init_style();
+  is_prepared_ = true;
   // An installed LAMMPS lacks the header of NeighRequest. Its only base class has a virtual destructor.
   while (neighbor->nrequest > requests) {
     LAMMPS_NS::NeighRequest*& request = neighbor->requests[--neighbor->nrequest];

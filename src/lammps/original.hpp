@@ -32,16 +32,20 @@ class Original : LAMMPS_NS::Pointers {
   void start_over(const std::string& name, const Words& settings = {});
   void keep(CoeffLine line) { lines_.push_back(std::move(line)); }
 
+  /// Chooses the KOKKOS package's form of the style if that is wanted and in use, and else the plain one.
+  void begin_run(bool wants_kokkos) { wants_kokkos_ = wants_kokkos, is_prepared_ = false; }
+
   /// All ranks must call the next three together. This one takes a line at once, so LAMMPS reports its errors and sets
   /// the masses.
   LAMMPS_NS::Pair& read(CoeffLine line);
-  /// The style with all lines taken: the KOKKOS package's form of it if that is wanted and in use, or the plain one.
-  LAMMPS_NS::Pair& make(bool wants_kokkos);
+  /// The style with all lines taken.
+  LAMMPS_NS::Pair& make();
   /// The same, ready for init_one(). It has asked for no neighbour list, since a hybrid style knows only the stand-in.
-  LAMMPS_NS::Pair& prepare(bool wants_kokkos);
+  LAMMPS_NS::Pair& prepare();
 
   /// Null until it is made.
   LAMMPS_NS::Pair* get() const { return style_.get(); }
+  bool is_prepared() const { return is_prepared_; }
 
  private:
   void take(CoeffLine line);
@@ -51,6 +55,7 @@ class Original : LAMMPS_NS::Pointers {
   std::vector<CoeffLine> lines_;
   std::size_t lines_taken_ = 0;
   std::unique_ptr<LAMMPS_NS::Pair> style_;
+  bool wants_kokkos_ = true, is_prepared_ = false;
 };
 
 }  // namespace potentia::lammps

@@ -1,9 +1,9 @@
-// The half of a pair style that LAMMPS calls on every step.
+// The part of an EAM style that LAMMPS calls on every step.
 #pragma once
 
 #include <lammps/evaluator.hpp>
 #include <lammps/monte_carlo.hpp>
-#include <lammps/pair_input.hpp>
+#include <lammps/pair_plan.hpp>
 #include <lammps/single_pair.hpp>
 
 #include <atom.h>
@@ -17,13 +17,13 @@
 namespace potentia::lammps {
 
 template <class Exec>
-class PairStep : public PairInput {
+class PairStep : public PairPlan {
  public:
-  using PairInput::PairInput;
+  using PairPlan::PairPlan;
   ~PairStep() override { runtime::release(token_); }
 
   void init_style() override {
-    PairInput::init_style();
+    PairPlan::init_style();
     listed_at_.reset();
     has_warned_ = false;
     force_fault_.clear();
@@ -36,7 +36,7 @@ class PairStep : public PairInput {
   std::optional<Obstacle> obstacle() const override {
     if (runtime::is_forked_child())
       return Obstacle{"this process was forked after a run, which threads do not survive"};
-    return PairInput::obstacle();
+    return PairPlan::obstacle();
   }
 
   void compute(int eflag, int vflag) override {
@@ -78,7 +78,7 @@ class PairStep : public PairInput {
   void* extract_peratom(const char* name, int& columns) override {
     if (!detail::io::is_one_of(name, "rho fp")) return nullptr;
     columns = 0;
-    if (is_original_prepared_ && is_originals_turn()) return original_.get()->extract_peratom(name, columns);
+    if (original_.is_prepared() && is_originals_turn()) return original_.get()->extract_peratom(name, columns);
     if (!listed_at_ || evaluator_->width() != 1) return nullptr;
     Embedded& values = embedded();
     return (detail::io::is_one_of(name, "rho") ? values.densities : values.slopes).data();

@@ -22,7 +22,7 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
 
   double single(int i, int j, int i_type, int j_type, double r2, double coulomb_factor, double factor,
                 double& force_over_r) override {
-    if (is_tabulating_ ? refuses_file() : is_original_prepared_ && is_originals_turn())
+    if (is_tabulating_ ? refusal().has_value() : original_.is_prepared() && is_originals_turn())
       return original_.get()->single(i, j, i_type, j_type, r2, coulomb_factor, factor, force_over_r);
     std::array<double, 2> slopes{};
     double share = 0;
@@ -43,7 +43,7 @@ class PlainPair final : public PairStep<Kokkos::DefaultHostExecutionSpace> {
   void swap_eam(double* slopes, double** previous) override {
     is_tabulating_ = !is_tabulating_;
     *previous = nullptr;
-    if (refuses_file()) original_.get()->swap_eam(slopes, previous);
+    if (refusal().has_value()) original_.get()->swap_eam(slopes, previous);
   }
 
   void compute(int eflag, int vflag) override {

@@ -68,21 +68,17 @@ bool StandIn::begin_run() {
   force->pair->no_virial_fdotr_compute = StandIn::obstacle() ? hybrids_own_virial_flag_ : 1;
   no_virial_fdotr_compute = 1;
   const std::optional<Obstacle> found = obstacle();
-  hands_over_run_ = is_original_prepared_ = found.has_value();
+  hands_over_run_ = found.has_value();
+  original_.begin_run(found && found->suits_kokkos);
   if (!found) return true;
   log_hand_over(found->cause);
-  [[maybe_unused]] const Pair& original = original_.prepare(found->suits_kokkos);
+  [[maybe_unused]] const Pair& original = original_.prepare();
   [[maybe_unused]] LAMMPS_NS::NeighRequest* request = neighbor->add_request(this);
 #ifdef LMP_KOKKOS
   request->set_kokkos_device(original.kokkosable);
   if (original.kokkosable != 0 && lmp->kokkos->neighflag == FULL) request->enable_full();
 #endif
   return false;
-}
-
-void StandIn::prepare_original() {
-  original_.prepare(false);
-  is_original_prepared_ = true;
 }
 
 double StandIn::init_original_pair(int i, int j) {

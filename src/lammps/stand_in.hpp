@@ -35,8 +35,6 @@ class StandIn : public LAMMPS_NS::Pair {
   /// These two are for init_style() and init_one(). begin_run() returns whether Potentia does the run.
   bool begin_run();
   double init_original_pair(int i, int j);
-  /// Gets the original ready for a run that is not handed to it.
-  void prepare_original();
   /// For a run in which single steps may have to be handed over.
   void request_spare_list();
   /// The spare list, or the one that LAMMPS builds at every reneighbouring. Pair::list may be either.
@@ -54,7 +52,6 @@ class StandIn : public LAMMPS_NS::Pair {
   void warn(const std::string& message) const;
 
   Original original_;
-  bool is_original_prepared_ = false;
 
  private:
   std::string title_, logged_status_;

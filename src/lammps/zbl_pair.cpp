@@ -22,7 +22,7 @@ ZblStyle::ZblStyle(LAMMPS* lammps) : StandIn(lammps, "zbl") {
 
 void ZblStyle::settings(int count, char** words) {
   original_.start_over("zbl", {words, words + count});
-  original_.make(true);  // which checks the words
+  original_.make();  // which checks the words
   by_type_.inner = utils::numeric(FLERR, words[0], false, lmp);
   by_type_.outer = utils::numeric(FLERR, words[1], false, lmp);
 }
@@ -39,9 +39,9 @@ void ZblStyle::coeff(int count, char** words) {
                                  utils::numeric(FLERR, words[3], false, lmp)};
 }
 
-PairInput* ZblStyle::partner() const {
+PairPlan* ZblStyle::partner() const {
   const std::vector<Pair*> all = pair_styles(lmp, "^zbl");
-  const std::vector<PairInput*> partners = eam_styles(lmp);
+  const std::vector<PairPlan*> partners = eam_styles(lmp);
   return !partners.empty() && all.front() == this ? partners.front() : nullptr;
 }
 
@@ -49,7 +49,7 @@ std::optional<Obstacle> ZblStyle::obstacle() const {
   if (std::optional<Obstacle> found = StandIn::obstacle()) return found;
   if (may_split_styles(lmp) || compute_flag == 0)
     return Obstacle{"the input may need its share apart from EAM's", true};
-  const PairInput* eam = partner();
+  const PairPlan* eam = partner();
   if (eam == nullptr || !eam->can_add_zbl(by_type_.outer))
     return Obstacle{"no EAM style on Potentia's neighbor list can take it on", true};
   return {};
@@ -58,9 +58,9 @@ std::optional<Obstacle> ZblStyle::obstacle() const {
 void ZblStyle::init_style() {
   by_type_.pairs.assign(atom->ntypes + 1, std::vector<ZblPair>(atom->ntypes + 1));
   const bool is_added = begin_run();
-  if (PairInput* eam = partner()) eam->add_zbl(is_added ? &by_type_ : nullptr);
+  if (PairPlan* eam = partner()) eam->add_zbl(is_added ? &by_type_ : nullptr);
   if (!is_added) return;
-  prepare_original();  // for single()
+  original_.prepare();  // for single()
   log_status(" (Potentia " POTENTIA_VERSION "): within the passes of the EAM style");
 }
 

@@ -38,6 +38,34 @@ class MinimaOnThreeRanks(Minima):
     launcher = on(3)
 
 
+class Cascades(CommandTest):
+    def test_zbl_is_lammps_overlay(self):
+        for metal, numbers in ((peer.COPPER_NICKEL, (29, 28)), (peer.ALUMINIUM_COPPER_ADP, (13, 29))):
+            crystal = Crystal(metal, (4, 4, 4))
+            kind, (x, y, z) = crystal.atoms[0]
+            crystal.atoms[1] = 3 - kind, [x + 0.9, y + 0.5, z + 0.3]
+            lines = [*crystal.script(), f"pair_style hybrid/overlay {metal.style} zbl 1 2.9"]
+            lines += [f'pair_coeff * * {metal.style} "{metal.path}" {" ".join(metal.elements)}']
+            lines += [f"pair_coeff {i + 1} {j + 1} zbl {numbers[i]} {numbers[j]}" for i, j in ((0, 0), (0, 1), (1, 1))]
+            lines += ["neigh_modify delay 0", "timestep 0.0002", "fix move all nve", "thermo_style custom pe ke press"]
+            lines += ["run 100", 'print "RESULT $(pe) $(ke) $(press)"']
+            options = ["--potential", metal.path, "--zbl=1,2.9", "--dt=0.0002", "--steps=100"]
+            row = self.result("md", crystal.write_xyz(self.folder / "start.xyz"), *options)["thermo"][-1]
+            for key, expected in zip(("pe", "ke", "press"), peer.run_lammps(lines, self.folder)[1], strict=True):
+                self.assert_close([row[key]], [expected], 1e-9)
+
+    def test_radii_that_make_no_sense_are_refused(self):
+        start = Crystal(peer.COPPER, (2, 2, 2)).write_xyz(self.folder / "start.xyz")
+        command = ["eam", start, "--potential", peer.COPPER.path]
+        self.assert_refused([*command, "--zbl=2,1"], "--zbl has the radii 2 and 1")
+        self.assert_refused([*command, "--zbl=1,9"], "the potential's cutoff")
+        self.assert_refused([*command, "--zbl=1"], "expected INNER,OUTER", 2)
+
+
+class CascadesOnThreeRanks(Cascades):
+    launcher = on(3)
+
+
 class DataFiles(CommandTest):
     def test_lammps_finds_the_same_energies(self):
         metal = peer.COPPER_NICKEL

@@ -173,6 +173,7 @@ class Resuming(ResumeTest):
             (self.job(*self.bath, copies="2,2,1"), "with --replicate 2,2,2"),
             (self.job(*self.bath[:3]), "with --seed 5"),
             (self.job(*self.bath, "--pressure=0"), "without --barostat"),
+            (self.job(*self.bath, "--zbl=0.5,2"), "without --zbl"),
             (self.job(*self.bath, "--mass=Cu=60"), "options for reading"),
             (self.job(*self.bath, start=other), "from another structure"),
             (["md", *self.alloy, *self.job(*self.bath)[3:]], "with another potential"),

@@ -3,6 +3,7 @@
 
 #include <lammps/no_ghosts.hpp>
 #include <lammps/pair_step.hpp>
+#include <lammps/pinned_array.hpp>
 
 #include <atom_kokkos.h>
 #include <atom_masks.h>
@@ -62,6 +63,9 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
   void compute(int eflag, int vflag) override {
     PairStep::compute(eflag, vflag);
     if (skips_ghosts_) skip_ghosts(lmp);
+    positions_.follow(atomKK->k_x.view_host());
+    velocities_.follow(atomKK->k_v.view_host());
+    forces_.follow(atomKK->k_f.view_host());
   }
 
   int pack_forward_comm_kokkos(int count, Exchange::List atoms, Exchange::Buffer& buffer, int /*is_shifted*/,
@@ -105,6 +109,7 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
   }
 
   bool skips_ghosts_ = false;
+  PinnedArray positions_, velocities_, forces_;
 };
 
 }  // namespace potentia::lammps

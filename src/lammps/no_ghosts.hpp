@@ -18,6 +18,9 @@ struct Swaps : LAMMPS_NS::CommKokkos {
   static void forget(LAMMPS_NS::CommKokkos& comm) {
     comm.*& Swaps::nswap = comm.*& Swaps::totalsend = 0;
     for (int& swaps_to_each_side : comm.*&Swaps::maxneed) swaps_to_each_side = 0;
+    // LAMMPS would copy its index of the ghosts to the device after each reneighbouring, however little of it is in
+    // use.
+    if ((comm.*&Swaps::k_pbc).extent(0) > 0) comm.*& Swaps::k_pbc = {}, comm.*& Swaps::k_swap2 = {};
   }
 };
 

@@ -30,7 +30,7 @@ class FileCopy {
       path_ = std::filesystem::temp_directory_path() / (std::filesystem::path(name).filename().string() + ".XXXXXX");
       const int descriptor = mkstemp(path_.data());
       if (descriptor < 0 || close(descriptor) != 0 || !(std::ofstream(path_) << text << std::flush))
-        lammps->error->one(FLERR, "Potentia cannot write {}, from which LAMMPS is to read the potential", path_);
+        lammps->error->one(FLERR, "Potentia cannot write " + path_ + ", from which LAMMPS is to read the potential");
     }
     share(lammps->comm, path_);
   }

@@ -36,7 +36,7 @@ class Evaluator : public runtime::Resource {
   Evaluator(const TypeTables& tables, EamPrecision precision)
       : eam_(exec_, tables.potential, tables.element_names(), precision), members_(exec_, tables.element) {
     // An alloy with a long cutoff has more pairs than the usual cache holds. This is enough for a typical rank's atoms.
-    detail::eam::EamStages<Exec>{eam_}.allow_cache(Index{32} << 20);
+    detail::eam::EamStages<Exec>{eam_}.allow_cache(Index{256} << 20);
   }
 
   int width() const { return eam_.exchange_width(); }

@@ -46,7 +46,9 @@ class RefusedFiles(LammpsCase):
             self.assert_handed_over(text, "Ni_u3.eam:3: the sixth value")
 
     def test_a_file_of_another_style(self):
-        self.assert_handed_over(ALLOY.replace("CuNi.eam.alloy Cu Ni Cu", "AlCu.adp Al Cu Al"), "this is an ADP potential")
+        self.assert_handed_over(
+            ALLOY.replace("CuNi.eam.alloy Cu Ni Cu", "AlCu.adp Al Cu Al"), "this is an ADP potential"
+        )
 
     def test_a_file_that_lammps_refuses_too(self):
         found = run(ALLOY.replace("CuNi.eam.alloy", "Cu_u3.eam"), "potentia")

@@ -18,8 +18,8 @@ struct EamStages {
 
   Eam<Exec>& eam;
 
-  /// Lets the host keep at least that many bytes of pair terms between the passes, however few the atoms. It touches
-  /// only what it needs.
+  /// Lets the host's pair cache pass its usual limit for an atom, up to so many bytes in all. It touches only what it
+  /// needs.
   void allow_cache(Index bytes);
   /// With `ids`, one for each atom, errors and check() name atoms by those.
   void begin(PositionsRef<Exec> positions, ViewRef<Exec, const int*> types, const Neighbors<Exec>& neighbors,

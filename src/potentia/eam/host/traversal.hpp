@@ -16,7 +16,7 @@ class HostTraversal {
 
   Real* sums() const { return sums_.data(); }
   Real* tallies() const { return tallies_.data(); }
-  void allow_cache(Index bytes) { least_cache_ = bytes; }
+  void allow_cache(Index bytes) { allowed_cache_ = bytes; }
 
   /// Works on all rows, whatever the range. If the energy is expected, the cache keeps the pair energies too.
   void densities(const Exec& exec, const Data& data, AtomRange /*range*/, bool energy_expected) {
@@ -28,8 +28,7 @@ class HostTraversal {
         pool_pages_ = taken_ + taken_ / 4 + partition.parts;
         cache_.release();  // which may now have to be smaller
       }
-      const Index room =
-          greater(partition.rows_per_part * cache_bytes_per_row(data.rows), least_cache_ / partition.parts / 64 * 64);
+      const Index room = partition.rows_per_part * cache_bytes_per_row(data.rows);
       cache_.resize_exactly(exec, partition.parts * room);
       taken_ = 0;
       partition.taken = &taken_;
@@ -54,7 +53,8 @@ class HostTraversal {
 
  private:
   /// The cache gets what a NeighborList, the model's records and the threads' copies leave of 810 bytes an atom. That
-  /// holds the near pairs of a typical metal, and keeps a whole MD run within 1200 bytes an atom.
+  /// holds the near pairs of a typical metal, and keeps a whole MD run within 1200 bytes an atom. allow_cache() raises
+  /// it.
   Index cache_bytes_per_row(const NeighborRows& rows) const {
     constexpr Index sums = sums_stride<Model, Real> * sizeof(Real), quad = sizeof(Quad<Real>);
     const Index copies = pool_pages_ * Partition::page_size * (sums + tally_quads(with_virial) * quad);
@@ -62,7 +62,8 @@ class HostTraversal {
     const Index others = sizeof(int) * length(rows.entries) + (copies > 1 << 20 ? copies : 0);
     const Index used = sums + record_quads<Model> * quad +
                        (rows.kind == NeighborRows::sorted ? others / greater<Index>(rows.rows, 1) : 0);
-    return greater<Index>(810 - used * 17 / 16, 0);
+    constexpr Index most_in_use = 4096;  // by any usual potential
+    return greater(810 - used * 17 / 16, lesser(allowed_cache_ / greater<Index>(rows.rows, 1), most_in_use));
   }
 
   void add_copies(const Exec& exec, Real* results, Index width) const {
@@ -74,7 +75,7 @@ class HostTraversal {
 
   std::optional<HostPass<Model, Real>> pass_;  // of the last density pass
   int taken_ = 0;
-  Index pool_pages_ = 0, least_cache_ = 0;
+  Index pool_pages_ = 0, allowed_cache_ = 0;
   Buffer<Exec, Real> sums_{"potentia::eam::sums"}, tallies_{"potentia::eam::tallies"};
   Buffer<Exec, int> page_table_{"potentia::eam::page_table"};
   Buffer<Exec, char> cache_{"potentia::eam::pair_cache"};

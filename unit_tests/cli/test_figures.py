@@ -62,6 +62,7 @@ class ChangedCopy(unittest.TestCase):
 
     def test_a_changed_result_is_caught_and_reaches_every_page(self):
         self.replace("docs/results.txt", self.copper_line(), f"{COPPER} H100 ms=2.00 peer=900 G_pairs/s=1")
+        self.replace("docs/results.txt", " tuned=", " tuned=9")  # of the plugin's first row
         expected = {"README.md", "docs/lammps.md", "docs/performance.md", "docs/speedups.svg"}
         self.assertEqual(self.stale(), expected)
         self.assertEqual(self.stale(), expected, "the check must write nothing")

@@ -79,7 +79,8 @@ std::shared_ptr<const std::string> PairInput::load_file(const std::string& name)
   if (file == nullptr) stop_one("cannot open the potential file " + name);
   std::fclose(file);
   try {
-    return std::make_shared<const std::string>(detail::io::read_text(utils::get_potential_file_path(name)));
+    const auto any_bytes = [](std::string_view /*start*/) { return true; };  // LAMMPS may take what is not plain text
+    return std::make_shared<const std::string>(detail::io::read_bytes(utils::get_potential_file_path(name), any_bytes));
   } catch (const Error& failure) {
     stop_one(failure.what());
   }
@@ -88,6 +89,8 @@ std::shared_ptr<const std::string> PairInput::load_file(const std::string& name)
 EamFiles PairInput::parse_file(const CoeffLine& line, std::optional<EamStyle> style) {
   std::string text = *line.file_text;
   share(comm, text);
+  if (const auto zero = std::find(text.begin(), text.end(), '\0'); zero != text.end())
+    throw detail::io::NotText(line.words[2], 1 + std::count(text.begin(), zero, '\n'));
   EamFiles files(
       {line.words[2]}, style, [&](const std::string& path) { return detail::io::TextFile(path, text); },
       is_one_of(update->unit_style, "real") ? detail::io::kcal_per_mol_per_ev : 1);

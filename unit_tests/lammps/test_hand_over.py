@@ -45,6 +45,11 @@ class RefusedFiles(LammpsCase):
             text = "variable types index 3\n" + re.sub("pair_coeff .*", lines, FUNCFL)
             self.assert_handed_over(text, "Ni_u3.eam:3: the sixth value")
 
+    def test_a_zero_byte_in_a_comment(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = with_longer_line("CuNi.eam.alloy", 1, "\0", folder)
+            self.assert_handed_over(ALLOY.replace("CuNi.eam.alloy", path), "CuNi.eam.alloy:2: this is not plain text")
+
     def test_a_file_of_another_style(self):
         self.assert_handed_over(
             ALLOY.replace("CuNi.eam.alloy Cu Ni Cu", "AlCu.adp Al Cu Al"), "this is an ADP potential"

@@ -13,6 +13,7 @@
 #include <modify.h>
 #include <neigh_list.h>
 #include <neighbor.h>
+#include <update.h>
 
 namespace potentia::lammps {
 
@@ -26,7 +27,6 @@ class PairStep : public PairPlan {
     PairPlan::init_style();
     listed_at_.reset();
     has_warned_ = false;
-    force_fault_.clear();
     single_.reset();
     // A single rank has all atoms, so Potentia's list can take the periodic images from the cell. That saves the
     // exchange, and on the host it saves computing twice the pairs that cross the cell's faces.
@@ -49,7 +49,7 @@ class PairStep : public PairPlan {
     try {
       runtime::call([this] { step(); });
     } catch (const Error& failure) {
-      stop_one(detail::cause_of(failure) + (force_fault_.empty() ? "" : "; before that, " + force_fault_));
+      stop_one(detail::cause_of(failure));
     }
   }
 
@@ -150,7 +150,7 @@ class PairStep : public PairPlan {
     if (wanted.energy) eng_vdwl += totals.energy;
     if (wanted.virial)
       for (int k = 0; k < 6; ++k) virial[k] += totals.virial[k];
-    if (eflag_either != 0 || !force_fault_.empty()) check();
+    if (eflag_either != 0) check();
     if (lends_to_sgcmc())
       evaluator_->pack_to_host(Quantity::density, evaluator_->members_of(0, atom->nlocal),
                                densities_of(lmp, *original_.get()));
@@ -192,8 +192,10 @@ class PairStep : public PairPlan {
     try {
       id = evaluator_->check();
     } catch (const detail::eam::ForceError& fault) {
-      // LAMMPS goes on with such forces. The input may hold those atoms still, or delete them after `run 0`.
-      if (force_fault_.empty()) warn(force_fault_ = detail::cause_of(fault));
+      // `run 0` moves no atom and reports NaN, as in LAMMPS, so that the input can then delete such atoms.
+      const bool is_run_0 = update->whichflag == 1 && update->nsteps == 0;
+      if (!is_run_0) throw;
+      warn(detail::cause_of(fault));
     }
     if (!id || std::exchange(has_warned_, true)) return;
     warn(detail::concatenate("the density of atom ", *id, " exceeded rhomax, the end of the embedding table"));
@@ -204,7 +206,6 @@ class PairStep : public PairPlan {
   std::shared_ptr<const TypeTables> evaluated_tables_;
   std::optional<Reneighboring> listed_at_;
   std::optional<SinglePair> single_;
-  std::string force_fault_;  // the first of the run
   Embedded embedded_;
   bool uses_ghosts_ = true, has_warned_ = false;
 };

@@ -124,6 +124,11 @@ class Faults(LammpsCase):
         text = before_run(FUNCFL, "set atom 700 x 5 y 5 z 5\nset atom 701 x 5 y 5 z 5")
         self.assert_stops(run(text, "potentia"), "atom 700 lies at the same place as another")
 
+    def test_atoms_at_one_place_stop_a_run_even_if_they_are_held(self):
+        commands = "set atom 700 x 5 y 5 z 5\nset atom 701 x 5 y 5 z 5\ngroup twins id 700 701\n"
+        text = before_run(FUNCFL, commands + "fix hold twins setforce 0 0 0")
+        self.assert_stops(run(text, "potentia"), "atom 700 lies at the same place as another")
+
     def test_atoms_at_one_place_may_be_deleted_after_a_first_look(self):
         commands = "set atom 700 x 5 y 5 z 5\nset atom 701 x 5 y 5 z 5\nthermo_style custom step atoms\nrun 0\n"
         text = before_run(FUNCFL, commands + "group twins id 700 701\ndelete_atoms group twins")

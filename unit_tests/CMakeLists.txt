@@ -50,8 +50,9 @@ target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
                    core/simd_test.cpp core/sort_test.cpp eam/eam_test.cpp eam/two_band_test.cpp eam/zbl_test.cpp
                    field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
-                   gravity/regular_test.cpp gravity/spline_test.cpp md/ensemble_test.cpp md/md_test.cpp
-                   md/noise_test.cpp md/relax_test.cpp neighbors/neighbors_test.cpp)
+                   gravity/regular_test.cpp gravity/spline_test.cpp grid/operator_test.cpp grid/solver_test.cpp
+                   md/ensemble_test.cpp md/md_test.cpp md/noise_test.cpp md/relax_test.cpp
+                   neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
 if(POTENTIA_TEST_LANES)
   target_sources(potentia_tests PRIVATE lanes/lanes_test.cpp)
@@ -77,7 +78,7 @@ gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT OMP_PROC_BIND=false)
 
 if(POTENTIA_USE_MPI)
-  set(sources mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp)
+  set(sources mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp mpi/grid_test.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     list(APPEND sources mpi/augmentation_test.cpp mpi/projectors_test.cpp)
   endif()

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "gravity/fields.hpp"
+#include "grid/problem.hpp"
 
 namespace potentia::test {
 
@@ -164,6 +165,26 @@ TYPED_TEST(Conduct, Field) {
     return [&] {
       add_linear_field(exec, out, psi, {});
       add_linear_field(exec, part(out), part(psi), {});
+    };
+  });
+}
+
+TYPED_TEST(Conduct, Grid) {
+  const auto exec = own_instance<TypeParam>();
+  const GridProblem p({4, 5, 6}, {true, false, false}, 2, true, true);
+  const auto psi = upload_bands<TypeParam>(p.random_bands(2, 1), p.grid.shape);
+  const auto x = allocate<TypeParam, GridComplex>(2, 4, 5, 6);
+  const auto potential = allocate<TypeParam, double>(4, 5, 6), matrices = allocate<TypeParam, double>(4, 13, 13);
+  check_conduct(exec, {"GridHamiltonian::solve", "grid::residual", "grid::iterate"}, [&] {
+    GridHamiltonian<TypeParam> h(exec, p.grid);
+    h.set_projectors(exec, p.atoms);
+    h.set_matrices(exec, matrices, matrices);
+    return [&, h = std::move(h)]() mutable {
+      h.set_field({1, 0, 0});
+      h.set_potential(exec, potential);
+      h.set_matrices(exec, matrices, matrices);
+      h.apply_h(exec, psi, x);
+      h.solve(exec, 0.01, x, psi, {1e-2});
     };
   });
 }

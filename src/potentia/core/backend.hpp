@@ -122,6 +122,38 @@ KOKKOS_FORCEINLINE_FUNCTION void increment_in_scratch(int& counter) {
 #endif
 }
 
+/// Copies from a device's memory into a team's scratch, which go on while the thread works. A thread starts some,
+/// closes them as a group, and later waits until only its last `Open` groups may be unfinished. A barrier then shows
+/// the values to the team. Where the hardware has no such copies, start() is complete when it returns.
+struct ScratchCopies {
+  /// T has 8 or 16 bytes, and both addresses are aligned to that.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void start(T* to, const T* from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    if constexpr (sizeof(T) == 16)
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(place), "l"(from) : "memory");
+    else
+      asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(place), "l"(from) : "memory");
+#else
+    *to = *from;
+#endif
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void close_group() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+  }
+
+  template <int Open>
+  KOKKOS_FORCEINLINE_FUNCTION static void wait() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group %0;" ::"n"(Open) : "memory");
+#endif
+  }
+};
+
 /// What the lanes of a warp do together. Every lane must take part in each call. The last branch of each is for a
 /// device compiler's pass for the host, and never runs.
 template <class Exec>

@@ -5,6 +5,8 @@
 
 #include <potentia/core/math.hpp>
 
+#include <utility>
+
 namespace potentia::detail {
 
 #if defined(__AVX512F__) && defined(__AVX512VL__) && defined(__AVX512DQ__)
@@ -171,6 +173,38 @@ KOKKOS_FORCEINLINE_FUNCTION T sum_of_lanes(const Simd<T, N>& v) {
     v.store(values);
     return sum_of_lanes(Half::load(values) + Half::load(values + N / 2));
   }
+}
+
+/// The vector whose lane i is lane(i). A compiler makes one shuffle of it, where it can.
+template <class V, class Lane, int... I>
+KOKKOS_FORCEINLINE_FUNCTION V from_lanes(const Lane& lane, std::integer_sequence<int, I...> /*numbers*/) {
+  V result;
+#if POTENTIA_DEVICE_CODE
+  ((result.lanes[I] = lane(I)), ...);
+#else
+  result.lanes = typename V::Native{lane(I)...};
+#endif
+  return result;
+}
+template <class V, class Lane>
+KOKKOS_FORCEINLINE_FUNCTION V from_lanes(const Lane& lane) {
+  return from_lanes<V>(lane, std::make_integer_sequence<int, sizeof(V) / sizeof(LaneOf<V>)>());
+}
+
+/// These three serve vectors of complex numbers, whose parts alternate. This one swaps each number's parts.
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> swap_pairs(const Simd<T, N>& v) {
+  return from_lanes<Simd<T, N>>([&](int i) POTENTIA_INLINE_LAMBDA { return v[i ^ 1]; });
+}
+/// -1, 1, -1, 1 and so on.
+template <class V>
+KOKKOS_FORCEINLINE_FUNCTION V alternating_signs() {
+  return from_lanes<V>([](int i) POTENTIA_INLINE_LAMBDA { return LaneOf<V>(i % 2 == 0 ? -1 : 1); });
+}
+/// The first half of the lanes, each twice.
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> each_twice(const Simd<T, N>& v) {
+  return from_lanes<Simd<T, N>>([&](int i) POTENTIA_INLINE_LAMBDA { return v[i / 2]; });
 }
 
 /// The lanes A, B, C and D of q.

@@ -191,6 +191,13 @@ KOKKOS_FORCEINLINE_FUNCTION V from_lanes(const Lane& lane) {
   return from_lanes<V>(lane, std::make_integer_sequence<int, sizeof(V) / sizeof(LaneOf<V>)>());
 }
 
+/// The lanes from `First` on, of a followed by b.
+template <int First, class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> window(const Simd<T, N>& a, const Simd<T, N>& b) {
+  return from_lanes<Simd<T, N>>(
+      [&](int i) POTENTIA_INLINE_LAMBDA { return First + i < N ? a[(First + i) % N] : b[(First + i) % N]; });
+}
+
 /// These three serve vectors of complex numbers, whose parts alternate. This one swaps each number's parts.
 template <class T, int N>
 KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> swap_pairs(const Simd<T, N>& v) {

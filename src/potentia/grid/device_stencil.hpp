@@ -33,7 +33,7 @@ class DeviceStencil {
     return bands.place(0, layout_.n[1] + Tile<1>::height, layout_.n[2] + Tile<1>::width) < INT32_MAX;
   }
 
-  /// The input must be a workspace if the product has sums, or needs ghosts.
+  /// The input must be a workspace if the product needs ghosts.
   void apply(const Exec& exec, LocalProduct<double> product) const {
     const auto [s, c] = product.combination;
     const bool has_h = product.combination.has_h();

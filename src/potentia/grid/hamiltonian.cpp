@@ -83,9 +83,7 @@ void GridHamiltonian<Exec>::set_projectors(const Exec& exec, const std::vector<P
   const detail::ProfilingRegion region("potentia::GridHamiltonian::set_projectors");
   const auto& domain = state_->a.domain;
   const int* const n = state_->a.layout.n;
-  state_->a.spheres.set(
-      exec,
-      detail::grid::plan_spheres(atoms, {domain.whole_shape(), domain.begin(), {n[0], n[1], n[2]}, domain.periodic()}));
+  state_->a.spheres.set(exec, atoms, {domain.whole_shape(), domain.begin(), {n[0], n[1], n[2]}, domain.periodic()});
 }
 
 template <class Exec>

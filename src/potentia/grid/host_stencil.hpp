@@ -1,29 +1,120 @@
 // The stencil in the vector form. It runs through a piece as one line of values, gaps included, so every neighbour is
-// at a fixed distance and one loop serves all radii and cells. Loads bound its speed. Forms that kept neighbours in
-// registers along x or y measured slower.
+// at a fixed distance and one loop serves all radii and cells. Loads bound its speed, so the nearest neighbours along z
+// come from shuffles. Forms that kept neighbours in registers along x or y measured slower.
 #pragma once
 
+#include <potentia/core/simd_host.hpp>
 #include <potentia/grid/stencil.hpp>
 
 namespace potentia::detail::grid {
 
+/// Two neighbours on opposite sides, and their weight in the Laplacian. The distance counts reals.
+struct NeighborPair {
+  Index distance;
+  double weight;
+};
+
+/// One thread's work on one piece.
+template <class Real>
+struct StencilLine {
+  using V = Simd<Real>;
+  static constexpr int width = simd_width<Real>;
+  static constexpr int strip = 8;                            // vectors that are summed side by side
+  static constexpr int shuffled = lesser(3, width / 2 - 1);  // the reach along z that shuffles serve
+
+  const Real* in;
+  Real* out;
+  LocalPotential<Real> potential;
+  const Real* is_point;  // along a row and on into the next: 1 at points, and 0 in gaps
+  Real s, own_weight, z_weights[3] = {};
+  Factor<V> c;
+  int pairs = 0;
+  Index distances[max_directions * max_radius];
+  Real weights[max_directions * max_radius];
+
+  /// Returns in^T out over the reals from `at` to `end`, which are whole rows.
+  KOKKOS_FORCEINLINE_FUNCTION Bilinear<V> run(Index at, Index end, Index row) const {
+    Bilinear<V> sum;
+    Index in_row = 0;
+    const auto run_strips = [&](auto vectors) POTENTIA_INLINE_LAMBDA {
+      constexpr int count = decltype(vectors)::value;
+      for (constexpr Index step = Index{count} * width; at + step <= end; at += step) {
+        V h[count];
+        start(at, h);
+        add_pairs(at, h);
+        finish(at, in_row, h, sum);
+        for (in_row += step; in_row >= row;) in_row -= row;
+      }
+    };
+    run_strips(std::integral_constant<int, strip>());
+    run_strips(std::integral_constant<int, 1>());
+    return sum;
+  }
+
+  /// The potential, and the terms of a point itself and of its nearest neighbours along z.
+  template <int Count>
+  KOKKOS_FORCEINLINE_FUNCTION void start(Index at, V (&h)[Count]) const {
+    const Real *const own = in + at, *const real = potential.real + (at >> 1);
+    V before = V::load(own - width), psi = V::load(own);
+    POTENTIA_UNROLL_ON_HOST
+    for (Index u = 0; u < Count; ++u) {
+      const V after = V::load(own + (u + 1) * width);
+      h[u] = (each_twice(V::load(real + u * width / 2)) + own_weight) * psi;
+      if constexpr (shuffled >= 1) h[u] += z_weights[0] * (window<2>(psi, after) + window<width - 2>(before, psi));
+      if constexpr (shuffled >= 2) h[u] += z_weights[1] * (window<4>(psi, after) + window<width - 4>(before, psi));
+      if constexpr (shuffled >= 3) h[u] += z_weights[2] * (window<6>(psi, after) + window<width - 6>(before, psi));
+      before = psi;
+      psi = after;
+    }
+    if (potential.imaginary == nullptr) return;
+    const Real* const imaginary = potential.imaginary + (at >> 1);
+    POTENTIA_UNROLL_ON_HOST
+    for (Index u = 0; u < Count; ++u)
+      h[u] += each_twice(V::load(imaginary + u * width / 2)) * alternating_signs<V>() *
+              swap_pairs(V::load(own + u * width));
+  }
+
+  template <int Count>
+  KOKKOS_FORCEINLINE_FUNCTION void add_pairs(Index at, V (&h)[Count]) const {
+    for (int pair = 0; pair < pairs; ++pair) {
+      const Real *const ahead = in + at + distances[pair], *const behind = in + at - distances[pair];
+      const V weight = weights[pair];
+      POTENTIA_UNROLL_ON_HOST
+      for (Index u = 0; u < Count; ++u) h[u] += weight * (V::load(ahead + u * width) + V::load(behind + u * width));
+    }
+  }
+
+  template <int Count>
+  KOKKOS_FORCEINLINE_FUNCTION void finish(Index at, Index in_row, const V (&h)[Count], Bilinear<V>& sum) const {
+    const Real *const own = in + at, *const mask = is_point + in_row;
+    Real* const to = out + at;
+    const V overlap = s;
+    const Factor<V> factor = c;
+    POTENTIA_UNROLL_ON_HOST
+    for (Index u = 0; u < Count; ++u) {
+      const V psi = load_once(own + u * width);
+      const V result = factor.added_to(overlap * psi, h[u]) * V::load(mask + u * width);
+      result.store(to + u * width);
+      sum.add(psi, result);
+    }
+  }
+};
+
 template <class Exec, class Real>
 class HostStencil {
-  using V = Simd<Real>;
-  static constexpr Index width = simd_width<Real>;
-  static constexpr int strip = 8;  // vectors that are summed side by side
+  using Line = StencilLine<Real>;
 
  public:
   HostStencil(const Exec& exec, const Layout& layout, const Laplacian& laplacian)
       : layout_(layout), centre_(laplacian.centre()) {
-    std::vector<Pair> pairs;
+    std::vector<NeighborPair> pairs;
     for (const auto& [step, weight] : laplacian.directions)
       for (int k = 1; k <= laplacian.radius; ++k)
         pairs.push_back({Index{2} * k * (step[0] * layout.plane + step[1] * layout.row + step[2]),
                          weight * laplacian.coefficients[k]});
     pairs_.assign(exec, pairs);
 
-    std::vector<Real> is_point(2 * layout.row + strip * width);
+    std::vector<Real> is_point(2 * layout.row + Line::strip * Line::width);
     for (std::size_t i = 0; i < is_point.size(); ++i) is_point[i] = Index(i) / 2 % layout.row < layout.n[2] ? 1 : 0;
     is_point_.assign(exec, is_point);
   }
@@ -38,72 +129,43 @@ class HostStencil {
              Kernel{layout_, product, pairs_.data(), pairs, is_point_.data(), centre_});
   }
 
-  /// Two neighbours on opposite sides, and their weight in the Laplacian.
-  struct Pair {
-    Index distance;
-    double weight;
-  };
-
   struct Kernel {
     Layout layout;
     LocalProduct<Real> product;
-    const Pair* pairs;
+    const NeighborPair* pairs;
     int pair_count;
-    const Real* is_point;  // along a row and on into the next: 1 at points, and 0 in gaps
+    const Real* is_point;
     double centre;
 
     KOKKOS_FUNCTION void operator()(Index item) const {
       const auto slot = static_cast<int>(item / layout.pieces);
-      const Block& block = product.block;
-      if (block.skips(slot)) return;
-      const Piece piece = layout.piece(static_cast<int>(item % layout.pieces));
-
-      const Real* const in = product.in[slot].data;
-      const Real* const left = product.in[block.left_of(block.band(slot))].data;
-      Real* const out = product.out[slot].data;
-      const LocalPotential<Real> potential = product.potential;
-      const V s = static_cast<Real>(product.combination.s), own_weight = static_cast<Real>(-product.kinetic * centre);
-      const Factor<V> c(product.combination.c);
-      Real weights[max_directions * max_radius];
-      for (int i = 0; i < pair_count; ++i) weights[i] = static_cast<Real>(-product.kinetic * pairs[i].weight);
-
-      Bilinear<V> sum;
-      const Index row = 2 * layout.row;
-      Index at = 2 * layout.first_of(piece), in_row = 0;
-      const Index end = at + piece.rows * row;
-      const auto run_strips = [&](auto vectors) POTENTIA_INLINE_LAMBDA {
-        constexpr Index count = decltype(vectors)::value;
-        for (; at + count * width <= end; at += count * width) {
-          V h[count];
-          POTENTIA_UNROLL_ON_HOST
-          for (Index u = 0, i = at; u < count; ++u, i += width)
-            h[u] = (each_twice(V::load(potential.real + i / 2)) + own_weight) * V::load(in + i);
-          if (potential.imaginary != nullptr) {
-            POTENTIA_UNROLL_ON_HOST
-            for (Index u = 0, i = at; u < count; ++u, i += width)
-              h[u] += each_twice(V::load(potential.imaginary + i / 2)) * alternating_signs<V>() *
-                      swap_pairs(V::load(in + i));
-          }
-          for (int pair = 0; pair < pair_count; ++pair) {
-            const Real *ahead = in + at + pairs[pair].distance, *behind = in + at - pairs[pair].distance;
-            const V weight = weights[pair];
-            POTENTIA_UNROLL_ON_HOST
-            for (Index u = 0; u < count; ++u)
-              h[u] += weight * (V::load(ahead + u * width) + V::load(behind + u * width));
-          }
-          POTENTIA_UNROLL_ON_HOST
-          for (Index u = 0, i = at; u < count; ++u, i += width) {
-            const V result = c.added_to(s * V::load(in + i), h[u]) * V::load(is_point + in_row + u * width);
-            result.store(out + i);
-            sum.add(result, V::load(left + i));
-          }
-          for (in_row += count * width; in_row >= row;) in_row -= row;
+      if (product.block.skips(slot)) return;
+      Line line{product.in[slot].data,
+                product.out[slot].data,
+                product.potential,
+                is_point,
+                static_cast<Real>(product.combination.s),
+                static_cast<Real>(-product.kinetic * centre),
+                {},
+                Factor<Simd<Real>>(product.combination.c),
+                0,
+                {},
+                {}};
+      for (int i = 0; i < pair_count; ++i) {
+        const auto weight = static_cast<Real>(-product.kinetic * pairs[i].weight);
+        const Index points = pairs[i].distance / 2;
+        if (points >= 1 && points <= Line::shuffled) {
+          line.z_weights[points - 1] += weight;
+        } else {
+          line.distances[line.pairs] = pairs[i].distance;
+          line.weights[line.pairs++] = weight;
         }
-      };
-      run_strips(std::integral_constant<int, strip>());
-      run_strips(std::integral_constant<int, 1>());
+      }
 
-      if (product.partials == nullptr || block.is_transposed(slot)) return;
+      const Piece piece = layout.piece(static_cast<int>(item % layout.pieces));
+      const Index first = 2 * layout.first_of(piece), row = 2 * layout.row;
+      const auto sum = line.run(first, first + piece.rows * row, row);
+      if (product.partials == nullptr) return;
       product.partials[2 * item] = sum.real();
       product.partials[2 * item + 1] = sum.imag();
     }
@@ -112,7 +174,7 @@ class HostStencil {
  private:
   Layout layout_;
   double centre_;
-  Buffer<Exec, Pair> pairs_{"potentia::grid::stencil"};
+  Buffer<Exec, NeighborPair> pairs_{"potentia::grid::stencil"};
   Buffer<Exec, Real> is_point_{"potentia::grid::stencil"};
 };
 

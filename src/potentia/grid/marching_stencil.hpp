@@ -77,14 +77,15 @@ struct MarchingStencil {
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     const int slot = team.league_rank() / tiling.teams(), part = team.league_rank() % tiling.teams();
-    const Block& block = product.block;
-    if (block.skips(slot)) return;
+    if (product.block.skips(slot)) return;
     Scratch& scratch = team_scratch<Scratch>(team);
     const int rank = team.team_rank(), tile = part % (tiling.count[1] * tiling.count[2]);
     const Places places =
         places_of(rank, tile / tiling.count[2] * Shape::height, tile % tiling.count[2] * Shape::width);
     const int own_in_tile = Shape::origin + rank / Shape::width * rows * pitch + rank % Shape::width;
-    const bool has_sum = product.partials != nullptr && !block.is_transposed(slot);
+    // The operator is symmetric, which gives psi^T out without a second look at psi: the terms from the planes ahead of
+    // a point add up to the same as those from the planes behind it.
+    const bool has_sum = product.partials != nullptr;
 
     // What is never copied stays zero: the points beyond an open boundary.
     for (Stage& stage : scratch.stage)
@@ -104,22 +105,15 @@ struct MarchingStencil {
     };
     for (int i = 0; i + 1 < stages; ++i) request(first_read + i, scratch.stage[i]);
 
-    // These two follow the plane x - R, whose results are complete.
+    // It follows the plane x - R, whose results are complete.
     Band<double> target = product.out[slot];
     target.data += (first_read - R) * product.out.stride[0] + places.out;
-    const double* left = product.in[block.left_of(block.band(slot))].data;
-    left += 2 * ((first_read - R) * layout.plane + places.own);
 
     Results results = {};
     Bilinear<Z> sum;
     POTENTIA_UNROLL(1)
     for (int x = first_read, now = 0, last = stages - 1; x < end_x + R; ++x) {
       const int finished = x - R >= first_x ? places.rows : 0;
-      Z on_the_left[rows];
-      POTENTIA_UNROLL_ALL
-      for (int j = 0; j < rows; ++j)
-        on_the_left[j] = has_sum && j < finished ? load_points<Z>(left + 2 * j * layout.row) : Z(0);
-
       ScratchCopies::wait<stages - 2>();
       team.team_barrier();
       request(x + stages - 1, scratch.stage[last]);
@@ -130,26 +124,32 @@ struct MarchingStencil {
       POTENTIA_UNROLL_ALL
       for (int j = 0; j < rows; ++j) values[j] = x < end_read ? own[j * pitch] : Z(0);
       move_on(values, results);
-      if (x >= first_x && x < end_x && places.rows > 0) {
+      const bool is_own = x >= first_x && x < end_x && places.rows > 0;
+      const auto sum_so_far = [&] {
+        POTENTIA_UNROLL_ALL
+        for (int j = 0; j < rows; ++j)
+          if (j < places.rows) sum.add(values[j], results[j][R]);
+      };
+      if (is_own) {
+        if (has_sum) sum_so_far();
         add_potential(x, places, rank, stage, values, results);
         add_neighbours(own, values, results);
       }
       if (x < end_read && places.rows > 0) add_diagonals(own, results);
+      if (is_own && has_sum) sum_so_far();
 
       POTENTIA_UNROLL_ALL
       for (int j = 0; j < rows; ++j) {
         if (j >= finished) continue;
-        const Z result = Factor<Z>(c[0], c[1]) * results[j][0];
-        target.store(j * product.out.stride[1], result);
-        sum.add(on_the_left[j], result);
+        target.store(j * product.out.stride[1], Factor<Z>(c[0], c[1]) * results[j][0]);
       }
       target.data += product.out.stride[0];
-      left += 2 * layout.plane;
       last = now;
       now = now + 1 < stages ? now + 1 : 0;
     }
+    const Complex total = Complex(c[0], c[1]) * Complex(sum.real(), sum.imag());
     if (has_sum)
-      scratch.totals.write(team, {{sum.real(), sum.imag()}}, product.partials + 2 * Index{team.league_rank()});
+      scratch.totals.write(team, {{total.real(), total.imag()}}, product.partials + 2 * Index{team.league_rank()});
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Places places_of(int rank, int first_y, int first_z) const {

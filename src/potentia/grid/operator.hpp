@@ -14,7 +14,7 @@ struct Partials {
   int pieces = 0;
 };
 
-/// Those of (left vector)^T out.
+/// Those of in^T out.
 struct ProductSums {
   Partials local, spheres;
 };
@@ -59,13 +59,16 @@ class Operator {
     return static_cast<int>(ceil_div(bands, ceil_div(bands, static_cast<Index>(most))));
   }
 
-  /// For workspaces. It fills the input's ghosts.
+  /// For workspaces. It fills the input's ghosts. A two-sided block gets no sums.
   template <class Real>
   ProductSums apply_and_sum(const Exec& exec, const Combination& combination, const Bands<Real>& in,
                             const Bands<Real>& out, const Block& block) {
     const int local = stencil<Real>().pieces(block.slots());
-    double* const partials = partials_.resize(exec, Index{2} * block.bands * (local + spheres.pieces())).data();
-    double* const of_spheres = partials + Index{2} * block.bands * local;
+    double *partials = nullptr, *of_spheres = nullptr;
+    if (!block.is_two_sided) {
+      partials = partials_.resize(exec, Index{2} * block.bands * (local + spheres.pieces())).data();
+      of_spheres = partials + Index{2} * block.bands * local;
+    }
     if (needs_ghosts(combination)) domain.fill_ghosts(exec, in, block, k);
     multiply<Real>(exec, {in.as_const(), out, block, combination, {}, kinetic, partials}, of_spheres);
     return {{partials, local}, {of_spheres, spheres.pieces()}};

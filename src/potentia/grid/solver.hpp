@@ -62,10 +62,10 @@ class Solver {
     return totals;
   }
 
-  template <class Kernel>
+  template <int Resident = 4, class Kernel>
   double* sweep_and_add_up(const char* label, const Exec& exec, const Block& block, const Kernel& kernel) {
     double* const partials = partials_.resize(exec, 6 * Index{size_} * a_.layout.pieces).data();
-    sweep(label, exec, a_.layout, block.one_sided(), kernel, partials);
+    sweep<Resident>(label, exec, a_.layout, block.one_sided(), kernel, partials);
     return add_up(exec, block, Kernel::sums, {partials, a_.layout.pieces});
   }
 
@@ -122,8 +122,11 @@ class Solver {
     };
     sweep("potentia::grid::next_direction", exec, a_.layout, block, NextDirection<Exec, Real>{cycle});
     const ProductSums sums = a_.apply_and_sum(exec, combination_, cycle.p, cycle.q, block);
-    decide(add_up(exec, block, 2, sums.local, sums.spheres), false);
-    decide(sweep_and_add_up("potentia::grid::next_residual", exec, block, NextResidual<Exec, Real>{cycle}), true);
+    if (block.is_two_sided)
+      decide(sweep_and_add_up("potentia::grid::curvature", exec, block, TwoSidedCurvature<Exec, Real>{cycle}), false);
+    else
+      decide(add_up(exec, block, 2, sums.local, sums.spheres), false);
+    decide(sweep_and_add_up<6>("potentia::grid::next_residual", exec, block, NextResidual<Exec, Real>{cycle}), true);
   }
 
   void throw_if_failed(const Exec& exec, Index first) {

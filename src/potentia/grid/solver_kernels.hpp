@@ -82,6 +82,21 @@ struct NextDirection : Cycle<Real> {
   }
 };
 
+/// (left p)^T q, in a two-sided cycle. The ghosts of q are zeros.
+template <class Exec, class Real>
+struct TwoSidedCurvature : Cycle<Real> {
+  static constexpr int sums = 2;
+
+  KOKKOS_FUNCTION Sums<double, sums> operator()(int band, const Share<Exec>& share) const {
+    using V = Points<Exec, Real>;
+    const Real *const p = this->p[this->block.left_of(band)].data, *const q = this->q[band].data;
+    Bilinear<V> sum;
+    share.template for_each_vector<V>(
+        [&](Index i) POTENTIA_INLINE_LAMBDA { sum.add(load_points<V>(p + i), load_points<V>(q + i)); });
+    return {{sum.real(), sum.imag()}};
+  }
+};
+
 /// r -= alpha q, on both sides of a band. Its sums are (left r)^T r and |r|^2.
 template <class Exec, class Real>
 struct NextResidual : Cycle<Real> {

@@ -43,37 +43,37 @@ std::map<std::array<int, 3>, std::vector<Member>> members_by_image(const Project
   return images;
 }
 
-void add_patches(SpherePlan& plan, const ProjectorSphere& sphere, int atom, const DomainBox& box) {
+void add_patches(SpherePlan& plan, const ProjectorSphere& sphere, int atom, const DomainBox& box, int part_width) {
   for (const auto& [image, members] : members_by_image(sphere, box)) {
     for (int first = 0; first < sphere.projectors; first += group_width) {
-      plan.patches.push_back({Index(plan.points.size()),
-                              Index(plan.values.size()),
-                              int(members.size()),
-                              atom,
-                              first,
-                              {image[0], image[1], image[2]}});
-      for (const Member& member : members)
-        std::copy_n(&sphere.values[member.given * sphere.projectors + first],
-                    lesser(group_width, sphere.projectors - first), plan.values.emplace_back().value);
+      const Index first_value = Index(plan.values.size()) / part_width;
+      plan.patches.push_back(
+          {Index(plan.points.size()), first_value, int(members.size()), atom, first, {image[0], image[1], image[2]}});
+      for (int part = first; part < first + group_width; part += part_width)
+        for (const Member& member : members)
+          for (int i = part; i < part + part_width; ++i)
+            plan.values.push_back(i < sphere.projectors ? sphere.values[member.given * sphere.projectors + i] : 0);
     }
     for (const Member& member : members) plan.points.push_back(member.at);
   }
 }
 
-void list_by_point(SpherePlan& plan, const DomainBox& box) {
-  std::vector<std::pair<Index, Contribution>> keyed;
-  keyed.reserve(plan.values.size());
-  for (int patch = 0; patch < int(plan.patches.size()); ++patch)
-    for (int point = 0; point < plan.patches[patch].points; ++point) {
-      const Coordinates& at = plan.points[plan.patches[patch].first_point + point];
-      keyed.push_back({(at[0] * box.shape[1] + at[1]) * box.shape[2] + at[2], {patch, point}});
+void list_by_point(SpherePlan& plan) {
+  std::vector<std::pair<std::array<int, 3>, Contribution>> keyed;
+  keyed.reserve(plan.values.size() / group_width);
+  for (std::size_t index = 0; index < plan.patches.size(); ++index) {
+    const Patch& patch = plan.patches[index];
+    for (int i = 0; i < patch.points; ++i) {
+      const Coordinates& at = plan.points[patch.first_point + i];
+      keyed.push_back({{at[0], at[1], at[2]}, {patch.first_value + i, int(index), patch.points}});
     }
+  }
   std::stable_sort(keyed.begin(), keyed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   for (std::size_t i = 0; i < keyed.size(); ++i) {
-    const Contribution contribution = keyed[i].second;
+    const auto& [at, contribution] = keyed[i];
     plan.contributions.push_back(contribution);
-    if (i > 0 && keyed[i].first == keyed[i - 1].first) continue;
-    plan.touched.push_back(plan.points[plan.patches[contribution.patch].first_point + contribution.point]);
+    if (i > 0 && at == keyed[i - 1].first) continue;
+    plan.touched.push_back({{at[0], at[1], at[2]}});
     plan.first_contribution.push_back(Index(i));
   }
   plan.first_contribution.push_back(Index(keyed.size()));
@@ -81,18 +81,18 @@ void list_by_point(SpherePlan& plan, const DomainBox& box) {
 
 }  // namespace
 
-SpherePlan plan_spheres(const std::vector<ProjectorSphere>& atoms, const DomainBox& box) {
+SpherePlan plan_spheres(const std::vector<ProjectorSphere>& atoms, const DomainBox& box, int part_width) {
   SpherePlan plan;
   for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
     const ProjectorSphere& sphere = atoms[atom];
     check_sphere(sphere, atom);
-    add_patches(plan, sphere, int(atom), box);
+    add_patches(plan, sphere, int(atom), box, part_width);
     plan.width = greater(plan.width, sphere.projectors);
     plan.atom_of_row.insert(plan.atom_of_row.end(), sphere.projectors, int(atom));
     plan.first_row.push_back(int(plan.atom_of_row.size()));
     plan.first_patch.push_back(int(plan.patches.size()));
   }
-  list_by_point(plan, box);
+  list_by_point(plan);
   return plan;
 }
 

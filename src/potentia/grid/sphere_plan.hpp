@@ -8,7 +8,6 @@ namespace potentia::detail::grid {
 
 /// Projectors are stored and summed in groups of this many, with zeros to fill an atom's last group.
 inline constexpr int group_width = 8;
-using GroupValues = Packet<double, group_width>;
 using Coordinates = Packet<int, 4>;
 
 /// One group of an atom's projectors, on the part of its sphere that lies in one periodic image of the domain.
@@ -21,7 +20,8 @@ struct Patch {
 
 /// What one patch adds to one point.
 struct Contribution {
-  int patch, point;
+  Index value;  // of its first part
+  int patch, points;
 };
 
 struct SpherePlan {
@@ -31,7 +31,7 @@ struct SpherePlan {
   std::vector<int> first_patch{0};  // of each atom, and their number
   std::vector<Patch> patches;
   std::vector<Coordinates> points;  // an atom's groups share them
-  std::vector<GroupValues> values;
+  std::vector<double> values;       // [patch][part of the group][point][projector]
   // The same by point, so that overlapping spheres add in a fixed order.
   std::vector<Coordinates> touched;
   std::vector<Index> first_contribution;
@@ -44,6 +44,7 @@ struct DomainBox {
   std::array<bool, 3> periodic;
 };
 
-SpherePlan plan_spheres(const std::vector<ProjectorSphere>& atoms, const DomainBox& box);
+/// A group is cut into parts of `part_width` projectors, which a thread loads at once. Places in `values` count parts.
+SpherePlan plan_spheres(const std::vector<ProjectorSphere>& atoms, const DomainBox& box, int part_width);
 
 }  // namespace potentia::detail::grid

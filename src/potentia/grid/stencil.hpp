@@ -21,7 +21,7 @@ struct LocalPotential {
   const Real* imaginary;  // null if there is none
 };
 
-/// out = (s + c (V - kinetic Laplacian)) in. With `partials`, each band also sums (its left vector)^T out, into
+/// out = (s + c (V - kinetic Laplacian)) in. A symmetric operator can also sum in^T out, into
 /// partials[band][piece][2].
 template <class Real>
 struct LocalProduct {

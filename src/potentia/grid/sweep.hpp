@@ -91,7 +91,8 @@ struct Sweep {
   }
 };
 
-template <class Exec, class Kernel>
+/// `Resident` is as for for_each_team().
+template <int Resident = 4, class Exec, class Kernel>
 void sweep(const char* label, const Exec& exec, const Layout& layout, const Block& block, const Kernel& kernel,
            double* partials = nullptr) {
   using Pass = Sweep<Exec, Kernel>;
@@ -100,8 +101,8 @@ void sweep(const char* label, const Exec& exec, const Layout& layout, const Bloc
   if constexpr (vector_form<Exec>)
     for_each(label, exec, items, pass);
   else
-    for_each_team<Share<Exec>::threads, 1, 4>(label, exec, items, pass,
-                                              Pass::sums > 0 ? scratch_bytes<typename Pass::Totals> : 0);
+    for_each_team<Share<Exec>::threads, 1, Resident>(label, exec, items, pass,
+                                                     Pass::sums > 0 ? scratch_bytes<typename Pass::Totals> : 0);
 }
 
 /// Runs work(item, warp) with one warp for each item. Neighbouring items share a team, and so a cache.
@@ -120,7 +121,8 @@ struct ByWarps {
 template <class Exec, class Work>
 void for_each_by_warp(const char* label, const Exec& exec, Index items, const Work& work) {
   using Kernel = ByWarps<Exec, Work>;
-  for_each_team<Kernel::warps * warp_size<Exec>>(label, exec, ceil_div(items, Kernel::warps), Kernel{items, work});
+  for_each_team<Kernel::warps * warp_size<Exec>, 1, 2>(label, exec, ceil_div(items, Kernel::warps),
+                                                       Kernel{items, work});
 }
 
 }  // namespace potentia::detail::grid

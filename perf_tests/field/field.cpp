@@ -36,6 +36,20 @@ void stream(benchmark::State& state) {
   require_small(state, std::abs(element(b, n - 1) - (Reads ? 1 + scrambled(n - 1) / 2 : 0.3)), 1e-13);
 }
 
+/// The median of the call's speed over that of a plain loop on the same memory. They take turns, since a shared host's
+/// bandwidth wavers.
+template <class View, class Call>
+double share_of_plain_loop(const View& out, const View& psi, const Call& call) {
+  using Kernel = Stream<true>;
+  const Kernel kernel{reinterpret_cast<Kernel::Pair*>(psi.data()), reinterpret_cast<Kernel::Pair*>(out.data())};
+  const Index runs = out.size() * sizeof(typename View::value_type) / sizeof(Kernel::Pair) / Kernel::run;
+  std::vector<double> shares(21);
+  for (double& share : shares)
+    share = seconds_for([&] { detail::for_each("stream", Exec(), runs, kernel); }) / seconds_for(call);
+  std::sort(shares.begin(), shares.end());
+  return shares[shares.size() / 2];
+}
+
 /// `padded` has three spare points after each row. In `ghosts`, psi alone has three more layers on every side.
 enum class Storage { row_major, column_major, padded, ghosts };
 
@@ -63,6 +77,8 @@ void field(benchmark::State& state, int bands, std::array<int, 3> n, Storage sto
 
   const double seconds = time_calls(state, 11, [&] { add_linear_field(Exec(), to, from, field); });
   state.counters["GB/s"] = 3e-9 * sizeof(T) * static_cast<double>(to.size()) / seconds;
+  if (detail::on_host<Exec> && to.span_is_contiguous() && from.span_is_contiguous())
+    state.counters["of_plain_loop"] = share_of_plain_loop(out, psi, [&] { add_linear_field(Exec(), to, from, field); });
   Kokkos::deep_copy(out, T(0));
   add_linear_field(Exec(), to, from, field);
   double error = 0;

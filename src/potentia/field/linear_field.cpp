@@ -1,7 +1,7 @@
 #include <potentia/field.hpp>
 
 #include <potentia/core/launch.hpp>
-#include <potentia/core/math.hpp>
+#include <potentia/core/simd_host.hpp>
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ struct FieldGrid {
 
   /// Whether the fastest axis has no gaps in either array, and is short enough for an int to count along it.
   KOKKOS_FUNCTION bool has_plain_rows() const {
-    return axis[0].out_stride == parts && axis[0].psi_stride == parts && axis[0].extent * parts <= INT32_MAX - 16;
+    return axis[0].out_stride == parts && axis[0].psi_stride == parts && axis[0].extent * parts <= INT32_MAX - 1024;
   }
 
   /// The point of a flat index over the axes from `Fastest` on. Doubles divide and multiply exactly here, and far
@@ -53,30 +53,56 @@ struct FieldGrid {
   }
 };
 
-/// Host: one vectorised row along the fastest axis per index.
+/// Host: a run of rows along the fastest axis per index. With more arithmetic than a plain loop, a core has fewer loads
+/// on their way, so each cache line asks for one that lies ahead.
 template <class T>
 struct FieldRows : FieldGrid<T> {
   using Real = typename FieldGrid<T>::Real;
   static constexpr int parts = FieldGrid<T>::parts;
+  static constexpr int line = 64 / sizeof(Real), ahead = 1024 / sizeof(Real);
+  Index rows, runs;  // in a run, and along the second axis
 
-  KOKKOS_FUNCTION void operator()(Index row) const {
-    const auto start = this->template locate<1>(static_cast<double>(row));
-    const FieldAxis along = this->axis[0];
-    Real* to = this->out.data() + start.out;
-    const Real* from = this->psi.data() + start.psi;
-    if (this->has_plain_rows()) {
-      const int reals = static_cast<int>(along.extent * parts);
+  explicit FieldRows(const FieldGrid<T>& grid)
+      : FieldGrid<T>(grid), rows(ceil_div(8192, grid.axis[0].extent)), runs(ceil_div(grid.axis[1].extent, rows)) {}
+
+  Index count() const { return runs * this->axis[2].extent * this->axis[3].extent; }
+
+  KOKKOS_FUNCTION void operator()(Index index) const {
+    const FieldAxis along = this->axis[0], across = this->axis[1];
+    const Index plane = index / runs, first = index % runs * rows, end = lesser(first + rows, across.extent);
+    const auto start = this->template locate<2>(static_cast<double>(plane));
+    const bool is_plain = this->has_plain_rows();
+    for (Index row = first; row < end; ++row) {
+      Real* const to = this->out.data() + start.out + row * across.out_stride;
+      const Real* const from = this->psi.data() + start.psi + row * across.psi_stride;
+      const double potential = start.potential + static_cast<double>(row) * across.slope;
+      if (is_plain)
+        add_plain_row(to, from, static_cast<int>(along.extent * parts), potential, along.slope);
+      else
+        for (Index i = 0; i < along.extent; ++i)
+          for (int p = 0; p < parts; ++p)
+            to[i * along.out_stride + p] +=
+                static_cast<Real>(potential + static_cast<double>(i) * along.slope) * from[i * along.psi_stride + p];
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void add_plain_row(Real* to, const Real* from, int reals, double first,
+                                                        double slope) {
+    const auto add = [&](int i, double point)
+                         POTENTIA_INLINE_LAMBDA { to[i] += static_cast<Real>(first + point * slope) * from[i]; };
+    const auto ask_ahead = [&](int i) POTENTIA_INLINE_LAMBDA {
+      prefetch(to + i + ahead);
+      prefetch(from + i + ahead);
+    };
+    int i = 0;
+    for (double point = 0; i + line <= reals; i += line, point += int{line / parts}) {
+      ask_ahead(i);
       POTENTIA_SIMD
-      for (int i = 0; i < reals; ++i) {
-        const int point = i >> (parts - 1);
-        to[i] += static_cast<Real>(start.potential + point * along.slope) * from[i];
-      }
-      return;
+      for (int k = 0; k < line; ++k) add(i + k, point + (k >> (parts - 1)));
     }
-    for (Index i = 0; i < along.extent; ++i) {
-      const auto potential = static_cast<Real>(start.potential + static_cast<double>(i) * along.slope);
-      for (int p = 0; p < parts; ++p) to[i * along.out_stride + p] += potential * from[i * along.psi_stride + p];
-    }
+    if (i < reals) ask_ahead(i);
+    POTENTIA_SIMD
+    for (int k = i; k < reals; ++k) add(k, k >> (parts - 1));
   }
 };
 
@@ -241,7 +267,8 @@ void add_linear_field(const Exec& exec, const Array<T****>& out, const Array<con
   const FieldGrid<T> grid = order_axes<T>(out, psi, field);
   const char* label = "potentia::field::add";
   if constexpr (vector_form<Exec>) {
-    for_each(label, exec, points / grid.axis[0].extent, FieldRows<T>{grid});
+    const FieldRows<T> kernel(grid);
+    for_each(label, exec, kernel.count(), kernel);
   } else if (fits_packets(grid)) {
     const Index reals = points * FieldGrid<T>::parts;
     for_each(label, exec, ceil_div(reals, FieldPackets<T>::width), FieldPackets<T>{grid, reals});

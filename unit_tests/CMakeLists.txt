@@ -65,7 +65,7 @@ if(POTENTIA_USE_KOKKOS_KERNELS)
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
 if(POTENTIA_BUILD_C)
-  target_sources(potentia_tests PRIVATE c/interface_test.cpp c/plane_waves_test.cpp c/sources_test.cpp
+  target_sources(potentia_tests PRIVATE c/grid_test.cpp c/interface_test.cpp c/plane_waves_test.cpp c/sources_test.cpp
                  dropin/dropin_test.cpp dropin/nbody6_test.cpp)
   target_link_libraries(potentia_tests PRIVATE potentia_c_objects ${CMAKE_DL_LIBS})
   set_source_files_properties(dropin/dropin_test.cpp dropin/nbody6_test.cpp PROPERTIES

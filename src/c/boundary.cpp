@@ -1,5 +1,7 @@
 #include <c/boundary.hpp>
 
+#include <potentia/grid.hpp>
+
 #include <cstdio>
 
 namespace potentia::c {
@@ -20,8 +22,10 @@ int report(const char* function) noexcept {
       throw;
     } catch (const Error& error) {
       const bool is_memory = dynamic_cast<const detail::OutOfMemory*>(&error) != nullptr;
-      return keep_message(is_memory ? POTENTIA_OUT_OF_MEMORY : POTENTIA_BAD_INPUT, function,
-                          detail::cause_of(error).c_str());
+      const bool is_convergence = dynamic_cast<const ConvergenceError*>(&error) != nullptr;
+      const int status =
+          is_memory ? POTENTIA_OUT_OF_MEMORY : (is_convergence ? POTENTIA_NOT_CONVERGED : POTENTIA_BAD_INPUT);
+      return keep_message(status, function, detail::cause_of(error).c_str());
     }
   } catch (const std::bad_alloc&) {
     return keep_message(POTENTIA_OUT_OF_MEMORY, function, "out of host memory");

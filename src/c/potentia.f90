@@ -6,6 +6,7 @@ module potentia
   private :: c_strings, from_c
 
   integer(c_int), parameter :: potentia_ok = 0, potentia_bad_input = 1, potentia_out_of_memory = 2, potentia_failure = 3
+  integer(c_int), parameter :: potentia_not_converged = 4
   integer(c_int), parameter :: potentia_float = 0, potentia_double = 1, potentia_complex_float = 2, &
                                potentia_complex_double = 3
   integer(c_int), parameter :: potentia_style_detect = 0, potentia_style_eam = 1, potentia_style_eam_alloy = 2, &
@@ -20,6 +21,24 @@ module potentia
   integer(c_int), parameter :: potentia_matrices_real = 0, potentia_matrices_complex = 1, &
                                potentia_matrices_spin_blocks = 2
   integer(c_int), parameter :: potentia_local_potential = 0, potentia_core_density = 1, potentia_atomic_density = 2
+
+  abstract interface
+    !> Where an open axis ends, both arrays of that side are absent.
+    integer(c_int) function potentia_exchange(context, axis, count, to_lower, to_upper, from_lower, from_upper) bind(c)
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: axis
+      integer(c_int64_t), value :: count
+      real(c_double), intent(in), optional :: to_lower(count), to_upper(count)
+      real(c_double), intent(out), optional :: from_lower(count), from_upper(count)
+    end function
+    integer(c_int) function potentia_sum(context, count, values) bind(c)
+      import
+      type(c_ptr), value :: context
+      integer(c_int64_t), value :: count
+      real(c_double), intent(inout) :: values(count)
+    end function
+  end interface
 
   interface
     integer(c_int) function potentia_destroy(handle) bind(c)
@@ -39,6 +58,104 @@ module potentia
       type(*), intent(in) :: psi(*)
       real(c_double), intent(in) :: strength(3), grid_vectors(3, 3)
       real(c_double), intent(in), optional :: origin(3)
+    end function
+
+    !> Here too every triple is in C's order: the slowest axis comes first.
+    integer(c_int) function potentia_hamiltonian_create(hamiltonian, shape, grid_vectors, periodic, radius, &
+                                                        directions, steps, weights) bind(c)
+      import
+      type(c_ptr), intent(out) :: hamiltonian
+      integer(c_int64_t), intent(in) :: shape(3)
+      real(c_double), intent(in) :: grid_vectors(3, 3)
+      integer(c_int), intent(in), optional :: periodic(3), steps(3, *)
+      integer(c_int), value :: radius, directions
+      real(c_double), intent(in), optional :: weights(*)
+    end function
+    !> exchange and sum are c_funloc of functions with the interfaces potentia_exchange and potentia_sum.
+    integer(c_int) function potentia_hamiltonian_create_on_domain(hamiltonian, shape, grid_vectors, periodic, radius, &
+                                                                  directions, steps, weights, begin, own_shape, &
+                                                                  exchange, sum, context) bind(c)
+      import
+      type(c_ptr), intent(out) :: hamiltonian
+      integer(c_int64_t), intent(in) :: shape(3)
+      real(c_double), intent(in) :: grid_vectors(3, 3)
+      integer(c_int), intent(in), optional :: periodic(3), steps(3, *)
+      integer(c_int), value :: radius, directions
+      real(c_double), intent(in), optional :: weights(*)
+      integer(c_int64_t), intent(in) :: begin(3), own_shape(3)
+      type(c_funptr), value :: exchange, sum
+      type(c_ptr), value :: context
+    end function
+    integer(c_int) function potentia_hamiltonian_set_k_point(hamiltonian, k) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      real(c_double), intent(in) :: k(3)
+    end function
+    integer(c_int) function potentia_hamiltonian_set_kinetic_factor(hamiltonian, factor) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      real(c_double), value :: factor
+    end function
+    integer(c_int) function potentia_hamiltonian_set_potential(hamiltonian, type, potential) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      integer(c_int), value :: type
+      type(*), intent(in), optional :: potential(*)
+    end function
+    integer(c_int) function potentia_hamiltonian_set_field(hamiltonian, strength, origin) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      real(c_double), intent(in) :: strength(3)
+      real(c_double), intent(in), optional :: origin(3)
+    end function
+    integer(c_int) function potentia_hamiltonian_set_projectors(hamiltonian, atoms, projectors, counts, points, &
+                                                                values) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      integer(c_int64_t), value :: atoms
+      integer(c_int), intent(in) :: projectors(*), points(3, *)
+      integer(c_int64_t), intent(in) :: counts(*)
+      real(c_double), intent(in) :: values(*)
+    end function
+    integer(c_int) function potentia_hamiltonian_set_matrices(hamiltonian, dh, d_overlap) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      real(c_double), intent(in) :: dh(*), d_overlap(*)
+    end function
+    integer(c_int) function potentia_hamiltonian_apply_h(hamiltonian, type, bands, psi, out) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: bands
+      type(*), intent(in) :: psi(*)
+      type(*), intent(inout) :: out(*)
+    end function
+    integer(c_int) function potentia_hamiltonian_apply_s(hamiltonian, type, bands, psi, out) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: bands
+      type(*), intent(in) :: psi(*)
+      type(*), intent(inout) :: out(*)
+    end function
+    integer(c_int) function potentia_hamiltonian_apply(hamiltonian, t, bands, psi, out) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      real(c_double), value :: t
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(in) :: psi(*)
+      complex(c_double_complex), intent(out) :: out(*)
+    end function
+    integer(c_int) function potentia_hamiltonian_solve(hamiltonian, t, bands, x, b, tolerance, max_iterations, eps, &
+                                                       iterations) bind(c)
+      import
+      type(c_ptr), value :: hamiltonian
+      real(c_double), value :: t, tolerance, eps
+      integer(c_int64_t), value :: bands
+      complex(c_double_complex), intent(inout) :: x(*)
+      complex(c_double_complex), intent(in) :: b(*)
+      integer(c_int), value :: max_iterations
+      integer(c_int), intent(out), optional :: iterations
     end function
 
     integer(c_int) function potentia_grid_create(grid, points, x) bind(c)

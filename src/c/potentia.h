@@ -15,7 +15,13 @@ extern "C" {
 #endif
 
 /* Every function of type int returns one of these. */
-enum { POTENTIA_OK = 0, POTENTIA_BAD_INPUT = 1, POTENTIA_OUT_OF_MEMORY = 2, POTENTIA_FAILURE = 3 };
+enum {
+  POTENTIA_OK = 0,
+  POTENTIA_BAD_INPUT = 1,
+  POTENTIA_OUT_OF_MEMORY = 2,
+  POTENTIA_FAILURE = 3,
+  POTENTIA_NOT_CONVERGED = 4
+};
 
 /* One line on this thread's last failure. It lasts until the next. */
 const char* potentia_message(void);
@@ -36,6 +42,59 @@ enum { POTENTIA_FLOAT = 0, POTENTIA_DOUBLE = 1, POTENTIA_COMPLEX_FLOAT = 2, POTE
 int potentia_add_linear_field(int type, int64_t bands, const int64_t shape[3], const int64_t storage[3], void* out,
                               const void* psi, const double strength[3], const double grid_vectors[9],
                               const int64_t begin[3], const double origin[3]);
+
+/* ---- A Hamiltonian on a grid, in hartree atomic units. Bands are [band][x][y][z], on the points of the domain. ----
+ */
+
+/* H = -1/2 Laplacian + V + E . (r - origin) + |p> dH <p|, and S = 1 + |p> dO <p|. It starts with the kinetic term. */
+typedef struct potentia_hamiltonian potentia_hamiltonian;
+
+/* The point i lies at r = sum over c of i[c] grid_vectors[c]. With NULL for periodic, psi is zero beyond all ends. The
+ * stencil's radius is 1 to 6. A code with its own stencil gives steps[directions][3] and weights[directions] (host);
+ * with 0 directions Potentia chooses them. */
+int potentia_hamiltonian_create(potentia_hamiltonian** hamiltonian, const int64_t shape[3],
+                                const double grid_vectors[9], const int periodic[3], int radius, int directions,
+                                const int* steps, const double* weights);
+
+/* Both get `count` doubles in each host array, and return 0 for success. They must not call Potentia.
+ * The first sends to the two neighbours along an axis and receives from them, across a periodic boundary too. Where an
+ * open axis ends, both arrays of that side are NULL. The second replaces each value by its sum over the domains. */
+typedef int (*potentia_exchange)(void* context, int axis, int64_t count, const double* to_lower, const double* to_upper,
+                                 double* from_lower, double* from_upper);
+typedef int (*potentia_sum)(void* context, int64_t count, double* values);
+/* For own_shape points from `begin` on. All domains then make the same calls in the same order. */
+int potentia_hamiltonian_create_on_domain(potentia_hamiltonian** hamiltonian, const int64_t shape[3],
+                                          const double grid_vectors[9], const int periodic[3], int radius,
+                                          int directions, const int* steps, const double* weights,
+                                          const int64_t begin[3], const int64_t own_shape[3],
+                                          potentia_exchange exchange, potentia_sum sum, void* context);
+
+/* One period along axis c multiplies psi by exp(2 pi i k[c]). */
+int potentia_hamiltonian_set_k_point(potentia_hamiltonian* hamiltonian, const double k[3]);
+/* Makes the kinetic term -factor times the Laplacian. */
+int potentia_hamiltonian_set_kinetic_factor(potentia_hamiltonian* hamiltonian, double factor);
+/* Copies V[x][y][z]; NULL stands for zero. Here and below the type is POTENTIA_DOUBLE or POTENTIA_COMPLEX_DOUBLE. */
+int potentia_hamiltonian_set_potential(potentia_hamiltonian* hamiltonian, int type, const void* potential);
+/* origin may be NULL. */
+int potentia_hamiltonian_set_field(potentia_hamiltonian* hamiltonian, const double strength[3], const double origin[3]);
+/* Atom a has projectors[a] projectors on counts[a] points. The atoms follow each other in points[point][3] and in
+ * values[point][projector]. All four are host arrays, and are copied. Points are indices into the whole grid, and
+ * continue past a periodic boundary. dH and dO become zero. */
+int potentia_hamiltonian_set_projectors(potentia_hamiltonian* hamiltonian, int64_t atoms, const int* projectors,
+                                        const int64_t* counts, const int* points, const double* values);
+/* Copies the symmetric matrices [atom][width][width], where width is the most projectors that an atom has. */
+int potentia_hamiltonian_set_matrices(potentia_hamiltonian* hamiltonian, const double* dh, const double* d_overlap);
+
+/* out = H psi, S psi, and for complex bands (S + i t H) psi. out may be psi. */
+int potentia_hamiltonian_apply_h(potentia_hamiltonian* hamiltonian, int type, int64_t bands, const void* psi,
+                                 void* out);
+int potentia_hamiltonian_apply_s(potentia_hamiltonian* hamiltonian, int type, int64_t bands, const void* psi,
+                                 void* out);
+int potentia_hamiltonian_apply(potentia_hamiltonian* hamiltonian, double t, int64_t bands, const void* psi, void* out);
+/* Solves (S + i t H) x = b for complex bands, from the guess in x, or returns POTENTIA_NOT_CONVERGED. GPAW's options
+ * are 1e-8, 1000 and 1e-15. `iterations` gets the most that a band took, and may be NULL. */
+int potentia_hamiltonian_solve(potentia_hamiltonian* hamiltonian, double t, int64_t bands, void* x, const void* b,
+                               double tolerance, int max_iterations, double eps, int* iterations);
 
 /* ---- Radial integrals. Coefficients are [function][4][point]. ---- */
 

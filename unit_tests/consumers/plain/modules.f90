@@ -6,6 +6,8 @@ program modules
   real(dp), parameter :: unit(3, 3) = reshape([1, 0, 0, 0, 1, 0, 0, 0, 1], [3, 3]), zero(3) = 0
 
   call field
+  call grid
+  call grid_domain
   call radial
   call projectors
   call plane_waves
@@ -34,6 +36,63 @@ contains
                                          strength=[0d0, 0d0, 2d0], grid_vectors=unit, begin=[0_long, 0_long, 4_long]))
     call expect("field", aimag(out(:, 1, 1)), [8d0, 10d0])
   end subroutine
+
+  !> Two points a period, and k = 1/4: the wave (1, exp(i pi / 4)) has the kinetic energy 1 - cos(pi / 4).
+  subroutine grid
+    complex(dp) :: psi(2), out(2), x(2)
+    integer(c_int) :: iterations
+    type(c_ptr) :: h
+    psi = [(1d0, 0d0), exp((0d0, 1d0)*atan(1d0))]
+    call check(potentia_hamiltonian_create(h, [1_long, 1_long, 2_long], unit, [1, 1, 1], 1, 0))
+    call check(potentia_hamiltonian_set_k_point(h, [0d0, 0d0, 0.25d0]))
+    call check(potentia_hamiltonian_apply_h(h, potentia_complex_double, 1_long, psi, out))
+    call expect("kinetic", real(out/psi), [1, 1]*(1 - sqrt(0.5d0)))
+    call check(potentia_hamiltonian_set_kinetic_factor(h, 0d0))
+    call check(potentia_hamiltonian_set_potential(h, potentia_double, [1d0, 2d0]))
+    call check(potentia_hamiltonian_set_field(h, [0d0, 0d0, 3d0]))
+    call check(potentia_hamiltonian_set_projectors(h, 1_long, [1], [1_long], [0, 0, 1], [2d0]))
+    call check(potentia_hamiltonian_set_matrices(h, [1d0], [0.5d0]))
+    call check(potentia_hamiltonian_apply_s(h, potentia_complex_double, 1_long, psi, out))
+    call expect("overlap", real(out/psi), [1d0, 3d0])
+    call check(potentia_hamiltonian_apply(h, 0.5d0, 1_long, psi, out))
+    call expect("potentials", aimag(out/psi), [0.5d0, 4.5d0])
+    x = 0
+    call check(potentia_hamiltonian_solve(h, 0.5d0, 1_long, x, out, 1d-10, 100, 1d-15, iterations))
+    call expect("solve", abs(x - psi), [0d0, 0d0])
+  end subroutine
+
+  !> The lower of two domains that mirror each other.
+  subroutine grid_domain
+    procedure(potentia_exchange), pointer :: exchange
+    procedure(potentia_sum), pointer :: sum
+    real(dp) :: out(1)
+    type(c_ptr) :: h
+    exchange => mirror
+    sum => twice
+    call check(potentia_hamiltonian_create_on_domain(h, [1_long, 1_long, 2_long], unit, radius=1, directions=0, &
+                                                     begin=[0_long, 0_long, 0_long], own_shape=[1_long, 1_long, 1_long], &
+                                                     exchange=c_funloc(exchange), sum=c_funloc(sum), context=c_null_ptr))
+    call check(potentia_hamiltonian_apply_h(h, potentia_double, 1_long, [1d0], out))
+    call expect("domain", out, [2.5d0])
+  end subroutine
+
+  integer(c_int) function mirror(context, axis, count, to_lower, to_upper, from_lower, from_upper) bind(c)
+    type(c_ptr), value :: context
+    integer(c_int), value :: axis
+    integer(long), value :: count
+    real(dp), intent(in), optional :: to_lower(count), to_upper(count)
+    real(dp), intent(out), optional :: from_lower(count), from_upper(count)
+    from_upper = to_upper
+    mirror = merge(1, 0, axis /= 2 .or. present(to_lower) .or. present(from_lower) .or. c_associated(context))
+  end function
+
+  integer(c_int) function twice(context, count, values) bind(c)
+    type(c_ptr), value :: context
+    integer(long), value :: count
+    real(dp), intent(inout) :: values(count)
+    values = 2*values
+    twice = merge(1, 0, c_associated(context))
+  end function
 
   subroutine radial
     real(dp) :: x(4) = [0d0, 0.5d0, 1.5d0, 2d0], r(4, 4), result(1)

@@ -18,6 +18,7 @@ endfunction()
 
 potentia_add_example(readme "W = -0.125" NEEDS Potentia::gravity)
 potentia_add_example(field "last plane 0.0375, padding 0.0000" NEEDS Potentia::field)
+potentia_add_example(grid "<z> = -0.050" NEEDS Potentia::grid)
 potentia_add_example(radial "= 1.000000, .* = 0.000000, .* = 1.000000" NEEDS Potentia::radial)
 potentia_add_example(gravity "W = -0.1250, a = 0.1250" NEEDS Potentia::gravity)
 potentia_add_example(multipoles "W = -0.50, potential at the centre -1.000" NEEDS Potentia::gravity)

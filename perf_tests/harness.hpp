@@ -94,6 +94,7 @@ inline std::vector<Index> sample_offsets(std::size_t size, int count = 64) {
 }
 
 void add_field();
+void add_grid();
 void add_radial();
 void add_projectors();
 void add_augmentation();

@@ -2,6 +2,7 @@
 #include <python/binding.hpp>
 
 #include <potentia/field.hpp>
+#include <potentia/grid.hpp>
 #include <potentia/radial.hpp>
 
 namespace potentia::python {
@@ -9,8 +10,8 @@ namespace {
 
 using namespace nb::literals;
 
-/// Whether the arrays' ranges of memory meet, other than by being the same array.
-bool overlap(const Input& a, const Input& b) {
+/// Whether the arrays' ranges of memory meet. An array meets itself only with `counts_same`.
+bool overlap(const Input& a, const Input& b, bool counts_same) {
   if (a.size() == 0 || b.size() == 0) return false;
   const auto end = [](const Input& array) {
     Index last = 0;
@@ -19,7 +20,7 @@ bool overlap(const Input& a, const Input& b) {
   };
   const bool same = a.data() == b.data() && a.ndim() == b.ndim() &&
                     std::equal(a.stride_ptr(), a.stride_ptr() + a.ndim(), b.stride_ptr());
-  return !same && a.data() < end(b) && b.data() < end(a);
+  return (counts_same || !same) && a.data() < end(b) && b.data() < end(a);
 }
 
 template <class T, class Exec>
@@ -94,13 +95,15 @@ void bessel_transform(const Input& r, const std::optional<Input>& rab, int power
   });
 }
 
-void translate(const std::exception_ptr& thrown, void* error_type) {
+void translate(const std::exception_ptr& thrown, void* error_types) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     const bool is_memory = dynamic_cast<const detail::OutOfMemory*>(&error) != nullptr;
+    const bool is_convergence = dynamic_cast<const ConvergenceError*>(&error) != nullptr;
+    PyObject* const type = static_cast<PyObject**>(error_types)[is_convergence ? 1 : 0];
     const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(detail::cause_of(error).c_str()));
-    PyErr_SetObject(is_memory ? PyExc_MemoryError : static_cast<PyObject*>(error_type), message.ptr());
+    PyErr_SetObject(is_memory ? PyExc_MemoryError : type, message.ptr());
   }
 }
 
@@ -124,11 +127,17 @@ void bind_kernels(nb::module_& m) {
   PyObject* const error =
       PyErr_NewExceptionWithDoc("potentia.Error", "A bad argument or file.", PyExc_ValueError, nullptr);
   m.attr("Error") = nb::handle(error);
-  nb::register_exception_translator(translate, error);
+  PyObject* const convergence_error = PyErr_NewExceptionWithDoc(
+      "potentia.ConvergenceError",
+      "A relaxation or a solve did not converge. A relaxation's `result` is as far as it came.",
+      nb::make_tuple(nb::handle(error), nb::handle(PyExc_RuntimeError)).ptr(), nullptr);
+  m.attr("ConvergenceError") = nb::handle(convergence_error);
+  static PyObject* error_types[] = {error, convergence_error};
+  nb::register_exception_translator(translate, static_cast<void*>(error_types));
   m.attr("version") = POTENTIA_VERSION;
   m.attr("backend") = runtime::Exec::name();
   m.attr("has_gpu") = !detail::on_host<runtime::Exec>;
-  m.def("overlap", overlap);
+  m.def("overlap", overlap, "a"_a, "b"_a, "counts_same"_a = false);
   m.def("is_qe", [](const std::string& quadrature) { return setup::quadratures.at(quadrature) == Quadrature::qe; });
   m.def("add_linear_field", add_field);
   m.def("spline", spline);
@@ -149,5 +158,6 @@ NB_MODULE(_native, m) {
   potentia::python::bind_eam(m);
   potentia::python::bind_md(m);
   potentia::python::bind_gravity(m);
+  potentia::python::bind_grid(m);
   potentia::python::bind_particle_files(m);
 }

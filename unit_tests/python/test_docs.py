@@ -23,6 +23,7 @@ SOURCES = {
     "cpp": "*.cpp",
     "fortran": "*.f90",
     "lammps": "*.in",
+    "python": "*.py",
 }
 
 
@@ -57,7 +58,7 @@ def test_code(page, folder):
         elif language == "sh":
             command = [ROOT / "unit_tests/mpi/launch", "sh", "-ec", code]
             subprocess.run(command, cwd=folder, check=True, env={**os.environ, "PATH": path})
-        elif language == "python":
+        elif language == "python" and "potentia.gpaw" not in code:  # unit_tests/gpaw/run has GPAW
             if "import jax" not in code or importlib.util.find_spec("jax"):
                 printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
         elif language != "console":

@@ -12,14 +12,15 @@ from types import ModuleType
 from ._augmentation import AtomicFields, Augmentation
 from ._field import add_linear_field
 from ._gravity import GravityResult, GravitySources, gravity
+from ._grid import GridDomain, GridHamiltonian
 from ._md import Dynamics, Thermo
-from ._native import Error, backend
+from ._native import ConvergenceError, Error, backend
 from ._native import version as __version__
 from ._particles import Particles, read_particles
 from ._projectors import Projectors, gk_sphere
 from ._pseudopotential import Pseudopotential, read_upf
 from ._radial import bessel_transform, potential_integrals, spline, spline_inner_products
-from ._relax import ConvergenceError, RelaxResult, relax
+from ._relax import RelaxResult, relax
 
 __all__ = [
     "AtomicFields",
@@ -29,6 +30,8 @@ __all__ = [
     "Error",
     "GravityResult",
     "GravitySources",
+    "GridDomain",
+    "GridHamiltonian",
     "Particles",
     "Projectors",
     "Pseudopotential",
@@ -50,6 +53,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name != "ase":  # imported on demand, since ASE is optional
+    if name not in ("ase", "gpaw"):  # imported on demand, since ASE and GPAW are optional
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return importlib.import_module(".ase", __name__)
+    return importlib.import_module(f".{name}", __name__)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._files import Paths
 from ._foreign import require_plain_numbers
-from ._native import Error
+from ._native import ConvergenceError, Error
 from ._structure import Start
 
 if TYPE_CHECKING:
@@ -34,12 +34,6 @@ class RelaxResult:
     energy: float
     fmax: float
     stress: NDArray[np.float64]
-
-
-class ConvergenceError(Error):
-    """A relaxation stalled or ran out of steps. `result` is as far as it came."""
-
-    result: RelaxResult
 
 
 def relax(

@@ -140,6 +140,19 @@ TYPED_TEST(GridRuns, AStiffSystemOfSeveralBlocksMeetsTheTolerance) {
   for (const double tolerance : {1e-5, 1e-11}) check_solve<TypeParam>(p, 3, p.random_bands(5, 9), {tolerance, 3000});
 }
 
+/// In float, these derail the recurrence.
+TYPED_TEST(GridRuns, ResidualsWhoseSquaresNearlyVanishStillConverge) {
+  const GridProblem p({14, 15, 16}, {}, 3, false, false);
+  Values b = p.random_bands(8, 10);
+  auto* band = reinterpret_cast<std::complex<double>*>(b.data());
+  for (int n = 0; n < 8; ++n, band += p.points()) {
+    const auto square = std::inner_product(band + 1, band + p.points(), band + 1, std::complex<double>());
+    band[0] = std::sqrt(3e-6 * (n + 1) * squared_norm(b.data(), 2 * p.points()) - square);
+  }
+  for (Index first = 0; first < Index(b.size()); first += 2 * p.points())
+    EXPECT_LT(check_solve<TypeParam>(p, 0.16, Values(&b[first], &b[first] + 2 * p.points()), {1e-9}), 200);
+}
+
 /// In a field E, the ground state of the oscillator r^2 / 2 swings as <x> = -E (1 - cos t).
 TYPED_TEST(GridRuns, AnOscillatorSwingsInAField) {
   const TypeParam exec;

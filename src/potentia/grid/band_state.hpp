@@ -32,6 +32,8 @@ struct StoppingRule {
   double cycle_reduction;
   /// By at most this share of the peak, rounding has moved the updated residual away from the true one.
   double drift;
+  /// A cycle has stalled if |r| does not halve in so many iterations. That follows an r^T r that came close to zero.
+  int patience;
 };
 
 struct BandState {
@@ -42,6 +44,9 @@ struct BandState {
   double scale = 1;                    // of this cycle's vectors: a power of two
   double rho_goal = 0, norm_goal = 0;  // for |r^T r| and |r|^2
   double allowed = 0, peak = 0;        // tolerance^2 |b|^2, and this cycle's largest |r|^2
+
+  double mark = 0;  // the |r|^2 that counts as the next halving, and the iterations since the last
+  int waited = 0, stalls = 0;
 
   KOKKOS_FUNCTION bool has_failed() const { return progress > Progress::converged; }
 
@@ -59,6 +64,8 @@ struct BandState {
     rho_goal = is_two_sided ? HUGE_VAL : tolerance_squared * scaled(b.size());
     norm_goal = is_two_sided ? allowed : 100 * allowed;
     peak = scaled(r.norm);
+    mark = peak / 4;
+    waited = 0;
     set(rho, is_two_sided ? Complex(peak) : Complex(scaled(r.re), scaled(r.im)));
     if (peak == 0 || meets_goal({rho[0], rho[1], peak})) return stop(Progress::converged);
     progress = iterations < options.max_iterations ? Progress::running : Progress::out_of_iterations;
@@ -82,6 +89,7 @@ struct BandState {
     if (iterations >= rule.options.max_iterations) return stop(Progress::out_of_iterations);
     if (r.norm < rule.cycle_reduction * rule.cycle_reduction * peak || r.is_isotropic())
       return stop(Progress::needs_residual);
+    if (has_stalled(r.norm, rule.patience)) return stop(Progress::needs_residual);
     set(beta, Complex(r.re, r.im) / get(rho));
     set(rho, {r.re, r.im});
   }
@@ -92,6 +100,16 @@ struct BandState {
   KOKKOS_FUNCTION static void set(double (&z)[2], const Complex& value) {
     z[0] = value.real();
     z[1] = value.imag();
+  }
+  /// Each stall doubles the patience, so a system that is merely slow still converges.
+  KOKKOS_FUNCTION bool has_stalled(double norm, int patience) {
+    if (norm < mark) {
+      mark = norm / 4;
+      waited = 0;
+    }
+    if (++waited >> stalls <= patience) return false;
+    ++stalls;
+    return true;
   }
   KOKKOS_FUNCTION void stop(Progress reason) { progress = reason; }
   KOKKOS_FUNCTION bool meets_goal(const Squares& r) const { return r.size() < rho_goal && r.norm < norm_goal; }

@@ -4,8 +4,9 @@
 // needs a second cycle. The vector form iterates in float, which halves a core's loads, and starts a new cycle before
 // rounding could show.
 //
-// The method needs A^T = A, and r^T r must not vanish. Where either fails, as at most k-points, a cycle is two-sided:
-// the same recurrence also runs with A^T, which makes it the biconjugate gradient method at twice the cost.
+// The method needs A^T = A, and r^T r must not vanish. Where either fails, as at most k-points, or after a stall, a
+// cycle is two-sided: the same recurrence also runs with A^T, which makes it the biconjugate gradient method at twice
+// the cost.
 #pragma once
 
 #include <potentia/grid/solver_kernels.hpp>
@@ -22,8 +23,10 @@ class Solver {
 
   int solve(const Exec& exec, const Combination& combination, const Bands<double>& x, const Bands<const double>& b,
             Index bands, const SolverOptions& options) {
+    // The iterations that halve a residual grow as the root of the operator's norm.
     const double norm = 1 + Kokkos::abs(combination.c) * std::abs(a_.kinetic) * a_.laplacian.bound();
-    rule_ = {options, is_mixed ? 1e-5 : 0, is_mixed ? 1e-6 * norm : 0};
+    rule_ = {options, is_mixed ? 1e-5 : 0, is_mixed ? 1e-6 * norm : 0,
+             static_cast<int>(lesser(8 + 4 * std::sqrt(norm), 1e6))};
     combination_ = combination;
     size_ = a_.block_size(exec, bands, a_.is_symmetric() ? 64 : 112);
     int iterations = 0;
@@ -97,8 +100,10 @@ class Solver {
     const std::vector<Squares> squares =
         copy_to_host(exec, reinterpret_cast<const Squares*>(totals), 2 * Index{count()});
 
-    const bool is_two_sided = !a_.is_symmetric() || std::any_of(squares.begin(), squares.end(),
-                                                                [](const Squares& s) { return s.is_isotropic(); });
+    const auto has_stalled = [](const BandState& b) { return b.progress == Progress::needs_residual && b.stalls > 0; };
+    const bool is_two_sided =
+        std::any_of(bands_.begin(), bands_.end(), has_stalled) || !a_.is_symmetric() ||
+        std::any_of(squares.begin(), squares.end(), [](const Squares& s) { return s.is_isotropic(); });
     for (std::size_t i = 0; i < bands_.size(); ++i) {
       bands_[i].has_step = false;
       if (bands_[i].progress == Progress::needs_residual)

@@ -1,6 +1,6 @@
 """Times GPAW's whole TDDFT step with its own CSCG and with Potentia's, in turn, and splits what is left of the step.
 
-usage: [mpiexec -n 2 gpaw] python step.py benzene|water [kick|laser] [--turns 5] [--steps 2]
+usage: [mpiexec -n 2 gpaw] python step.py benzene|water [kick|laser] [--turns 5] [--steps 2] [--device host|gpu]
 
 The ground state is kept in the working folder.
 """
@@ -79,10 +79,11 @@ def main() -> None:
     parser.add_argument("field", choices=["kick", "laser"], nargs="?", default="kick")
     parser.add_argument("--turns", type=int, default=5)
     parser.add_argument("--steps", type=int, default=2)
+    parser.add_argument("--device", default="auto")
     options = parser.parse_args()
 
     path = ground_state(options.molecule)
-    runs = [start(path, options.field, solver) for solver in (CSCG(), potentia.gpaw.CSCG())]
+    runs = [start(path, options.field, solver) for solver in (CSCG(), potentia.gpaw.CSCG(device=options.device))]
     times = np.array([[time_steps(td, options.steps) for td in runs] for _ in range(options.turns)])
     difference = world.max_scalar(np.abs(runs[0].wfs.kpt_u[0].psit_nG - runs[1].wfs.kpt_u[0].psit_nG).max())
     if runs[1].solver.obstacle is not None or not difference < 1e-5:
@@ -90,7 +91,7 @@ def main() -> None:
     if world.rank == 0:
         gpaw, own = np.median(times, axis=0)
         step, solve = np.median(times[:, 0, :2] / times[:, 1, :2], axis=0)
-        print(f"{options.molecule}, {options.field}, {world.size} ranks, {potentia.backend}")
+        print(f"{options.molecule}, {options.field}, {world.size} ranks, {potentia.backend}, device {options.device}")
         print(f"the step gains {step:.2f}x, and the solve {solve:.1f}x; psi differs by {difference:.0e}")
         print(f"{'ms a step':16} {'GPAW':>8} {'Potentia':>8}")
         rows = [("whole step", gpaw[0], own[0]), *zip(PARTS, gpaw[1:], own[1:], strict=True)]

@@ -46,7 +46,8 @@ struct GridFaces {
   double *from_lower = nullptr, *from_upper = nullptr;
 };
 
-/// One process's part of a grid that is cut along its axes. All processes then make the same calls in the same order.
+/// One process's part of a grid that is cut along its axes. All processes then make the same calls in the same order,
+/// in the same kind of execution space.
 struct GridDomain {
   std::array<std::int64_t, 3> begin{}, shape{};
   /// Sends and receives the faces, across a periodic boundary too. Potentia applies the Bloch phases.

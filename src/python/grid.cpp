@@ -179,7 +179,10 @@ void bind_grid(nb::module_& m) {
       .def("set_matrices", set_grid_matrices)
       .def("apply", apply_on_grid, "t"_a.none(), "psi"_a, "out"_a)
       .def("solve", solve_on_grid);
-  m.def("share_gpus", [](int rank) { runtime::choose_gpu([&](int gpus, int /*current*/) { return rank % gpus; }); });
+  m.def("take_gpu", [](int rank) {
+    runtime::choose_gpu([&](int gpus, int /*current*/) { return rank % gpus; });
+    return runtime::gpu_address();
+  });
 }
 
 }  // namespace potentia::python

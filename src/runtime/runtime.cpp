@@ -171,6 +171,14 @@ void choose_gpu([[maybe_unused]] const std::function<int(int, int)>& choose) {
 #endif
 }
 
+std::string gpu_address() {
+#ifdef KOKKOS_ENABLE_CUDA
+  char address[32];
+  if (cudaDeviceGetPCIBusId(address, sizeof(address), current_gpu()) == cudaSuccess) return address;
+#endif
+  return "";
+}
+
 const Exec& queue() { return *state().queue; }
 
 bool is_within_reach([[maybe_unused]] const void* pointer) {

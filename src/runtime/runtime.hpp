@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
 namespace potentia::runtime {
 
@@ -22,6 +23,10 @@ bool is_forked_child();
 /// Comes before the first call(), and makes the GPU current that choose(gpus, current) picks from those present.
 /// It does nothing without a GPU, or once Kokkos has started.
 void choose_gpu(const std::function<int(int, int)>& choose);
+
+/// The bus address of the current GPU, which tells a node's GPUs apart whatever each process may see. Empty without
+/// one.
+std::string gpu_address();
 
 /// On a GPU this is the default stream, so that the work is ordered with the caller's.
 const Exec& queue();

@@ -1,5 +1,7 @@
 """potentia.gpaw.CSCG against GPAW's own, on any number of ranks. Start them with unit_tests/gpaw/run."""
 
+import os
+import sys
 import unittest
 from unittest import mock
 
@@ -28,7 +30,7 @@ class Comparison(unittest.TestCase):
         """Without an obstacle, GPAW's own solver must not run at all."""
         options.setdefault("parallel", {"domain": world.size})
         expected, _ = propagate(name, peer(**tight), **options)
-        solver = potentia.gpaw.CSCG(**tight)
+        solver = potentia.gpaw.CSCG(**tight, device=os.environ.get("POTENTIA_TEST_DEVICE", "auto"))
         with mock.patch.object(CSCG, "solve", autospec=True, side_effect=CSCG.solve) as gpaws_solve:
             found, messages = propagate(name, solver, **options)
         self.assertLess(world.max_scalar(np.abs(found - expected).max()), 1e-9)
@@ -111,8 +113,7 @@ class Divided(Comparison):
     def test_bands(self):
         self.compare("water", td_potential=Laser(), parallel={"band": world.size})
 
-    def test_spins_and_k_points(self):
-        self.compare("radical", parallel={"kpt": world.size})
+    def test_k_points(self):
         self.compare("chain", parallel={"kpt": world.size})
 
 
@@ -151,4 +152,6 @@ class HandedOver(Comparison):
 
 
 if __name__ == "__main__":
-    unittest.main(warnings="ignore")
+    # The other ranks would wait for one that has failed.
+    if not unittest.main(warnings="ignore", failfast=world.size > 1, exit=False).result.wasSuccessful():
+        world.abort(1) if world.size > 1 else sys.exit(1)

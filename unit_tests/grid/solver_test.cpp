@@ -140,6 +140,13 @@ TYPED_TEST(GridRuns, AStiffSystemOfSeveralBlocksMeetsTheTolerance) {
   for (const double tolerance : {1e-5, 1e-11}) check_solve<TypeParam>(p, 3, p.random_bands(5, 9), {tolerance, 3000});
 }
 
+/// The updated residual of floats drifts in proportion to the operator's condition.
+TYPED_TEST(GridRuns, AHugeNonLocalTermDoesNotSpoilTheTolerance) {
+  GridProblem p({14, 15, 16}, {}, 3, false, false);
+  p.dh[0] = 1e6;
+  for (const double tolerance : {1e-3, 1e-5, 1e-8}) check_solve<TypeParam>(p, 0.16, p.random_bands(4, 11), {tolerance});
+}
+
 /// In float, these derail the recurrence.
 TYPED_TEST(GridRuns, ResidualsWhoseSquaresNearlyVanishStillConverge) {
   const GridProblem p({14, 15, 16}, {}, 3, false, false);

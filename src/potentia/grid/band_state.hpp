@@ -30,8 +30,9 @@ struct StoppingRule {
   SolverOptions options;
   /// A cycle ends when |r| has fallen to this share of its peak.
   double cycle_reduction;
-  /// By at most this share of the peak, rounding has moved the updated residual away from the true one.
+  /// Rounding moves the updated residual away from the true one by at most this, times its peak and A's condition.
   double drift;
+  double norm;  // of the identity and the kinetic term: A's condition, as far as it is known beforehand
   /// A cycle has stalled if |r| does not halve in so many iterations. That follows an r^T r that came close to zero.
   int patience;
 };
@@ -41,12 +42,12 @@ struct BandState {
   int iterations = 0;
   bool has_step = false;  // whether this cycle has a direction and its alpha
   double rho[2] = {}, alpha[2] = {}, beta[2] = {};
-  double scale = 1;                    // of this cycle's vectors: a power of two
-  double rho_goal = 0, norm_goal = 0;  // for |r^T r| and |r|^2
-  double allowed = 0, peak = 0;        // tolerance^2 |b|^2, and this cycle's largest |r|^2
-
-  double mark = 0;  // the |r|^2 that counts as the next halving, and the iterations since the last
-  int waited = 0, stalls = 0;
+  double scale = 1;                          // of this cycle's vectors: a power of two
+  double rho_goal = 0, norm_goal = 0;        // for |r^T r| and |r|^2
+  double allowed = 0, peak = 0;              // tolerance^2 |b|^2, and this cycle's largest |r|^2
+  double least_step = 1, greatest_step = 1;  // of |alpha|, whose range shows the condition of A
+  double mark = 0;                           // the |r|^2 that counts as the next halving
+  int waited = 0, stalls = 0;                // the iterations since the last halving, and how often they were too many
 
   KOKKOS_FUNCTION bool has_failed() const { return progress > Progress::converged; }
 
@@ -66,6 +67,7 @@ struct BandState {
     peak = scaled(r.norm);
     mark = peak / 4;
     waited = 0;
+    least_step = greatest_step = 1;
     set(rho, is_two_sided ? Complex(peak) : Complex(scaled(r.re), scaled(r.im)));
     if (peak == 0 || meets_goal({rho[0], rho[1], peak})) return stop(Progress::converged);
     progress = iterations < options.max_iterations ? Progress::running : Progress::out_of_iterations;
@@ -74,7 +76,10 @@ struct BandState {
   /// Takes p^T A p.
   KOKKOS_FUNCTION void find_alpha(const Complex& curvature) {
     const Complex step = get(rho) / curvature;
-    has_step = Kokkos::abs(step) < 1e30;  // and not NaN
+    const double size = Kokkos::abs(step);
+    least_step = lesser(size, least_step);
+    greatest_step = greater(size, greatest_step);
+    has_step = size < 1e30;  // and not NaN
     if (has_step) return set(alpha, step);
     stop(are_finite(curvature.real(), curvature.imag()) ? Progress::broke_down : Progress::not_finite);
   }
@@ -84,8 +89,10 @@ struct BandState {
     ++iterations;
     if (!are_finite(r.norm, r.size())) return stop(Progress::broke_down);
     peak = greater(peak, r.norm);
-    if (r.norm == 0 || meets_goal(r))
-      return stop(rule.drift * rule.drift * peak <= allowed ? Progress::converged : Progress::needs_residual);
+    if (r.norm == 0 || meets_goal(r)) {
+      const double drift = rule.drift * greatest_step * greater(rule.norm, 1 / least_step);
+      return stop(drift * drift * peak <= allowed ? Progress::converged : Progress::needs_residual);
+    }
     if (iterations >= rule.options.max_iterations) return stop(Progress::out_of_iterations);
     if (r.norm < rule.cycle_reduction * rule.cycle_reduction * peak || r.is_isotropic())
       return stop(Progress::needs_residual);
@@ -107,7 +114,7 @@ struct BandState {
       mark = norm / 4;
       waited = 0;
     }
-    if (++waited >> stalls <= patience) return false;
+    if ((++waited >> stalls) <= patience) return false;
     ++stalls;
     return true;
   }

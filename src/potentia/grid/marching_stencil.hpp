@@ -139,10 +139,8 @@ struct MarchingStencil {
       if (is_own && has_sum) sum_so_far();
 
       POTENTIA_UNROLL_ALL
-      for (int j = 0; j < rows; ++j) {
-        if (j >= finished) continue;
-        target.store(j * product.out.stride[1], Factor<Z>(c[0], c[1]) * results[j][0]);
-      }
+      for (int j = 0; j < rows; ++j)
+        if (j < finished) target.store(j * product.out.stride[1], Factor<Z>(c[0], c[1]) * results[j][0]);
       target.data += product.out.stride[0];
       last = now;
       now = now + 1 < stages ? now + 1 : 0;

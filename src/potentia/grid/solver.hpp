@@ -25,7 +25,7 @@ class Solver {
             Index bands, const SolverOptions& options) {
     // The iterations that halve a residual grow as the root of the operator's norm.
     const double norm = 1 + Kokkos::abs(combination.c) * std::abs(a_.kinetic) * a_.laplacian.bound();
-    rule_ = {options, is_mixed ? 1e-5 : 0, is_mixed ? 1e-6 * norm : 0,
+    rule_ = {options, is_mixed ? 1e-5 : 0, is_mixed ? 1e-6 : 0, norm,
              static_cast<int>(lesser(8 + 4 * std::sqrt(norm), 1e6))};
     combination_ = combination;
     size_ = a_.block_size(exec, bands, a_.is_symmetric() ? 64 : 112);
@@ -100,7 +100,7 @@ class Solver {
     const std::vector<Squares> squares =
         copy_to_host(exec, reinterpret_cast<const Squares*>(totals), 2 * Index{count()});
 
-    const auto has_stalled = [](const BandState& b) { return b.progress == Progress::needs_residual && b.stalls > 0; };
+    const auto has_stalled = [](const BandState& s) { return s.progress == Progress::needs_residual && s.stalls > 0; };
     const bool is_two_sided =
         std::any_of(bands_.begin(), bands_.end(), has_stalled) || !a_.is_symmetric() ||
         std::any_of(squares.begin(), squares.end(), [](const Squares& s) { return s.is_isotropic(); });

@@ -35,6 +35,13 @@ class GridDomain:
     sum: Callable[[Any], object]
 
 
+def means_gpu(device: str) -> bool:
+    choice("device", device, ("auto", "host", "gpu"))
+    if device == "gpu" and not _native.has_gpu:
+        raise Error("device is 'gpu', but this build of Potentia has no GPU back end")
+    return _native.has_gpu and device != "host"
+
+
 def _three(name: str, value: ArrayLike, dtype: str = "float64") -> Any:
     return host_array(name, value, dtype, [3]).tolist()
 
@@ -74,12 +81,9 @@ class GridHamiltonian(Sealed):
             directions: (step, weight) for each second derivative of a code's own Laplacian on a skewed cell.
             device: "host" or "gpu". "auto" takes the GPU if this build has one. Host arrays are copied to it and back.
         """
-        choice("device", device, ("auto", "host", "gpu"))
-        if device == "gpu" and not _native.has_gpu:
-            raise Error("device is 'gpu', but this build of Potentia has no GPU back end")
         if np.shape(periodic) not in ((), (3,)) or not np.isin(np.asarray(periodic), (0, 1)).all():
             raise Error(f"periodic is {periodic!r}, expected True or False for all axes or for each of three")
-        self._on_gpu = _native.has_gpu and device != "host"
+        self._on_gpu = means_gpu(device)
         self._domain = domain  # the extension only borrows its functions
         self._inner = _native.GridHamiltonian(
             _three("shape", shape, "int64"),

@@ -1,16 +1,17 @@
 """A solver for GPAW's real-time TDDFT: TDDFT("ground.gpw", solver=potentia.gpaw.CSCG())."""
 
 import os
+import platform
+import zlib
 from typing import Any
 
 import numpy as np
 from gpaw.tddft.solvers import CSCG as GpawCSCG
 
 from . import _native
-from ._arrays import choice
 from ._gpaw_operator import Operator, obstacle_in
+from ._grid import means_gpu
 from ._kinds import warn_caller
-from ._native import Error
 
 __all__ = ["CSCG"]
 
@@ -22,7 +23,7 @@ class CSCG(GpawCSCG):  # type: ignore[misc]
 
     Args:
         tolerance, max_iterations, eps: As for GPAW's CSCG.
-        device: "host" or "gpu". "auto" takes the GPU if this build of Potentia has one.
+        device: "host" or "gpu". "auto" takes the GPU if this build of Potentia has one, and no two ranks share it.
 
     Attributes:
         obstacle: Why GPAW's own solver did the last solve, or None if Potentia did it.
@@ -32,9 +33,7 @@ class CSCG(GpawCSCG):  # type: ignore[misc]
         self, tolerance: float = 1e-8, max_iterations: int = 1000, eps: float = 1e-15, *, device: str = "auto"
     ) -> None:
         super().__init__(tolerance, max_iterations, eps)
-        choice("device", device, ("auto", "host", "gpu"))
-        if device == "gpu" and not _native.has_gpu:
-            raise Error("device is 'gpu', but this build of Potentia has no GPU back end")
+        means_gpu(device)  # refuses a wrong one at once
         self.obstacle: str | None = None
         self._device = device
         self._operator: Operator | None = None
@@ -69,8 +68,7 @@ class CSCG(GpawCSCG):  # type: ignore[misc]
     def _load(self, A: Any, x: Any) -> str | None:
         """Gives Potentia the propagator's present operator. Each new kind of operator is compared with GPAW's."""
         if self._operator is None or self._operator.wfs is not A.wfs:
-            _share_the_node(A.wfs.world)
-            self._operator = Operator(A.wfs, self._device)
+            self._operator = Operator(A.wfs, _device_of_rank(A.wfs.world, self._device))
         if self._operator.update(A) and not self._agrees(A, x.shape):
             self._mismatch = "its operator has a term that Potentia does not know"
         return self._mismatch
@@ -106,9 +104,16 @@ def _improve_guess(A: Any, x: Any, b: Any) -> None:
             np.multiply(old.psit_nG, np.exp(2j * np.angle(overlaps))[:, None, None, None], out=x)
 
 
-def _share_the_node(world: Any) -> None:
+def _device_of_rank(world: Any, device: str) -> str:
     """Gives the ranks the GPUs in turn, and one thread each unless told otherwise. It must precede the first call."""
-    if world.size > 1:
-        _native.share_gpus(world.rank)
-        if "OMP_NUM_THREADS" not in os.environ:
-            os.environ.setdefault("KOKKOS_NUM_THREADS", "1")
+    if world.size == 1:
+        return device
+    if "OMP_NUM_THREADS" not in os.environ:
+        os.environ.setdefault("KOKKOS_NUM_THREADS", "1")
+    if not _native.has_gpu:
+        return device
+    own = np.array([zlib.crc32(f"{platform.node()} {_native.take_gpu(world.rank)}".encode())])
+    gpus = np.empty(world.size, own.dtype)
+    world.all_gather(own, gpus)
+    # Ranks that share a GPU wait for each other's turns on it, and are slower than on their cores.
+    return "host" if device == "auto" and len(set(gpus)) < world.size else device

@@ -3,7 +3,6 @@
 // come from shuffles. Forms that kept neighbours in registers along x or y measured slower.
 #pragma once
 
-#include <potentia/core/simd_host.hpp>
 #include <potentia/grid/stencil.hpp>
 
 namespace potentia::detail::grid {
@@ -92,7 +91,7 @@ struct StencilLine {
     const Factor<V> factor = c;
     POTENTIA_UNROLL_ON_HOST
     for (Index u = 0; u < Count; ++u) {
-      const V psi = load_once(own + u * width);
+      const V psi = V::load(own + u * width);
       const V result = factor.added_to(overlap * psi, h[u]) * V::load(mask + u * width);
       result.store(to + u * width);
       sum.add(psi, result);

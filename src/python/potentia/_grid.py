@@ -173,12 +173,12 @@ class GridHamiltonian(Sealed):
         limit = min(operator.index(max_iterations), np.iinfo("int32").max)
 
         def solve_in(x: Array) -> None:
-            right = self._take(place, "b", b, "complex128")
+            right = batch("b", self._take(place, "b", b, "complex128"), 4)
             working = self._without_gaps(place, x)
             if _native.overlap(place.export(right), place.export(working), True):
                 right = place.copy(right)
-            solution, right = place.export(batch("guess", working, 4)), place.export(batch("b", right, 4))
-            self._publish(iterations=self._inner.solve(t, solution, right, tolerance, limit, eps))
+            iterations = self._inner.solve(t, place.export(working), place.export(right), tolerance, limit, eps)
+            self._publish(iterations=iterations)
             if working is not x:
                 x[...] = working
 
@@ -186,20 +186,22 @@ class GridHamiltonian(Sealed):
             if in_place:
                 with place.updating("guess", guess) as target:
                     choice("the type of guess", dtype_of(target), ["complex128"])
-                    solve_in(target)
+                    solve_in(batch("guess", target, 4))
                 return guess
-            start = place.take("guess", guess, "complex128")
-            x = place.zeros(start.shape, "complex128")
-            x[...] = start
+            given = place.take("guess", guess, "complex128")
+            x = place.zeros(batch("guess", given, 4).shape, "complex128")
+            x += given
             solve_in(x)
+            x = x if given.ndim == 4 else x[0]
         return place.give(x)
 
     def _apply(self, t: float | None, psi: Array, dtype: str | None = None) -> Array:
         with Place(psi=psi) as place:
             given = place.view("psi", psi)
-            given = self._take(place, "psi", given, dtype or _real_or_complex(given))
-            out = place.zeros(given.shape, dtype_of(given))
-            self._inner.apply(t, place.export(batch("psi", given, 4)), place.export(batch("out", out, 4)))
+            bands = batch("psi", self._take(place, "psi", given, dtype or _real_or_complex(given)), 4)
+            out = place.zeros(bands.shape, dtype_of(bands))  # with all four axes, since a slice of JAX's is a copy
+            self._inner.apply(t, place.export(bands), place.export(out))
+            out = out if given.ndim == 4 else out[0]
         return place.give(out)
 
     def _take(self, place: Place, name: str, value: Array, dtype: str) -> Array:

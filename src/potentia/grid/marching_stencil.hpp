@@ -122,7 +122,7 @@ struct MarchingStencil {
       const Z* const own = stage.tile + own_in_tile;
       Z values[rows];
       POTENTIA_UNROLL_ALL
-      for (int j = 0; j < rows; ++j) values[j] = x < end_read ? own[j * pitch] : Z(0);
+      for (int j = 0; j < rows; ++j) values[j] = x < end_read ? own[Index{j} * pitch] : Z(0);
       move_on(values, results);
       const bool is_own = x >= first_x && x < end_x && places.rows > 0;
       const auto sum_so_far = [&] {
@@ -225,7 +225,7 @@ struct MarchingStencil {
   KOKKOS_FORCEINLINE_FUNCTION void add_neighbours(const Z* own, const Z (&values)[rows], Results& results) const {
     POTENTIA_UNROLL_ALL
     for (int other = -R; other < rows + R; ++other) {
-      const Z value = other >= 0 && other < rows ? values[other] : own[other * pitch];
+      const Z value = other >= 0 && other < rows ? values[other] : own[Index{other} * pitch];
       POTENTIA_UNROLL_ALL
       for (int j = 0; j < rows; ++j) {
         const int distance = other < j ? j - other : other - j;

@@ -128,7 +128,7 @@ struct FindCoefficients : SphereData {
     const double* const projection = projections + 2 * (Index{slot} * rows + first_row[patch.atom]);
     const Index matrix_row = (Index{patch.atom} * width + projector) * width;
     Complex of_h = 0, of_s = 0;
-    for (int j = 0; j < count && projector < count; ++j) {
+    for (Index j = 0; j < count && projector < count; ++j) {
       const Complex value(projection[2 * j], projection[2 * j + 1]);
       of_h += dh[matrix_row + j] * value;
       of_s += d_overlap[matrix_row + j] * value;

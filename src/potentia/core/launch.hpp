@@ -24,6 +24,14 @@ void for_each(const char* label, const Exec& exec, Index count, const Functor& f
   if (count > 0) Kokkos::parallel_for(label, range_of<Bounds>(exec, count), functor);
 }
 
+/// for_each() for a loop of many tiny steps. A host runs a single item at once, without waking its threads.
+template <class Exec, class Functor>
+void for_each_unless_one(const char* label, const Exec& exec, Index count, const Functor& functor) {
+  if constexpr (on_host<Exec>)
+    if (count == 1) return functor(Index{0});
+  for_each(label, exec, count, functor);
+}
+
 /// A host's threads take the work on demand.
 template <class Exec>
 using OnDemand = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;

@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 add_executable(potentia_benchmarks main.cpp augmentation/augmentation.cpp eam/drivers.cpp eam/eam.cpp
                                    field/field.cpp grid/grid.cpp
-                                   gravity/gravity.cpp gravity/multipoles.cpp gravity/regular_force.cpp
+                                   gravity/gravity.cpp gravity/multipoles.cpp gravity/regular_force.cpp nbody/nbody.cpp
                                    projectors/projectors.cpp radial/radial.cpp io/readers.cpp)
 potentia_configure(potentia_benchmarks)
 potentia_compile_in_groups(potentia_benchmarks)

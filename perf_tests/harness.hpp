@@ -101,6 +101,7 @@ void add_augmentation();
 void add_gravity();
 void add_multipoles();
 void add_regular_force();
+void add_nbody();
 void add_eam();
 void add_drivers();
 void add_readers();

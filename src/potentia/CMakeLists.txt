@@ -6,14 +6,17 @@ potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_su
                                     gravity/multipole/modes/any_spline.cpp gravity/multipole/modes/common_plummer.cpp
                                     gravity/multipole/modes/own_plummer.cpp gravity/multipole/multipole_sum.cpp
                                     gravity/multipole/tree.cpp gravity/regular/regular_sum.cpp
+                                    gravity/resident/block_sum.cpp gravity/resident/resident_sources.cpp
                     NEEDS Kokkos::kokkos)
+potentia_add_module(nbody SOURCES nbody/nbody.cpp NEEDS Potentia::gravity)
 potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precision.cpp md/dynamics.cpp
                                 md/relaxation.cpp md/simulation.cpp
                     NEEDS Kokkos::kokkos)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
-# Unrolled, the regular force's loops run out of registers.
-set_source_files_properties(gravity/regular/regular_sum.cpp PROPERTIES
+# Unrolled, these loops run out of registers.
+set_source_files_properties(gravity/regular/regular_sum.cpp gravity/resident/block_sum.cpp
+                            gravity/resident/resident_sources.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-unroll-loops>)
 # Without this, g++ does not vectorise the table look-ups. gravity must do without, for hosts that trap exceptions.
 target_compile_options(potentia_eam PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)

@@ -16,7 +16,9 @@ namespace potentia {
 namespace detail::gravity {
 template <class Exec>
 struct GravityState;
-}
+template <class Exec>
+struct ResidentState;
+}  // namespace detail::gravity
 
 enum class GravityPrecision {
   double_precision,
@@ -134,6 +136,46 @@ class GravitySources {
 
  private:
   detail::Owner<detail::gravity::GravityState<Exec>> state_;
+};
+
+/// Particles for an integrator with individual time steps. Each has a time of its own, a few are replaced at a time,
+/// and every sum predicts them all: x + v dt + a dt^2 / 2 + jerk dt^3 / 6. It takes the direct sum. Every call waits,
+/// and one that refuses its input leaves the particles as they were.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class ResidentSources {
+ public:
+  using Targets = typename Gravity<Exec>::Targets;
+  using Field = typename Gravity<Exec>::Field;
+
+  struct Particles {
+    ViewRef<Exec, const double*> mass;
+    ViewRef<Exec, const double**> position, velocity;
+    ViewRef<Exec, const double**> acceleration{}, jerk{};  ///< Zero if they are left out.
+    ViewRef<Exec, const double*> time{};                   ///< Zero if it is left out.
+    ViewRef<Exec, const double*> softening{};              ///< An update without it keeps the particles' own.
+  };
+  /// Each target's nearest other particle, with or without mass. Where there is none, they get -1 and infinity.
+  struct Nearest {
+    ViewRef<Exec, int*> index{};
+    ViewRef<Exec, double*> distance{};  ///< Without softening.
+  };
+
+  /// It starts without particles.
+  explicit ResidentSources(const GravityOptions& options = {});
+
+  /// Replaces all particles.
+  void prepare(const Exec& exec, const Particles& particles);
+  /// Replaces the listed ones, each of which may be listed once.
+  void update(const Exec& exec, ViewRef<Exec, const int*> indices, const Particles& particles);
+
+  /// The field on the listed particles, which are predicted too. None feels itself.
+  void field_on(const Exec& exec, double time, ViewRef<Exec, const int*> indices, const Field& out,
+                const Nearest& nearest = {});
+  /// The field at separate points.
+  void field_at(const Exec& exec, double time, const Targets& targets, const Field& out, const Nearest& nearest = {});
+
+ private:
+  detail::Owner<detail::gravity::ResidentState<Exec>> state_;
 };
 
 }  // namespace potentia

@@ -93,7 +93,7 @@ class NBody {
   NBodyState state(const Exec& exec);
   /// The same positions and velocities, into Views of [particle][3].
   void copy_state(const Exec& exec, ViewRef<Exec, double**> position, ViewRef<Exec, double**> velocity);
-  /// It takes one sum over the particles, by the run's method and in its precision.
+  /// It takes one sum over the particles, by the run's method. For Hermite that sum is in double.
   NBodyTotals totals(const Exec& exec);
 
  private:

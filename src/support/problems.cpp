@@ -123,6 +123,28 @@ Cluster plummer(std::int64_t n, std::uint64_t seed) {
   return cluster;
 }
 
+Cluster plummer_in_equilibrium(std::int64_t n, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::uniform_real_distribution<double> uniform;
+  const double radius = 3 * detail::pi / 16, mass = 1 / static_cast<double>(n);
+  Cluster cluster{std::vector<double>(n, mass), {}, {}};
+  for (std::int64_t i = 0; i < n; ++i) {
+    const double r = radius / std::sqrt(std::pow(0.99 * (1 - uniform(random)), -2.0 / 3) - 1);
+    // The share q of the escape speed has the density q^2 (1 - q^2)^3.5, which stays below 0.1.
+    double q = uniform(random);
+    while (0.1 * uniform(random) > q * q * std::pow(1 - q * q, 3.5)) q = uniform(random);
+    cluster.positions.push_back(with_length(normal_vector(random), r));
+    cluster.velocities.push_back(with_length(normal_vector(random), q * std::sqrt(2 / std::hypot(radius, r))));
+  }
+  for (std::vector<Vec3>* vectors : {&cluster.positions, &cluster.velocities})
+    for (int c = 0; c < 3; ++c) {
+      double mean = 0;
+      for (const Vec3& vector : *vectors) mean += mass * vector[c];
+      for (Vec3& vector : *vectors) vector[c] -= mean;
+    }
+  return cluster;
+}
+
 Cluster hard_clusters(std::int64_t n, std::uint64_t seed) {
   Cluster cluster = plummer(n, seed);
   std::mt19937_64 random(seed + 1);

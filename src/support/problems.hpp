@@ -45,6 +45,8 @@ struct Cluster {
 
 /// Unit mass and scale radius, cut at 99.9% of the mass. The velocities are normal, with the local dispersion.
 Cluster plummer(std::int64_t n, std::uint64_t seed = 1);
+/// Equal masses drawn from Plummer's distribution function and cut at 99% of the mass, in N-body units and at rest.
+Cluster plummer_in_equilibrium(std::int64_t n, std::uint64_t seed = 1);
 /// Two Plummer spheres 10,000 radii apart, interleaved, with a power-law mass function and 10% of the stars in binaries
 /// 1e-9 to 1e-6 radii wide.
 Cluster hard_clusters(std::int64_t n, std::uint64_t seed = 1);

@@ -3,6 +3,7 @@
 #include <potentia/augmentation.hpp>
 #include <potentia/field.hpp>
 #include <potentia/gravity.hpp>
+#include <potentia/nbody.hpp>
 #include <potentia/radial.hpp>
 #include <potentia/relax.hpp>
 #include <support/host_list.hpp>
@@ -206,6 +207,31 @@ TYPED_TEST(Conduct, Gravity) {
         gravity.coincident_pairs(exec);
       };
     });
+}
+
+TYPED_TEST(Conduct, ResidentSourcesAndRuns) {
+  const auto exec = own_instance<TypeParam>();
+  const OnDevice<TypeParam> data(plummer(300));
+  const auto indices = upload<TypeParam>(everyone(300));
+  const auto jerk = allocate<TypeParam, double>(300, 3);
+  check_conduct(exec, {"ResidentSources::update", "ResidentSources::field_on"}, [&] {
+    return [&, sources = ResidentSources<TypeParam>()]() mutable {
+      sources.prepare(exec, {data.mass, data.position, data.velocity});
+      sources.update(exec, indices, {data.mass, data.position, data.velocity});
+      sources.field_on(exec, 0.1, indices, {{}, {}, jerk});
+      sources.field_at(exec, 0.1, {data.position, data.velocity}, {{}, {}, jerk});
+    };
+  });
+  for (const auto integrator : {NBodyIntegrator::hermite, NBodyIntegrator::leapfrog}) {
+    const NBodyOptions options{{1, 0.1}, integrator, 0.02, 0x1p-10, 0, {ExternalPotential::plummer(1, 1)}};
+    check_conduct(exec, {"NBody", "NBody::advance_to", "NBody::totals"}, [&] {
+      return [&, run = NBody<TypeParam>(exec, data.particles(), options)]() mutable {
+        run.advance_to(exec, run.time() + options.dt);
+        run.totals(exec);
+        run.copy_state(exec, jerk, jerk);
+      };
+    });
+  }
 }
 
 TYPED_TEST(Conduct, Multipoles) {

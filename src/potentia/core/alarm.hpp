@@ -28,7 +28,7 @@ class HostAlarm {
   }
 
  private:
-  Buffer<Exec, int, std::conditional_t<on_host<Exec>, Kokkos::HostSpace, PinnedSpace>> flag_{"potentia::alarm"};
+  Buffer<Exec, int, HostVisibleSpace<Exec>> flag_{"potentia::alarm"};
 };
 
 }  // namespace potentia::detail

@@ -49,6 +49,10 @@ using PinnedSpace = Kokkos::CudaHostPinnedSpace;
 using PinnedSpace = Kokkos::HostSpace;
 #endif
 
+/// Memory that the host reads without a copy, and that Exec's kernels can write.
+template <class Exec>
+using HostVisibleSpace = std::conditional_t<on_host<Exec>, Kokkos::HostSpace, PinnedSpace>;
+
 template <class Exec>
 void wait_for(const Exec& exec) {
 #if POTENTIA_KOKKOS_3

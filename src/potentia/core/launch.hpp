@@ -24,14 +24,6 @@ void for_each(const char* label, const Exec& exec, Index count, const Functor& f
   if (count > 0) Kokkos::parallel_for(label, range_of<Bounds>(exec, count), functor);
 }
 
-/// for_each() for a loop of many tiny steps. A host runs a single item at once, without waking its threads.
-template <class Exec, class Functor>
-void for_each_unless_one(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  if constexpr (on_host<Exec>)
-    if (count == 1) return functor(Index{0});
-  for_each(label, exec, count, functor);
-}
-
 /// A host's threads take the work on demand.
 template <class Exec>
 using OnDemand = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
@@ -42,6 +34,19 @@ void for_each_uneven(const char* label, const Exec& exec, Index count, const Fun
   using Policy =
       Kokkos::RangePolicy<typename Exec::execution_space, OnDemand<Exec>, Kokkos::IndexType<Index>, RangeBounds>;
   if (count > 0) Kokkos::parallel_for(label, with_functor_as_argument(Policy(exec, 0, count)), functor);
+}
+
+/// for_each() within a step that may be tiny. A host runs fewer than `fewest` items at once, on the calling
+/// thread, since waking the others would take longer.
+template <class Exec, class Functor>
+void for_each_unless_few(const char* label, const Exec& exec, Index count, const Functor& functor, Index fewest = 256) {
+  if constexpr (on_host<Exec>) {
+    if (count < fewest) {
+      for (Index i = 0; i < count; ++i) functor(i);
+      return;
+    }
+  }
+  for_each(label, exec, count, functor);
 }
 
 /// Merges what functor(i, value) adds to a Value over all i, and waits for the result.

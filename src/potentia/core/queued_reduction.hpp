@@ -23,7 +23,7 @@ class QueuedReduction {
   }
 
  private:
-  using Space = std::conditional_t<on_host<Exec>, Kokkos::HostSpace, PinnedSpace>;
+  using Space = HostVisibleSpace<Exec>;
   Buffer<Exec, Value, Space> result_{"potentia::reduction"};
 };
 

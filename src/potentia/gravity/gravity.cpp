@@ -22,26 +22,7 @@ struct GravityState {
   GravityMethod used = GravityMethod::direct;
   bool was_regular = false;
 
-  GravityState(const char* name, GravityOptions given) : options(std::move(given)) {
-    if (!is_finite(options.G)) fail("potentia::", name, ": G is ", options.G, ", expected a finite number");
-    if (!is_finite(options.softening) || options.softening < 0)
-      fail("potentia::", name, ": the softening is ", options.softening, ", expected a finite length");
-    if (!is_finite(options.tolerance) || options.tolerance <= 0 || options.tolerance > 1e-2)
-      fail("potentia::", name, ": the tolerance is ", options.tolerance, ", expected more than 0 and at most 0.01");
-  }
-
-  /// G times mass^masses speed^speeds / length^lengths.
-  Factor factor(const Scales& scales, int masses, int lengths, int speeds = 0) const {
-    int exponent = 0;
-    const double mantissa = std::frexp(options.G, &exponent);
-    return {mantissa, exponent + masses * scales.mass - lengths * scales.length + speeds * scales.speed};
-  }
-
-  static void check_outputs(const char* function, const Field& out, Index n) {
-    if (out.potential) require_shape(function, "potential", *out.potential, {n});
-    if (out.acceleration) require_shape(function, "acceleration", *out.acceleration, {n, 3});
-    if (out.jerk) require_shape(function, "jerk", *out.jerk, {n, 3});
-  }
+  GravityState(const char* name, GravityOptions given) : options(std::move(given)) { check_options(name, options); }
 
   /// Checks the outputs, chooses the method, and scales.
   Request request(const Exec& exec, const char* function, const Checked& targets, TargetKind kind, const Field& out) {
@@ -68,7 +49,8 @@ struct GravityState {
     r.out = {*out.potential,
              *out.acceleration,
              *out.jerk,
-             {factor(scales, 1, 1), factor(scales, 1, 2), factor(scales, 1, 3, 1)}};
+             {factor_of(options.G, scales, 1, 1), factor_of(options.G, scales, 1, 2),
+              factor_of(options.G, scales, 1, 3, 1)}};
     return r;
   }
 
@@ -84,7 +66,7 @@ struct GravityState {
 
   double energy_and_field(const Exec& exec, const char* function, const Field& out) {
     const Request r = request(exec, function, sources.particles(exec), TargetKind::all, out);
-    const Factor unit = factor(r.stamp.scales, 2, 1);
+    const Factor unit = factor_of(options.G, r.stamp.scales, 2, 1);
     if (tries_multipoles(exec, r, true)) return unit.times(-multipoles.pair_sum(exec));
     if (r.out.components() > 0) direct.field(exec, r);
     return unit.times(-direct.pair_sum(exec, r));
@@ -131,7 +113,8 @@ struct GravityState {
     was_regular = true;
     regular.field(exec, function, {particles.mass.data(), static_cast<int>(particles.count())}, sources.generation(),
                   {*targets.position, *targets.velocity, *targets.radius2, *targets.step, targets.by_mass},
-                  {*out.potential, *out.acceleration, *out.jerk, *neighbors.count, *neighbors.index, factor({}, 0, 0)});
+                  {*out.potential, *out.acceleration, *out.jerk, *neighbors.count, *neighbors.index,
+                   factor_of(options.G, {}, 0, 0)});
   }
 
   Index coincident_pairs(const Exec& exec) const {

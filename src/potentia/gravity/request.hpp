@@ -15,6 +15,13 @@ struct Factor {
   }
 };
 
+/// G times mass^masses speed^speeds / length^lengths.
+inline Factor factor_of(double G, const Scales& scales, int masses, int lengths, int speeds = 0) {
+  int exponent = 0;
+  const double mantissa = std::frexp(G, &exponent);
+  return {mantissa, exponent + masses * scales.mass - lengths * scales.length + speeds * scales.speed};
+}
+
 /// The caller's arrays, and the factors that restore the caller's units. Arrays that are not wanted are empty.
 struct Output {
   Array<double*> potential;

@@ -7,6 +7,21 @@
 
 namespace potentia::detail::gravity {
 
+inline void check_options(const char* name, const GravityOptions& options) {
+  if (!is_finite(options.G)) fail("potentia::", name, ": G is ", options.G, ", expected a finite number");
+  if (!is_finite(options.softening) || options.softening < 0)
+    fail("potentia::", name, ": the softening is ", options.softening, ", expected a finite length");
+  if (!is_finite(options.tolerance) || options.tolerance <= 0 || options.tolerance > 1e-2)
+    fail("potentia::", name, ": the tolerance is ", options.tolerance, ", expected more than 0 and at most 0.01");
+}
+
+template <class Field>
+void check_outputs(const char* function, const Field& out, Index n) {
+  if (out.potential) require_shape(function, "potential", *out.potential, {n});
+  if (out.acceleration) require_shape(function, "acceleration", *out.acceleration, {n, 3});
+  if (out.jerk) require_shape(function, "jerk", *out.jerk, {n, 3});
+}
+
 /// The part that Particles and Targets have in common.
 template <class Given>
 Bodies points_of(const char* function, const GravityOptions& options, const Given& given, bool moving) {

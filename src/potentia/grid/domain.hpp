@@ -184,8 +184,7 @@ class Domain {
   int radius_;
   double mean_points_ = 0;
   // A device's kernels reach it directly.
-  Buffer<Exec, double, std::conditional_t<on_host<Exec>, Kokkos::HostSpace, PinnedSpace>> host_{
-      "potentia::grid::faces"};
+  Buffer<Exec, double, HostVisibleSpace<Exec>> host_{"potentia::grid::faces"};
 };
 
 }  // namespace potentia::detail::grid

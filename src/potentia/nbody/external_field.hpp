@@ -90,7 +90,7 @@ class ExternalField {
             class = std::enable_if_t<std::is_invocable_r_v<FieldValue, Functor, double, const double*, const double*>>>
   ExternalField(const Functor& functor)
       : add_([functor](const Exec& exec, const detail::nbody::FieldRequest& request) {
-          detail::for_each_unless_one("potentia::nbody::external_field", exec, request.threads,
+          detail::for_each_unless_few("potentia::nbody::external_field", exec, request.threads,
                                       detail::nbody::AddExternalField<Functor>{functor, request});
         }) {}
 

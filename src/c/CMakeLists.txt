@@ -6,6 +6,7 @@ potentia_compile_in_groups(potentia_c_objects)
 set_target_properties(potentia_c_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(potentia_c_objects PUBLIC potentia_runtime Potentia::eam Potentia::field Potentia::gravity
                                                 Potentia::grid Potentia::io Potentia::projectors)
+target_link_libraries(potentia_c_objects PUBLIC potentia_rebound)
 
 potentia_add_c_library(c NEEDS potentia_c_objects EXPORTS potentia_*)
 target_include_directories(potentia_c INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>

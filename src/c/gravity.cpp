@@ -1,5 +1,6 @@
 #include <c/boundary.hpp>
 
+#include <rebound/attachment.hpp>
 #include <runtime/prepared_sources.hpp>
 
 using namespace potentia;
@@ -17,6 +18,22 @@ using Prepared = runtime::PreparedSources;
 
 GravityPrecision gravity_precision(int precision) {
   return is_reduced(precision) ? GravityPrecision::fast : GravityPrecision::double_precision;
+}
+
+GravityOptions gravity_options(double G, double softening, int precision, int method, double tolerance) {
+  if (method != POTENTIA_METHOD_DIRECT && method != POTENTIA_METHOD_FMM)
+    fail("the method is ", method, ", expected a POTENTIA_METHOD_ constant");
+  GravityOptions options{G, softening, gravity_precision(precision)};
+  if (method == POTENTIA_METHOD_FMM) {
+    options.method = GravityMethod::fmm;
+    options.tolerance = tolerance;
+  }
+  return options;
+}
+
+void* simulation_of(reb_simulation* simulation) {
+  if (simulation == nullptr) fail("the simulation is null");
+  return simulation;
 }
 
 /// Those of the arrays that are not null.
@@ -63,14 +80,8 @@ int potentia_sources_create(potentia_sources** sources, double G, double softeni
   return create(__func__, sources, [&] {
     if (kernel != POTENTIA_KERNEL_PLUMMER && kernel != POTENTIA_KERNEL_SPLINE)
       fail("the kernel is ", kernel, ", expected a POTENTIA_KERNEL_ constant");
-    if (method != POTENTIA_METHOD_DIRECT && method != POTENTIA_METHOD_FMM)
-      fail("the method is ", method, ", expected a POTENTIA_METHOD_ constant");
-    GravityOptions options{G, softening, gravity_precision(precision)};
+    GravityOptions options = gravity_options(G, softening, precision, method, tolerance);
     if (kernel == POTENTIA_KERNEL_SPLINE) options.kernel = GravityKernel::spline;
-    if (method == POTENTIA_METHOD_FMM) {
-      options.method = GravityMethod::fmm;
-      options.tolerance = tolerance;
-    }
     return std::make_unique<Prepared>(options);
   });
 }
@@ -125,4 +136,25 @@ int potentia_sources_status(potentia_sources* sources, int* method, int64_t* coi
       *method = p.sources.method_used() == GravityMethod::fmm ? POTENTIA_METHOD_FMM : POTENTIA_METHOD_DIRECT;
     if (coincident_pairs != nullptr) *coincident_pairs = p.sources.coincident_pairs(queue());
   });
+}
+
+int potentia_rebound_attach_with(reb_simulation* simulation, const char* version, int64_t simulation_size,
+                                 void (*report_error)(reb_simulation*, const char*), int method, double tolerance,
+                                 int precision) {
+  return guard("potentia_rebound_attach", [&] {
+    if (version == nullptr || report_error == nullptr) fail("REBOUND's version or its error function is null");
+    const rebound::Library library{version, static_cast<std::size_t>(simulation_size),
+                                   reinterpret_cast<rebound::ReportError>(report_error)};
+    rebound::attach(simulation_of(simulation), library, gravity_options(1, 0, precision, method, tolerance));
+  });
+}
+
+int potentia_rebound_guard(reb_simulation* simulation) {
+  return guard(__func__, [&] {
+    if (!rebound::guard(simulation_of(simulation), true)) fail("the simulation is not attached, or is guarded already");
+  });
+}
+
+int potentia_rebound_detach(reb_simulation* simulation) {
+  return guard(__func__, [&] { rebound::detach(simulation_of(simulation)); });
 }

@@ -282,6 +282,27 @@ int potentia_eam_unpack(potentia_eam* eam, int64_t count, const int* indices, co
 int potentia_eam_forces(potentia_eam* eam, int add, double* forces, double* energies, double* virials, double* energy,
                         double virial[6], int64_t* atom_past_table);
 
+/* ---- Potentia as the gravity of REBOUND 5.0 to 5.2 ---- */
+
+struct reb_simulation;
+extern const char* reb_version_str; /* REBOUND's, whose public header leaves it out */
+
+/* Makes Potentia the simulation's custom gravity. The last three arguments are those of potentia_sources_create().
+ * This is a macro, which needs rebound.h, so that Potentia itself is built without REBOUND. A later failure ends the
+ * run with REB_STATUS_GENERIC_ERROR and REBOUND's error message. The simulation may be freed at any time. */
+#define potentia_rebound_attach(simulation, method, tolerance, precision)                                        \
+  potentia_rebound_attach_with(simulation, reb_version_str, sizeof(struct reb_simulation), reb_simulation_error, \
+                               method, tolerance, precision)
+int potentia_rebound_attach_with(struct reb_simulation* simulation, const char* version, int64_t simulation_size,
+                                 void (*report_error)(struct reb_simulation*, const char*), int method,
+                                 double tolerance, int precision);
+/* For an attached simulation whose integrator is set. From now on its copies and files have REBOUND's basic gravity,
+ * not a custom one without a function, and a step is refused before it moves the particles. Setting the integrator
+ * again then detaches it. */
+int potentia_rebound_guard(struct reb_simulation* simulation);
+/* Gives an attached simulation REBOUND's basic gravity back. */
+int potentia_rebound_detach(struct reb_simulation* simulation);
+
 /* ---- Gravity. Vectors are [particle][3]. ---- */
 
 typedef struct potentia_gravity potentia_gravity;

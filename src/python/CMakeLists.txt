@@ -13,6 +13,8 @@ potentia_configure(_native)
 potentia_compile_in_groups(_native)
 target_link_libraries(_native PRIVATE potentia_runtime Potentia::eam Potentia::field Potentia::gravity Potentia::grid
                                       Potentia::io Potentia::projectors)
+target_sources(_native PRIVATE rebound.cpp)
+target_link_libraries(_native PRIVATE potentia_rebound)
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
   potentia_export_only(_native PyInit__native)
 endif()

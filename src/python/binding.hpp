@@ -135,5 +135,6 @@ void bind_md(nb::module_& m);
 void bind_gravity(nb::module_& m);
 void bind_grid(nb::module_& m);
 void bind_particle_files(nb::module_& m);
+void bind_rebound(nb::module_& m);
 
 }  // namespace potentia::python

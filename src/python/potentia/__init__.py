@@ -53,6 +53,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in ("ase", "gpaw"):  # imported on demand, since ASE and GPAW are optional
+    if name not in ("ase", "gpaw", "rebound"):  # imported on demand, since these packages are optional
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return importlib.import_module(f".{name}", __name__)

@@ -21,6 +21,7 @@ from ._projectors import Projectors, gk_sphere
 from ._pseudopotential import Pseudopotential, read_upf
 from ._radial import bessel_transform, potential_integrals, spline, spline_inner_products
 from ._relax import RelaxResult, relax
+from ._unbind import UnbindResult, unbind
 
 __all__ = [
     "AtomicFields",
@@ -37,6 +38,7 @@ __all__ = [
     "Pseudopotential",
     "RelaxResult",
     "Thermo",
+    "UnbindResult",
     "__version__",
     "add_linear_field",
     "backend",
@@ -49,6 +51,7 @@ __all__ = [
     "relax",
     "spline",
     "spline_inner_products",
+    "unbind",
 ]
 
 

@@ -249,6 +249,7 @@ def test_a_copy_is_attached_and_outlives_the_original():
     assert_same_run(twin, cluster())
 
 
+@pytest.mark.filterwarnings("ignore:The simulation might not be synchronized")
 def test_what_is_saved_runs_without_potentia(tmp_path):
     once, archive = str(tmp_path / "once.bin"), str(tmp_path / "archive.bin")
     ours, own = attached(planets(corrector=5, safe_mode=0)), planets(corrector=5, safe_mode=0)
@@ -279,6 +280,8 @@ def test_from_c(tmp_path):
     if not library.exists():
         pytest.skip("the C library is not beside POTENTIA_BIN")
     site, program = Path(rebound.__libpath__).parent, tmp_path / "program"
+    if not (site / "src/rebound.h").exists():
+        pytest.skip("this REBOUND is installed without its headers")
     source = ROOT / "unit_tests/python/rebound_from_c.c"
     includes = [f"-I{ROOT / 'src/c'}", f"-I{site / 'src'}"]  # REBOUND's wheel has its headers there
     libraries = [library, rebound.__libpath__, f"-Wl,-rpath,{library.parent}:{site}", "-lm"]

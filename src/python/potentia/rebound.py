@@ -32,7 +32,7 @@ def _guarded(simulation: rebound.Simulation, will_step: bool = False) -> Iterato
 
 
 @functools.cache
-def _guarded_class(base: type[rebound.Simulation]) -> type:
+def _guarded_class(base: Any) -> Any:
     """A subclass that guards each call in which REBOUND can take a step, or save or copy the simulation."""
     if hasattr(base, "_is_guarded_by_potentia"):
         return base
@@ -63,7 +63,7 @@ def _guarded_class(base: type[rebound.Simulation]) -> type:
 
 
 def _add_guards(simulation: rebound.Simulation) -> None:
-    simulation.__class__ = _guarded_class(type(simulation))
+    simulation.__class__ = _guarded_class(simulation.__class__)
 
 
 def attach(

@@ -140,6 +140,7 @@ bool guard(void* address, bool will_step) {
   auto attachment = Attachments::find(address);
   if (!attachment || !is_attached(simulation) || simulation.integrator_step() == guarded_step) return false;
   if (will_step) require_supported(simulation);
+  if (will_step && simulation.status() == generic_error) simulation.status() = success;  // 5.0's steps() would keep it
   attachment->step = simulation.integrator_step();
   attachment->synchronize = simulation.integrator_synchronize();
   Attachments::set(address, *attachment);

@@ -17,7 +17,7 @@ struct Particle {
 /// Values of the fields `gravity`, `gravity_ignore_terms` and `status`.
 constexpr int basic_gravity = 1, custom_gravity = 7;
 constexpr int ignores_pair_0_1 = 1, ignores_particle_0 = 2;
-constexpr int generic_error = 1;
+constexpr int success = 0, generic_error = 1;
 
 using Callback = void (*)(void* simulation);
 using IntegratorCall = void (*)(void* simulation, void* state);

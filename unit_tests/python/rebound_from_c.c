@@ -57,9 +57,9 @@ int main(void) {
   expect(reb_simulation_integrate(copy, 1.0) == REB_STATUS_SUCCESS, "a copy runs");
   reb_simulation_integrate(r, 1.0);
   r->N_ghost_x = 1;
-  expect(reb_simulation_steps(r, 10) == REB_STATUS_GENERIC_ERROR, "ghost boxes end a guarded run");
+  expect(reb_simulation_integrate(r, 2.0) == REB_STATUS_GENERIC_ERROR, "ghost boxes end a guarded run");
   expect(r->t == 1.0 && fabs(r->particles[2].x - own->particles[2].x) < 1e-13, "the refused step moves nothing");
-  expect(potentia_rebound_detach(r) == POTENTIA_OK && reb_simulation_steps(r, 1) == REB_STATUS_SUCCESS && r->t > 1.0,
+  expect(potentia_rebound_detach(r) == POTENTIA_OK && reb_simulation_integrate(r, 1.1) == REB_STATUS_SUCCESS,
          "REBOUND's own gravity takes ghost boxes");
 
   reb_simulation_free(copy);

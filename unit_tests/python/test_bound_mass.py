@@ -28,10 +28,13 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     main = runpy.run_path(ROOT / "examples/bound_mass.py")["main"]
 
-    def results(*words):
+    draw = main.__globals__["plot"]
+
+    def results(*words, plots=False):
+        main.__globals__["plot"] = draw if plots else lambda *_: None  # a plot takes longer than the rest
         main(list(words) + (["--softening=0.05"] if words else []))
         output = capsys.readouterr().out
-        assert (tmp_path / "bound_mass.png").read_bytes().startswith(b"\x89PNG")
+        assert not plots or (tmp_path / "bound_mass.png").read_bytes().startswith(b"\x89PNG")
         bound = {family: int(count) for family, count in re.findall(r"(\w+): (\d+) of \d+ are", output)}
         return bound, [*map(float, re.search(r"bound mass: (\S+) of (\S+)", output).groups())]
 
@@ -55,7 +58,7 @@ def write_binary(path, position, velocity, parts):
 
 
 def test_the_synthetic_halo_keeps_its_members_and_loses_the_stream(run):
-    bound, masses = run()
+    bound, masses = run(plots=True)
     assert bound == {"dm": pytest.approx(100_000, abs=12), "star": 0}
     assert masses == pytest.approx([1e12, 1.2e12], rel=2e-4)
 
@@ -130,4 +133,5 @@ def test_a_cosmological_snapshot_across_the_faces_of_its_box(run, units_are_on):
             file[f"PartType5/{name}"] = np.zeros((1, 3))
         file["PartType0/InternalEnergy"] = np.array([0.8, 1.0]) * escape**2 / 2
         file["PartType5/Masses"] = [100 * h]
-    assert run("snapshot.hdf5") == ({"gas": 1, "dm": 1, "bh": 1}, pytest.approx([1e12, 1e12], rel=1e-5))
+    bound, masses = run("snapshot.hdf5", plots=units_are_on == "Header")
+    assert (bound, masses) == ({"gas": 1, "dm": 1, "bh": 1}, pytest.approx([1e12, 1e12], rel=1e-5))

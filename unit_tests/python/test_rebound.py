@@ -187,6 +187,7 @@ def test_refusals_before_and_after_attaching(cause):
     assert after.t == 0
 
 
+@pytest.mark.skipif(rebound.__version__ < "5.2.2", reason="this REBOUND cannot set a heartbeat from Python")
 def test_a_refusal_during_a_run_keeps_the_last_step():
     def add_ghosts(pointer):
         pointer.contents.N_ghost_x = int(pointer.contents.steps_done >= 3)

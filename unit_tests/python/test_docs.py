@@ -59,7 +59,7 @@ def test_code(page, folder):
             command = [ROOT / "unit_tests/mpi/launch", "sh", "-ec", code]
             subprocess.run(command, cwd=folder, check=True, env={**os.environ, "PATH": path})
         elif language == "python" and "potentia.gpaw" not in code:  # unit_tests/gpaw/run has GPAW
-            if "import jax" not in code or importlib.util.find_spec("jax"):
+            if all(f"import {name}" not in code or importlib.util.find_spec(name) for name in ("jax", "rebound")):
                 printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
         elif language != "console":
             files = [file for part in ("examples", "unit_tests") for file in (ROOT / part).rglob(SOURCES[language])]

@@ -76,7 +76,7 @@ def test_the_escape_speed_of_a_central_body(light):
     assert result.centre.tolist() == [0, 0, 0]
 
 
-@pytest.mark.parametrize("options", [{"softening": 0.05}, {"kernel": "spline", "softening": np.linspace(0, 1, 5000)}])
+@pytest.mark.parametrize("options", [{"softening": 0.05}, {"kernel": "spline", "softening": np.linspace(0, 0.2, 5000)}])
 def test_what_is_left_is_bound_by_itself(options):
     mass, position, velocity = sphere(5000)
     velocity *= 1.5

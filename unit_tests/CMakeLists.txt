@@ -66,7 +66,7 @@ if(POTENTIA_USE_KOKKOS_KERNELS)
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
 if(POTENTIA_BUILD_C)
-  target_sources(potentia_tests PRIVATE c/grid_test.cpp c/interface_test.cpp c/plane_waves_test.cpp c/sources_test.cpp
+  target_sources(potentia_tests PRIVATE c/grid_test.cpp c/interface_test.cpp c/nbody_test.cpp c/plane_waves_test.cpp c/sources_test.cpp
                  dropin/dropin_test.cpp dropin/nbody6_test.cpp)
   target_link_libraries(potentia_tests PRIVATE potentia_c_objects ${CMAKE_DL_LIBS})
   set_source_files_properties(dropin/dropin_test.cpp dropin/nbody6_test.cpp PROPERTIES
@@ -127,7 +127,7 @@ set_tests_properties(EmbeddedAtoms.OnSevenThreads PROPERTIES
 if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
-             test_drivers test_figures test_gravity_options test_gravity_units test_interrupts test_limits test_manual
+             test_drivers test_evolve test_evolve_files test_figures test_gravity_options test_gravity_units test_interrupts test_limits test_manual
              test_outputs test_resume test_stored test_structures test_whole_structures)
   if(POTENTIA_USE_MPI)
     list(APPEND groups test_launchers test_ranks test_resume_on_ranks)

@@ -3,7 +3,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # The sources without Kokkos stand apart, so that a device compiler never sees them.
-add_library(potentia_front OBJECT cgroup.cpp eam_system.cpp final_state.cpp gravity_report.cpp inputs.cpp interrupt.cpp
+add_library(potentia_front OBJECT cgroup.cpp checkpoints.cpp eam_system.cpp evolve_files.cpp evolve_report.cpp
+            evolve_start.cpp final_state.cpp gravity_report.cpp inputs.cpp interrupt.cpp
             launcher.cpp main.cpp options.cpp output.cpp output_file.cpp ranks.cpp run_record.cpp run_start.cpp
             state_writer.cpp supervisor.cpp trajectory.cpp trajectory_scan.cpp)
 potentia_configure(potentia_front)
@@ -15,8 +16,8 @@ if(POTENTIA_USE_MPI)
   target_link_libraries(potentia_front PUBLIC MPI::MPI_CXX)
 endif()
 
-add_executable(potentia_program demo.cpp demo_electrons.cpp demo_particles.cpp eam.cpp gravity.cpp info.cpp md.cpp
-               projectors.cpp relax.cpp)
+add_executable(potentia_program demo.cpp demo_electrons.cpp demo_particles.cpp eam.cpp evolve.cpp gravity.cpp
+               info.cpp md.cpp projectors.cpp relax.cpp)
 potentia_configure(potentia_program)
 potentia_compile_in_groups(potentia_front potentia_program)
 set_target_properties(potentia_program PROPERTIES OUTPUT_NAME potentia)

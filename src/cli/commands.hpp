@@ -1,7 +1,8 @@
 // The commands and their arguments. This header keeps Kokkos and the argument parser out of each other's sources.
 #pragma once
 
-#include <setup/names.hpp>
+#include <setup/nbody_settings.hpp>
+#include <setup/particles.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -26,16 +27,22 @@ struct EamArguments : StructureArguments {
   bool per_atom = false;
 };
 
+/// Of the commands that can be stopped and resumed.
+struct CheckpointArguments {
+  std::string final_state;
+  std::optional<double> checkpoint;
+  bool resume = false, overwrite = false;
+};
+
 /// Of the commands that move the atoms.
-struct RunArguments : EamArguments {
+struct RunArguments : EamArguments, CheckpointArguments {
   double skin = 1;
   std::vector<int> replicate{1, 1, 1};
   std::optional<double> pressure;
-  std::string final_state, final_format = "extxyz";
+  std::string final_format = "extxyz";
   std::string trajectory;  ///< Only md has one.
   std::vector<std::string> columns;
-  std::optional<double> checkpoint;
-  bool wrap = false, resume = false, overwrite = false;
+  bool wrap = false;
 
   bool wants_data_file() const { return final_format == "lammps-data"; }
 };
@@ -58,15 +65,31 @@ struct RelaxArguments : RunArguments {
   std::string cell = "fixed";
 };
 
-struct GravityArguments {
-  std::string file, method = "direct", kernel = "plummer";
+/// Of the commands that sum the gravity of a particle table.
+struct ParticleArguments {
+  std::string file;
   ParticleOptions reading;
-  std::optional<std::string> format, units, precision;
+  std::optional<std::string> format, units, method, kernel, precision;
   std::optional<double> G, tolerance;
+
+  setup::GravityInput input() const {
+    return {setup::particle_formats.if_given(format), reading, setup::unit_systems.if_given(units), G};
+  }
+};
+
+struct GravityArguments : ParticleArguments {
   bool per_particle = false;
   std::string output;
 
   bool wants_fields() const { return per_particle || !output.empty(); }
+};
+
+struct EvolveArguments : ParticleArguments, CheckpointArguments {
+  double until = 0;
+  setup::NBodySettings settings;  ///< Those that gravity lacks.
+  std::optional<double> start_time, every, log_every;
+  std::string snapshots;
+  bool at_rest = false, change_options = false;
 };
 
 struct ProjectorArguments : StructureArguments {
@@ -84,6 +107,7 @@ void run_eam(const EamArguments& arguments, bool json);
 void run_md(const MdArguments& arguments, bool json);
 void run_relax(const RelaxArguments& arguments, bool json);
 void run_gravity(const GravityArguments& arguments, bool json);
+void run_evolve(const EvolveArguments& arguments, bool json);
 void run_projectors(const ProjectorArguments& arguments, bool json);
 void run_demo(bool json);
 void run_info(bool json);

@@ -70,22 +70,22 @@ void sum(ParticleTable table, const GravityOptions& options, bool wants_fields, 
   report.jerk = ranks::gathered(download(jerk));
 }
 
-GravityOptions options_of(const GravityArguments& arguments, double G) {
+GravityOptions options_of(const GravityArguments& arguments, double G, const std::string& kernel) {
   GravityOptions options{G, arguments.reading.softening.value_or(0)};
   options.precision = setup::gravity_precisions.at(arguments.precision.value_or("double"));
-  options.method = setup::gravity_methods.at(arguments.method);
+  options.method = setup::gravity_methods.at(arguments.method.value_or("direct"));
   options.tolerance = arguments.tolerance.value_or(options.tolerance);
-  options.kernel = setup::gravity_kernels.at(arguments.kernel);
+  options.kernel = setup::gravity_kernels.at(kernel);
   return options;
 }
 
 /// Also notes in the report what follows from the file alone.
 ParticleTable read_table(const GravityArguments& arguments, GravityReport& report) {
-  setup::ParticleSystem system =
-      setup::load_particles(arguments.file,
-                            {setup::particle_formats.if_given(arguments.format), arguments.reading,
-                             setup::unit_systems.if_given(arguments.units), arguments.G},
-                            front);
+  setup::ParticleSystem system = setup::load_particles(arguments.file, arguments.input(), front);
+  report.kernel = arguments.kernel.value_or(system.kernel.value_or("plummer"));
+  if (system.kernel && report.kernel != *system.kernel)
+    warn(detail::concatenate(arguments.file, ": its kernel, ", *system.kernel,
+                             ", is not used, since --kernel is given"));
   ParticleTable& table = system.table;
   const bool is_fmm = arguments.method == "fmm";
   setup::check_gravity_options(
@@ -116,7 +116,8 @@ void run_gravity(const GravityArguments& arguments, bool json) {
     table = read_table(arguments, report);
     if (!arguments.output.empty()) output.emplace(arguments.output);
   }
-  const GravityOptions options = options_of(arguments, ranks::from_first(report.units.G));
+  const GravityOptions options =
+      options_of(arguments, ranks::from_first(report.units.G), ranks::from_first(report.kernel));
   if (options.method == GravityMethod::fmm) report.tolerance = options.tolerance;
   sum(std::move(table), options, arguments.wants_fields(), report);
   if (ranks::rank() > 0) return;

@@ -55,7 +55,7 @@ void print_as_json(const GravityReport& report, const GravityArguments& argument
                  {"virial_ratio_com", virial_ratio(report.kinetic.internal, report.energy)},
                  {"method", report.used_fmm ? "fmm" : "direct"},
                  {"tolerance", report.tolerance.value_or(NAN)},
-                 {"kernel", arguments.kernel},
+                 {"kernel", report.kernel},
                  {"per_particle_softening", report.has_own_softenings},
                  {"columns", report.columns}};
   if (arguments.per_particle) {
@@ -89,7 +89,7 @@ void print_as_table(const GravityReport& report, const GravityArguments& argumen
     print_words("method", report.used_fmm ? detail::concatenate("fmm, to a tolerance of ", *report.tolerance)
                                           : "direct, in place of fmm");
   print_quantity("G", units.G, units.of_G);
-  const std::string kernel = arguments.kernel == "spline" ? ", with the spline kernel" : "";
+  const std::string kernel = report.kernel == "spline" ? ", with the spline kernel" : "";
   if (report.has_own_softenings)
     print_words("softening", "each particle's own" + kernel);
   else
@@ -111,6 +111,7 @@ GravityUnits units_in_report(const setup::ParticleSystem& system, const GravityA
   GravityUnits units{system.G};
   if (arguments.units) units.of_energy = " (in " + *arguments.units + " units)";
   if (system.source_of_G == Source::labels) units.of_G = " (for the units that the file's labels name)";
+  if (system.source_of_G == Source::state) units.of_G = " (as the state records)";
   if (system.source_of_G == Source::fallback) units.of_G = " (the default; --G or --units sets it)";
   return units;
 }

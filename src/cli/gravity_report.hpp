@@ -30,6 +30,7 @@ struct GravityReport {
   ParticleFormat format{};
   std::vector<std::string> columns;
   GravityUnits units;
+  std::string kernel;
   bool has_own_softenings = false, has_jerk = false, used_fmm = false;
   std::optional<double> tolerance;  ///< If the multipole method was asked for.
   KineticEnergy kinetic;

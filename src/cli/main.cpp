@@ -55,6 +55,7 @@ void run(const std::vector<std::string>& arguments) {
   MdArguments md;
   RelaxArguments relax;
   GravityArguments gravity;
+  EvolveArguments evolve;
   ProjectorArguments projectors;
   CLI::App& eam_app = add_command("eam", "EAM energy, forces and virial of a structure", [&] { run_eam(eam, json); });
   add_eam_options(eam_app, eam);
@@ -62,6 +63,9 @@ void run(const std::vector<std::string>& arguments) {
   add_md_options(add_command("md", "Molecular dynamics with an EAM potential", [&] { run_md(md, json); }), md);
   add_gravity_options(
       add_command("gravity", "Energies and fields of a particle table", [&] { run_gravity(gravity, json); }), gravity);
+  add_evolve_options(
+      add_command("evolve", "Move the particles of a table under their own gravity", [&] { run_evolve(evolve, json); }),
+      evolve);
   add_relax_options(add_command("relax", "Relax atoms and cell with an EAM potential", [&] { run_relax(relax, json); }),
                     relax);
   add_projector_options(

@@ -101,7 +101,8 @@ class MdCommand {
       // A run that fails on its first frame, with no state to save, has nothing to show.
       if (final_state_ || !rows_.empty()) print_summary(error);
     };
-    supervise({[&] { take_steps(); }, [&] { save_at_end(); }, [&] { return now_.step; }, advice, print_stopped}, json_);
+    const auto place = [&] { return detail::concatenate("step ", now_.step); };
+    supervise({[&] { take_steps(); }, [&] { save_at_end(); }, place, advice, print_stopped}, json_);
     print_summary({});
   }
 

@@ -1,7 +1,7 @@
 #include <cli/options.hpp>
 
 #include <cli/output.hpp>
-#include <potentia/io/text.hpp>
+#include <potentia/io/writing.hpp>
 #include <setup/idle_options.hpp>
 
 #include <CLI/CLI.hpp>
@@ -118,6 +118,19 @@ void add_structure_options(CLI::App& app, StructureArguments& a) {
       ->delimiter(',');
 }
 
+/// Returns --final. `others` are what else the command writes.
+CLI::Option* add_checkpoint_options(CLI::App& app, CheckpointArguments& a, const std::string& others) {
+  auto* const final_state =
+      app.add_option("--final", a.final_state, "Write the last state, from which a run continues, to this file");
+  app.add_option("--checkpoint", a.checkpoint, "Seconds after which --final is written again; default: 600")
+      ->check(not_negative())
+      ->needs(final_state);
+  app.add_flag("--resume", a.resume, "Go on from --final, if this command has written it before")->needs(final_state);
+  app.add_flag("--overwrite", a.overwrite,
+               "Replace older " + others + " and states, in place of moving them to FILE.1");
+  return final_state;
+}
+
 /// The options that md and relax share.
 void add_run_options(CLI::App& app, RunArguments& a) {
   add_eam_options(app, a);
@@ -140,16 +153,10 @@ void add_run_options(CLI::App& app, RunArguments& a) {
   add_pairs(app, "--mass", "ELEMENT=MASS", a.masses, to_mass, " in g/mol, over the files' own; or TYPE=MASS")
       ->delimiter(',');
   app.add_option("--skin", a.skin, "Neighbour list skin in angstrom; default: 1")->check(not_negative());
-  auto* const final_state =
-      app.add_option("--final", a.final_state, "Write the last state, from which a run continues, to this file");
+  auto* const final_state = add_checkpoint_options(app, a, "frames");
   app.add_option("--final-format", a.final_format, "Default: extxyz")
       ->check(CLI::IsMember({"extxyz", "lammps-data"}))
       ->needs(final_state);
-  app.add_option("--checkpoint", a.checkpoint, "Seconds after which --final is written again; default: 600")
-      ->check(not_negative())
-      ->needs(final_state);
-  app.add_flag("--resume", a.resume, "Go on from --final, if this command has written it before")->needs(final_state);
-  app.add_flag("--overwrite", a.overwrite, "Replace older frames and states, in place of moving them to FILE.1");
   add_list(app, "--columns", a.columns, "Per-atom results for extended XYZ output, as in forces,energies")
       ->delimiter(',')
       ->check(CLI::IsMember({"forces", "energies", "stresses", "virials"}));
@@ -173,6 +180,26 @@ void add_thermostat(CLI::App& app, MdArguments& a) {
   app.add_option_function<std::string>(
       "--langevin", set,
       "Hold this temperature in K, or ramp it over the run as in 3000:300; without it the run is NVE");
+}
+
+/// The options that gravity and evolve share.
+void add_particle_options(CLI::App& app, ParticleArguments& a) {
+  app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(setup::particle_formats));
+  app.add_option("--columns", a.reading.columns, "The columns' names, as in id,m,x,y,z; a last ... skips the rest");
+  app.add_flag("--all-rows", a.reading.all_rows,
+               "Take every row as a particle, whatever looks like a second snapshot or a total");
+  app.add_option("--units", a.units, "Sets G, and converts labelled columns")->check(one_of(setup::unit_systems));
+  app.add_option("--G", a.G, "Default: that of --units or of the file's labels, or else 1")->check(finite());
+  app.add_option("--method", a.method, "Every pair, or the fast multipole method; default: direct")
+      ->check(one_of(setup::gravity_methods));
+  app.add_option("--tolerance", a.tolerance, "For fmm, the largest rms relative error; default: 1e-3")
+      ->check(number_that("above zero and at most 1e-2", [](double value) { return value > 0 && value <= 1e-2; }));
+  app.add_option("--kernel", a.kernel, "The softening's form; default: plummer")->check(one_of(setup::gravity_kernels));
+  app.add_option("--softening", a.reading.softening,
+                 "The Plummer length, or the radius from which the spline is Newtonian; default: the file's, or 0")
+      ->check(not_negative());
+  app.add_option("--precision", a.precision, "Of the direct sum; default: double")
+      ->check(one_of(setup::gravity_precisions));
 }
 
 }  // namespace
@@ -256,24 +283,58 @@ void add_relax_options(CLI::App& app, RelaxArguments& a) {
 
 void add_gravity_options(CLI::App& app, GravityArguments& a) {
   app.add_option("FILE", a.file, "Particle table, as text or .npy")->required();
-  app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(setup::particle_formats));
-  app.add_option("--columns", a.reading.columns, "The columns' names, as in id,m,x,y,z; a last ... skips the rest");
-  app.add_flag("--all-rows", a.reading.all_rows,
-               "Take every row as a particle, whatever looks like a second snapshot or a total");
-  app.add_option("--units", a.units, "Sets G, and converts labelled columns")->check(one_of(setup::unit_systems));
-  app.add_option("--G", a.G, "Default: that of --units or of the file's labels, or else 1")->check(finite());
-  app.add_option("--method", a.method, "Every pair, or the fast multipole method; default: direct")
-      ->check(one_of(setup::gravity_methods));
-  app.add_option("--tolerance", a.tolerance, "For fmm, the largest rms relative error; default: 1e-3")
-      ->check(number_that("above zero and at most 1e-2", [](double value) { return value > 0 && value <= 1e-2; }));
-  app.add_option("--kernel", a.kernel, "The softening's form; default: plummer")->check(one_of(setup::gravity_kernels));
-  app.add_option("--softening", a.reading.softening,
-                 "The Plummer length, or the radius from which the spline is Newtonian; default: the file's, or 0")
-      ->check(not_negative());
-  app.add_option("--precision", a.precision, "Of the direct sum; default: double")
-      ->check(one_of(setup::gravity_precisions));
+  add_particle_options(app, a);
   app.add_flag("--per-particle", a.per_particle, "Also print each potential, acceleration and jerk");
   app.add_option("--output", a.output, "Write the per-particle table to this file; as an array if it ends in .npy");
+}
+
+void add_evolve_options(CLI::App& app, EvolveArguments& a) {
+  app.add_option("PARTICLES", a.file, "Particle table, as text or .npy; or a state, which brings its options")
+      ->required();
+  app.add_option("--until", a.until,
+                 "The time at which the run ends. Times are in the unit of length over that of speed: 0.978 Myr "
+                 "for msun-pc-kms, 1 Myr for msun-pc-myr, and 978 Myr for msun-kpc-kms")
+      ->required()
+      ->check(finite());
+  app.add_option("--start-time", a.start_time, "The time at which it starts; default: the file's, or 0")
+      ->check(finite());
+  app.add_option_function<std::string>(
+         "--integrator", [&a](const std::string& name) { a.settings["integrator"] = name; },
+         "Fourth order with block steps, or kick-drift-kick with one step; default: hermite")
+      ->check(one_of(setup::nbody_integrators));
+  const auto add_setting = [&](const char* name, const char* help) {
+    const auto set = [&a, name](double value) { a.settings[name] = detail::io::number_text(value); };
+    app.add_option_function<double>(front.option(name), set, help)->check(positive());
+  };
+  add_setting("eta", "For hermite, the factor under the root of Aarseth's criterion; default: 0.02");
+  add_setting("dt", "The step of leapfrog, which needs it; for hermite, the longest step");
+  add_setting("min_dt", "For hermite, a shorter step ends the run; default: 2^-32 of the particles' time scale");
+  const auto set_field = [&a](const std::vector<std::string>& terms) {
+    std::string& all = a.settings["external"];
+    for (const std::string& term : terms) all += (all.empty() ? "" : ";") + term;
+    try {
+      setup::external_terms(all);
+    } catch (const Error& error) {
+      throw CLI::ValidationError("--external", error.what());
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--external", set_field,
+         "Add a fixed potential: point-mass:M, plummer:M,A, hernquist:M,A, nfw:M,A, miyamoto-nagai:M,A,B or "
+         "logarithmic:V0,CORE,Q; @X,Y,Z after it moves its centre. Repeat it for a sum")
+      ->type_name("MODEL:VALUES")
+      ->allow_extra_args(false);
+  add_particle_options(app, a);
+  app.add_flag("--at-rest", a.at_rest, "Start the particles without velocities");
+  app.add_flag("--change-options", a.change_options, "Let options differ from those that a state records");
+  app.add_option(
+         "--log-every", a.log_every,
+         "Time between rows of totals, or 0 for the first and last only; default: --every, or about a tenth of the run")
+      ->check(not_negative());
+  auto* const snapshots = app.add_option("--snapshots", a.snapshots,
+                                         "Write states to numbered files: snap.txt gives snap_000000.txt and so on");
+  snapshots->needs(app.add_option("--every", a.every, "Time between snapshots")->check(positive())->needs(snapshots));
+  add_checkpoint_options(app, a, "snapshots");
 }
 
 void add_projector_options(CLI::App& app, ProjectorArguments& a) {

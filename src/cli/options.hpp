@@ -13,6 +13,7 @@ void add_eam_options(CLI::App& app, EamArguments& arguments);
 void add_md_options(CLI::App& app, MdArguments& arguments);
 void add_relax_options(CLI::App& app, RelaxArguments& arguments);
 void add_gravity_options(CLI::App& app, GravityArguments& arguments);
+void add_evolve_options(CLI::App& app, EvolveArguments& arguments);
 void add_projector_options(CLI::App& app, ProjectorArguments& arguments);
 
 }  // namespace potentia::cli

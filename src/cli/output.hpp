@@ -16,10 +16,16 @@ namespace potentia::cli {
 
 using Json = nlohmann::ordered_json;
 
-/// A file or standard output could not be written. The run itself is sound, and its state can still be saved.
-class WriteError : public Error {
+/// The run cannot go on. But it is sound, and its state can still be saved.
+class Halt : public Error {
  public:
   using Error::Error;
+};
+
+/// A file or standard output could not be written.
+class WriteError : public Halt {
+ public:
+  using Halt::Halt;
 };
 
 /// With the warnings so far under the key "warnings".

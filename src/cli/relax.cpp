@@ -76,8 +76,8 @@ void run_relax(const RelaxArguments& arguments, bool json) {
   const auto print_as_json = [&](const std::string& error) {
     runs::print_results(arguments, start, earlier_steps, error, json_of(report, run.list_builds()));
   };
-  supervise({take_steps, save, [&] { return report.steps; }, [&](bool) { return final_state.advice(); }, print_as_json},
-            json);
+  const auto place = [&] { return detail::concatenate("step ", report.steps); };
+  supervise({take_steps, save, place, [&](bool) { return final_state.advice(); }, print_as_json}, json);
 
   if (json)
     print_as_json({});

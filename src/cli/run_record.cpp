@@ -1,5 +1,7 @@
 #include <cli/run_record.hpp>
 
+#include <cli/output.hpp>
+#include <cli/output_file.hpp>
 #include <potentia/core/fingerprint.hpp>
 #include <potentia/io/writing.hpp>
 
@@ -56,10 +58,14 @@ RunRecord::RunRecord(const RelaxArguments& arguments) : RunRecord("relax", argum
   if (arguments.cell != "fixed") options["pressure"] = number_text(arguments.pressure.value_or(0));
 }
 
+RunRecord::RunRecord(const setup::NBodySettings& settings) : command("evolve") {
+  for (const auto& [name, value] : settings) options[front.option(name).substr(2)] = value;
+}
+
 std::string RunRecord::text() const {
   std::string line = command;
   for (const auto& [name, value] : options) line += concatenate(' ', name, value.empty() ? "" : ":", value);
-  line += concatenate(" potential:", potential, " history:", history, " first:", first_step);
+  if (command != "evolve") line += concatenate(" potential:", potential, " history:", history, " first:", first_step);
   if (start) line += " start:" + number_text(*start);
   if (relaxation_steps > 0) line += concatenate(" done:", relaxation_steps);
   return is_unfinished ? line + " unfinished" : line;
@@ -83,7 +89,7 @@ std::optional<RunRecord> RunRecord::parse(std::string_view text) {
   record.history = take("history", "");
   record.start = to_number(take("start", ""), Notation::c);
   record.is_unfinished = record.options.erase("unfinished") > 0;
-  record.first_step = to_integer(take("first", "")).value_or(-1);
+  record.first_step = to_integer(take("first", record.command == "evolve" ? "0" : "")).value_or(-1);
   record.relaxation_steps = to_integer(take("done", "0")).value_or(-1);
   const auto is_count = [](std::int64_t steps) { return steps >= 0 && steps <= INT64_MAX / 2; };
   const bool is_hexadecimal = record.history.find_first_not_of("0123456789abcdef") == npos;
@@ -110,7 +116,25 @@ std::string RunRecord::other_run_than(const RunRecord& wanted) const {
   if (potential != wanted.potential) return "with another potential";
   const bool has_same_start =
       start && wanted.start ? detail::are_same_atoms(*start, *wanted.start) : !start && !wanted.start;
-  return has_same_start && first_step == wanted.first_step ? "" : "from another structure";
+  if (has_same_start && first_step == wanted.first_step) return {};
+  return command == "evolve" ? "from other particles" : "from another structure";
+}
+
+bool RunRecord::resumes_from(const std::string& path, const std::optional<RunRecord>& stored, bool is_ahead) const {
+  const std::string other = stored ? stored->other_run_than(*this) : "";
+  if (stored && other.empty()) return true;
+  if (is_ahead || (stored && stored->is_unfinished))
+    refuse_checkpoint(path, stored ? "it is from a run " + other : "it is no checkpoint");
+  return false;
+}
+
+void require_resumable(const std::string& final_state) {
+  if (is_stream(final_state)) detail::fail(final_state, ": --resume needs a regular file for --final, to read it back");
+}
+
+void refuse_checkpoint(const std::string& path, const std::string& cause) {
+  detail::fail(path, ": cannot resume, since ", cause,
+               ". Repeat that run's command, give --final another name, or leave out --resume to start anew");
 }
 
 }  // namespace potentia::cli

@@ -1,4 +1,5 @@
-// What the states and frames of md and relax say about the run that wrote them, in the key potentia_run.
+// What the states and frames of md and relax say about the run that wrote them, in the key potentia_run; and
+// the states of evolve, in the key run. It decides whether --resume goes on from a file.
 #pragma once
 
 #include <cli/commands.hpp>
@@ -9,6 +10,7 @@ struct RunRecord {
   /// The settings of a command, with nothing yet about its start.
   explicit RunRecord(const MdArguments& arguments);
   explicit RunRecord(const RelaxArguments& arguments);
+  explicit RunRecord(const setup::NBodySettings& settings);  ///< Of evolve.
   /// Nothing if the text is empty or damaged.
   static std::optional<RunRecord> parse(std::string_view text);
   std::string text() const;
@@ -17,6 +19,9 @@ struct RunRecord {
   /// command line, and the second also at what the input files hold.
   std::string other_options_than(const RunRecord& wanted) const;
   std::string other_run_than(const RunRecord& wanted) const;
+  /// Whether this run goes on from the file, whose record is `stored`. If not, it throws unless the file is an earlier
+  /// state, which the run may replace. `is_ahead` says that the file is none for sure.
+  bool resumes_from(const std::string& path, const std::optional<RunRecord>& stored, bool is_ahead) const;
 
   std::string command;
   std::map<std::string, std::string> options;  ///< Those that change the atoms' path, by name.
@@ -34,5 +39,9 @@ struct RunRecord {
   RunRecord() = default;
   RunRecord(std::string name, const RunArguments& arguments);
 };
+
+/// Refuses a --final that cannot be read back.
+void require_resumable(const std::string& final_state);
+[[noreturn]] void refuse_checkpoint(const std::string& path, const std::string& cause);
 
 }  // namespace potentia::cli

@@ -19,11 +19,6 @@ FileOutline outline_on_all_ranks(const std::string& path) {
   return {ranks::from_first(own.step), ranks::from_first(own.run_settings), ranks::from_first(own.has_more_frames)};
 }
 
-[[noreturn]] void refuse_checkpoint(const std::string& path, const std::string& cause) {
-  detail::fail(path, ": cannot resume, since ", cause,
-               ". Repeat that run's command, give --final another name, or leave out --resume to start anew");
-}
-
 /// A checkpoint holds what the options for reading have made of the input, so they must not act on it again.
 EamSystem load_checkpoint(const RunArguments& arguments, setup::Purpose purpose) {
   EamArguments plain = arguments;
@@ -89,8 +84,7 @@ void move_to_checkpoint(Structure& share, const std::string& path, std::int64_t 
 RunStart::RunStart(const RunArguments& arguments, RunRecord settings, setup::Purpose purpose)
     : copies(arguments.replicate), record(std::move(settings)) {
   const std::string path = checkpoint_path(arguments);
-  if (arguments.resume && is_stream(arguments.final_state))
-    detail::fail(arguments.final_state, ": --resume needs a regular file for --final, to read it back");
+  if (arguments.resume) require_resumable(arguments.final_state);
   const FileOutline saved = arguments.resume ? outline_on_all_ranks(path) : FileOutline{};
   const std::optional<RunRecord> stored = saved.has_more_frames ? std::nullopt : RunRecord::parse(saved.run_settings);
   appends_to_input = ranks::from_first(overwrites(arguments.trajectory, arguments.structure));
@@ -107,16 +101,12 @@ RunStart::RunStart(const RunArguments& arguments, RunRecord settings, setup::Pur
   record.first_step = has_lost_input ? stored->first_step : step;
   if (!writes_to_input) record.start = signatures.fingerprint();
 
-  const std::string other = stored ? stored->other_run_than(record) : "";
-  is_resumed = stored && other.empty();
+  is_resumed = record.resumes_from(path, stored, has_lost_input || saved.has_more_frames || saved.step > step);
   if (is_resumed) {
     record = *stored, step = saved.step, inherits_history = true;
     if (!has_lost_input) checkpoint_ = path;
     return;
   }
-  // Any other file is an earlier state, which this run may replace.
-  if (has_lost_input || saved.has_more_frames || saved.step > step || (stored && stored->is_unfinished))
-    refuse_checkpoint(path, stored ? "it is from a run " + other : "it is no checkpoint");
   const std::optional<RunRecord> earlier = RunRecord::parse(system.run_settings);
   inherits_history = earlier && step > 0;
   record.history =

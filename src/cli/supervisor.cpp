@@ -21,7 +21,7 @@ void supervise(const SupervisedRun& run, bool json) {
   std::string cause;
   try {
     run.take_steps();
-  } catch (const WriteError& error) {
+  } catch (const Halt& error) {
     cause = error.what();
   } catch (const Error& error) {
     stop(detail::cause_of(error));  // the last checkpoint stays, since the present state is of no use
@@ -36,8 +36,8 @@ void supervise(const SupervisedRun& run, bool json) {
   }
   const bool was_interrupted = ranks::any(stop_catching_interrupts());
   if (!was_interrupted && cause.empty()) return;
-  stop(detail::concatenate(cause, cause.empty() ? "" : "; ", was_interrupted ? "interrupted" : "stopped", " at step ",
-                           run.step(), run.advice(is_saved)));
+  stop(detail::concatenate(cause, cause.empty() ? "" : "; ", was_interrupted ? "interrupted" : "stopped", " at ",
+                           run.place(), run.advice(is_saved)));
 }
 
 }  // namespace potentia::cli

@@ -43,6 +43,7 @@ if(POTENTIA_BUILD_IO)
                                  io/lammps_data.cpp io/lammps_data_writer.cpp io/lammps_dump.cpp io/line_stream.cpp
                                  io/npy.cpp io/own_keys.cpp io/particles/array_file.cpp io/particles/cells.cpp
                                  io/particles/columns.cpp io/particles/header.cpp io/particles/other_rows.cpp
+                                 io/particles/state_file.cpp io/particles/stated_time.cpp
                                  io/particles/table_file.cpp io/particles/text_table.cpp io/particles/units.cpp
                                  io/structure.cpp io/text.cpp io/upf/document.cpp io/upf/read.cpp io/upf/version_1.cpp
                                  io/upf/version_2.cpp io/xyz.cpp io/xyz_columns.cpp io/xyz_comment.cpp

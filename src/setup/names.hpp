@@ -12,6 +12,7 @@ enum class CellFreedom;
 enum class GravityKernel;
 enum class GravityMethod;
 enum class GravityPrecision;
+enum class NBodyIntegrator;
 enum class Quadrature;
 
 namespace setup {
@@ -44,6 +45,7 @@ inline const Choices<ParticleFormat> particle_formats{"format",
 inline const Choices<GravityMethod> gravity_methods{"method", {"direct", "fmm"}};
 inline const Choices<GravityPrecision> gravity_precisions{"precision", {"double", "fast"}};
 inline const Choices<GravityKernel> gravity_kernels{"kernel", {"plummer", "spline"}};
+inline const Choices<NBodyIntegrator> nbody_integrators{"integrator", {"hermite", "leapfrog"}};
 inline const Choices<Quadrature> quadratures{"quadrature", {"sirius", "qe"}};
 
 enum class UnitSystem { nbody, si, msun_pc_kms, msun_pc_myr, msun_kpc_kms };

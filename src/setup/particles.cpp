@@ -1,5 +1,7 @@
 #include <setup/particles.hpp>
 
+#include <potentia/io/writing.hpp>
+
 #include <numeric>
 
 namespace potentia::setup {
@@ -68,13 +70,41 @@ std::optional<double> common_unit(TableFile& file, std::size_t first, std::vecto
   return common;
 }
 
+/// The place among the systems of units, if they are one of the physical ones.
+std::optional<std::size_t> system_of(const ParticleUnits& units) {
+  const auto is_near = [](const auto& a, const auto& b) { return a && b && std::abs(*a / *b - 1) < 1e-12; };
+  for (std::size_t i = 0; i < std::size(systems_of_units); ++i)
+    if (const auto& [mass, length, speed] = systems_of_units[i].units;
+        is_near(units.mass, mass) && is_near(units.length, length) && is_near(units.speed, speed))
+      return i;
+  return {};
+}
+
+const std::pair<std::optional<double> ParticleUnits::*, std::string_view> si_names[] = {
+    {&ParticleUnits::mass, "kg"}, {&ParticleUnits::length, "m"}, {&ParticleUnits::speed, "m/s"}};
+
+ParticleUnits recorded_units(const std::string& path, const std::string& text) {
+  const Names& names = unit_systems.names;
+  if (const auto found = std::find(names.begin(), names.end(), text); found != names.end())
+    return systems_of_units[found - names.begin()].units;
+  ParticleUnits units;
+  for (const std::string_view part : io::split(text, ",")) {
+    const io::Words words = io::split(part);
+    const double value = words.size() == 2 ? io::to_number(words[0], io::Notation::c).value_or(0) : 0;
+    const auto* const name = std::find_if(std::begin(si_names), std::end(si_names),
+                                          [&](const auto& si) { return value > 0 && si.second == words[1]; });
+    if (name == std::end(si_names) || !std::isfinite(value))
+      fail(path, ": the state's units are ", io::quote(text), ", expected one of ", joined(names));
+    units.*name->first = value;
+  }
+  return units;
+}
+
 std::optional<double> G_of_labels(const ParticleTable& table) {
   const auto& [mass, length, labelled_speed] = table.units;
   const auto speed = !labelled_speed && table.velocities.empty() ? 1000 : labelled_speed;
   if (!mass || !length || !speed) return {};
-  const auto is_near = [](double a, const std::optional<double>& b) { return b && std::abs(a / *b - 1) < 1e-12; };
-  for (const auto& [G, units] : systems_of_units)
-    if (is_near(*mass, units.mass) && is_near(*length, units.length) && is_near(*speed, units.speed)) return G;
+  if (const auto system = system_of({mass, length, speed})) return systems_of_units[*system].G;
   return G_in_si * *mass / (*length * *speed * *speed);
 }
 
@@ -105,11 +135,60 @@ ParticleSystem with_own_G(TableFile& file, const Front& front) {
 
 }  // namespace
 
+std::string text_of_units(const ParticleUnits& units) {
+  if (const auto system = system_of(units)) return unit_systems.names[*system];
+  Names parts;
+  for (const auto& [member, name] : si_names)
+    if (const std::optional<double>& unit = units.*member)
+      parts.push_back(concatenate(io::number_text(*unit), ' ', name));
+  return joined(parts);
+}
+
+std::optional<double> time_unit(const ParticleUnits& units) {
+  return units.length && units.speed ? std::optional(*units.length / *units.speed) : std::nullopt;
+}
+
+double stated_time(const TableFile& file, const ParticleUnits& units, const Front& front) {
+  if (file.state) return file.state->number("time").value_or(0);
+  const std::string advice = "; settle it with " + front.option("start_time");
+  std::optional<double> time;
+  for (const auto& [number, label] : file.times) {
+    double value = io::to_number(number, io::Notation::fortran).value_or(NAN);
+    const Unit unit = read_unit(label, Dimension::time);
+    if (value != 0 && unit.kind != Unit::none) {
+      const std::optional<double> own_unit = time_unit(units);
+      if (unit.kind == Unit::unknown || !own_unit)
+        fail(file.path, ": its time is in ", io::quote(label), ", which cannot be converted to the particles' units",
+             advice, unit.kind == Unit::unknown ? "" : " or " + front.option("units"));
+      if (const double factor = unit.in_si / *own_unit; std::abs(factor - 1) > 1e-12) value *= factor;
+    }
+    if (!std::isfinite(value)) fail(file.path, ": its time, ", io::quote(number), ", is not a finite number", advice);
+    if (time && std::abs(value - *time) > 1e-6 * std::abs(value))
+      fail(file.path, ": it gives two times, ", *time, " and ", value, advice);
+    time = value;
+  }
+  return time.value_or(0);
+}
+
+void apply_common_softening(const TableFile& file, ParticleTable& table) {
+  const double softening = file.state ? file.state->number("softening").value_or(0) : 0;
+  if (softening == 0) return;
+  if (softening < 0) fail(file.path, ": the state's softening is negative");
+  const ParticleUnits own = recorded_units(file.path, file.state->text("units").value_or(""));
+  table.softenings.assign(table.masses.size(), own.length && table.units.length
+                                                   ? softening * (*own.length / *table.units.length)
+                                                   : softening);
+}
+
 std::string apply_unit_labels(TableFile& file, std::optional<double> unlabelled_length, const Front& front) {
   ParticleTable& table = file.table;
   std::string doubt;
   table.units = {common_unit(file, 0, nullptr, doubt), common_unit(file, 1, &table.positions, doubt),
                  common_unit(file, first_velocity, &table.velocities, doubt)};
+  if (const auto units = file.state ? file.state->text("units") : std::nullopt)
+    convert_units(file, recorded_units(file.path, *units));
+  if (file.state && file.has_softening_column && file.state->number("softening").value_or(0) != 0)
+    fail(file.path, ": the state has a softening for all particles, and a column of them; remove one");
   const std::string& label = file.unit_labels[softening_place];
   if (const Unit unit = read_unit(label, Dimension::length); unit.kind != Unit::none && label != file.unit_labels[1]) {
     const std::optional<double> length = table.units.length ? table.units.length : unlabelled_length;
@@ -125,6 +204,20 @@ std::string apply_unit_labels(TableFile& file, std::optional<double> unlabelled_
 
 ParticleSystem load_particles(const std::string& path, const GravityInput& input, const Front& front) {
   TableFile file = read_table_file(path, input.format, input.reading, front);
+  ParticleSystem system = settle_particles(file, input, front);
+  if (!input.reading.softening) apply_common_softening(file, system.table);
+  if (file.state) system.kernel = file.state->text("kernel");
+  try {
+    system.time = stated_time(file, system.table.units, front);
+  } catch (const Error&) {
+    system.time.reset();  // no sum depends on it
+  }
+  return system;
+}
+
+ParticleSystem settle_particles(TableFile& file, const GravityInput& input, const Front& front) {
+  const std::string& path = file.path;
+  if (!file.offsets_warning.empty()) front.warn(file.offsets_warning);
   const SystemOfUnits& system = systems_of_units[static_cast<int>(input.units.value_or(UnitSystem::nbody))];
   const std::string doubt = apply_unit_labels(file, system.units.length, front);
   const bool takes_numbers_as_they_are = input.units ? input.units == UnitSystem::nbody : input.G.has_value();
@@ -133,10 +226,18 @@ ParticleSystem load_particles(const std::string& path, const GravityInput& input
          input.units ? ", and no system of units" : "");
   if (input.reading.softening && file.has_softening_column)
     front.warn(concatenate(path, ": its softening column is not used, since ", front.option("softening"), " is given"));
+  const double recorded = file.state ? file.state->number("G").value_or(NAN) : NAN;
+  const bool records_G = !std::isnan(recorded);
+  const std::string own_units = text_of_units(file.table.units);
+  const bool keeps_units = !input.units || own_units == unit_systems.name_of(*input.units);
+  if (records_G && !input.G && keeps_units) return {std::move(file.table), recorded, ParticleSystem::Source::state};
   if (!input.units && !input.G) return with_own_G(file, front);
 
   const double G = input.G.value_or(system.G);
-  const auto labelled = file.is_from_mcluster ? std::nullopt : G_of_labels(file.table);
+  if (records_G && G != recorded && (keeps_units || own_units.empty() || input.units == UnitSystem::nbody))
+    front.warn(concatenate(path, ": the state records a G of ", recorded, ", but ", G, " is used, as ",
+                           front.option(input.G ? "G" : "units"), " says"));
+  const auto labelled = file.is_from_mcluster || records_G ? std::nullopt : G_of_labels(file.table);
   if (labelled && takes_numbers_as_they_are && !(std::abs(G / *labelled - 1) < 0.01))
     front.warn(concatenate(path, ": in the physical units of its labels G is ", *labelled, ", but ", G, " is used, as ",
                            front.option(input.G ? "G" : "units"), " says"));

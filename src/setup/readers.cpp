@@ -65,9 +65,11 @@ ParticleTable read_particles(const std::string& path, std::optional<ParticleForm
                              const ParticleOptions& options) {
   const setup::Front front = setup::library_front(warn);
   detail::io::particles::TableFile file = detail::io::particles::read_table_file(path, format, options, front);
+  if (!file.offsets_warning.empty()) front.warn(file.offsets_warning);
   // The caller chooses G, and sees which units are absent.
   if (const std::string doubt = setup::apply_unit_labels(file, {}, front); !doubt.empty())
     front.warn(detail::concatenate(path, ": ", doubt, ", so the table has no unit for it"));
+  if (!options.softening) setup::apply_common_softening(file, file.table);
   if (options.softening > 0) file.table.softenings.assign(file.table.masses.size(), *options.softening);
   return std::move(file.table);
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import test_commands as alone
 import test_drivers
+import test_evolve
 import test_outputs
 import test_stored
 import test_structures
@@ -19,6 +20,13 @@ def has_ended(pid):
         return "zombie" in Path(f"/proc/{pid}/status").read_text()
     except (FileNotFoundError, ProcessLookupError):
         return True
+
+
+class EvolveOnTwoRanks(test_evolve.EvolveTest):
+    launcher = on(2)
+
+    def test_it_is_refused(self):
+        self.assert_refused(["evolve", self.binary, "--until=1"], "evolve runs as one process, but there are 2 ranks")
 
 
 class GravityOnThreeRanks(alone.Gravity):

@@ -4,6 +4,8 @@
 //   {'descr': [('mass', '<f8'), ('pos', '<f4', (3,))], 'fortran_order': False, 'shape': (1000,), }
 #include <potentia/io/npy.hpp>
 
+#include <potentia/io/writing.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -156,6 +158,27 @@ double NpyField::value(const char* item) const {
   if (kind == 'u') return static_cast<double>(bits);
   const std::uint64_t sign = std::uint64_t{1} << (8 * size - 1);
   return static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign));
+}
+
+std::string NpyField::text(const char* item) const {
+  if (is_number()) {
+    const std::uint64_t bits = bits_of(item + offset, size, is_big_endian);
+    if (kind != 'f' && size == 8) return kind == 'u' ? std::to_string(bits) : std::to_string(std::int64_t(bits));
+    const double number = value(item);
+    const bool is_whole = std::abs(number) < 0x1p63 && number == std::floor(number);
+    return is_whole ? std::to_string(static_cast<std::int64_t>(number)) : number_text(number);
+  }
+  std::string result;
+  const std::size_t width = kind == 'U' ? 4 : 1;
+  for (std::size_t i = 0; (kind == 'U' || kind == 'S') && i < size; i += width) {
+    const std::uint64_t code = bits_of(item + offset + i, width, is_big_endian);
+    if (code == 0) break;
+    // UTF-8 puts six bits into each byte after the first.
+    const int more = kind == 'S' || code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    result += static_cast<char>(more == 0 ? std::max<std::uint64_t>(code, ' ') : 0xff80 >> more | code >> 6 * more);
+    for (int k = more - 1; k >= 0; --k) result += static_cast<char>(0x80 | (code >> 6 * k & 0x3f));
+  }
+  return result;
 }
 
 NpyArray parse_npy(const std::string& path, std::string_view bytes) {

@@ -20,6 +20,8 @@ struct NpyField {
   bool is_number() const;
   /// The first value of such a field.
   double value(const char* item) const;
+  /// A number with all of its digits, or a string in UTF-8. It is empty for any other type.
+  std::string text(const char* item) const;
 };
 
 struct NpyArray {

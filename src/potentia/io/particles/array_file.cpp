@@ -91,6 +91,8 @@ TableFile read_array_file(const std::string& path, std::string_view bytes, const
       return found;
     };
     result.add_particle(places, value, at_row, front);
+    result.add_labels(
+        [&](std::size_t column) { return columns.fields[column].text(array.data.data() + row * columns.row_stride); });
   }
   if (!array.is_structured && options.columns.empty()) result.refuse_index_as_mass(front);
   if (!options.all_rows) refuse_repeated_masses(result, front);

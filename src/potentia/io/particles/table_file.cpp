@@ -42,10 +42,20 @@ Places TableFile::place_columns(const std::string& where, std::vector<Column> na
          front.option("columns", "id,m,x,y,z,vx,vy,vz"));
   if (named.empty()) named = usual_columns(width);
   for (Column& column : named) {
+    const std::size_t place = table.columns.size();
+    const std::string name = plain_name(column.name);
+    if (name == "id" || (id_place == npos && is_one_of(name, "ids key particleid particleids starid pid iord")))
+      id_place = place;
+    if (name_place == npos && is_one_of(name, "name names label body star object")) name_place = place;
+    if (const auto unit = unit_of_time_column(column.name, column.unit); unit && time_place == npos)
+      time_place = place, time_label = *unit;
     table.columns.push_back(column.name);
     has_softening_column |= column.quantity == softening_place;
     if (options.softening && column.quantity == softening_place) column.quantity = npos;
   }
+  // pandas leaves its index without a name.
+  for (std::size_t i = 0; i < named.size() && id_place == npos; ++i)
+    if (plain_name(named[i].name) == "index" || (i == 0 && named[i].name.empty())) id_place = i;
   const Places places = find_places(where, named, front);
   for (std::size_t quantity = 0; quantity < places.size(); ++quantity)
     if (places[quantity] != npos) unit_labels[quantity] = named[places[quantity]].unit;

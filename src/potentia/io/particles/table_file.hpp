@@ -2,6 +2,8 @@
 #pragma once
 
 #include <potentia/io/particles/columns.hpp>
+#include <potentia/io/particles/state_file.hpp>
+#include <potentia/io/particles/stated_time.hpp>
 
 namespace potentia::detail::io::particles {
 
@@ -11,6 +13,16 @@ struct TableFile {
   std::array<std::string, quantities.size()> unit_labels{};
   bool has_softening_column = false, is_from_amuse = false, is_from_mcluster = false;
   std::int64_t remark_on_units = 0;  ///< The line of a comment or title that speaks of units.
+  ParticleLabels labels{};
+  std::vector<StatedTime> times{};
+  std::array<Vec3, 2> offsets{};  ///< The position and velocity of the frame in which PeTar writes a cluster.
+  std::string offsets_warning{};  ///< For a caller that does not add them.
+  std::optional<StateKeys> state{};
+  std::vector<double> memory{};  ///< Of a state's integrator.
+
+  /// The columns of ids, names and the time, or npos. place_columns() finds them.
+  std::size_t id_place = npos, name_place = npos, time_place = npos;
+  std::string time_label{};
 
   /// Settles which column holds which quantity. `named` is empty without a header; a row has `width` values.
   /// `where` starts a message, as "file:3: " does.
@@ -31,6 +43,19 @@ struct TableFile {
     } catch (const Error& error) {
       fail(error.what(), "; ", front.option("softening"), " takes the place of that column");
     }
+  }
+
+  /// text(column) gives a cell of the row that was last added.
+  template <class Text>
+  void add_labels(const Text& text) {
+    if (id_place != npos) labels.ids.push_back(text(id_place));
+    if (name_place != npos) labels.names.push_back(text(name_place));
+    if (time_place == npos) return;
+    // Two times are enough to show that the table has several.
+    if (std::string time = text(time_place);
+        !time.empty() &&
+        (table.masses.size() == 1 || (times.size() < 2 && (times.empty() || time != times.back().number))))
+      times.push_back({std::move(time), time_label});
   }
 
   /// For columns that nothing names.

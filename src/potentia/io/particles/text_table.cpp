@@ -23,18 +23,33 @@ bool has_extended_positions(std::size_t width, bool has_external_potential) {
   return plain == 20 || plain == 24 || plain == 34;
 }
 
+/// In such a row ten values follow the id, or eleven with an external potential. Any other row has none that is known.
+std::size_t petar_id_place(std::size_t width, bool has_external_potential) {
+  const bool is_known = has_extended_positions(width, has_external_potential) ||
+                        has_extended_positions(width + 3, has_external_potential);
+  return is_known ? width - (has_external_potential ? 12 : 11) : npos;
+}
+
+/// A spreadsheet doubles the quotes within a cell.
+std::string text_in_cell(std::string_view cell) {
+  std::string text(cell);
+  for (std::size_t at = 0; (at = text.find("\"\"", at)) != npos; ++at) text.erase(at, 1);
+  return text;
+}
+
 class RowReader {
  public:
   RowReader(TextFile& file, const ParticleOptions& options, const Front& front)
       : file_(file), options_(options), front_(front), header_(read_header(file, options, front)) {}
 
   TableFile read(std::optional<ParticleFormat> format) {
+    read_titles();
     read_start(format);
     RowWatch watch(file_, table_.columns, front_);
     for (bool more = !cells_.empty(); more; more = file_.next_line()) {
       if (is_empty_row(file_.line()) || is_comment(file_.line())) {
         header_.refuse_commented_name(file_, file_.line(), file_.line_number());
-        watch.see_gap();
+        state_ ? state_->see_gap() : watch.see_gap();
         continue;
       }
       split_row();
@@ -44,11 +59,13 @@ class RowReader {
         continue;
       }
       check_width();
-      if (!options_.all_rows) watch.see_row(cells_);
+      if (!options_.all_rows && !state_) watch.see_row(cells_);
       read_row();
     }
     if (after_heading_) file_.fail("the file ends with a heading or with part of a row, so it seems to be cut short");
-    if (!options_.all_rows) {
+    if (state_) {
+      finish_state(*state_);
+    } else if (!options_.all_rows) {
       if (announced_ && *announced_ != static_cast<std::int64_t>(table_.masses.size()))
         file_.fail("the file has ", table_.masses.size(), " particles, but its first line says ", *announced_, "; ",
                    front_.option("all_rows", "true"), " takes them as they are");
@@ -64,6 +81,26 @@ class RowReader {
 
  private:
   bool is_named() const { return !header_.columns.empty(); }
+
+  /// The lines above the rows may give the time, or the keys of a state.
+  void read_titles() {
+    const TextFile::Mark start = file_.mark();
+    StateKeys keys(file_.path());
+    for (file_.go_to({}); file_.next_line() && file_.line_number() < start.number;) {
+      keys.see(file_.line());
+      if (const auto time = time_in_title(file_.line())) result_.times.push_back(*time);
+    }
+    file_.go_to(start);
+    if (keys) state_.emplace(file_, result_.state.emplace(keys));
+  }
+
+  /// A state is one system for sure, so it needs no watch for other rows.
+  void finish_state(StateReader& state) {
+    if (!options_.all_rows && state.is_cut_short(table_.masses.size()))
+      file_.fail("the state ends before its line '# memory', so it seems to be cut short; ",
+                 front_.option("all_rows", "true"), " takes the rows as they are");
+    result_.memory = state.take_memory();
+  }
 
   void split_row() {
     const std::string_view line = without_remark(file_.line());
@@ -119,8 +156,11 @@ class RowReader {
     const std::size_t width = is_named() ? std::max(named_width(names), filled_width(cells_)) : filled.size();
     places_ = result_.place_columns(is_named() ? file_.message_at(header_.names_line) : file_.message(), names, width,
                                     options_, front_);
-    for (std::size_t& place : places_)
+    const auto skip_empty_columns = [&](std::size_t& place) {
       if (place != npos && !empty_columns_.empty()) place = filled[place];
+    };
+    for (std::size_t& place : places_) skip_empty_columns(place);
+    for (std::size_t* place : {&result_.id_place, &result_.name_place, &result_.time_place}) skip_empty_columns(*place);
     result_.is_from_amuse = header_.is_from_amuse, result_.is_from_mcluster = header_.is_from_mcluster;
     result_.remark_on_units = header_.remark_on_units;
   }
@@ -148,18 +188,26 @@ class RowReader {
     if (!is_petar_header(cells_)) file_.fail("petar starts with a line of file id, N and time");
     announced_ = file_.integer(cells_[1], "N", 0, INT32_MAX);
     const bool has_offsets = cells_.size() == 9;
-    if (std::any_of(cells_.begin() + 3, cells_.end(), [&](auto cell) { return file_.number(cell, "an offset") != 0; }))
-      front_.warn(file_.message(
-          "as in PeTar, the particles stay in the cluster's own frame, without the offsets of its centre"));
+    result_.times.push_back({std::string(cells_[2])});
+    for (std::size_t i = 3; i < cells_.size(); ++i)
+      result_.offsets[i / 3 - 1][i % 3] = file_.number(cells_[i], "an offset");
+    if (result_.offsets != std::array<Vec3, 2>{})
+      result_.offsets_warning = file_.message(
+          "as in PeTar, the particles stay in the cluster's own frame, without the offsets of its centre");
     next_cells();
+    if (!is_named() && options_.columns.empty()) result_.id_place = petar_id_place(cells_.size(), has_offsets);
     is_extended_ = !is_named() && options_.columns.empty() && has_extended_positions(cells_.size(), has_offsets);
   }
 
   /// The time may follow on a line of its own.
   void read_count() {
     announced_ = to_whole_number(cells_[0]);
+    if (filled_width(cells_) == 2) result_.times.push_back({std::string(cells_[1])});
     next_cells();
-    if (filled_width(cells_) == 1 && is_number(cells_[0])) next_cells();
+    if (filled_width(cells_) == 1 && is_number(cells_[0])) {
+      result_.times.push_back({std::string(cells_[0])});
+      next_cells();
+    }
     if (cells_.empty()) file_.fail("the file has no particles");
   }
 
@@ -216,12 +264,15 @@ class RowReader {
     };
     result_.add_particle(
         places_, value, [&] { return file_.message(); }, front_);
+    result_.add_labels([&](std::size_t column) { return text_in_cell(column < cells_.size() ? cells_[column] : ""); });
+    if (state_) state_->see_row(table_.masses.size(), result_.labels);
   }
 
   TextFile& file_;
   const ParticleOptions& options_;
   const Front& front_;
   Header header_;
+  std::optional<StateReader> state_;
   Places places_{};
   Words cells_;
   std::size_t width_ = 0;  // of the first row

@@ -143,6 +143,7 @@ Unit read_unit(std::string_view label, Dimension dimension, double sun) {
   const auto unit = UnitParser(text, sun).parse();
   const Vec3 powers = dimension == Dimension::mass     ? mass_powers
                       : dimension == Dimension::length ? length_powers
+                      : dimension == Dimension::time   ? time_powers
                                                        : speed_powers;
   if (!unit || unit->powers != powers || !(unit->value > 1e-60 && unit->value < 1e60)) return {Unit::unknown};
   return {Unit::physical, unit->value};

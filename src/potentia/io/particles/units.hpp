@@ -13,7 +13,7 @@ inline constexpr double G_in_si = 6.67428e-11, amuse_solar_mass = 1.98892e30;
 /// The Sun's GM is known far better than G, so it sets the solar mass.
 inline constexpr double solar_mass = 1.32712440018e20 / G_in_si;
 
-enum class Dimension { mass, length, speed };
+enum class Dimension { mass, length, speed, time };
 
 struct Unit {
   enum Kind { none, physical, unknown } kind = none;  ///< N-body units are `none`, like an empty label.

@@ -1,0 +1,19 @@
+// Where evolve starts: at its input or, with --resume, at its last checkpoint.
+#pragma once
+
+#include <cli/run_record.hpp>
+#include <setup/nbody_system.hpp>
+
+namespace potentia::cli {
+
+struct EvolveStart {
+  /// Throws if --resume finds the checkpoint of another run, or if the run would go backwards.
+  explicit EvolveStart(const EvolveArguments& arguments);
+
+  setup::NBodySystem system;
+  std::string path;  ///< Of the file that the system is from.
+  RunRecord record;
+  bool is_resumed = false;
+};
+
+}  // namespace potentia::cli

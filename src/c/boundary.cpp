@@ -49,6 +49,21 @@ bool is_reduced(int precision) {
   return precision == POTENTIA_PRECISION_REDUCED;
 }
 
+GravityOptions gravity_options(double G, double softening, int precision, int method, double tolerance, int kernel) {
+  if (kernel != POTENTIA_KERNEL_PLUMMER && kernel != POTENTIA_KERNEL_SPLINE)
+    fail("the kernel is ", kernel, ", expected a POTENTIA_KERNEL_ constant");
+  if (method != POTENTIA_METHOD_DIRECT && method != POTENTIA_METHOD_FMM)
+    fail("the method is ", method, ", expected a POTENTIA_METHOD_ constant");
+  GravityOptions options{G, softening,
+                         is_reduced(precision) ? GravityPrecision::fast : GravityPrecision::double_precision};
+  if (kernel == POTENTIA_KERNEL_SPLINE) options.kernel = GravityKernel::spline;
+  if (method == POTENTIA_METHOD_FMM) {
+    options.method = GravityMethod::fmm;
+    options.tolerance = tolerance;
+  }
+  return options;
+}
+
 }  // namespace potentia::c
 
 using namespace potentia::c;

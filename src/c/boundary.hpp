@@ -4,6 +4,7 @@
 #include <c/potentia.h>
 
 #include <potentia/core/cell.hpp>
+#include <potentia/gravity.hpp>
 #include <runtime/arguments.hpp>
 
 namespace potentia::c {
@@ -72,5 +73,7 @@ inline Mat3 matrix_of(const char* name, const double* m) {
 /// A null string is an empty one.
 std::vector<std::string> strings_of(const char* name, int count, const char* const* strings);
 bool is_reduced(int precision);
+GravityOptions gravity_options(double G, double softening, int precision, int method, double tolerance,
+                               int kernel = POTENTIA_KERNEL_PLUMMER);
 
 }  // namespace potentia::c

@@ -16,21 +16,6 @@ struct Sums : Resource {
 
 using Prepared = runtime::PreparedSources;
 
-GravityPrecision gravity_precision(int precision) {
-  return is_reduced(precision) ? GravityPrecision::fast : GravityPrecision::double_precision;
-}
-
-GravityOptions gravity_options(double G, double softening, int precision, int method, double tolerance) {
-  if (method != POTENTIA_METHOD_DIRECT && method != POTENTIA_METHOD_FMM)
-    fail("the method is ", method, ", expected a POTENTIA_METHOD_ constant");
-  GravityOptions options{G, softening, gravity_precision(precision)};
-  if (method == POTENTIA_METHOD_FMM) {
-    options.method = GravityMethod::fmm;
-    options.tolerance = tolerance;
-  }
-  return options;
-}
-
 void* simulation_of(reb_simulation* simulation) {
   if (simulation == nullptr) fail("the simulation is null");
   return simulation;
@@ -49,7 +34,7 @@ Gravity<Exec>::Field field_of(Arguments& a, Index count, double* potential, doub
 
 int potentia_gravity_create(potentia_gravity** gravity, double G, double softening, int precision) {
   return create(__func__, gravity, [&] {
-    return std::make_unique<Sums>(GravityOptions{G, softening, gravity_precision(precision)});
+    return std::make_unique<Sums>(gravity_options(G, softening, precision, POTENTIA_METHOD_DIRECT, 0));
   });
 }
 
@@ -78,11 +63,7 @@ int potentia_gravity_field(potentia_gravity* gravity, int64_t n, const double* m
 int potentia_sources_create(potentia_sources** sources, double G, double softening, int kernel, int precision,
                             int method, double tolerance) {
   return create(__func__, sources, [&] {
-    if (kernel != POTENTIA_KERNEL_PLUMMER && kernel != POTENTIA_KERNEL_SPLINE)
-      fail("the kernel is ", kernel, ", expected a POTENTIA_KERNEL_ constant");
-    GravityOptions options = gravity_options(G, softening, precision, method, tolerance);
-    if (kernel == POTENTIA_KERNEL_SPLINE) options.kernel = GravityKernel::spline;
-    return std::make_unique<Prepared>(options);
+    return std::make_unique<Prepared>(gravity_options(G, softening, precision, method, tolerance, kernel));
   });
 }
 

@@ -6,7 +6,7 @@ module potentia
   private :: c_strings, from_c
 
   integer(c_int), parameter :: potentia_ok = 0, potentia_bad_input = 1, potentia_out_of_memory = 2, potentia_failure = 3
-  integer(c_int), parameter :: potentia_not_converged = 4
+  integer(c_int), parameter :: potentia_not_converged = 4, potentia_step_too_short = 5
   integer(c_int), parameter :: potentia_float = 0, potentia_double = 1, potentia_complex_float = 2, &
                                potentia_complex_double = 3
   integer(c_int), parameter :: potentia_style_detect = 0, potentia_style_eam = 1, potentia_style_eam_alloy = 2, &
@@ -16,6 +16,10 @@ module potentia
   integer(c_int), parameter :: potentia_precision_double = 0, potentia_precision_reduced = 1
   integer(c_int), parameter :: potentia_method_direct = 0, potentia_method_fmm = 1
   integer(c_int), parameter :: potentia_kernel_plummer = 0, potentia_kernel_spline = 1
+  integer(c_int), parameter :: potentia_integrator_hermite = 0, potentia_integrator_leapfrog = 1
+  integer(c_int), parameter :: potentia_external_point_mass = 0, potentia_external_plummer = 1, &
+                               potentia_external_hernquist = 2, potentia_external_nfw = 3, &
+                               potentia_external_miyamoto_nagai = 4, potentia_external_logarithmic = 5
   integer(c_int), parameter :: potentia_quadrature_sirius = 0, potentia_quadrature_qe = 1
   integer(c_int), parameter :: potentia_half_sphere = 1, potentia_spinors = 2
   integer(c_int), parameter :: potentia_matrices_real = 0, potentia_matrices_complex = 1, &
@@ -31,6 +35,11 @@ module potentia
       integer(c_int64_t), value :: count
       real(c_double), intent(in), optional :: to_lower(count), to_upper(count)
       real(c_double), intent(out), optional :: from_lower(count), from_upper(count)
+    end function
+    integer(c_int) function potentia_go_on(context, time) bind(c)
+      import
+      type(c_ptr), value :: context
+      real(c_double), value :: time
     end function
     integer(c_int) function potentia_sum(context, count, values) bind(c)
       import
@@ -552,6 +561,65 @@ module potentia
       type(c_ptr), value :: sources
       integer(c_int), intent(out), optional :: method
       integer(c_int64_t), intent(out), optional :: coincident_pairs
+    end function
+    integer(c_int) function potentia_nbody_create(nbody, g, softening, kernel, precision, method, tolerance, &
+                                                  integrator, eta, dt, min_dt) bind(c)
+      import
+      type(c_ptr), intent(out) :: nbody
+      real(c_double), value :: g, softening, tolerance, eta, dt, min_dt
+      integer(c_int), value :: kernel, precision, method, integrator
+    end function
+    integer(c_int) function potentia_nbody_add_external(nbody, model, parameters, centre) bind(c)
+      import
+      type(c_ptr), value :: nbody
+      integer(c_int), value :: model
+      real(c_double), intent(in) :: parameters(*)
+      real(c_double), intent(in), optional :: centre(3)
+    end function
+    integer(c_int) function potentia_nbody_start(nbody, n, mass, position, velocity, softening, time, memory_size, &
+                                                 memory) bind(c)
+      import
+      type(c_ptr), value :: nbody
+      integer(c_int64_t), value :: n, memory_size
+      real(c_double), intent(in) :: mass(*), position(3, *), velocity(3, *)
+      real(c_double), intent(in), optional :: softening(*), memory(*)
+      real(c_double), value :: time
+    end function
+    integer(c_int) function potentia_nbody_advance_to(nbody, time, go_on, context) bind(c)
+      import
+      type(c_ptr), value :: nbody, context
+      real(c_double), value :: time
+      type(c_funptr), value :: go_on
+    end function
+    integer(c_int) function potentia_nbody_state(nbody, position, velocity) bind(c)
+      import
+      type(c_ptr), value :: nbody
+      real(c_double), intent(out) :: position(3, *), velocity(3, *)
+    end function
+    integer(c_int) function potentia_nbody_memory(nbody, room, memory, size) bind(c)
+      import
+      type(c_ptr), value :: nbody
+      integer(c_int64_t), value :: room
+      real(c_double), intent(out), optional :: memory(*)
+      integer(c_int64_t), intent(out), optional :: size
+    end function
+    integer(c_int) function potentia_nbody_totals(nbody, energy, parts, momentum, angular_momentum) bind(c)
+      import
+      type(c_ptr), value :: nbody
+      real(c_double), intent(out), optional :: energy, parts(3), momentum(3), angular_momentum(3)
+    end function
+    integer(c_int) function potentia_nbody_status(nbody, time, blocks, particle_steps, is_continued) bind(c)
+      import
+      type(c_ptr), value :: nbody
+      real(c_double), intent(out), optional :: time
+      integer(c_int64_t), intent(out), optional :: blocks, particle_steps
+      integer(c_int), intent(out), optional :: is_continued
+    end function
+    integer(c_int) function potentia_nbody_close_pair(nbody, pair, distance) bind(c)
+      import
+      type(c_ptr), value :: nbody
+      integer(c_int64_t), intent(out), optional :: pair(2)
+      real(c_double), intent(out), optional :: distance
     end function
   end interface
 

@@ -20,7 +20,8 @@ enum {
   POTENTIA_BAD_INPUT = 1,
   POTENTIA_OUT_OF_MEMORY = 2,
   POTENTIA_FAILURE = 3,
-  POTENTIA_NOT_CONVERGED = 4
+  POTENTIA_NOT_CONVERGED = 4,
+  POTENTIA_STEP_TOO_SHORT = 5
 };
 
 /* One line on this thread's last failure. It lasts until the next. */
@@ -352,6 +353,53 @@ int potentia_sources_regular_field(potentia_sources* sources, int64_t count, con
  * gave the energy, pairs of particles with mass; otherwise pairs of a target and a source with mass. Either may be
  * NULL. */
 int potentia_sources_status(potentia_sources* sources, int* method, int64_t* coincident_pairs);
+
+/* ---- N-body runs. The steps do not depend on the times that are asked for, so output never changes a run. ---- */
+
+typedef struct potentia_nbody potentia_nbody;
+
+/* Fourth order with a block step for each particle, on the direct sum; or kick-drift-kick with one step. */
+enum { POTENTIA_INTEGRATOR_HERMITE = 0, POTENTIA_INTEGRATOR_LEAPFROG = 1 };
+/* Their parameters are: mass; mass and a, for the next three; mass, a and b; v0, core and q. */
+enum {
+  POTENTIA_EXTERNAL_POINT_MASS = 0,
+  POTENTIA_EXTERNAL_PLUMMER = 1,
+  POTENTIA_EXTERNAL_HERNQUIST = 2,
+  POTENTIA_EXTERNAL_NFW = 3,
+  POTENTIA_EXTERNAL_MIYAMOTO_NAGAI = 4,
+  POTENTIA_EXTERNAL_LOGARITHMIC = 5
+};
+/* Gets the time reached, about 20 times a second at most, and returns 0 to pause. It must not call Potentia. */
+typedef int (*potentia_go_on)(void* context, double time);
+
+/* It starts without particles. The arguments from G to the tolerance are those of potentia_sources_create. Leapfrog
+ * needs the step dt. For Hermite, eta stands under the root of Aarseth's criterion, and is usually 0.02; dt is the
+ * longest step, or 0 for no limit; and min_dt is the floor, or 0 for 2^-32 of the particles' time scale. */
+int potentia_nbody_create(potentia_nbody** nbody, double G, double softening, int kernel, int precision, int method,
+                          double tolerance, int integrator, double eta, double dt, double min_dt);
+/* Adds a fixed potential, before the start. The parameters are on the host. A NULL centre is the origin. */
+int potentia_nbody_add_external(potentia_nbody* nbody, int model, const double* parameters, const double centre[3]);
+/* Checks the options, and copies the particles, in place of any earlier ones. Those without mass are tracers.
+ * softening[n] may be NULL. A new run has a memory_size of 0. With the memory of a stored run, and its state, time and
+ * options, that run continues exactly; with any others the memory is ignored. After a failure no particles are left. */
+int potentia_nbody_start(potentia_nbody* nbody, int64_t n, const double* mass, const double* position,
+                         const double* velocity, const double* softening, double time, int64_t memory_size,
+                         const double* memory);
+/* The time may not lie before the run's. go_on may be NULL. A pause is no failure: the status tells the time reached.
+ * After POTENTIA_STEP_TOO_SHORT the run stays at its last block, and can be read and stored. */
+int potentia_nbody_advance_to(potentia_nbody* nbody, double time, potentia_go_on go_on, void* context);
+int potentia_nbody_state(potentia_nbody* nbody, double* position, double* velocity);
+/* What the integrator knows beyond the state, into memory[room] (host). With NULL for that it gives only the size. */
+int potentia_nbody_memory(potentia_nbody* nbody, int64_t room, double* memory, int64_t* size);
+/* The parts of the energy are the kinetic, the mutual and the external one. The angular momentum is about the origin.
+ * Outputs may be NULL, here and in the next two. */
+int potentia_nbody_totals(potentia_nbody* nbody, double* energy, double parts[3], double momentum[3],
+                          double angular_momentum[3]);
+/* The counts run on through stored states. is_continued tells whether the start took up its memory. */
+int potentia_nbody_status(potentia_nbody* nbody, double* time, int64_t* blocks, int64_t* particle_steps,
+                          int* is_continued);
+/* After POTENTIA_STEP_TOO_SHORT: the particle that needs the step, and the nearest other one with mass, or -1. */
+int potentia_nbody_close_pair(potentia_nbody* nbody, int64_t pair[2], double* distance);
 
 #ifdef __cplusplus
 }

@@ -14,6 +14,7 @@ program modules
   call eam
   call gravity
   call sources
+  call nbody
   if (len(potentia_version()) < 5 .or. len(potentia_backend()) < 3) error stop "no version or back end"
   print '(a)', "passed"
 
@@ -258,5 +259,43 @@ contains
     call check(potentia_sources_field_at(handle, 1_long, zero, potential=potential))
     call expect("spline", potential(:1), [-2.8d0 - 0.75d0])
   end subroutine
+
+  ! A star on a circle around a point mass, stored after a quarter of it; then a pair that falls together.
+  subroutine nbody
+    real(dp), parameter :: quarter = acos(0d0)
+    real(dp) :: x(3, 2), v(3, 2), energy, angular_momentum(3), time
+    real(dp), allocatable :: memory(:)
+    integer(long) :: size, pair(2)
+    integer(c_int) :: is_continued
+    procedure(potentia_go_on), pointer :: go_on
+    type(c_ptr) :: run
+    go_on => always
+    call check(potentia_nbody_create(run, 1d0, 0d0, potentia_kernel_plummer, potentia_precision_double, &
+                                     potentia_method_direct, 0d0, potentia_integrator_hermite, 1d-3, 0d0, 0d0))
+    call check(potentia_nbody_add_external(run, potentia_external_point_mass, [1d0]))
+    call check(potentia_nbody_start(run, 1_long, [2d0], unit(:, 1), unit(:, 2), time=0d0, memory_size=0_long))
+    call check(potentia_nbody_advance_to(run, quarter, c_funloc(go_on), c_null_ptr))
+    call check(potentia_nbody_state(run, x, v))
+    call check(potentia_nbody_memory(run, 0_long, size=size))
+    allocate (memory(size))
+    call check(potentia_nbody_memory(run, size, memory))
+    call check(potentia_nbody_start(run, 1_long, [2d0], x, v, time=quarter, memory_size=size, memory=memory))
+    call check(potentia_nbody_status(run, time, is_continued=is_continued))
+    call check(potentia_nbody_totals(run, energy, angular_momentum=angular_momentum))
+    call expect("orbit", [x(:, 1), time, 1d0*is_continued, energy, angular_momentum(3)], &
+                [unit(:, 2), quarter, 1d0, -1d0, 2d0])
+
+    x = reshape([9, 0, 0, 10, 0, 0], [3, 2])
+    call check(potentia_nbody_start(run, 2_long, [9d0, 9d0], x, 0*x, time=0d0, memory_size=0_long))
+    if (potentia_nbody_advance_to(run, 1d0, c_null_funptr, c_null_ptr) /= potentia_step_too_short) error stop "floor"
+    call check(potentia_nbody_close_pair(run, pair))
+    if (sum(pair) /= 1) error stop "pair"
+  end subroutine
+
+  integer(c_int) function always(context, time) bind(c)
+    type(c_ptr), value :: context
+    real(dp), value :: time
+    always = merge(1, 0, time >= 0 .and. .not. c_associated(context))
+  end function
 
 end program

@@ -209,6 +209,15 @@ def test_gravity(kind):
     assert_like_numpy(kind, calls)
 
 
+def test_nbody(kind):
+    def calls(put):
+        run = potentia.NBody(put(MASS), put(POSITION), put([[0, 0, 0], [1, 0, 0]]), softening=put([0.5, 1]))
+        run.advance_to(0.5)
+        return run.state()._asdict()
+
+    assert_like_numpy(kind, calls)
+
+
 def test_dynamics(kind, metal):
     def calls(put):
         arrays = {"velocities": put(POSITION), "masses": put([60, 50]), "fixed": put([True, False])}

@@ -9,6 +9,7 @@ Bad arguments and files raise potentia.Error, which is a ValueError.
 import importlib
 from types import ModuleType
 
+from . import external
 from ._augmentation import AtomicFields, Augmentation
 from ._field import add_linear_field
 from ._gravity import GravityResult, GravitySources, gravity
@@ -16,6 +17,7 @@ from ._grid import GridDomain, GridHamiltonian
 from ._md import Dynamics, Thermo
 from ._native import ConvergenceError, Error, backend
 from ._native import version as __version__
+from ._nbody import NBody, NBodyState, NBodyTotals, StepTooShort
 from ._particles import Particles, read_particles
 from ._projectors import Projectors, gk_sphere
 from ._pseudopotential import Pseudopotential, read_upf
@@ -33,16 +35,21 @@ __all__ = [
     "GravitySources",
     "GridDomain",
     "GridHamiltonian",
+    "NBody",
+    "NBodyState",
+    "NBodyTotals",
     "Particles",
     "Projectors",
     "Pseudopotential",
     "RelaxResult",
+    "StepTooShort",
     "Thermo",
     "UnbindResult",
     "__version__",
     "add_linear_field",
     "backend",
     "bessel_transform",
+    "external",
     "gk_sphere",
     "gravity",
     "potential_integrals",

@@ -18,6 +18,8 @@ class Particles:
         softening: [particle], or 0.0 if the file has no such column.
         G: The one that was given, or that of the units that were asked for, or of the file's labels, or else 1.
         columns: The names that the file's columns were read under, in their order.
+        kernel: The form of the softening, which only the state of an N-body run records.
+        time: The file's, in its unit of length over that of speed; 0.0 if it gives none, and None if that is in doubt.
     """
 
     mass: Array
@@ -27,6 +29,8 @@ class Particles:
     G: float
     format: str
     columns: tuple[str, ...] = ()
+    kernel: str = "plummer"
+    time: float | None = 0.0
 
 
 def read_particles(
@@ -52,8 +56,9 @@ def read_particles(
     """
     require_plain_numbers(G=G, softening=softening)
     names = columns if isinstance(columns, str) else ",".join(columns)
-    mass, position, velocity, own, found_format, G, used = _native.read_particles(
+    mass, position, velocity, own, found_format, G, used, kernel, time = _native.read_particles(
         os.fsencode(path), format, units, G, names, bool(all_rows), softening
     )
     velocity = velocity if len(velocity) == len(mass) else None
-    return Particles(mass, position, velocity, own if len(own) else softening or 0.0, G, found_format, tuple(used))
+    lengths = own if len(own) else softening or 0.0
+    return Particles(mass, position, velocity, lengths, G, found_format, tuple(used), kernel, time)

@@ -56,7 +56,8 @@ class EvolveCommand {
     const auto print_summary = [&](const std::string& error) {
       report_.print_summary(run_->time(), run_->counts().particle_steps - first_steps_, seconds_, error);
     };
-    supervise({[&] { take_steps(); }, [&] { save_at_end(); }, place, advice, print_summary}, json_);
+    const auto steps = [&] { unless_a_sum_is_dropped(&EvolveCommand::take_steps); };
+    supervise({steps, [&] { save_at_end(); }, place, advice, print_summary}, json_);
     print_summary({});
   }
 
@@ -64,16 +65,16 @@ class EvolveCommand {
   /// A signal does not wait for the end of a long sum. The run stays at its last step.
   struct SumDropped : std::exception {};
 
-  void take_steps() {
+  void unless_a_sum_is_dropped(void (EvolveCommand::*work)()) {
     may_drop_sum_ = true;
     try {
-      go_from_output_to_output();
+      (this->*work)();
     } catch (const SumDropped&) {
       return;  // and the supervisor finds the signal
     }
   }
 
-  void go_from_output_to_output() {
+  void take_steps() {
     Progress progress;
     report_.print_head();
     while (true) {
@@ -134,7 +135,7 @@ class EvolveCommand {
     } else if (has_hit_floor_) {
       saved_in_ = files_.write_rescue(take_state());
     }
-    if (json_ && !report_.has_row_at(run_->time())) add_row();
+    if (json_ && !report_.has_row_at(run_->time())) unless_a_sum_is_dropped(&EvolveCommand::add_row);
   }
 
   const EvolveArguments& arguments_;

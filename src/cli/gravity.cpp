@@ -70,28 +70,29 @@ void sum(ParticleTable table, const GravityOptions& options, bool wants_fields, 
   report.jerk = ranks::gathered(download(jerk));
 }
 
-GravityOptions options_of(const GravityArguments& arguments, double G, const std::string& kernel) {
-  GravityOptions options{G, arguments.reading.softening.value_or(0)};
+/// What the file has a say in comes from rank 0's report.
+GravityOptions options_of(const GravityArguments& arguments, const GravityReport& report) {
+  GravityOptions options{ranks::from_first(report.units.G), ranks::from_first(report.softening)};
   options.precision = setup::gravity_precisions.at(arguments.precision.value_or("double"));
   options.method = setup::gravity_methods.at(arguments.method.value_or("direct"));
   options.tolerance = arguments.tolerance.value_or(options.tolerance);
-  options.kernel = setup::gravity_kernels.at(kernel);
+  options.kernel = setup::gravity_kernels.at(ranks::from_first(report.kernel));
   return options;
 }
 
 /// Also notes in the report what follows from the file alone.
 ParticleTable read_table(const GravityArguments& arguments, GravityReport& report) {
   setup::ParticleSystem system = setup::load_particles(arguments.file, arguments.input(), front);
+  report.softening = system.softening;
   report.kernel = arguments.kernel.value_or(system.kernel.value_or("plummer"));
   if (system.kernel && report.kernel != *system.kernel)
     warn(detail::concatenate(arguments.file, ": its kernel, ", *system.kernel,
                              ", is not used, since --kernel is given"));
   ParticleTable& table = system.table;
   const bool is_fmm = arguments.method == "fmm";
-  setup::check_gravity_options(
-      {is_fmm, arguments.precision.has_value(), arguments.kernel == "spline",
-       arguments.reading.softening > 0 || !table.softenings.empty(), arguments.tolerance, ranks::count()},
-      front);
+  setup::check_gravity_options({is_fmm, arguments.precision.has_value(), report.kernel == "spline",
+                                report.softening > 0 || !table.softenings.empty(), arguments.tolerance, ranks::count()},
+                               front);
   if (is_fmm && arguments.wants_fields() && !table.velocities.empty())
     warn("--method fmm leaves out the jerks, which only the direct sum gives");
   report.units = units_in_report(system, arguments);
@@ -116,8 +117,7 @@ void run_gravity(const GravityArguments& arguments, bool json) {
     table = read_table(arguments, report);
     if (!arguments.output.empty()) output.emplace(arguments.output);
   }
-  const GravityOptions options =
-      options_of(arguments, ranks::from_first(report.units.G), ranks::from_first(report.kernel));
+  const GravityOptions options = options_of(arguments, report);
   if (options.method == GravityMethod::fmm) report.tolerance = options.tolerance;
   sum(std::move(table), options, arguments.wants_fields(), report);
   if (ranks::rank() > 0) return;

@@ -46,7 +46,7 @@ void print_as_json(const GravityReport& report, const GravityArguments& argument
                  {"format", setup::particle_formats.name_of(report.format)},
                  {"precision", precision_of(arguments)},
                  {"G", report.units.G},
-                 {"softening", arguments.reading.softening.value_or(0)},
+                 {"softening", report.softening},
                  {"potential_energy", report.energy},
                  {"kinetic_energy", report.kinetic.total},
                  {"virial_ratio", virial_ratio(report.kinetic.total, report.energy)},
@@ -93,7 +93,7 @@ void print_as_table(const GravityReport& report, const GravityArguments& argumen
   if (report.has_own_softenings)
     print_words("softening", "each particle's own" + kernel);
   else
-    print_quantity("softening", arguments.reading.softening.value_or(0), units.of_length + kernel);
+    print_quantity("softening", report.softening, units.of_length + kernel);
   print_quantity("potential energy W", report.energy, units.of_energy);
   print_quantity("kinetic energy K", report.kinetic.total, units.of_energy);
   print_quantity("virial ratio K/|W|", virial_ratio(report.kinetic.total, report.energy), "");

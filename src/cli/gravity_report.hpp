@@ -31,6 +31,7 @@ struct GravityReport {
   std::vector<std::string> columns;
   GravityUnits units;
   std::string kernel;
+  double softening = 0;
   bool has_own_softenings = false, has_jerk = false, used_fmm = false;
   std::optional<double> tolerance;  ///< If the multipole method was asked for.
   KineticEnergy kinetic;

@@ -24,7 +24,7 @@ nb::tuple read_table(const nb::bytes& path, const MaybeName& format, const Maybe
   for (const std::string& column : table.columns) names.append(nb::steal(PyUnicode_DecodeFSDefault(column.c_str())));
   return nb::make_tuple(to_numpy(std::move(table.masses)), to_numpy(std::move(table.positions)),
                         to_numpy(std::move(table.velocities)), to_numpy(std::move(table.softenings)),
-                        setup::particle_formats.name_of(table.format), system.G, names,
+                        setup::particle_formats.name_of(table.format), system.G, names, system.softening,
                         system.kernel.value_or("plummer"), system.time);
 }
 

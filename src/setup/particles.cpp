@@ -170,14 +170,12 @@ double stated_time(const TableFile& file, const ParticleUnits& units, const Fron
   return time.value_or(0);
 }
 
-void apply_common_softening(const TableFile& file, ParticleTable& table) {
-  const double softening = file.state ? file.state->number("softening").value_or(0) : 0;
-  if (softening == 0) return;
+double recorded_softening(const TableFile& file, const ParticleUnits& units) {
+  if (!file.state) return 0;
+  const double softening = file.state->number("softening").value_or(0);
   if (softening < 0) fail(file.path, ": the state's softening is negative");
   const ParticleUnits own = recorded_units(file.path, file.state->text("units").value_or(""));
-  table.softenings.assign(table.masses.size(), own.length && table.units.length
-                                                   ? softening * (*own.length / *table.units.length)
-                                                   : softening);
+  return own.length && units.length ? softening * (*own.length / *units.length) : softening;
 }
 
 std::string apply_unit_labels(TableFile& file, std::optional<double> unlabelled_length, const Front& front) {
@@ -205,7 +203,7 @@ std::string apply_unit_labels(TableFile& file, std::optional<double> unlabelled_
 ParticleSystem load_particles(const std::string& path, const GravityInput& input, const Front& front) {
   TableFile file = read_table_file(path, input.format, input.reading, front);
   ParticleSystem system = settle_particles(file, input, front);
-  if (!input.reading.softening) apply_common_softening(file, system.table);
+  system.softening = input.reading.softening.value_or(recorded_softening(file, system.table.units));
   if (file.state) system.kernel = file.state->text("kernel");
   try {
     system.time = stated_time(file, system.table.units, front);

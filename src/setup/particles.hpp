@@ -18,15 +18,16 @@ struct ParticleSystem {
   ParticleTable table;  ///< It has no softenings if the option gives one.
   double G = 1;
   enum class Source { option, labels, fallback, state } source_of_G = Source::option;
+  double softening = 0;                 ///< Of all particles: the option's, or a state's.
   std::optional<std::string> kernel{};  ///< That of a state's softening.
   std::optional<double> time{};         ///< Absent if it is in doubt.
 };
 
 ParticleSystem load_particles(const std::string& path, const GravityInput& input, const Front& front);
-/// The same for a file that is read, whose table it takes. It leaves a state's common softening to the caller.
+/// The same for a file that is read, whose table it takes. It settles only the table and G.
 ParticleSystem settle_particles(detail::io::particles::TableFile& file, const GravityInput& input, const Front& front);
-/// Gives each particle the softening that a state records for all.
-void apply_common_softening(const detail::io::particles::TableFile& file, ParticleTable& table);
+/// The softening that a state records for all particles, in the given units; or 0.
+double recorded_softening(const detail::io::particles::TableFile& file, const ParticleUnits& units);
 
 /// In seconds: the unit of length over that of speed.
 std::optional<double> time_unit(const ParticleUnits& units);

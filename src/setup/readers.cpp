@@ -69,8 +69,9 @@ ParticleTable read_particles(const std::string& path, std::optional<ParticleForm
   // The caller chooses G, and sees which units are absent.
   if (const std::string doubt = setup::apply_unit_labels(file, {}, front); !doubt.empty())
     front.warn(detail::concatenate(path, ": ", doubt, ", so the table has no unit for it"));
-  if (!options.softening) setup::apply_common_softening(file, file.table);
-  if (options.softening > 0) file.table.softenings.assign(file.table.masses.size(), *options.softening);
+  if (const double softening = options.softening.value_or(setup::recorded_softening(file, file.table.units));
+      softening > 0)
+    file.table.softenings.assign(file.table.masses.size(), softening);
   return std::move(file.table);
 }
 

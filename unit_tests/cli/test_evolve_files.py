@@ -44,6 +44,7 @@ class States(EvolveTest):
         self.evolve(self.binary, 0, *options, "--final", self.state)
         found = self.result("gravity", self.state, "--units=msun-kpc-kms", warning="")
         self.assert_close(found["potential_energy"], -16 * G_KMS / 2.5, 1e-14)
+        self.assert_close(found["softening"], 1.5e-3, 1e-14)
         self.result("gravity", self.state, "--G=1", warning="the state records a G of 0.0043")
         self.result("gravity", self.state, "--kernel=spline", warning="its kernel, plummer, is not used")
 

@@ -139,7 +139,9 @@ def test_a_pickle_a_copy_and_a_file_continue_exactly(options, tmp_path):
 
 def test_an_edited_file_starts_afresh_and_a_plain_table_is_refused(tmp_path):
     path = tmp_path / "state.txt"
-    potentia.NBody(*BINARY).save(path)
+    potentia.NBody(*BINARY, softening=0.5, kernel="spline").save(path)
+    table = potentia.read_particles(path)
+    assert (table.softening, table.kernel) == (0.5, "spline")
     path.write_text(path.read_text().replace("\n4 ", "\n1 "))
     with pytest.warns(RuntimeWarning, match="has been edited"):
         assert potentia.NBody.load(path).energy() == 0.5

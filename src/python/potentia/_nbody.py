@@ -193,7 +193,7 @@ class NBody(Sealed):
         self._start(system, result_kind(position=state["sample"]), self._device)
 
     def advance_to(self, time: float, *, progress: bool | Callable[[float], object] = False) -> None:
-        """Moves all particles to that time, which may not lie before the present one. Ctrl-C pauses it at its last step.
+        """Moves all particles to that time, which may not lie before the present one. Ctrl-C pauses the run.
 
         With progress=True a line on standard error tells how far it is. A function is called with the time reached,
         about ten times a second and at the end; an exception from it pauses the run too.

@@ -15,7 +15,7 @@ class Particles:
 
     Attributes:
         velocity: None if the file has none.
-        softening: [particle], or 0.0 if the file has no such column.
+        softening: [particle], or without such a column one number: the argument, a state's, or 0.0.
         G: The one that was given, or that of the units that were asked for, or of the file's labels, or else 1.
         columns: The names that the file's columns were read under, in their order.
         kernel: The form of the softening, which only the state of an N-body run records.
@@ -56,9 +56,9 @@ def read_particles(
     """
     require_plain_numbers(G=G, softening=softening)
     names = columns if isinstance(columns, str) else ",".join(columns)
-    mass, position, velocity, own, found_format, G, used, kernel, time = _native.read_particles(
+    mass, position, velocity, own, found_format, G, used, common, kernel, time = _native.read_particles(
         os.fsencode(path), format, units, G, names, bool(all_rows), softening
     )
     velocity = velocity if len(velocity) == len(mass) else None
-    lengths = own if len(own) else softening or 0.0
+    lengths = own if len(own) else common
     return Particles(mass, position, velocity, lengths, G, found_format, tuple(used), kernel, time)

@@ -3,6 +3,7 @@
 #include <potentia/io/writing.hpp>
 
 #include <filesystem>
+#include <utility>
 
 namespace potentia::cli {
 namespace {

@@ -53,6 +53,7 @@ void add_multipoles() {
   add("fmm/plummer_1048576", multipoles, "plummer", million, 3e-4);
   add("fmm/plummer_fine_1048576", multipoles, "plummer", million, 8e-5);
   add("fmm/cube_1048576", multipoles, "cube", million, 4.7e-4);
+  add("nbody/fmm_precise_1048576", multipoles, "plummer", million, 1e-6);
   add(group + "plummer_16777216", multipoles, "plummer", 16 * million, 3e-4);
   add("large/fmm_plummer_100000000", multipoles, "plummer", 100000000, 3e-4);
   add("fmm/plummer_300000", multipoles, "plummer", 300000, 1.6e-3);

@@ -178,6 +178,28 @@ TYPED_TEST(Multipoles, GivesTheSameBitsEachTimeAndWhileItReports) {
   }
 }
 
+/// A device queues the levels of a tree by the depth of the last one, and starts with room for too few nodes of a tree
+/// whose leaves are small.
+TYPED_TEST(Multipoles, GivesTheSameBitsAfterADeeperOrShallowerTree) {
+  constexpr int n = enough_for_a_tree<TypeParam>;
+  Cluster tufts = mass_model("cube", n);
+  for (int i = 0; i < n; ++i) {
+    // In each tuft of 100, every particle is half as far from the middle as the one before, down to a tight knot.
+    const double distance = 0.01 * std::pow(0.5, std::min(i % 100, 30));
+    const Vec3 middle = mass_model("cube", 1, i / 100).positions[0];
+    tufts.positions[i] = detail::combine({1, distance, 0}, {middle, tufts.positions[i], {}});
+  }
+  const Cluster cube = mass_model("cube", n);
+  Gravity<TypeParam> gravity(by_multipoles(1e-2));
+  for (const Cluster& cluster : {cube, tufts, cube}) {
+    const OnDevice<TypeParam> data(cluster);
+    const Fields found =
+        fields_from<TypeParam>(n, 2, [&](const auto& out) { gravity.field(TypeParam(), data.particles(), out); });
+    EXPECT_TRUE(found.acceleration == multipole_fields<TypeParam>(cluster, by_multipoles(1e-2)).acceleration);
+    expect_tolerance(found, fields_of<TypeParam>(cluster, {}, 2), 1e-2);
+  }
+}
+
 TYPED_TEST(Multipoles, LeavesJerksSmallProblemsAndFineTolerancesToTheDirectSum) {
   const auto check = [](int n, double tolerance, int outputs) {
     const Cluster cluster = plummer(n);

@@ -29,10 +29,9 @@ template <class Exec>
 using OnDemand = Kokkos::Schedule<std::conditional_t<on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
 
 /// for_each() for items whose cost varies along the range.
-template <class Exec, class Functor>
+template <class Bounds = RangeBounds, class Exec, class Functor>
 void for_each_uneven(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  using Policy =
-      Kokkos::RangePolicy<typename Exec::execution_space, OnDemand<Exec>, Kokkos::IndexType<Index>, RangeBounds>;
+  using Policy = Kokkos::RangePolicy<typename Exec::execution_space, OnDemand<Exec>, Kokkos::IndexType<Index>, Bounds>;
   if (count > 0) Kokkos::parallel_for(label, with_functor_as_argument(Policy(exec, 0, count)), functor);
 }
 

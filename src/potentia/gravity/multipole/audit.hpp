@@ -37,16 +37,20 @@ struct SampleAccelerations {
   }
 };
 
-/// Has one place more than there are nodes, for the total of the scan that follows.
+/// One warp takes one node. There is one place more than there are nodes, for the total of the scan that follows.
+template <class Exec>
 struct SumChances : FinishedSum {
   Span<Index> chances;
-  KOKKOS_FUNCTION void operator()(Index i) const {
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const Warp<Exec> warp(team);
+    const int i = team.league_rank();
     Index sum = 0;
     if (i < length(targets.nodes) && targets.nodes(i).children == 0) {
       const Node node = targets.nodes(i);
-      for (int slot = node.begin; slot < node.begin + node.count; ++slot) sum += chance(static_cast<int>(i), slot);
+      for (int t = warp.lane(); t < node.count; t += warp.size) sum += chance(i, node.begin + t);
+      sum = warp.sum(sum);
     }
-    chances(i) = sum;
+    if (warp.lane() == 0) chances(i) = sum;
   }
 };
 
@@ -63,14 +67,19 @@ struct Sample {
   Span<Strength> strengths;
 };
 
-/// Draws the targets. The total chance is cut into equal parts, and each part gives one draw.
+/// Draws the targets. The total chance is cut into equal parts, and each part gives one draw, by one warp.
+template <class Exec>
 struct DrawTargets : FinishedSum {
+  using Chances = Index[leaf_room];
+
   Span<const Index> chances_before;
   int pass;
   Span<Draw> draws;
   Sample sample;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const Warp<Exec> warp(team);
+    const Index i = team.league_rank();
     Index leaf = 0, end = length(targets.nodes);
     const Index part = chances_before(end) / length(draws);
     Index ticket = i * part + static_cast<Index>(scramble(i + pass * length(draws)) % part);
@@ -79,10 +88,16 @@ struct DrawTargets : FinishedSum {
       (chances_before(middle) <= ticket ? leaf : end) = middle;
     }
     ticket -= chances_before(leaf);
-    int slot = targets.nodes(leaf).begin;
-    const int last = slot + targets.nodes(leaf).count - 1;
-    Index own = 0;
-    while ((own = chance(static_cast<int>(leaf), slot)) <= ticket && slot < last) ticket -= own, ++slot;
+    const Node node = targets.nodes(leaf);
+    Chances& chances = team_scratch<Chances>(team);
+    for (int t = warp.lane(); t < node.count; t += warp.size)
+      chances[t] = chance(static_cast<int>(leaf), node.begin + t);
+    warp.barrier();
+    if (warp.lane() > 0) return;
+    int drawn = 0;
+    while (chances[drawn] <= ticket && drawn + 1 < node.count) ticket -= chances[drawn++];
+    const int slot = node.begin + drawn;
+    const Index own = chances[drawn];
     draws(i) = {sums(slot), static_cast<double>(part) / static_cast<double>(own) / static_cast<double>(length(sums))};
 
     Cell cell{{}, {}, smallest_radius, 0};
@@ -144,11 +159,13 @@ class Audit {
   /// Each pass draws other targets.
   Sample draw(const Exec& exec, const FinishedSum& finished, int pass) {
     const Index nodes = length(finished.targets.nodes), draws = draws_for(length(finished.sums));
-    for_each("potentia::gravity::chances", exec, nodes + 1, SumChances{finished, chances_.resize(exec, nodes + 1)});
+    for_each_warp("potentia::gravity::chances", exec, nodes + 1,
+                  SumChances<Exec>{finished, chances_.resize(exec, nodes + 1)}, 0);
     exclusive_scan("potentia::gravity::chances", exec, *chances_);
     Sample sample{nodes_.resize(exec, draws), cells_.resize(exec, draws), strengths_.resize(exec, draws)};
-    for_each("potentia::gravity::draw", exec, draws,
-             DrawTargets{finished, *chances_, pass, draws_.resize(exec, draws), sample});
+    for_each_warp("potentia::gravity::draw", exec, draws,
+                  DrawTargets<Exec>{finished, *chances_, pass, draws_.resize(exec, draws), sample},
+                  scratch_bytes<typename DrawTargets<Exec>::Chances>);
     return sample;
   }
 

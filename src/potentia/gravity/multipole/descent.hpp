@@ -31,18 +31,21 @@ struct DownwardPass {
   TargetTree targets;
   Span<const Strength> strengths;
   Strength allowance;  // the budget as a share of the strength
+  double opening;      // as in Tuning
   int list_room;
   Span<int> lists;      // [branch][1 + list_room]: the count, and then the nodes
   Span<double> locals;  // [branch][term], in units of the branch's radius
   Span<FieldSum> sums;
   std::uint64_t* coincident;  // or null
   bool on_branches;
-  int first;  // branch, or node
+  int first;  // the first branch, or the first node counted from the last
 
   void launch(const char* label, const Exec& exec, Index nodes) const;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const int index = on_branches ? targets.branches(first + team.league_rank()) : first + team.league_rank();
+    // The deepest leaves cost most, so they start first.
+    const int turn = first + team.league_rank();
+    const int index = on_branches ? targets.branches(turn) : static_cast<int>(length(targets.nodes)) - 1 - turn;
     const Node node = targets.nodes(index);
     if (!on_branches && node.children > 0) return;
     const Warp<Exec> warp(team);
@@ -54,9 +57,9 @@ struct DownwardPass {
                        targets.with_force ? allowance.acceleration * strength.acceleration : 0x1p700});
 
     const int pending = take_parent_list(warp, node, list);
-    // Source nodes much smaller than a leaf do better with the leaf's targets one by one.
-    const double opening = greater((on_branches ? 1 : 0.8) * group.radius, smallest_radius);
-    const int kept = Far(warp, sources, group, scratch.queue).run(list, list_room, pending, opening, scratch.local);
+    const double least_opened = greater(opening * group.radius, smallest_radius);
+    const int kept =
+        Far(warp, sources, group, scratch.queue).run(list, list_room, pending, least_opened, scratch.local);
     if (node.parent >= 0) l2l(warp, node.parent, group, scratch.local);
     const int* const near = list + list_room - kept;
     if (on_branches)

@@ -17,6 +17,8 @@ class FarField {
   struct Queue {
     alignas(64) float values[Interaction::fields][2 * batch];
     int nodes[2 * batch];
+    /// Each lane's series, when it is done. The odd length keeps the rows on different banks.
+    float totals[vector_form<Exec> ? 1 : Series::locals / 2][warp_size<Exec> + 1];
   };
 
   KOKKOS_FORCEINLINE_FUNCTION FarField(const Warp<Exec>& warp, const SourceTree<Series>& sources, const Group& group,
@@ -35,16 +37,32 @@ class FarField {
       while (pending > 0 && queued_ < batch) classify_some(list, room, pending, kept, opening);
       if (queued_ > 0) m2l(sum);
     }
-    const double unit = group_.force_unit * group_.radius;
-    unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA {
-      float total = 0;
-      if constexpr (vector_form<Exec>)
-        total = sum_of_lanes(sum[i.value]);
-      else
-        total = warp_.sum(sum[i.value]);
-      if (warp_.lane() == 0) local[i.value] = total * (i.value == 0 ? group_.budget.potential : unit);
-    });
-    warp_.barrier();
+    const auto store = [&](int term, double total) POTENTIA_INLINE_LAMBDA {
+      local[term] = total * (term == 0 ? group_.budget.potential : group_.force_unit * group_.radius);
+    };
+    if constexpr (vector_form<Exec>) {
+      unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA { store(i.value, sum_of_lanes(sum[i.value])); });
+    } else {
+      // Through scratch, half of the terms at a time. Shuffles would take five times as many instructions.
+      constexpr int half = Series::locals / 2;
+      static_assert(Series::locals % 2 == 0);
+      unroll<2>([&](auto h) POTENTIA_INLINE_LAMBDA {
+        POTENTIA_UNROLL_ALL
+        for (int i = 0; i < half; ++i) queue_.totals[i][warp_.lane()] = sum[h.value * half + i];
+        warp_.barrier();
+        POTENTIA_UNROLL(1)
+        for (int i = warp_.lane(); i < half; i += warp_.size) {
+          double total = 0;
+          POTENTIA_UNROLL(2)
+          for (int lane = 0; lane < warp_.size; lane += 4) {
+            const float* const four = &queue_.totals[i][lane];
+            total += (four[0] + four[1]) + (four[2] + four[3]);
+          }
+          store(h.value * half + i, total);
+        }
+        warp_.barrier();
+      });
+    }
     return kept;
   }
 

@@ -9,6 +9,34 @@ struct SlotRange {
   int begin, count;
 };
 
+/// One range of particles from each lane, numbered as one sequence. With it a warp reads many source nodes at once, and
+/// does not wait for memory once for each.
+template <class Exec>
+class JoinedRanges {
+ public:
+  /// A lane's range may be empty. In a warp it must have fewer particles than this.
+  static constexpr int limit = 1 << 6;
+  static_assert(leaf_capacity < limit);
+
+  KOKKOS_FORCEINLINE_FUNCTION JoinedRanges(const Warp<Exec>& warp, SlotRange own) {
+    const int first = warp.template places<6>(own.count, count_);
+    end_ = first + own.count, shift_ = own.begin - first;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int count() const { return count_; }
+  /// Every lane must take part.
+  KOKKOS_FORCEINLINE_FUNCTION int slot(int number) const {
+    int lane = 0;
+    POTENTIA_UNROLL_ALL
+    for (int step = warp_size<Exec> / 2; step > 0; step /= 2)
+      lane += Warp<Exec>::from(lane + step - 1, end_) <= number ? step : 0;
+    return number + Warp<Exec>::from(lane, shift_);
+  }
+
+ private:
+  int count_ = 0, end_, shift_;
+};
+
 /// The sums of a leaf's targets, by component.
 using LeafSums = double[with_acceleration][leaf_room];
 
@@ -59,24 +87,22 @@ class FloatP2P {
     return 0x1p-23 * (cell.heaviest * radius * per_s + mass) <= group_.force_unit * s2;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Points& sources, SlotRange leaf) {
-    for (int done = 0; done < leaf.count;) {
-      const int taken = lesser(leaf.count - done, room - staged_), first = leaf.begin + done;
-      if constexpr (vector_form<Exec>) {
-        POTENTIA_SIMD
-        for (int j = 0; j < taken; ++j) stage(sources, first + j, staged_ + j);
-      } else {
-        POTENTIA_UNROLL(1)
-        for (int j = warp_.lane(); j < taken; j += warp_.size) stage(sources, first + j, staged_ + j);
-      }
-      if constexpr (own_soft)
-        for (int j = warp_.lane(); j < taken; j += warp_.size)
-          scratch_.source[4][staged_ + j] = static_cast<float>(sources.soft(first + j) * per_length_ * per_length_);
+  /// The sums are complete after the call with `is_last`.
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Points& sources, const JoinedRanges<Exec>& ranges, bool is_last) {
+    int done = 0;
+    do {
+      const int taken = lesser(ranges.count() - done, room - staged_);
+      if constexpr (vector_form<Exec>)
+        stage_in_vectors(sources, ranges.slot(done), taken);
+      else
+        stage_in_lanes(sources, ranges, done, taken);
       staged_ += taken, done += taken;
-      if (staged_ == room) flush();
-    }
+      // One call keeps the kernel small, which a device needs for its instruction cache.
+      if (staged_ == room || is_last) flush();
+    } while (done < ranges.count());
   }
 
+ private:
   KOKKOS_FORCEINLINE_FUNCTION void flush() {
     if (staged_ == 0) return;
     const int padded = static_cast<int>(ceil_div(staged_, Index{width} * phases)) * width * phases;
@@ -91,16 +117,50 @@ class FloatP2P {
     staged_ = 0;
   }
 
- private:
   KOKKOS_FORCEINLINE_FUNCTION float place(double x, int c) const {
     return static_cast<float>((x - group_.centre[c]) * per_length_);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void stage(const Points& sources, int slot, int j) const {
-    scratch_.source[0][j] = place(sources.x[0][slot], 0);
-    scratch_.source[1][j] = place(sources.x[1][slot], 1);
-    scratch_.source[2][j] = place(sources.x[2][slot], 2);
-    scratch_.source[3][j] = static_cast<float>(sources.masses[slot] * per_mass_);
+  KOKKOS_FORCEINLINE_FUNCTION void stage(int j, double x, double y, double z, double mass) const {
+    scratch_.source[0][j] = place(x, 0);
+    scratch_.source[1][j] = place(y, 1);
+    scratch_.source[2][j] = place(z, 2);
+    scratch_.source[3][j] = static_cast<float>(mass * per_mass_);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void stage_soft(int j, double soft) const {
+    scratch_.source[own_soft ? 4 : 0][j] = static_cast<float>(soft * per_length_ * per_length_);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void stage_in_vectors(const Points& sources, int first, int count) const {
+    POTENTIA_SIMD
+    for (int j = 0; j < count; ++j)
+      stage(staged_ + j, sources.x[0][first + j], sources.x[1][first + j], sources.x[2][first + j],
+            sources.masses[first + j]);
+    if constexpr (own_soft)
+      for (int j = 0; j < count; ++j) stage_soft(staged_ + j, sources.soft(first + j));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void stage_in_lanes(const Points& sources, const JoinedRanges<Exec>& ranges, int first,
+                                                  int count) const {
+    constexpr int ahead = 4;  // sources in flight for each lane
+    POTENTIA_UNROLL(1)
+    for (int done = 0; done < count; done += ahead * warp_.size) {
+      double values[ahead][5];
+      POTENTIA_UNROLL_ALL
+      for (int k = 0; k < ahead; ++k) {
+        const int slot = ranges.slot(first + lesser(done + k * warp_.size + warp_.lane(), count - 1));
+        for (int c = 0; c < 3; ++c) values[k][c] = sources.x[c][slot];
+        values[k][3] = sources.masses[slot];
+        values[k][4] = own_soft ? sources.soft(slot) : 0;
+      }
+      POTENTIA_UNROLL_ALL
+      for (int k = 0; k < ahead; ++k) {
+        const int j = done + k * warp_.size + warp_.lane();
+        if (j >= count) continue;
+        stage(staged_ + j, values[k][0], values[k][1], values[k][2], values[k][3]);
+        if constexpr (own_soft) stage_soft(staged_ + j, values[k][4]);
+      }
+    }
   }
 
   template <int Components>
@@ -121,8 +181,8 @@ class FloatP2P {
       target[n] = scratch_.target[first + n * rows];
       for (int k = 0; k < Components; ++k) sum[k][n] = 0;
     }
-    [[maybe_unused]] constexpr int unrolled = Law::has_reach ? 1 : 2;
-    POTENTIA_UNROLL(unrolled)
+    // Unrolled, the loop is slower: a device's warps then wait for their instructions.
+    POTENTIA_UNROLL(1)
     for (int j = phase * width; j < padded; j += phases * width) {
       const auto load = [&](int k)
                             POTENTIA_INLINE_LAMBDA { return *reinterpret_cast<const Vector*>(&scratch_.source[k][j]); };

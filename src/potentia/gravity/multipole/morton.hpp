@@ -9,12 +9,6 @@ struct MortonKey {
   static constexpr int bits = 159;
   std::uint64_t cell[3];  // from the highest bit down
 
-  /// Bits count from the most significant.
-  KOKKOS_FUNCTION bool bit(int b) const {
-    const std::uint64_t axis = b % 3 == 0 ? cell[0] : b % 3 == 1 ? cell[1] : cell[2];
-    return (axis << b / 3 >> 63) != 0;
-  }
-
   /// Bits 32 w to 32 w + 31.
   KOKKOS_FUNCTION std::uint32_t word(int w) const {
     std::uint64_t mixed = 0;
@@ -52,10 +46,11 @@ struct MortonGrid {
   }
 
   KOKKOS_FUNCTION MortonKey key(double x, double y, double z) const {
-    const auto cell = [&](double offset) {
-      return static_cast<std::uint64_t>(static_cast<Index>(lesser(offset * cells_per_length, 0x1p53 - 1))) << 11;
-    };
     return {{cell(x - low[0]), cell(y - low[1]), cell(z - low[2])}};
+  }
+  /// One axis of a key, for an offset from `low`.
+  KOKKOS_FUNCTION std::uint64_t cell(double offset) const {
+    return static_cast<std::uint64_t>(static_cast<Index>(lesser(offset * cells_per_length, 0x1p53 - 1))) << 11;
   }
 };
 

@@ -44,7 +44,7 @@ void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request) {
   if (!(built_for_ == request.stamp)) {
     built_for_ = {};
     moment_axes_ = 0;
-    source_tree_.build(exec, request.sources, leaf_capacity);
+    source_tree_.build(exec, request.sources, tuning().leaf_size(request.sources.bodies.count()));
     built_for_ = request.stamp;
     if (on_host<Exec>) report(exec, 0, 0);
   }
@@ -70,7 +70,7 @@ template <class Exec>
 template <class Kernel, class Done>
 void MultipoleSum<Exec>::launch_in_parts(const char* label, const Exec& exec, Kernel kernel, Index first, Index end,
                                          const Done& after_part) const {
-  // At the finest tolerance a node takes twenty times as long.
+  // At the finest tolerance a node takes ten times as long.
   const Index usual = on_host<Exec> ? 256 * exec.concurrency() : 1 << 20;
   const Index part = !options_.progress ? end - first : options_.tolerance >= 5e-5 ? usual : usual / 8;
   for (; first < end; first += part) {
@@ -86,11 +86,13 @@ void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Ke
   const ProfilingRegion region("potentia::gravity::downward_pass");
   kernel.coincident = coincident_.fill(exec, 1, 0).data();
   kernel.on_branches = true;
+  kernel.opening = tuning().branch_opening();
   const std::vector<int>& levels = targets.levels();
   for (std::size_t level = 0; level + 1 < levels.size(); ++level)
     launch_in_parts("potentia::gravity::m2l_l2l", exec, kernel, levels[level], levels[level + 1],
                     [&](Index) { report(exec, pass, 0); });
   kernel.on_branches = false;
+  kernel.opening = tuning().leaf_opening();
   const Index nodes = targets.node_count();
   launch_in_parts("potentia::gravity::m2l_l2p_p2p", exec, kernel, 0, nodes,
                   [&](Index done) { report(exec, pass, static_cast<double>(done) / static_cast<double>(nodes)); });
@@ -104,6 +106,7 @@ MeasuredErrors MultipoleSum<Exec>::audit(const Exec& exec, const FinishedSum& fi
   kernel.targets.nodes = sample.nodes;
   kernel.targets.cells = sample.cells;
   kernel.strengths = sample.strengths;
+  kernel.list_room *= 2;  // in scratch only, since a draw has no parent and no children
   // The errors of potentials have one sign more often than those of forces, and so add up faster.
   kernel.allowance = {0.003 * options_.tolerance, 0.05 * options_.tolerance};
   launch_in_parts("potentia::gravity::audit", exec, kernel, 0, length(sample.nodes),
@@ -119,24 +122,26 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
   const Index sources = request.sources.bodies.count(), count = request.targets.bodies.count();
   // Sparse targets share few of their near sources.
   if (request.kind != TargetKind::all)
-    target_tree_.build(exec, request.targets, 8 * count < sources ? 8 : leaf_capacity);
+    target_tree_.build(exec, request.targets, 8 * count < sources ? 8 : tuning().leaf_size(count));
   const Tree<Exec>& targets = request.kind == TargetKind::all ? source_tree_ : target_tree_;
   const bool with_force = request.out.components() >= with_acceleration;
   const double tolerance = options_.tolerance;
 
   strengths_.resize(exec, targets.node_count());
-  const GuessStrength guess{
-      {*strengths_}, targets.view().cells, source_tree_.view().nodes, *multipoles_, Mode::Law::has_reach};
-  targets.ascend("potentia::gravity::guess", exec, guess);
+  const GuessStrength<Exec> guess{targets.view().nodes, targets.view().cells, source_tree_.view().nodes,
+                                  *multipoles_,         Mode::Law::has_reach, *strengths_};
+  for_each_warp("potentia::gravity::guess", exec, targets.node_count(), guess,
+                scratch_bytes<typename GuessStrength<Exec>::Pending>);
+  targets.ascend_branches("potentia::gravity::guess", exec, WeakestChild{*strengths_});
 
   const Index branches = targets.levels().back();
-  // A finer tolerance keeps more source nodes near.
-  const int list_room = tolerance >= 5e-5 ? 1024 : tolerance >= 5e-6 ? 2048 : 4096;
+  const int list_room = tuning().list_room();
   DownwardPass<Exec, Mode> kernel{
       {source_tree_.view(), *multipoles_, {moments_.data()}},
       {targets.view(), request.targets.bodies.indices, request.kind, with_force, with_energy_},
       *strengths_,
       {},
+      1,
       list_room,
       lists_.resize(exec, branches * (1 + list_room)),
       locals_.resize(exec, branches * Series::locals),
@@ -145,11 +150,8 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
       false,
       0};
 
-  // The share of the field's strength that each source node's error may reach. It is fitted so that a Plummer sphere
-  // ends at about half the passing error. A finer tolerance means more nodes, whose errors add up, so each gets a
-  // smaller share.
   const double passing_error = Audit<Exec>::passing_error(count);
-  double allowance = passing_error * tolerance * lesser(3.3 * std::pow(tolerance / 3e-4, 0.46), 7.0);
+  double allowance = passing_error * tolerance * tuning().allowance();
   constexpr int most_passes = 6;
   for (int pass = 0; pass < most_passes; ++pass) {
     kernel.allowance = {allowance, allowance};

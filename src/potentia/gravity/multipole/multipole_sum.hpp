@@ -3,6 +3,7 @@
 
 #include <potentia/gravity.hpp>
 #include <potentia/gravity/multipole/audit.hpp>
+#include <potentia/gravity/multipole/tuning.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -22,6 +23,7 @@ class MultipoleSum {
   Index coincident_pairs(const Exec& exec) const;
 
  private:
+  Tuning<Exec> tuning() const { return {options_.tolerance}; }
   template <class Mode>
   bool sum(const Exec& exec, const Request& request);
   template <class Series>

@@ -28,7 +28,7 @@ class NearField {
   using Series = typename Mode::Series;
   static constexpr int per_lane = vector_form<Exec> ? 8 : 1, exact_room = vector_form<Exec> ? 64 : warp_size<Exec>;
   /// From this many particles on, a node's series is cheaper than its pairs.
-  static constexpr int fewest_for_m2p = vector_form<Exec> ? 256 : 64;
+  static constexpr int fewest_for_m2p = vector_form<Exec> ? 256 : JoinedRanges<Exec>::limit;
 
  public:
   struct Scratch {
@@ -54,21 +54,19 @@ class NearField {
     for (int first = 0; first < count; first += warp_.size) {
       int at = list[lesser(first + warp_.lane(), count - 1)];
       const int end = first + warp_.lane() < count ? sources_.nodes(at).next : at;
-      while (warp_.ballot(at != end) != 0) {
+      for (bool goes_on = true; goes_on;) {
         const int index = greater(at, 0);
         const Node node = sources_.nodes(index);
         const Way judged = judge(index, node), way = at != end ? judged : Way::none;
-        const auto range = [&](int lane) POTENTIA_INLINE_LAMBDA {
-          return SlotRange{warp_.from(lane, node.begin), warp_.from(lane, node.count)};
+        const auto ranges = [&](Way wanted) POTENTIA_INLINE_LAMBDA {
+          return JoinedRanges<Exec>(warp_, {node.begin, way == wanted ? node.count : 0});
         };
-        warp_.for_each_vote(way == Way::p2p_floats,
-                            [&](int lane) POTENTIA_INLINE_LAMBDA { floats_.add(sources_.points, range(lane)); });
-        warp_.for_each_vote(way == Way::p2p_doubles, [&](int lane) POTENTIA_INLINE_LAMBDA {
+        if (warp_.ballot(way == Way::p2p_doubles) != 0) {
           if (leaf_.count == 1)
-            p2p_on_only_target(range(lane));
+            p2p_on_only_target(ranges(Way::p2p_doubles));
           else
-            p2p_in_double(range(lane));
-        });
+            p2p_in_double(ranges(Way::p2p_doubles));
+        }
         warp_.for_each_vote(way == Way::p2p_point,
                             [&](int lane) POTENTIA_INLINE_LAMBDA { p2p_from_point(warp_.from(lane, at)); });
         bool opens = way == Way::open;
@@ -76,9 +74,10 @@ class NearField {
           if (!m2p(warp_.from(lane, at)) && lane == warp_.lane()) opens = true;
         });
         if (at != end) at = opens ? node.first_child : node.next;
+        goes_on = warp_.ballot(at != end) != 0;
+        floats_.add(sources_.points, ranges(Way::p2p_floats), !goes_on && first + warp_.size >= count);
       }
     }
-    floats_.flush();
     if (leaf_.count == 1) {
       for (int k = 0; k < with_acceleration; ++k) {
         const double total = warp_.sum(only_sum_[k][0]);
@@ -94,17 +93,21 @@ class NearField {
   KOKKOS_FORCEINLINE_FUNCTION Way judge(int index, const Node& node) const {
     const Cell cell = sources_.cells(index), home = targets_.cells(home_);
     const double mass = sources_.multipoles(index).mass;
-    if (!(mass > 0)) return Way::none;
-    if (node.children > 0)
-      return cell.is_point() ? Way::p2p_point : node.count >= fewest_for_m2p ? Way::m2p : Way::open;
     double gap[3];
     for (int c = 0; c < 3; ++c) gap[c] = greater(greater(cell.low[c] - home.high[c], home.low[c] - cell.high[c]), 0.0);
-    return floats_.suit(home, cell, mass, gap) ? Way::p2p_floats : Way::p2p_doubles;
+    // Without an early return, a device reads the node, the cell and the mass together.
+    const bool suits_floats = floats_.suit(home, cell, mass, gap);
+    const Way as_leaf = suits_floats ? Way::p2p_floats : Way::p2p_doubles;
+    const Way if_small = suits_floats ? Way::p2p_floats : Way::open;
+    const Way as_branch = cell.is_point() ? Way::p2p_point : node.count >= fewest_for_m2p ? Way::m2p : if_small;
+    return !(mass > 0) ? Way::none : node.children > 0 ? as_branch : as_leaf;
   }
 
   /// Evaluates a node's series at each target, if the criterion accepts it for all of them.
   KOKKOS_FORCEINLINE_FUNCTION bool m2p(int index) {
     const Multipole& source = sources_.multipoles(index);
+    float stored[Series::moments];
+    sources_.moments.load(index, stored);
     Interaction e{};
     const auto accepts = [&](int t) POTENTIA_INLINE_LAMBDA {
       return is_accepted<Law>(group_.member(targets_.points, leaf_.begin + t), source, e);
@@ -112,9 +115,9 @@ class NearField {
     for (int first = 0; first < leaf_.count; first += warp_.size)
       if (warp_.ballot(!accepts(lesser(first + warp_.lane(), leaf_.count - 1))) != 0) return false;
     for (int t = warp_.lane(); t < leaf_.count; t += warp_.size) {
-      accepts(t);
+      if (leaf_.count > warp_.size) accepts(t);
       float moment[Series::moments];
-      sources_.moments.load(index, moment);
+      unroll<Series::moments>([&](auto i) POTENTIA_INLINE_LAMBDA { moment[i.value] = stored[i.value]; });
       Series::rescale(moment, e.source_radius);
       const typename Series::template Derivatives<float> derivatives(e.direction);
       unroll<with_acceleration>([&](auto k) POTENTIA_INLINE_LAMBDA {
@@ -171,12 +174,13 @@ class NearField {
   }
 
   /// With the guards for a target that is one of the sources, or lies on one.
-  KOKKOS_FORCEINLINE_FUNCTION void p2p_in_double(SlotRange range) {
-    for (int done = 0; done < range.count; done += exact_room) {
+  KOKKOS_FORCEINLINE_FUNCTION void p2p_in_double(const JoinedRanges<Exec>& ranges) {
+    const int count = ranges.count();
+    for (int done = 0; done < count; done += exact_room) {
       int staged = 0;
-      for (int j = done; j < lesser(done + exact_room, range.count); j += warp_.size) {
-        const ExactSource source = source_at(range.begin + lesser(j + warp_.lane(), range.count - 1));
-        const bool counts = j + warp_.lane() < range.count && source.mass > 0;
+      for (int j = done; j < lesser(done + exact_room, count); j += warp_.size) {
+        const ExactSource source = source_at(ranges.slot(lesser(j + warp_.lane(), count - 1)));
+        const bool counts = j + warp_.lane() < count && source.mass > 0;
         const int place = warp_.place(counts, staged);
         if (counts) scratch_.exact[place] = source;
       }
@@ -194,13 +198,23 @@ class NearField {
     }
   }
 
-  /// The same for a leaf of one target, with a source in each lane.
-  KOKKOS_FORCEINLINE_FUNCTION void p2p_on_only_target(SlotRange range) {
+  /// The same for a leaf of one target, with sources in each lane.
+  KOKKOS_FORCEINLINE_FUNCTION void p2p_on_only_target(const JoinedRanges<Exec>& ranges) {
+    constexpr int ahead = vector_form<Exec> ? 1 : 4;  // sources in flight for each lane
     const auto target = targets_from<1>(0);
     Index hits[1] = {};
-    for (int j = warp_.lane(); j < range.count; j += warp_.size) {
-      const ExactSource source = source_at(range.begin + j);
-      if (source.mass > 0) target.template add<Law, true>(&source, 1, only_sum_, hits);
+    POTENTIA_UNROLL(1)
+    for (int done = 0; done < ranges.count(); done += ahead * warp_.size) {
+      ExactSource some[ahead];
+      POTENTIA_UNROLL_ALL
+      for (int k = 0; k < ahead; ++k) {
+        const int j = done + k * warp_.size + warp_.lane();
+        some[k] = source_at(ranges.slot(lesser(j, ranges.count() - 1)));
+        // A source that does not count passes for the target itself, which is skipped.
+        if (j >= ranges.count() || !(some[k].mass > 0)) some[k].row = target.row[0];
+      }
+      POTENTIA_UNROLL_ALL
+      for (const ExactSource& source : some) target.template add<Law, true>(&source, 1, only_sum_, hits);
     }
     if (hits[0] > 0 && targets_.counts_pairs(leaf_.begin)) coincident_ += hits[0];
   }

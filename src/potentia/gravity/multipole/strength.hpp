@@ -52,36 +52,59 @@ struct WeakestChild {
   }
 };
 
-/// A first guess, from a coarse sum of point masses at the middle of each leaf.
-struct GuessStrength : WeakestChild {
+/// A first guess, from a coarse sum of point masses at the middle of each leaf. One warp takes one leaf.
+template <class Exec>
+struct GuessStrength {
+  /// The source nodes that are still to be tried. Above `crowded` of them one lane works alone, which adds at most
+  /// seven for each level of the tree.
+  static constexpr int crowded = 256, room = crowded + 7 * (warp_size<Exec> + most_levels);
+  using Pending = int[room];
+
+  Span<const Node> target_nodes;
   Span<const Cell> targets;
   Span<const Node> nodes;
   Span<const Multipole> multipoles;
   bool spline;
+  Span<Strength> strengths;
 
-  KOKKOS_FUNCTION void leaf(int index, const Node& /*node*/) const {
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const int index = team.league_rank();
+    if (target_nodes(index).children > 0) return;
+    const Warp<Exec> warp(team);
     const Cell cell = targets(index);
+    Pending& list = team_scratch<Pending>(team);
+    if (warp.lane() == 0) list[0] = 0;
     double potential = 0, acceleration[3] = {}, force_sizes = 0;
-    for (int at = 0; at >= 0;) {
-      const Node& node = nodes(at);
+    for (int pending = 1; pending > 0;) {
+      warp.barrier();
+      const int taken = pending > crowded ? 1 : lesser(pending, warp.size);
+      pending -= taken;
+      const int at = list[pending + lesser(warp.lane(), taken - 1)];
+      warp.barrier();
+      const int first_child = nodes(at).first_child, children = nodes(at).children;
       const Multipole& source = multipoles(at);
       double d[3], r2 = 0;
       for (int c = 0; c < 3; ++c) d[c] = source.centre[c] - cell.centre(c), r2 += d[c] * d[c];
       const double size2 = source.radius * source.radius;
       const double s2 = r2 + cell.radius * cell.radius +
                         (spline ? greater(source.soft, cell.high[3]) / 4 : source.soft + cell.high[3]);
-      const bool opens = node.children > 0 && source.mass > 0 && source.radius > smallest_radius && size2 > 0.8 * s2;
-      at = opens ? node.first_child : node.next;
+      const bool counts = warp.lane() < taken && source.mass > 0;
+      const bool divides = children > 0 && source.radius > smallest_radius;
+      const int opened = counts && divides && size2 > 0.8 * s2 ? children : 0;
+      const int first = warp.places(opened, pending);
+      for (int k = 0; k < opened; ++k) list[first + k] = first_child + k;
       // The leaf's own mass is left out, since a heavy particle does not feel itself.
-      if (opens || (r2 <= size2 && (node.children == 0 || source.radius == smallest_radius))) continue;
+      if (!counts || opened > 0 || (r2 <= size2 && !divides)) continue;
       const double inverse = inverse_sqrt(s2), term = source.mass * inverse;
       potential += term;
       force_sizes += term * inverse;
       for (int c = 0; c < 3; ++c) acceleration[c] += term * inverse * (inverse * d[c]);
     }
+    potential = warp.sum(potential), force_sizes = warp.sum(force_sizes);
+    for (double& component : acceleration) component = warp.sum(component);
     // The sum is too coarse to tell how well the forces cancel.
-    strengths(index) = {potential,
-                        greater(magnitude(acceleration[0], acceleration[1], acceleration[2]), 0.03 * force_sizes)};
+    const double force = greater(magnitude(acceleration[0], acceleration[1], acceleration[2]), 0.03 * force_sizes);
+    if (warp.lane() == 0) strengths(index) = {potential, force};
   }
 };
 

@@ -41,12 +41,22 @@ struct SortedKeys {
   }
 
   /// Where the keys of a range first differ. A range that the keys cannot tell apart is halved.
+  /// Each step of the search reads `Probes` points at once.
+  template <int Probes>
   KOKKOS_FUNCTION int split(int begin, int end) const {
     const int bit = key(begin).shared_bits(key(end - 1));
     if (bit >= bits) return begin + (end - begin) / 2;
+    const int axis = bit % 3;
+    const double* const x = axis == 0 ? points.x[0] : axis == 1 ? points.x[1] : points.x[2];
+    const double low = axis == 0 ? grid.low[0] : axis == 1 ? grid.low[1] : grid.low[2];
+    // The bit is clear at `begin`, and set at `end`.
     for (--end; end - begin > 1;) {
-      const int middle = begin + (end - begin) / 2;
-      (key(middle).bit(bit) ? end : begin) = middle;
+      const auto probe = [first = begin, width = Index{end - begin}](int k) {
+        return first + static_cast<int>(width * k / (Probes + 1));
+      };
+      int clear = 0;
+      for (int k = 1; k <= Probes; ++k) clear += (grid.cell(x[probe(k)] - low) << bit / 3 >> 63) == 0 ? 1 : 0;
+      begin = probe(clear), end = probe(clear + 1);
     }
     return end;
   }
@@ -62,16 +72,20 @@ struct FindUnresolved : SortedKeys {
 };
 
 /// Splits each node of a level up to three times. Each of the eight parts gets its begin and count, or stays empty.
+template <class Exec>
 struct SplitNodes : SortedKeys {
-  const Node* level;
+  Span<const Node> nodes;
+  const Level* level;
   int capacity;
   Span<Packet<int, 2>> parts;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const Node& node = level[i / 8];
+    constexpr int probes = vector_form<Exec> ? 1 : 7;
+    if (level->begin + i / 8 >= level->end) return;
+    const Node& node = nodes(level->begin + i / 8);
     int begin = node.begin, end = node.count > capacity ? begin + node.count : begin;
     for (int side = 4; side > 0; side /= 2) {
-      const int middle = end - begin > capacity ? split(begin, end) : end;
+      const int middle = end - begin > capacity ? split<probes>(begin, end) : end;
       ((i & side) != 0 ? begin : end) = middle;
     }
     parts(i) = {{begin, end - begin}};
@@ -79,22 +93,27 @@ struct SplitNodes : SortedKeys {
 };
 
 /// A scan that makes nodes of the parts. It counts them in the lower half of its sum, and the branches in the upper.
+/// It also describes the next level, which stays empty if it would not fit.
 struct AddChildren {
   Span<const Packet<int, 2>> parts;
   Span<Node> nodes;
   Span<int> branches;
-  Index level_begin, level_end, first_branch;
-  Span<Index> total;
+  Level* levels;  // this one and the next
 
   KOKKOS_FUNCTION void operator()(Index i, Index& before, bool is_final) const {
+    const Level level = levels[0];
     int children = 0;
-    for (int k = 0; k < 8; ++k) children += parts(8 * i + k)[1] > 0 ? 1 : 0;
-    const Index first = level_end + (before & 0xffffffff), branch = first_branch + (before >> 32);
+    if (level.begin + i < level.end)
+      for (int k = 0; k < 8; ++k) children += parts(8 * i + k)[1] > 0 ? 1 : 0;
+    const Index first = level.end + (before & 0xffffffff), branch = level.branches_above + (before >> 32);
     if (children > 0) before += children + (Index{1} << 32);
     if (!is_final) return;
-    if (level_begin + i + 1 == level_end) total(0) = before;
+    if (8 * (i + 1) == length(parts)) {
+      const Index end = first + children;
+      levels[1] = {end > length(nodes) ? end : level.end, end, level.branches_above + (before >> 32)};
+    }
     if (children == 0 || first + children > length(nodes)) return;
-    const int parent = static_cast<int>(level_begin + i);
+    const int parent = static_cast<int>(level.begin + i);
     Node& node = nodes(parent);
     node.first_child = static_cast<int>(first), node.children = children, node.branch = static_cast<int>(branch);
     branches(branch) = parent;
@@ -109,8 +128,12 @@ struct AddChildren {
 
 struct PlantRoot {
   Span<Node> nodes;
+  Span<Level> levels;
   int count;
-  KOKKOS_FUNCTION void operator()(Index /*i*/) const { nodes(0) = {0, count, 0, 0, -1, -1, -1}; }
+  KOKKOS_FUNCTION void operator()(Index /*i*/) const {
+    nodes(0) = {0, count, 0, 0, -1, -1, -1};
+    levels(0) = {0, 1, 0};
+  }
 };
 
 struct MeasureCells {
@@ -193,20 +216,28 @@ Index Tree<Exec>::link(const Exec& exec, const Checked& given, int capacity, int
   const SortedKeys keys{view_.points, MortonGrid(given), bits};
   nodes_.resize(exec, room);
   branches_.resize(exec, room);
-  level_total_.resize(exec, 1);
-  for_each("potentia::gravity::root", exec, 1, PlantRoot{*nodes_, static_cast<int>(given.bodies.count())});
-  levels_.assign(1, 0);
-  for (Index begin = 0, end = 1;;) {
-    for_each("potentia::gravity::split", exec, 8 * (end - begin),
-             SplitNodes{keys, nodes_.data() + begin, capacity, parts_.resize(exec, 8 * (end - begin))});
-    Kokkos::parallel_scan("potentia::gravity::children", range_of(exec, end - begin),
-                          AddChildren{*parts_, *nodes_, *branches_, begin, end, levels_.back(), *level_total_});
-    const Index total = level_total_.to_host(exec)[0];
-    if (total == 0) return end;
-    levels_.push_back(levels_.back() + static_cast<int>(total >> 32));
-    begin = end;
-    end += total & 0xffffffff;
-    if (end > room) return end;
+  const Span<Level> table = level_table_.resize(exec, most_levels + 1);
+  for_each("potentia::gravity::root", exec, 1, PlantRoot{*nodes_, table, static_cast<int>(given.bodies.count())});
+  // On a device, the host queues as many levels as the last tree had, and only then waits. It does not know their
+  // sizes, so each launch is as wide as its level can be.
+  const int blind_levels = vector_form<Exec> ? 0 : static_cast<int>(levels_.size());
+  if (!vector_form<Exec>) parts_.resize(exec, 8 * room);
+  Index width = 1;
+  for (int depth = 0;;) {
+    for_each("potentia::gravity::split", exec, 8 * width,
+             SplitNodes<Exec>{keys, *nodes_, table.data() + depth, capacity, parts_.resize(exec, 8 * width)});
+    Kokkos::parallel_scan("potentia::gravity::children", range_of(exec, width),
+                          AddChildren{*parts_, *nodes_, *branches_, table.data() + depth});
+    width = lesser(8 * width, room);
+    if (++depth < blind_levels) continue;
+    const std::vector<Level> found = copy_to_host(exec, table.data(), depth + 1);
+    const Level last = found.back();
+    if (vector_form<Exec>) width = last.end - last.begin;
+    if (last.begin < last.end) continue;
+    levels_.assign(1, 0);
+    for (const Level& level : found)
+      if (level.branches_above > levels_.back()) levels_.push_back(static_cast<int>(level.branches_above));
+    return last.end;
   }
 }
 

@@ -9,6 +9,9 @@ namespace potentia::detail::gravity {
 /// The most particles in a leaf, and that number rounded up to whole warps.
 inline constexpr int leaf_capacity = 48, leaf_room = 64;
 
+/// Each level of a tree uses up a bit of the particles' keys, or halves their number.
+inline constexpr int most_levels = 192;
+
 /// Radii are at least this, so that one can divide by them.
 inline constexpr double smallest_radius = 0x1p-120;
 
@@ -32,6 +35,11 @@ struct alignas(16) Node {
   int parent;  // or -1
   int next;    // the node that follows this one and its descendants in a depth-first walk, or -1
   int branch;  // its number among the branches
+};
+
+/// The nodes of one level, and how many branches the levels above it have.
+struct Level {
+  Index begin, end, branches_above;
 };
 
 /// A node's extent. The fourth coordinate is `soft`.
@@ -78,6 +86,10 @@ struct OnBranches {
   KOKKOS_FUNCTION void operator()(Index i) const { kernel.branch(branches[i], nodes(branches[i])); }
 };
 
+/// For kernels with one thread for each node. Their loads are scattered and their threads are few, so small teams that
+/// spread over the whole device are faster than large ones.
+using OneWarp = ResidentTeams<device_warp_size, 1>;
+
 template <class Exec>
 class Tree {
  public:
@@ -92,10 +104,14 @@ class Tree {
   /// Visits every node, after its children.
   template <class Kernel>
   void ascend(const char* label, const Exec& exec, const Kernel& kernel) const {
-    for_each_uneven(label, exec, node_count(), OnLeaves<Kernel>{kernel, view_.nodes});
+    for_each_uneven<OneWarp>(label, exec, node_count(), OnLeaves<Kernel>{kernel, view_.nodes});
+    ascend_branches(label, exec, kernel);
+  }
+  template <class Kernel>
+  void ascend_branches(const char* label, const Exec& exec, const Kernel& kernel) const {
     for (std::size_t level = levels_.size() - 1; level-- > 0;)
-      for_each(label, exec, levels_[level + 1] - levels_[level],
-               OnBranches<Kernel>{kernel, view_.nodes, branches_.data() + levels_[level]});
+      for_each<OneWarp>(label, exec, levels_[level + 1] - levels_[level],
+                        OnBranches<Kernel>{kernel, view_.nodes, branches_.data() + levels_[level]});
   }
 
  private:
@@ -111,7 +127,7 @@ class Tree {
   Buffer<Exec, Cell> cells_{"potentia::gravity::cells"};
   Buffer<Exec, int> branches_{"potentia::gravity::branches"};
   Buffer<Exec, Packet<int, 2>> parts_{"potentia::gravity::node_parts"};
-  Buffer<Exec, Index> level_total_{"potentia::gravity::level_total"};
+  Buffer<Exec, Level> level_table_{"potentia::gravity::levels"};
 };
 
 }  // namespace potentia::detail::gravity

@@ -1,6 +1,8 @@
 // Gravity. Unlike the other kernels, it can take host arrays to the GPU.
 #include <python/binding.hpp>
 
+#include <potentia/core/alarm.hpp>
+#include <potentia/core/math.hpp>
 #include <potentia/gravity.hpp>
 #include <runtime/arguments.hpp>
 #include <setup/idle_options.hpp>
@@ -71,6 +73,22 @@ struct Fields {
 /// The energy if all particles are the targets, the coincident pairs, and whether the multipole method ran.
 using Outcome = std::tuple<std::optional<double>, Index, bool>;
 
+/// Outputs that are not wanted are empty.
+struct FindOverflow {
+  detail::Array<double*> potential;
+  detail::Array<double**> acceleration, jerk;
+  detail::Alarm alarm;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const auto is_finite = [&](const detail::Array<double**>& v) {
+      return detail::length(v) == 0 || detail::are_finite(v(i, 0), v(i, 1), v(i, 2));
+    };
+    if (!(detail::length(potential) == 0 || detail::is_finite(potential(i))) || !is_finite(acceleration) ||
+        !is_finite(jerk))
+      alarm.raise();
+  }
+};
+
 struct AnySources : runtime::Resource {
   virtual void prepare(const MaybeInput& mass, const Points& points) = 0;
   virtual Outcome evaluate(const MaybeInput& targets, const Points& at, const Fields& fields) = 0;
@@ -103,7 +121,13 @@ class SourcesOn : public AnySources {
       energy = sources_.energy_and_field(exec_, out);
     else
       energy = sources_.energy(exec_);
+    const Index rows =
+        std::max({detail::length(*out.potential), detail::length(*out.acceleration), detail::length(*out.jerk)});
+    detail::for_each("potentia::gravity::overflow", exec_, rows,
+                     FindOverflow{*out.potential, *out.acceleration, *out.jerk, overflow_.lowered(exec_)});
     arrays.finish(exec_);
+    if (overflow_.is_raised(exec_) || !detail::is_finite(energy.value_or(0)))
+      detail::fail("in these units the results overflow a double");
     return {energy, sources_.coincident_pairs(exec_), sources_.method_used() == GravityMethod::fmm};
   }
 
@@ -120,6 +144,7 @@ class SourcesOn : public AnySources {
   Exec exec_;
   GravitySources<Exec> sources_;
   runtime::Staging staging_;
+  detail::HostAlarm<Exec> overflow_;
 };
 
 std::unique_ptr<AnySources> make_sources(const GravityOptions& options, bool on_gpu) {

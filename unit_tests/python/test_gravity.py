@@ -42,6 +42,29 @@ def test_reference_cases(place, cases):
                 assert_allclose(place.get(found.potential), load("potential"), rtol=tolerance)
 
 
+def test_a_call_does_not_depend_on_the_one_before(place):
+    chance = np.random.default_rng(1)
+    first, second = place.put(chance.normal(size=(6000, 3))), place.put(chance.uniform(size=(5000, 3)))
+    softened = {"softening": 0.1}
+    changes = [{}, {"G": 2}, {"tolerance": 1e-2}, {"softening": np.float32(0.1)}, {"kernel": "spline"}]
+    for options in ({"method": "fmm", **softened, **change} for change in changes):
+        potentia.gravity(3.0, first, first, method="fmm", **softened)
+        found, fresh = (
+            potentia.gravity(1.0, second, **options),
+            potentia.GravitySources(1.0, second, **options).evaluate(),
+        )
+        assert found.potential_energy == fresh.potential_energy
+        assert np.array_equal(place.get(found.acceleration), place.get(fresh.acceleration))
+
+
+@pytest.mark.parametrize("field", ["potential", "acceleration", "jerk"])
+def test_each_field_is_refused_if_it_overflows(place, field):
+    pair = place.put(np.array([[0.0, 0, 0], [0, 0, 1e-9]]))
+    with pytest.raises(potentia.Error, match="overflow"):
+        potentia.gravity(1e300, pair, pair, targets=[1], fields=field)
+    assert np.isfinite(place.get(getattr(potentia.gravity(1.0, pair, pair, targets=[1], fields=field), field))).all()
+
+
 def test_other_threads_run_meanwhile_and_may_call():
     position = np.random.default_rng(1).normal(size=(20000, 3))
     mass, started, turns = np.ones(len(position)), threading.Event(), 0

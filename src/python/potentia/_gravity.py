@@ -1,5 +1,8 @@
+import atexit
 import math
+from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,6 +63,22 @@ def _for_caller(place: Place, result: GravityResult) -> GravityResult:
     return replace(result, **{name: place.give(getattr(result, name)) for name in FIELDS})
 
 
+# The sources of the last gravity() call, with the key of the calls that may use their workspace again. A call takes
+# them out while it runs, so that no two share them.
+_spare: deque[tuple[object, _native.GravitySources]] = deque(maxlen=1)
+atexit.register(_spare.clear)
+_MOST_KEPT = 1 << 24  # particles or targets
+
+
+def _take_spare(key: object) -> _native.GravitySources | None:
+    """Frees those with another key."""
+    with suppress(IndexError):
+        kept_for, sources = _spare.pop()
+        if kept_for == key:
+            return sources
+    return None
+
+
 class _Prepared:
     """The extension's sources, with what a result says of them."""
 
@@ -73,6 +92,7 @@ class _Prepared:
         targets: Targets,
         keeps_velocity: bool,
         may_soften_points: bool,
+        takes_spare: bool = False,
     ) -> None:
         """`targets` are those to choose the device for."""
         self.settings, self.softening, place = settings, softening, targets.place
@@ -87,11 +107,17 @@ class _Prepared:
             velocity = vectors(place, "velocity", velocity, n)
             self.kinetic_energy = float((mass * (velocity * velocity).sum(1)).sum()) / 2
         own = None if is_common else numbers(place, "softening", softening, n)
-        self.on_gpu = settings.runs_on_gpu(place.is_gpu, n, n if targets.count is None else targets.count)
+        count = n if targets.count is None else targets.count
+        self.on_gpu = settings.runs_on_gpu(place.is_gpu, n, count)
         common = softening if own is None else 0.0
         if hasattr(common, "__dlpack__"):
             common = to_host("softening", common)[()]
-        self.native = _native.GravitySources(options, common, self.on_gpu)
+        # A workspace only grows, so the key holds the rough size of the problem.
+        self.size = max(n, count)
+        exact = replace(settings, G=float(settings.G), tolerance=float(settings.tolerance))
+        self.key = (exact, type(common), common, self.on_gpu, self.size.bit_length())
+        spare = _take_spare(self.key) if takes_spare else None
+        self.native = spare or _native.GravitySources(options, common, self.on_gpu)
         self.native.prepare(*self._export(place, mass, position, velocity if keeps_velocity else None, own))
         if not math.isfinite(self.kinetic_energy or 0.0):
             raise Error("a velocity is not finite, or in these units the kinetic energy overflows a double")
@@ -110,9 +136,6 @@ class _Prepared:
         out = [targets.place.zeros(s) if name in wanted else None for name, s in zip(FIELDS, shapes, strict=True)]
         arrays = (targets.indices, targets.points, targets.velocity, targets.softening, *out)
         energy, coincident, used_fmm = self.native.evaluate(*self._export(targets.place, *arrays))
-        extremes = [float(x) for field in out if field is not None and count > 0 for x in (field.min(), field.max())]
-        if not all(map(math.isfinite, [energy or 0.0, *extremes])):
-            raise Error("in these units the results overflow a double")
         settings, kinetic = self.settings, self.kinetic_energy
         asked_for_fmm = settings.method == "fmm"
         return GravityResult(
@@ -154,6 +177,8 @@ def gravity(
 ) -> GravityResult:
     """The energies and the field of particles, in any units. Pairs at one place add nothing, unless they are softened.
 
+    The workspace of the last call is kept for the next, if it had at most 2^24 particles. A small call frees it.
+
     Args:
         mass: [particle], or one number for all.
         position, velocity: [particle][3].
@@ -178,9 +203,19 @@ def gravity(
         where = Targets(place, targets, at, at_velocity, at_softening)
         wanted = choose_fields(fields, method, velocity is not None, where)
         prepared = _Prepared(
-            settings, mass, position, velocity, softening, where, "jerk" in wanted, at_softening is not None
+            settings,
+            mass,
+            position,
+            velocity,
+            softening,
+            where,
+            "jerk" in wanted,
+            at_softening is not None,
+            takes_spare=True,
         )
         result = prepared.evaluate(where, wanted)
+    if prepared.size <= _MOST_KEPT:
+        _spare.append((prepared.key, prepared.native))
     return _for_caller(place, result)
 
 

@@ -1,10 +1,12 @@
 // What the drop-in libraries share.
 #pragma once
 
+#include <dropin/gpu_choice.hpp>
 #include <runtime/arguments.hpp>
 
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 namespace potentia::dropin {
 
@@ -40,6 +42,23 @@ void call_or_exit(const char* function, const Work& work) {
       Arguments arguments(workspace.staging);
       work(workspace, arguments);
       if (!arguments.is_empty()) arguments.finish();
+    });
+  });
+}
+
+/// For programs that give their rank. Every entry point that may be the first calls this.
+/// Only the first call has an effect.
+inline void choose_gpu(const char* function, int rank) {
+  static std::once_flag once;
+  exit_on_error(function, [&] {
+    std::call_once(once, [&] {
+      runtime::choose_gpu([&](int gpus, int current) {
+        const char* const list = std::getenv("GPU_LIST");
+        const std::vector<int> listed = listed_gpus(list != nullptr ? list : "", gpus);
+        const int gpu = gpu_of_rank(rank, listed, gpus, current);
+        if (gpus > 1) std::fprintf(stderr, "# Potentia: rank %d takes GPU %d; a process uses one GPU\n", rank, gpu);
+        return gpu;
+      });
     });
   });
 }

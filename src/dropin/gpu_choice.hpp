@@ -1,4 +1,4 @@
-// Which GPU a process of NBODY6 takes.
+// Which GPU a rank of an N-body program takes.
 #pragma once
 
 #include <potentia/core/error.hpp>

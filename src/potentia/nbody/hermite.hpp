@@ -19,11 +19,6 @@ struct LoadEachOrbit {
   KOKKOS_FUNCTION void operator()(Index i) const { orbits[i] = particles.load(i); }
 };
 
-struct KeepField {
-  gravity::TargetField* fields;
-  KOKKOS_FUNCTION void operator()(int slot, const gravity::TargetField& field) const { fields[slot] = field; }
-};
-
 /// The particles at their own positions. They move with their velocities, or along their accelerations.
 struct StartingPoints {
   gravity::MovingSources particles;
@@ -113,7 +108,7 @@ class Hermite : public Integrator<Exec> {
     Buffer<Exec, gravity::TargetField> fields("potentia::nbody::fields");
     const int n = static_cast<int>(listed.size());
     sum_.run(exec, particles_, units_, {{n, time}, nullptr, targets.assign(exec, listed).data()},
-             KeepField{fields.resize(exec, n).data()});
+             gravity::KeepField{fields.resize(exec, n).data()});
     return fields.to_host(exec);
   }
 

@@ -24,6 +24,12 @@ struct DeliverBlock {
   }
 };
 
+/// The simplest `deliver`.
+struct KeepField {
+  TargetField* fields;
+  KOKKOS_FUNCTION void operator()(int slot, const TargetField& field) const { fields[slot] = field; }
+};
+
 template <class Exec>
 class BlockSum {
  public:

@@ -9,7 +9,7 @@ namespace potentia::detail::gravity {
 /// The launch is the same for every block, since the host may not know its size. Teams take the items in turn.
 template <class Exec>
 struct LaneLayout {
-  static constexpr int threads = 128, tile = threads, per_thread = 2, resident = 4;
+  static constexpr int threads = 128, tile = threads, per_thread = 2, resident = 3;
   static constexpr int least_group = per_thread * threads / 32, most_group = 128, most_rounds = 8;
 
   static int teams(const Exec& exec) { return resident * greater(multiprocessors(exec), 1); }

@@ -14,6 +14,14 @@ struct Orbit {
   double mass;  // negative for a place that holds no source
   double softening;
   int label;  // a target does not feel the sources that have its own label
+
+  KOKKOS_FUNCTION static Orbit absent() { return {{}, {}, {}, {}, 0, -1, 0, -1}; }
+
+  KOKKOS_FUNCTION bool is_valid() const {
+    bool all_finite = are_finite(time, mass, softening);
+    for (int c = 0; c < 3; ++c) all_finite = all_finite && are_finite(x[c], v[c], a[c], jerk[c]);
+    return all_finite && mass >= 0 && softening >= 0;
+  }
 };
 
 /// A target, or a source as it is predicted.
@@ -82,7 +90,7 @@ class SourceColumns {
 
   struct Clear {
     MovingSources sources;
-    KOKKOS_FUNCTION void operator()(Index i) const { sources.store(i, {{}, {}, {}, {}, 0, -1, 0, -1}); }
+    KOKKOS_FUNCTION void operator()(Index i) const { sources.store(i, Orbit::absent()); }
   };
 
  private:

@@ -43,9 +43,7 @@ struct CheckOrbits {
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int mark = static_cast<int>(i) + 1;
     const Orbit o = given(i);
-    bool is_valid = are_finite(o.time, o.mass, o.softening) && o.mass >= 0 && o.softening >= 0;
-    for (int c = 0; c < 3; ++c) is_valid = is_valid && are_finite(o.x[c], o.v[c], o.a[c], o.jerk[c]);
-    if (!is_valid)
+    if (!o.is_valid())
       found->bad_value = mark;
     else if (!units.hold({{o.x[0], o.x[1], o.x[2]}, {o.v[0], o.v[1], o.v[2]}, o.softening, 0}, o.mass))
       found->out_of_units = mark;

@@ -50,6 +50,10 @@ void leapfrog(benchmark::State& state, int n, double tolerance, double most_erro
   const std::vector<Vec3> velocity = first.state(Exec()).velocity;
   std::vector<double> found(std::size_t{3} * checked);
   for (std::size_t k = 0; k < found.size(); ++k) found[k] = velocity[k / 3][k % 3] / dt;
+  Vec3 momentum{};
+  double speeds = 0;
+  for (const Vec3& v : velocity) momentum = detail::combine({1, 1, 0}, {momentum, v, {}}), speeds += detail::norm(v);
+  state.counters["net_force"] = detail::norm(momentum) / speeds;
   std::vector<int> sample(checked);
   std::iota(sample.begin(), sample.end(), 0);
   const auto exact = allocate<Exec, double>(checked, 3);

@@ -133,6 +133,7 @@ void bind_atoms(nb::module_& m);
 void bind_eam(nb::module_& m);
 void bind_md(nb::module_& m);
 void bind_gravity(nb::module_& m);
+void bind_resident(nb::module_& m);
 void bind_grid(nb::module_& m);
 void bind_nbody(nb::module_& m);
 void bind_particle_files(nb::module_& m);

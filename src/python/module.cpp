@@ -158,6 +158,7 @@ NB_MODULE(_native, m) {
   potentia::python::bind_eam(m);
   potentia::python::bind_md(m);
   potentia::python::bind_gravity(m);
+  potentia::python::bind_resident(m);
   potentia::python::bind_grid(m);
   potentia::python::bind_nbody(m);
   potentia::python::bind_particle_files(m);

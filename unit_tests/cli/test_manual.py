@@ -13,7 +13,7 @@ from pathlib import Path
 from command import PROGRAM, REFERENCE, CommandTest, needs_reference
 
 ROOT = Path(__file__).resolve().parents[2]
-MODULES = ("field", "grid", "radial", "projectors", "augmentation", "eam", "md", "gravity", "cpp")
+MODULES = ("field", "grid", "radial", "projectors", "augmentation", "eam", "md", "gravity", "nbody", "cpp")
 # The manual's names for files among the reference cases.
 FILES = {
     "As.pbe-n-kjpaw_psl.0.2.upf": "projectors/pseudo/As.pbe-n-kjpaw_psl.0.2.upf",
@@ -83,7 +83,7 @@ class Outputs(CommandTest):
             self.assert_same_line(*pair)
 
     def test_pages_that_need_no_files(self):
-        for page in ("field", "grid", "radial", "gravity", "cpp"):
+        for page in ("field", "grid", "radial", "gravity", "nbody", "cpp"):
             with self.subTest(page):
                 self.check(page)
 

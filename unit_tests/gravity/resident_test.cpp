@@ -1,4 +1,6 @@
 // Resident sources against the direct sum on particles that the test predicts itself.
+#include <potentia/gravity/resident/within_radius.hpp>
+
 #include <cfenv>
 
 #include "gravity/fields.hpp"
@@ -160,6 +162,23 @@ TYPED_TEST(Resident, SeparatePointsFeelEverySource) {
   EXPECT_LT(relative_errors(found.fields.jerk, exact.jerk, 3).percentile_99, 1e-11);
   EXPECT_EQ(found.nearest[0], 9);
   EXPECT_EQ(found.distance[0], 0);
+}
+
+TYPED_TEST(Resident, ListsHoldTheSourcesWithinEachRadius) {
+  using namespace detail::gravity;
+  // Source j starts at x = j, and has moved on by one at the time of the search.
+  constexpr int n = 70;
+  Values columns(std::size_t{MovingSources::columns} * n);
+  for (int j = 0; j < n; ++j) columns[j] = j, columns[MovingSources::v * n + j] = 1;
+  columns[MovingSources::mass * n + 33] = -1;
+  const auto values = upload<TypeParam>(columns);
+  const auto labels = upload<TypeParam>(everyone(n));
+  detail::Buffer<TypeParam, MovingPoint> targets("targets");
+  targets.assign(TypeParam(), {{{33, 0, 0}, {}, 0, 32}, {{0, 9, 0}, {}, 0, -1}, {{70, 0, 0}, {}, 0, -1}});
+  const LabelLists lists =
+      WithinRadius<TypeParam>().find(TypeParam(), {values.data(), labels.data(), n, n}, 1, targets.data(), {4, 4, 1});
+  EXPECT_EQ(lists.first, (std::vector<Index>{0, 3, 3, 5}));
+  EXPECT_EQ(lists.labels, (std::vector<int>{30, 31, 34, 68, 69}));
 }
 
 TYPED_TEST(Resident, ARefusedUpdateChangesNothing) {

@@ -106,10 +106,6 @@ struct LaneType<Simd<T, N>> {
 template <class T>
 using LaneOf = typename LaneType<T>::type;
 
-/// The integer that has as many bits as a float or a double.
-template <class Real>
-using SameSizeInt = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
-
 /// A vector in space, whose fourth lane is spare.
 template <class T>
 using Quad = Simd<T, 4>;
@@ -143,20 +139,6 @@ KOKKOS_FORCEINLINE_FUNCTION double where_below(double a, double b, double below,
   const Index mask = -static_cast<Index>(bit_cast<Index>(a) < bit_cast<Index>(b));
   return bit_cast<double>((bit_cast<Index>(below) & mask) | (bit_cast<Index>(otherwise) & ~mask));
 #endif
-}
-
-/// `same` where a and b have the same bits, and `otherwise` elsewhere.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T where_same_bits(T a, T b, T same, T otherwise) {
-  return bit_cast<SameSizeInt<T>>(a) == bit_cast<SameSizeInt<T>>(b) ? same : otherwise;
-}
-template <class T, int N>
-KOKKOS_FORCEINLINE_FUNCTION Simd<T, N> where_same_bits(Simd<T, N> a, Simd<T, N> b, Simd<T, N> same,
-                                                       Simd<T, N> otherwise) {
-  using Bits [[maybe_unused]] = typename NativeVector<SameSizeInt<T>, N>::type;
-  POTENTIA_LANES(a, reinterpret_cast<Bits>(a.lanes) == reinterpret_cast<Bits>(b.lanes) ? same.lanes : otherwise.lanes,
-                 where_same_bits(a[i], b[i], same[i], otherwise[i]));
-  return a;
 }
 
 /// A static_cast of a scalar, or of each lane.

@@ -62,13 +62,17 @@ class Hermite : public Integrator<Exec> {
     if (seen().failed != Clock::nobody && time > step_time()) throw_for_failure(exec);
     if (!is_due()) return true;
 
-    // A batch grows while it is short. The blocks of its end may find nothing to do.
+    // A batch grows while it is short. On a device, the blocks at its end may find nothing to do.
+    constexpr double long_batch = 0.02;  // seconds
     const Kokkos::Timer timer;
-    for (int k = 0; k < batch_ && (!vector_form<Exec> || is_due()); ++k) queue_block(exec, until);
+    for (int k = 0; k < batch_; ++k) {
+      queue_block(exec, until);
+      if (vector_form<Exec> && (!is_due() || timer.seconds() > long_batch)) break;
+    }
     if constexpr (!on_host<Exec>)
       copy_bytes<PinnedSpace, typename Exec::memory_space>(exec, seen_.data(), clock_.data(), sizeof(Clock));
     wait_for(exec);
-    batch_ = timer.seconds() < 0.02 ? lesser(2 * batch_, 64) : greater(batch_ / 2, 1);
+    batch_ = timer.seconds() < long_batch ? lesser(2 * batch_, 64) : greater(batch_ / 2, 1);
     if (seen().failed != Clock::nobody) throw_for_failure(exec);
     return !is_due();
   }

@@ -23,11 +23,13 @@ from ._projectors import Projectors, gk_sphere
 from ._pseudopotential import Pseudopotential, read_upf
 from ._radial import bessel_transform, potential_integrals, spline, spline_inner_products
 from ._relax import RelaxResult, relax
+from ._resident import BlockField, ResidentSources
 from ._unbind import UnbindResult, unbind
 
 __all__ = [
     "AtomicFields",
     "Augmentation",
+    "BlockField",
     "ConvergenceError",
     "Dynamics",
     "Error",
@@ -42,6 +44,7 @@ __all__ = [
     "Projectors",
     "Pseudopotential",
     "RelaxResult",
+    "ResidentSources",
     "StepTooShort",
     "Thermo",
     "UnbindResult",

@@ -83,7 +83,11 @@ struct LaneSum : BlockTask {
         for (int k = 0; k < 4; ++k, source += phases) {
           const Staged<Real> s = *source;
           POTENTIA_UNROLL_ALL
-          for (int t = 0; t < per_thread; ++t) sums[t].add(target[t], s);
+          for (int t = 0; t < per_thread; ++t) {
+            const bool is_own = Pairs::label_of(s.label) == Pairs::label_of(target[t].label);
+            const auto pair = sums[t].separate(target[t], s, Pairs::combined(s.soft, target[t].soft), is_own);
+            sums[t].add(target[t], s, is_own ? 0 : s.mass, pair);
+          }
         }
       }
       POTENTIA_UNROLL_ALL

@@ -6,6 +6,10 @@
 
 namespace potentia::detail::gravity {
 
+/// The integer that has as many bits as a float or a double.
+template <class Real>
+using SameSizeInt = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+
 /// A predicted source or a target as the loop takes it, in scaled units.
 template <class V>
 struct alignas(alignof(V) > 16 ? alignof(V) : 16) Staged {
@@ -21,6 +25,11 @@ struct alignas(alignof(V) > 16 ? alignof(V) : 16) Staged {
   KOKKOS_FORCEINLINE_FUNCTION static Staged nothing() {
     return {{Real(far_away), Real(0), Real(0)}, Real(0), {Real(0), Real(0), Real(0)}, Real(0), Real(0), {}};
   }
+};
+
+template <class V>
+struct Separation {
+  V d[3], s2;
 };
 
 template <class Law, class Real>
@@ -65,20 +74,33 @@ struct MovingPairs {
       for (auto& part : value) part[0] = Real(0);
     }
 
-    KOKKOS_FORCEINLINE_FUNCTION void add(const Staged<V>& t, const Staged<V>& s) {
-      V d[3];
+    /// The first half of a pair, which also notes the nearest source. `soft` is the pair's. A source that `is_own`
+    /// counts as far away.
+    KOKKOS_FORCEINLINE_FUNCTION Separation<V> separate(const Staged<V>& t, const Staged<V>& s, const V& soft,
+                                                       bool is_own = false) {
+      Separation<V> p;
       for (int c = 0; c < 3; ++c) {
-        d[c] = s.x[c] - t.x[c];
-        if constexpr (Staged<V>::is_split) d[c] += s.low[c] - t.low[c];
+        p.d[c] = s.x[c] - t.x[c];
+        if constexpr (Staged<V>::is_split) p.d[c] += s.low[c] - t.low[c];
       }
-      const V r2 = where_same_bits(s.label, t.label, V(none), d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-      const V mass = where_same_bits(s.label, t.label, V(Real(0)), s.mass);
+      const V r2 = is_own ? V(none) : p.d[0] * p.d[0] + p.d[1] * p.d[1] + p.d[2] * p.d[2];
       nearest = where_below(r2, nearest_r2, s.label, nearest);
       nearest_r2 = lesser(r2, nearest_r2);
-      const V s2 = Law::has_reach ? greater(r2, greater(s.soft, t.soft)) : r2 + (s.soft + t.soft);
-      add_pair<Law>(value, 0, mass, s2, d[0], d[1], d[2], s.v[0] - t.v[0], s.v[1] - t.v[1], s.v[2] - t.v[2]);
+      p.s2 = combined(r2, soft);
+      return p;
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void add(const Staged<V>& t, const Staged<V>& s, const V& mass,
+                                         const Separation<V>& p) {
+      add_pair<Law>(value, 0, mass, p.s2, p.d[0], p.d[1], p.d[2], s.v[0] - t.v[0], s.v[1] - t.v[1], s.v[2] - t.v[2]);
     }
   };
+
+  /// How the law joins two particles' `soft`, and that with a squared distance.
+  template <class V>
+  KOKKOS_FORCEINLINE_FUNCTION static V combined(const V& a, const V& b) {
+    return Law::has_reach ? greater(a, b) : a + b;
+  }
 
   /// Takes the place of the loop for a tile with a very close pair, or with a particle that the units do not hold.
   KOKKOS_FORCEINLINE_FUNCTION static void add_in_double(const BlockTask& task, int slot, double time, Index first,

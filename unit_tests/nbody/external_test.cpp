@@ -12,6 +12,13 @@ struct DrivenSpring {
   }
 };
 
+/// It starts with no jerk and no tide, so nothing at the start tells how fast it changes.
+struct Shaking {
+  KOKKOS_FUNCTION FieldValue operator()(double time, const double* /*x*/, const double* /*v*/) const {
+    return {0, {cos(20 * time), 0, 0}, {-20 * sin(20 * time), 0, 0}};
+  }
+};
+
 namespace {
 
 POTENTIA_SUITE(External);
@@ -88,6 +95,11 @@ TYPED_TEST(External, TheCallersFunctorGetsTheTimeAndThePoint) {
     const NBodyState end = evolved<TypeParam>({{1}, {{1, 0, 0}}, {{}}, {}, 1}, options, 3, DrivenSpring{});
     EXPECT_LT(distance(end.position[0], {std::cos(2), 0, 2 + 8.0 / 6}), 2e-5);
   }
+}
+
+TYPED_TEST(External, HermiteFindsThePaceOfAFieldThatChangesWithTime) {
+  const NBodyState end = evolved<TypeParam>({{1}, {{}}, {{}}}, by_hermite(), 0.5, Shaking{});
+  EXPECT_NEAR(400 * end.position[0][0], 1 - std::cos(10), 1e-5);
 }
 
 TYPED_TEST(External, AFallFromRestTakesItsTime) {

@@ -165,6 +165,12 @@ TYPED_TEST(Orbits, ACollisionEndsTheRunWithThePairAndAState) {
   EXPECT_THROW(evolved<TypeParam>({{1, 1}, {{}, {}}, {{}, {1, 0, 0}}}, by_hermite(), 1), StepTooShort);
 }
 
+TYPED_TEST(Orbits, ATimeThatNoStepsCouldReachIsRefusedAtOnce) {
+  EXPECT_THROW(evolved<TypeParam>(kepler_orbit(0, 0), by_hermite(), 1e20), StepTooShort);
+  EXPECT_TRUE(refuses([] { evolved<TypeParam>(kepler_orbit(0, 0), by_leapfrog(1e-20), 1); }, "over 2^50 steps"));
+  EXPECT_EQ(evolved<TypeParam>({{1}, {{}}, {{1, 0, 0}}}, by_hermite(), 1e20).position[0][0], 1e20);
+}
+
 TYPED_TEST(Orbits, BadInputIsRefusedByName) {
   const NBodyState good = kepler_orbit(0, 0);
   const auto is_refused = [](const NBodyState& state, const NBodyOptions& options, const char* cause) {

@@ -60,6 +60,9 @@ class Hermite : public Integrator<Exec> {
     const double until = (time - state_.start) / state_.unit;
     const auto is_due = [&] { return seen().next.count > 0 && seen().next.time <= until; };
     if (seen().failed != Clock::nobody && time > step_time()) throw_for_failure(exec);
+    // So far ahead, the usual step would be lost in the time's rounding. The run could never arrive.
+    if (time - state_.start > 0x1p48 * lesser(state_.time_scale, state_.unit))
+      throw_short_step(exec, copy_to_host(exec, schedule_.order, 1)[0], 0x1p-48 * (time - state_.start));
     if (!is_due()) return true;
 
     // A batch grows while it is short. On a device, the blocks at its end may find nothing to do.
@@ -147,7 +150,7 @@ class Hermite : public Integrator<Exec> {
     const std::vector<FieldValue> probed = external_at_start(exec, true);
     for (std::size_t i = 0; i < probed.size(); ++i)
       time_scales[i] = lesser(time_scales[i], tidal_time_scale(state_.orbits[i].a, probed[i].jerk));
-    state_.choose_first_steps(time_scales, system_.options);
+    state_.choose_first_steps(time_scales, system_.options, system_.external.has_callers_field());
     const auto stuck = std::find(time_scales.begin(), time_scales.end(), 0.0);
     return stuck != time_scales.end() ? static_cast<int>(stuck - time_scales.begin()) : Clock::nobody;
   }
@@ -194,9 +197,12 @@ class Hermite : public Integrator<Exec> {
   }
 
   [[noreturn]] void throw_for_failure(const Exec& exec) {
-    const gravity::TargetField field = field_on(exec, {seen().failed}, seen().time)[0];
-    const int row = state_.rows[seen().failed], other = field.nearest >= 0 ? state_.rows[field.nearest] : -1;
-    const double floor = greater(floor_, 0x1p-52 * seen().time * state_.unit);
+    throw_short_step(exec, seen().failed, greater(floor_, 0x1p-52 * seen().time * state_.unit));
+  }
+
+  [[noreturn]] void throw_short_step(const Exec& exec, int particle, double floor) {
+    const gravity::TargetField field = field_on(exec, {particle}, seen().time)[0];
+    const int row = state_.rows[particle], other = field.nearest >= 0 ? state_.rows[field.nearest] : -1;
     const std::string pair = other < 0 ? "" : concatenate("; particle ", other, " is ", field.distance, " away");
     throw StepTooShort(concatenate("potentia::NBody: at time ", step_time(), ", particle ", row, " needs a step below ",
                                    floor, pair, ". There is no regularisation: soften the pair, or lower min_dt"),

@@ -81,21 +81,24 @@ struct HermiteState {
 
   /// Chooses the unit and each particle's first step. Aarseth's criterion needs a step's history, so the first one is a
   /// small part of the time in which the particle's force changes.
-  void choose_first_steps(const std::vector<double>& time_scales, const NBodyOptions& options) {
+  void choose_first_steps(const std::vector<double>& time_scales, const NBodyOptions& options, bool has_callers_field) {
     std::vector<double> finite;
     std::copy_if(time_scales.begin(), time_scales.end(), std::back_inserter(finite),
                  [](double t) { return t > 0 && is_finite(t); });
     // The upper quartile speaks for the system even if half its stars are in tight binaries, or some have escaped.
     const auto quartile = finite.begin() + static_cast<Index>(3 * finite.size() / 4);
     std::nth_element(finite.begin(), quartile, finite.end());
-    time_scale = !finite.empty() ? *quartile : options.dt > 0 ? options.dt : 1;
+    const double without_forces = options.dt > 0 ? options.dt : has_callers_field ? 1 : 0x1p100;
+    time_scale = finite.empty() ? without_forces : *quartile;
     unit = options.dt > 0 ? options.dt : std::ldexp(1.0, std::ilogb(time_scale) + 20);
     while (unit > 0x1p20 * time_scale) unit /= 2;
 
     const double share = 0.1 * std::sqrt(options.eta), least = floor(options);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       int& level = memories[i].level = 0;
-      while (unit * step_of(level) > share * time_scales[i] && unit * step_of(level + 1) >= least) ++level;
+      // The caller's field may change with time, which only steps can reveal. So they start short, and double.
+      const double own = has_callers_field ? 0x1p-16 * lesser(time_scales[i], time_scale) : time_scales[i];
+      while (unit * step_of(level) > share * own && unit * step_of(level + 1) >= least) ++level;
     }
   }
 };

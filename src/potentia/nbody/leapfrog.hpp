@@ -56,6 +56,8 @@ class Leapfrog : public Integrator<Exec> {
   bool take_steps(const Exec& exec, double time) override {
     const auto is_due = [&] { return steps_until(time) > 1 - slack(); };
     if (!is_due()) return true;
+    if (steps_until(time) > 0x1p50)
+      fail("potentia::NBody::advance_to: dt is ", dt_, ", so the time ", time, " would take over 2^50 steps");
     step_into_trial(exec, dt_, time_of(steps_ + 1));
     std::swap(now_, trial_);
     ++steps_;

@@ -46,7 +46,7 @@ struct BlockPlan {
 };
 
 /// What some sources do to one target, in scaled units.
-struct alignas(16) PartialSum {
+struct alignas(16) SliceSum {
   double value[with_jerk] = {};
   double nearest_r2 = DBL_MAX;
   int nearest = -1;  // a label
@@ -57,7 +57,7 @@ struct alignas(16) PartialSum {
     if (r2 < nearest_r2 || (r2 == nearest_r2 && label < nearest)) nearest_r2 = r2, nearest = label;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void merge(const PartialSum& other) {
+  KOKKOS_FORCEINLINE_FUNCTION void merge(const SliceSum& other) {
     for (int k = 0; k < with_jerk; ++k) value[k] += other.value[k];
     meet(other.nearest_r2, other.nearest);
   }
@@ -83,13 +83,13 @@ struct TargetField {
 /// What the sum of a block leaves for the kernel that follows it.
 struct BlockResult {
   BlockPlan* plan;
-  PartialSum* partials;  // [target][slice]
+  SliceSum* partials;  // [target][slice]
   PairUnits units;
 
   /// A whole warp calls this, and its first lane gets the result.
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION TargetField total(int lane, int slot, int slices) const {
-    PartialSum sum;
+    SliceSum sum;
     for (int s = lane; s < slices; s += warp_size<Exec>) sum.merge(partials[Index{slot} * slices + s]);
     sum.merge_lanes<Exec>(lane, slices);
     TargetField field{units.factors[0].times(-sum.value[0]), {}, {}, HUGE_VAL, sum.nearest};

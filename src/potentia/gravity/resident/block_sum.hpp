@@ -61,7 +61,7 @@ class BlockSum {
 
   bool is_spline_, is_fast_;
   Buffer<Exec, BlockPlan> plan_{"potentia::gravity::block_plan"};
-  Buffer<Exec, PartialSum> partials_{"potentia::gravity::partial_sums"};
+  Buffer<Exec, SliceSum> partials_{"potentia::gravity::partial_sums"};
 };
 
 }  // namespace potentia::detail::gravity

@@ -65,7 +65,7 @@ struct LaneSum : BlockTask {
     const bool warp_works = group * plan.group + per_thread * ((thread - lane) >> shift) < count;
 
     Staged<Real> target[per_thread];
-    PartialSum total[per_thread];
+    SliceSum total[per_thread];
     POTENTIA_UNROLL_ALL
     for (int t = 0; t < per_thread; ++t)
       target[t] =

@@ -28,7 +28,7 @@ struct alignas(alignof(V) > 16 ? alignof(V) : 16) Staged {
 };
 
 template <class V>
-struct Separation {
+struct HalfPair {
   V d[3], s2;
 };
 
@@ -76,9 +76,9 @@ struct MovingPairs {
 
     /// The first half of a pair, which also notes the nearest source. `soft` is the pair's. A source that `is_own`
     /// counts as far away.
-    KOKKOS_FORCEINLINE_FUNCTION Separation<V> separate(const Staged<V>& t, const Staged<V>& s, const V& soft,
-                                                       bool is_own = false) {
-      Separation<V> p;
+    KOKKOS_FORCEINLINE_FUNCTION HalfPair<V> separate(const Staged<V>& t, const Staged<V>& s, const V& soft,
+                                                     bool is_own = false) {
+      HalfPair<V> p;
       for (int c = 0; c < 3; ++c) {
         p.d[c] = s.x[c] - t.x[c];
         if constexpr (Staged<V>::is_split) p.d[c] += s.low[c] - t.low[c];
@@ -90,8 +90,7 @@ struct MovingPairs {
       return p;
     }
 
-    KOKKOS_FORCEINLINE_FUNCTION void add(const Staged<V>& t, const Staged<V>& s, const V& mass,
-                                         const Separation<V>& p) {
+    KOKKOS_FORCEINLINE_FUNCTION void add(const Staged<V>& t, const Staged<V>& s, const V& mass, const HalfPair<V>& p) {
       add_pair<Law>(value, 0, mass, p.s2, p.d[0], p.d[1], p.d[2], s.v[0] - t.v[0], s.v[1] - t.v[1], s.v[2] - t.v[2]);
     }
   };
@@ -104,7 +103,7 @@ struct MovingPairs {
 
   /// Takes the place of the loop for a tile with a very close pair, or with a particle that the units do not hold.
   KOKKOS_FORCEINLINE_FUNCTION static void add_in_double(const BlockTask& task, int slot, double time, Index first,
-                                                        Index end, int step, PartialSum& total) {
+                                                        Index end, int step, SliceSum& total) {
     using Exact = MovingPairs<Law, double>;
     const MovingPoint target = task.block.target(task.sources, slot, time);
     const Staged<double> t = Exact::stage(target, 0, 1, task.result.units);

@@ -30,7 +30,7 @@ class SourceTile {
   }
 
   /// Adds nothing, and returns false, if the tile must be summed in double for this target.
-  bool add_to(const Staged<Real>& target, PartialSum& total) {
+  bool add_to(const Staged<Real>& target, SliceSum& total) {
     const int label = Pairs::label_of(target.label);
     int matches = 0, own = 0;
     if (label >= lowest_label_ && label <= highest_label_) {
@@ -96,7 +96,7 @@ class SourceTile {
     return true;
   }
 
-  bool add_all(const Staged<Real>& one, PartialSum& total) {
+  bool add_all(const Staged<Real>& one, SliceSum& total) {
     if (one.soft != target_soft_)
       for (int k = 0; k < vectors_; ++k) pair_soft_[k] = Pairs::combined(staged_[k].soft, V(one.soft));
     target_soft_ = one.soft;
@@ -112,7 +112,7 @@ class SourceTile {
     for (int first = 0; first < vectors_; first += run) {
       const int count = lesser(run, vectors_ - first);
       const Staged<V>* const sources = staged_ + first;
-      Separation<V> pairs[run];
+      HalfPair<V> pairs[run];
       for (int k = 0; k < count; ++k) pairs[k] = sums.separate(target, sources[k], pair_soft_[first + k]);
       for (int k = 0; k < count; ++k) sums.add(target, sources[k], sources[k].mass, pairs[k]);
     }

@@ -37,7 +37,7 @@ struct VectorSum : BlockTask {
 #if !POTENTIA_DEVICE_CODE
   void sum_item(int group, int slice) const {
     const int first = group * plan.group, count = lesser(plan.group, plan.size.count - first);
-    const auto total = [&](int t) -> PartialSum& { return result.partials[Index{first + t} * plan.slices + slice]; };
+    const auto total = [&](int t) -> SliceSum& { return result.partials[Index{first + t} * plan.slices + slice]; };
     Staged<Real> targets[VectorLayout::most_group];
     for (int t = 0; t < count; ++t) {
       targets[t] = Pairs::stage_target(block.target(sources, first + t, plan.size.time), result.units);

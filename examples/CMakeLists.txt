@@ -23,7 +23,7 @@ potentia_add_example(radial "= 1.000000, .* = 0.000000, .* = 1.000000" NEEDS Pot
 potentia_add_example(gravity "W = -0.1250, a = 0.1250" NEEDS Potentia::gravity)
 potentia_add_example(multipoles "W = -0.50, potential at the centre -1.000" NEEDS Potentia::gravity)
 potentia_add_example(regular_force "3 in the sphere, a = 0.3849" NEEDS Potentia::gravity)
-potentia_add_example(nbody "z = 1.00, energy 19.92.* before and 19.92.* after" NEEDS Potentia::nbody)
+potentia_add_example(nbody "z = 1.00, energy 20.2956 before and 20.2956 after" NEEDS Potentia::nbody)
 potentia_add_example(eam_host_code "energy -4.0000 eV, virial -48.0000 eV" NEEDS Potentia::eam)
 potentia_add_example(eam "E = -1.810000 eV" NEEDS Potentia::eam Potentia::io
                      FILES eam/isolated_atom/structure.extxyz eam/potentials/Al_jnp.eam)

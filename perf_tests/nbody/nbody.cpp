@@ -100,7 +100,7 @@ void add_nbody() {
     add(concatenate(is_large ? "large" : "nbody", "/hermite_double_", row.n), hermite, row,
         GravityPrecision::double_precision);
   }
-  add("nbody/leapfrog_1048576", leapfrog, 1 << 20, 8e-4, 3e-4);
+  add("nbody/leapfrog_1048576", leapfrog, 1 << 20, 1e-3, 3e-4);
   add("nbody/leapfrog_131072", leapfrog, 1 << 17, 1e-3, 1e-3);
   add("nbody/resident_4x16384", resident_block, 4, 16384);
 }

@@ -97,8 +97,9 @@ void add_nbody() {
                                 HermiteRow{131072, 0.125, 6911166, 5e-6}}) {
     const bool is_large = detail::on_host<Exec> && row.n > 1024;
     add(concatenate(is_large ? "large" : "nbody", "/hermite_", row.n), hermite, row, GravityPrecision::fast);
-    add(concatenate(is_large ? "large" : "nbody", "/hermite_double_", row.n), hermite, row,
-        GravityPrecision::double_precision);
+    if (row.n < 100000)
+      add(concatenate(is_large ? "large" : "nbody", "/hermite_double_", row.n), hermite, row,
+          GravityPrecision::double_precision);
   }
   add("nbody/leapfrog_1048576", leapfrog, 1 << 20, 1e-3, 3e-4);
   add("nbody/leapfrog_131072", leapfrog, 1 << 17, 1e-3, 1e-3);

@@ -14,11 +14,10 @@ potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precisi
                     NEEDS Kokkos::kokkos)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
-# Unrolled, the regular force's loops run out of registers. The resident sources' gain from neither option.
-set_source_files_properties(gravity/regular/regular_sum.cpp PROPERTIES
+# Unrolled, the regular force's loops run out of registers. The resident sources' are unrolled by hand.
+set_source_files_properties(gravity/regular/regular_sum.cpp gravity/resident/block_sum.cpp
+                            gravity/resident/resident_sources.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-unroll-loops>)
-set_source_files_properties(gravity/resident/block_sum.cpp gravity/resident/resident_sources.cpp PROPERTIES
-                            COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns;-fno-unroll-loops>")
 # Without this, g++ does not vectorise the table look-ups. gravity must do without, for hosts that trap exceptions.
 target_compile_options(potentia_eam PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 

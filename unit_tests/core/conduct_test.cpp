@@ -223,7 +223,8 @@ TYPED_TEST(Conduct, ResidentSourcesAndRuns) {
     };
   });
   for (const auto integrator : {NBodyIntegrator::hermite, NBodyIntegrator::leapfrog}) {
-    const NBodyOptions options{{1, 0.1}, integrator, 0.02, 0x1p-10, 0, {ExternalPotential::plummer(1, 1)}};
+    NBodyOptions options{{1, 0.1}, integrator, 0.02, 0x1p-10};
+    options.external = {ExternalPotential::plummer(1, 1)};
     check_conduct(exec, {"NBody", "NBody::advance_to", "NBody::totals"}, [&] {
       return [&, run = NBody<TypeParam>(exec, data.particles(), options)]() mutable {
         run.advance_to(exec, run.time() + options.dt);

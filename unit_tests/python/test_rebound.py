@@ -97,7 +97,7 @@ def test_the_fewest_particles(n):
     [({"method": "fmm"}, 1e-3), ({"method": "fmm", "tolerance": 1e-2}, 1e-2), ({"precision": "fast"}, 1e-5)],
 )
 def test_approximate_sums_keep_their_error(options, bound):
-    simulation = cluster(6000)
+    simulation = cluster(40000 if potentia._native.has_gpu else 6000)  # fewer would get the direct sum in double
     exact, ours = accelerations(simulation), accelerations(attached(simulation, **options))
     error = np.sqrt(np.mean(((ours - exact) ** 2).sum(1) / (exact**2).sum(1)))
     assert 1e-12 < error < bound

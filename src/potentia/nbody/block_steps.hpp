@@ -59,6 +59,11 @@ struct alignas(16) Move {
   int particle, level, rank;
 };
 
+/// For a thread that closes a block alone.
+struct NoBarrier {
+  KOKKOS_FUNCTION void operator()() const {}
+};
+
 /// What kernels see of the schedule. The order within a level is left to chance, since no sum depends on it.
 struct Schedule {
   Clock* clock;

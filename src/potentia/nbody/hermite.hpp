@@ -186,7 +186,7 @@ class Hermite : public Integrator<Exec> {
     if constexpr (vector_form<Exec>) {
       for_each_unless_few(label, exec, most, CorrectEach<Exec>{corrector});
       Schedule::Scratch scratch;
-      schedule_.close(forces.plan->size, 0, 1, scratch, [] {});
+      schedule_.close(forces.plan->size, 0, 1, scratch, NoBarrier{});
     } else {
       using Kernel = CorrectAndClose<Exec>;
       const int teams =

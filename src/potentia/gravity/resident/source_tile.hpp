@@ -106,16 +106,20 @@ class SourceTile {
       if constexpr (Staged<V>::is_split) target.low[c] = one.low[c];
     }
 
-    // A core overlaps more pairs if their halves are in separate loops, whose chains of dependent steps are shorter.
     typename Pairs::template Sums<V> sums;
+    const auto separate = [&](int k)
+                              POTENTIA_INLINE_LAMBDA { return sums.separate(target, staged_[k], pair_soft_[k]); };
+    // A pair is one long chain of dependent steps. Taking a run of them half by half lets a core overlap the chains.
     constexpr int run = 8;
-    for (int first = 0; first < vectors_; first += run) {
-      const int count = lesser(run, vectors_ - first);
-      const Staged<V>* const sources = staged_ + first;
+    int first = 0;
+    for (; !Law::has_reach && first + run <= vectors_; first += run) {
       HalfPair<V> pairs[run];
-      for (int k = 0; k < count; ++k) pairs[k] = sums.separate(target, sources[k], pair_soft_[first + k]);
-      for (int k = 0; k < count; ++k) sums.add(target, sources[k], sources[k].mass, pairs[k]);
+      POTENTIA_UNROLL_ON_HOST
+      for (int k = 0; k < run; ++k) pairs[k] = separate(first + k);
+      POTENTIA_UNROLL_ON_HOST
+      for (int k = 0; k < run; ++k) sums.add(target, staged_[first + k], staged_[first + k].mass, pairs[k]);
     }
+    for (int k = first; k < vectors_; ++k) sums.add(target, staged_[k], staged_[k].mass, separate(k));
 
     if (bits_below<Real>(sums.nearest_r2, one.mass) != 0) return false;
     for (int k = 0; k < with_jerk; ++k) total.value[k] += sum_of_lanes(sums.value[k][0]);

@@ -22,5 +22,6 @@ field = sources.evaluate(0.0, block)
 exact = potentia.gravity(mass, position, velocity, softening=1e-4, targets=block)
 np.testing.assert_allclose(field.jerk, exact.jerk, rtol=1e-9)
 
-print(f"evaluate: {microseconds(lambda: sources.evaluate(0.0, block)):.0f} us on {potentia.backend}")
-print(f"update:   {microseconds(lambda: sources.update(block, m, x, v, field.acceleration, field.jerk, time=0.0)):.0f} us")
+evaluate = microseconds(lambda: sources.evaluate(0.0, block))
+update = microseconds(lambda: sources.update(block, m, x, v, field.acceleration, field.jerk, time=0.0))
+print(f"on {potentia.backend}: evaluate {evaluate:.0f} us, update {update:.0f} us")

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from . import _native
-from ._arrays import Array, Place, choice, to_host
+from ._arrays import Array, Place, choice, host_array, to_host
 from ._foreign import require_plain, require_plain_numbers
 from ._kinds import warn_caller
 from ._native import Error
@@ -21,6 +23,17 @@ _FEWEST_PARTNERS_FOR_GPU = 32
 def is_one_number(name: str, value: Array) -> bool:
     require_plain(name, value)
     return bool((value if hasattr(value, "ndim") else to_host(name, value)).ndim == 0)
+
+
+def one_number(name: str, value: Array) -> float:
+    return float(host_array(name, value, "float64", ()))
+
+
+def one_for_each(name: str, value: Array, count: int) -> Array:
+    """A NumPy array [count], which one number fills."""
+    if is_one_number(name, value):
+        return np.full(count, one_number(name, value))
+    return host_array(name, value, "float64", (count,))
 
 
 def vectors(place: Place, name: str, value: Array, count: int | None = None) -> Array:

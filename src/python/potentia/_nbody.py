@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, Place, choice, host_array
-from ._gravity_arguments import DEFAULT_TOLERANCE, Settings, is_one_number
+from ._gravity_arguments import DEFAULT_TOLERANCE, Settings, is_one_number, one_for_each, one_number
 from ._kinds import NUMPY, Kind, result_kind, warn_caller
 from ._native import Error
 from ._sealed import Sealed
@@ -56,16 +56,6 @@ class NBodyTotals:
     external_energy: float
     momentum: Array
     angular_momentum: Array
-
-
-def _one_number(name: str, value: Array) -> float:
-    return float(host_array(name, value, "float64", ()))
-
-
-def _one_for_each(name: str, value: Array, count: int) -> Array:
-    if is_one_number(name, value):
-        return np.full(count, _one_number(name, value))
-    return host_array(name, value, "float64", (count,))
 
 
 class _ProgressLine:
@@ -135,16 +125,16 @@ class NBody(Sealed):
         position = host_array("position", position, "float64", (None, 3))
         count = len(position)
         velocity = host_array("velocity", velocity, "float64", (count or None, 3))
-        own = np.zeros(0) if is_common else _one_for_each("softening", softening, count)
+        own = np.zeros(0) if is_common else one_for_each("softening", softening, count)
 
         numbers = {"G": G, "tolerance": tolerance, "eta": eta, "dt": dt, "min_dt": min_dt}
         numbers["softening"] = softening if is_common else None
-        settings: dict[str, Any] = {name: _one_number(name, x) for name, x in numbers.items() if x is not None}
+        settings: dict[str, Any] = {name: one_number(name, x) for name, x in numbers.items() if x is not None}
         settings.update(integrator=integrator, kernel=kernel, method=method, precision=precision)
         settings["external"] = "" if external is None else _as_text(external)
         # A default is left out, since an option without effect gets a warning.
         given = {name: str(value) for name, value in settings.items() if value != _DEFAULTS.get(name, ())}
-        masses, start = _one_for_each("mass", mass, count), _one_number("time", time)
+        masses, start = one_for_each("mass", mass, count), one_number("time", time)
         self._start(_native.NBodySystem.of_arrays(masses, position, velocity, own, start, given), kind, device)
 
     def _start(self, system: _native.NBodySystem, kind: Kind, device: str) -> None:
@@ -198,7 +188,7 @@ class NBody(Sealed):
         With progress=True a line on standard error tells how far it is. A function is called with the time reached,
         about ten times a second and at the end; an exception from it pauses the run too.
         """
-        goal = _one_number("time", time)
+        goal = one_number("time", time)
         line = _ProgressLine(self.time, goal)
         show = progress if callable(progress) else line if progress else None
         try:
@@ -222,7 +212,7 @@ class NBody(Sealed):
         return NBodyState(*map(place.give, arrays))
 
     def totals(self) -> NBodyTotals:
-        """It takes one sum over the particles, by the run's method and in its precision."""
+        """It takes one sum over the particles, by the run's method. For Hermite that sum is in double."""
         kinetic, potential, external, momentum, angular = self._inner.totals()
         energy = kinetic + potential + external
         if not np.isfinite(energy):

@@ -6,8 +6,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, host_array
-from ._foreign import require_plain_numbers
-from ._gravity_arguments import DEFAULT_TOLERANCE, Settings, is_one_number
+from ._gravity_arguments import DEFAULT_TOLERANCE, Settings, is_one_number, one_for_each, one_number
 from ._sealed import Sealed
 
 
@@ -52,13 +51,8 @@ def _numbers(name: str, value: Array, count: int) -> Any:
         return None
     if isinstance(value, float):
         return np.full(count, value)
-    if type(value) is np.ndarray and value.ndim == 1 or not is_one_number(name, value):
-        return _ready(name, value, "float64", count)
-    return np.full(count, _one_number(name, value))
-
-
-def _one_number(name: str, value: Array) -> float:
-    return float(host_array(name, [value] if isinstance(value, int | float) else value[None], "float64", [1])[0])
+    is_list = type(value) is np.ndarray and value.ndim == 1
+    return _ready(name, value, "float64", count) if is_list else one_for_each(name, value, count)
 
 
 class ResidentSources(Sealed):
@@ -91,7 +85,7 @@ class ResidentSources(Sealed):
         position = _ready("position", position, "float64", None, 3)
         is_common = is_one_number("softening", softening)
         on_gpu = settings.runs_on_gpu(False, len(position), len(position))
-        self._native = _native.ResidentSources(options, _one_number("softening", softening) if is_common else 0, on_gpu)
+        self._native = _native.ResidentSources(options, one_number("softening", softening) if is_common else 0, on_gpu)
         self._store(None, mass, position, velocity, acceleration, jerk, time, None if is_common else softening)
 
     def update(
@@ -144,8 +138,7 @@ class ResidentSources(Sealed):
         """The field at that time, on the particles that `targets` lists or at separate points, as for gravity()."""
         if (targets is None) == (at is None) or at is None and not (at_velocity is None and at_softening is None):
             raise _native.Error("give either targets, or at with its at_velocity and at_softening")
-        if not isinstance(time, float):
-            require_plain_numbers(time=time)
+        time = time if isinstance(time, float) else one_number("time", time)
         indices = None if targets is None else _indices("targets", targets)
         points = _vectors("at", at, None)
         n = len(points if indices is None else indices)

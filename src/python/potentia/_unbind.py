@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arrays import Array, host_array, to_host
 from ._gravity import gravity
-from ._gravity_arguments import DEFAULT_TOLERANCE, is_one_number
+from ._gravity_arguments import DEFAULT_TOLERANCE, is_one_number, one_for_each
 from ._kinds import kind_of, leading_kind
 from ._native import Error
 
@@ -35,10 +35,6 @@ class UnbindResult:
     centre: Array
     velocity: Array
     passes: int
-
-
-def _numbers(name: str, value: Array, count: int) -> Any:
-    return np.broadcast_to(host_array(name, value, "float64", [] if is_one_number(name, value) else [count]), count)
 
 
 def _require_finite(**arrays: Any) -> None:
@@ -141,14 +137,14 @@ def unbind(
     position = given_position = host_array("position", position, "float64", [None, 3])
     n = len(position)
     velocity = host_array("velocity", velocity, "float64", [n or None, 3])
-    mass, heat = _numbers("mass", mass, n), _numbers("thermal_energy", thermal_energy, n)
-    own_softening = None if is_one_number("softening", softening) else _numbers("softening", softening, n)
+    mass, heat = one_for_each("mass", mass, n), one_for_each("thermal_energy", thermal_energy, n)
+    own_softening = None if is_one_number("softening", softening) else one_for_each("softening", softening, n)
     hubble_rate = host_array("hubble_rate", hubble_rate, "float64", [])
     _require_finite(position=position, velocity=velocity, thermal_energy=heat, hubble_rate=hubble_rate)
     if (heat < 0).any():
         raise Error(f"thermal_energy is negative in row {(heat < 0).argmax()}")
     if box is not None:
-        box = _numbers("box", box, 3)
+        box = one_for_each("box", box, 3)
         if not (np.isfinite(box) & (box > 0)).all():
             raise Error(f"box is {box.tolist()}, expected lengths above 0, or None if space is not periodic")
     if tolerance is None:

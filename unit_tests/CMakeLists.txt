@@ -146,6 +146,9 @@ if(TARGET potentia_program)
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
     set_tests_properties(CommandLine.${group} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
+  if(POTENTIA_USE_MPI)
+    set_tests_properties(CommandLine.test_ranks PROPERTIES COST 100) # the longest starts first
+  endif()
 endif()
 
 if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)

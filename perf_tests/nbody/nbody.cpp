@@ -17,7 +17,7 @@ struct HermiteRow {
 };
 
 /// From the particles on the host to the last block, the first forces included.
-void hermite(benchmark::State& state, const HermiteRow& row, GravityPrecision precision) {
+void hermite_run(benchmark::State& state, const HermiteRow& row, GravityPrecision precision) {
   const Cluster cluster = plummer_in_equilibrium(row.n);
   const NBodyState start{cluster.masses, cluster.positions, cluster.velocities};
   const NBodyOptions options{{1, 1e-4, precision}, NBodyIntegrator::hermite, 0.0225, 1. / 16};
@@ -38,7 +38,7 @@ void hermite(benchmark::State& state, const HermiteRow& row, GravityPrecision pr
 }
 
 /// The error is that of the acceleration which the first step gives particles at rest.
-void leapfrog(benchmark::State& state, int n, double tolerance, double most_error) {
+void leapfrog_step(benchmark::State& state, int n, double tolerance, double most_error) {
   constexpr int checked = 4096;
   constexpr double dt = 1e-7;
   const Cluster cluster = mass_model("plummer", n);
@@ -96,13 +96,13 @@ void add_nbody() {
   for (const HermiteRow& row : {HermiteRow{1024, 1, 171926, 1e-6}, HermiteRow{16384, 0.25, 1164820, 1e-6},
                                 HermiteRow{131072, 0.125, 6911166, 5e-6}}) {
     const bool is_large = detail::on_host<Exec> && row.n > 1024;
-    add(concatenate(is_large ? "large" : "nbody", "/hermite_", row.n), hermite, row, GravityPrecision::fast);
+    add(concatenate(is_large ? "large" : "nbody", "/hermite_", row.n), hermite_run, row, GravityPrecision::fast);
     if (row.n < 100000)
-      add(concatenate(is_large ? "large" : "nbody", "/hermite_double_", row.n), hermite, row,
+      add(concatenate(is_large ? "large" : "nbody", "/hermite_double_", row.n), hermite_run, row,
           GravityPrecision::double_precision);
   }
-  add("nbody/leapfrog_1048576", leapfrog, 1 << 20, 1e-3, 3e-4);
-  add("nbody/leapfrog_131072", leapfrog, 1 << 17, 1e-3, 1e-3);
+  add("nbody/leapfrog_1048576", leapfrog_step, 1 << 20, 1e-3, 3e-4);
+  add("nbody/leapfrog_131072", leapfrog_step, 1 << 17, 1e-3, 1e-3);
   add("nbody/resident_4x16384", resident_block, 4, 16384);
 }
 

@@ -24,7 +24,8 @@ struct NBodyOptions {
   double eta = 0.02;
   /// Leapfrog's step, which it needs. For Hermite, the longest step; 0 sets no limit.
   double dt = 0;
-  /// For Hermite: a shorter step than this ends the run. 0 takes 2^-32 of the particles' usual time scale.
+  /// For Hermite: a shorter step than this ends the run. 0 takes 2^-32 of the particles' usual time scale, and
+  /// 2^-24 of it for steps that stay so short.
   double min_dt = 0;
   std::vector<ExternalPotential> external{};  ///< They add up.
 };

@@ -165,6 +165,23 @@ TYPED_TEST(Orbits, ACollisionEndsTheRunWithThePairAndAState) {
   EXPECT_THROW(evolved<TypeParam>({{1, 1}, {{}, {}}, {{}, {1, 0, 0}}}, by_hermite(), 1), StepTooShort);
 }
 
+/// On the host only, since it takes some 300,000 blocks.
+TEST(HardBinary, EndsTheRunThoughEachStepIsAboveTheFloor) {
+  const double apart = 1e-5, speed = std::sqrt(0.25 / apart), soon = 2e5 * 1.9e-9;
+  const NBodyState triple{{1, 0.5, 0.5}, {{0, 2, 0}, {}, {apart, 0, 0}}, {{1, 0, 0}, {0, -speed, 0}, {0, speed, 0}}};
+  NBodyOptions options = by_hermite(0.01);
+  try {
+    evolved<Host>(triple, options, 1);
+    FAIL();
+  } catch (const StepTooShort& error) {
+    EXPECT_EQ(error.particle + error.neighbor, 3);
+  }
+  options.min_dt = 1e-12;
+  NBody<Host> run(Host(), triple, options);
+  run.advance_to(Host(), soon);
+  EXPECT_GT(run.counts().blocks, 150000);
+}
+
 TYPED_TEST(Orbits, ATimeThatNoStepsCouldReachIsRefusedAtOnce) {
   EXPECT_THROW(evolved<TypeParam>(kepler_orbit(0, 0), by_hermite(), 1e20), StepTooShort);
   EXPECT_TRUE(refuses([] { evolved<TypeParam>(kepler_orbit(0, 0), by_leapfrog(1e-20), 1); }, "over 2^50 steps"));

@@ -62,8 +62,9 @@ class Hermite : public Integrator<Exec> {
     if (seen().failed != Clock::nobody && time > step_time()) throw_for_failure(exec);
     // So far ahead, the usual step would be lost in the time's rounding. The run could never arrive.
     if (time - state_.start > 0x1p48 * lesser(state_.time_scale, state_.unit))
-      throw_short_step(exec, copy_to_host(exec, schedule_.order, 1)[0], 0x1p-48 * (time - state_.start));
+      throw_short_step(exec, shortest_stepper(exec), 0x1p-48 * (time - state_.start));
     if (!is_due()) return true;
+    require_headway(exec);
 
     // A batch grows while it is short. On a device, the blocks at its end may find nothing to do.
     constexpr double long_batch = 0.02;  // seconds
@@ -169,7 +170,7 @@ class Hermite : public Integrator<Exec> {
     for (int i = 0; i < count(); ++i) order[places[state_.memories[i].level]++] = i;
     schedule_ = {clock_.assign(exec, {clock}).data(), order_.assign(exec, order).data(),
                  moves_.resize(exec, count()).data()};
-    seen_.resize(exec, 1)(0) = clock;
+    seen_.resize(exec, 1)(0) = stretch_start_ = clock;
   }
 
   void queue_block(const Exec& exec, double until) {
@@ -196,6 +197,18 @@ class Hermite : public Integrator<Exec> {
     }
   }
 
+  int shortest_stepper(const Exec& exec) const { return copy_to_host(exec, schedule_.order, 1)[0]; }
+
+  /// Holds the mean step of each long stretch of blocks against the lasting floor.
+  void require_headway(const Exec& exec) {
+    const Index blocks = seen().blocks - stretch_start_.blocks;
+    if (blocks < 1 << 17) return;
+    const double mean_step = (seen().time - stretch_start_.time) * state_.unit / static_cast<double>(blocks);
+    const double floor = state_.lasting_floor(system_.options);
+    if (mean_step < floor) throw_short_step(exec, shortest_stepper(exec), floor);
+    stretch_start_ = seen();
+  }
+
   [[noreturn]] void throw_for_failure(const Exec& exec) {
     throw_short_step(exec, seen().failed, greater(floor_, 0x1p-52 * seen().time * state_.unit));
   }
@@ -204,9 +217,10 @@ class Hermite : public Integrator<Exec> {
     const gravity::TargetField field = field_on(exec, {particle}, seen().time)[0];
     const int row = state_.rows[particle], other = field.nearest >= 0 ? state_.rows[field.nearest] : -1;
     const std::string pair = other < 0 ? "" : concatenate("; particle ", other, " is ", field.distance, " away");
-    throw StepTooShort(concatenate("potentia::NBody: at time ", step_time(), ", particle ", row, " needs a step below ",
-                                   floor, pair, ". There is no regularisation: soften the pair, or lower min_dt"),
-                       row, other, field.distance, floor);
+    throw StepTooShort(
+        concatenate("potentia::NBody: at time ", step_time(), ", particle ", row, " needs a step below ", floor, pair,
+                    ". There is no regularisation: soften the pair, or give a lower min_dt"),
+        row, other, field.distance, floor);
   }
 
   System<Exec>& system_;
@@ -216,6 +230,7 @@ class Hermite : public Integrator<Exec> {
   gravity::PairUnits units_;
   gravity::BlockSum<Exec> sum_;
   Schedule schedule_{};
+  Clock stretch_start_{};
   double floor_ = 0;
   int batch_ = 1;
   Buffer<Exec, Clock> clock_{"potentia::nbody::clock"};

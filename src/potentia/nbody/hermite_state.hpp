@@ -75,8 +75,13 @@ struct HermiteState {
   }
 
   double floor(const NBodyOptions& options) const {
-    const double usual = 0x1p-32 * (options.dt > 0 ? lesser(time_scale, options.dt) : time_scale);
-    return greater(options.min_dt > 0 ? options.min_dt : usual, unit * step_of(step_levels - 1));
+    return greater(options.min_dt > 0 ? options.min_dt : 0x1p-32 * pace(options), unit * step_of(step_levels - 1));
+  }
+  /// An encounter may need very short steps for a moment. A hard binary needs them for ever, which would stall the run.
+  /// So the mean step over many blocks has a higher floor.
+  double lasting_floor(const NBodyOptions& options) const { return options.min_dt > 0 ? 0 : 0x1p-24 * pace(options); }
+  double pace(const NBodyOptions& options) const {
+    return options.dt > 0 ? lesser(time_scale, options.dt) : time_scale;
   }
 
   /// Chooses the unit and each particle's first step. Aarseth's criterion needs a step's history, so the first one is a

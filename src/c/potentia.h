@@ -374,7 +374,7 @@ typedef int (*potentia_go_on)(void* context, double time);
 
 /* It starts without particles. The arguments from G to the tolerance are those of potentia_sources_create. Leapfrog
  * needs the step dt. For Hermite, eta stands under the root of Aarseth's criterion, and is usually 0.02; dt is the
- * longest step, or 0 for no limit; and min_dt is the floor, or 0 for 2^-32 of the particles' time scale. */
+ * longest step, or 0 for no limit; and min_dt is the floor, or 0 to derive it from the particles' time scale. */
 int potentia_nbody_create(potentia_nbody** nbody, double G, double softening, int kernel, int precision, int method,
                           double tolerance, int integrator, double eta, double dt, double min_dt);
 /* Adds a fixed potential, before the start. The parameters are on the host. A NULL centre is the origin. */

@@ -308,7 +308,7 @@ void add_evolve_options(CLI::App& app, EvolveArguments& a) {
   };
   add_setting("eta", "For hermite, the factor under the root of Aarseth's criterion; default: 0.02");
   add_setting("dt", "The step of leapfrog, which needs it; for hermite, the longest step");
-  add_setting("min_dt", "For hermite, a shorter step ends the run; default: 2^-32 of the particles' time scale");
+  add_setting("min_dt", "For hermite, a shorter step ends the run; default: from the particles' time scale");
   const auto set_field = [&a](const std::vector<std::string>& terms) {
     std::string& all = a.settings["external"];
     for (const std::string& term : terms) all += (all.empty() ? "" : ";") + term;

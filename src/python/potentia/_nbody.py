@@ -92,7 +92,7 @@ class NBody(Sealed):
             "leapfrog" is kick-drift-kick, with the one step `dt`.
         eta: For "hermite": the factor under the root of Aarseth's criterion, as in NBODY6.
         dt: The step of "leapfrog", which needs it. For "hermite", the longest step.
-        min_dt: For "hermite": a shorter step raises StepTooShort. By default 2^-32 of the particles' time scale.
+        min_dt: For "hermite": a shorter step raises StepTooShort. By default the particles' time scale sets it.
         external: A model of potentia.external, or a sum or list of them.
         time: At the start. Its unit is that of length over that of speed.
         device: "host", "gpu", or "auto" for the GPU if an array is there or the particles are many.

@@ -5,6 +5,7 @@
 
 #include <potentia/gravity/multipole/far_field.hpp>
 #include <potentia/gravity/multipole/near_field.hpp>
+#include <potentia/gravity/multipole/tuning.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -141,6 +142,8 @@ struct DownwardPass {
 
 template <class Exec, class Mode>
 void DownwardPass<Exec, Mode>::launch(const char* label, const Exec& exec, Index nodes) const {
+  static_assert(!vector_form<Exec> || scratch_bytes<Scratch> + sizeof(int) * longest_near_list + 16 <= 32 << 10,
+                "Kokkos 5 gives a host's team at most 32 KB of scratch");
   for_each_warp<resident>(label, exec, nodes, *this, scratch_bytes<Scratch> + sizeof(int) * list_room + 16);
 }
 

@@ -47,7 +47,7 @@ class FloatP2P {
   using Law = typename Mode::Law;
   static constexpr bool own_soft = !std::is_same_v<Mode, CommonPlummer>;
   static constexpr int width = vector_form<Exec> ? simd_width<float> : 4, phases = vector_form<Exec> ? 1 : 4;
-  static constexpr int rows = warp_size<Exec> / phases, room = vector_form<Exec> ? 1024 : 256;
+  static constexpr int rows = warp_size<Exec> / phases, room = !vector_form<Exec> ? 256 : own_soft ? 768 : 1024;
   using Vector = Simd<float, width>;
 
  public:

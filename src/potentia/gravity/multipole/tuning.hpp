@@ -5,6 +5,8 @@
 
 namespace potentia::detail::gravity {
 
+inline constexpr int longest_near_list = 2048;
+
 template <class Exec>
 struct Tuning {
   double tolerance;
@@ -18,7 +20,7 @@ struct Tuning {
   }
 
   /// The places for a node's near source nodes.
-  int list_room() const { return tolerance >= 5e-5 ? 1024 : 2048; }
+  int list_room() const { return tolerance >= 5e-5 ? 1024 : longest_near_list; }
 
   /// A source node that is too near is opened if its radius is above this many of the target node's. Smaller ones are
   /// left to the target's children, or its particles. Opening those would cost accuracy: each part passes the criterion

@@ -37,7 +37,8 @@ void hermite_run(benchmark::State& state, const HermiteRow& row, GravityPrecisio
   if (steps < 0.9 * row.peers_steps) state.SkipWithError("the run took too few particle steps");
 }
 
-/// The error is that of the acceleration which the first step gives particles at rest.
+/// The error is that of the acceleration which the first step gives particles at rest. The steps are so short that
+/// the sphere stays that of the fmm rows. With longer ones, its unsoftened pairs would fling stars far out.
 void leapfrog_step(benchmark::State& state, int n, double tolerance, double most_error) {
   constexpr int checked = 4096;
   constexpr double dt = 1e-7;
@@ -45,9 +46,9 @@ void leapfrog_step(benchmark::State& state, int n, double tolerance, double most
   NBodyOptions options{{}, NBodyIntegrator::leapfrog, 0.02, dt};
   options.gravity.method = GravityMethod::fmm;
   options.gravity.tolerance = tolerance;
-  NBody<Exec> first(Exec(), {cluster.masses, cluster.positions, std::vector<Vec3>(n)}, options);
-  first.advance_to(Exec(), dt);
-  const std::vector<Vec3> velocity = first.state(Exec()).velocity;
+  NBody<Exec> run(Exec(), {cluster.masses, cluster.positions, std::vector<Vec3>(n)}, options);
+  run.advance_to(Exec(), dt);
+  const std::vector<Vec3> velocity = run.state(Exec()).velocity;
   std::vector<double> found(std::size_t{3} * checked);
   for (std::size_t k = 0; k < found.size(); ++k) found[k] = velocity[k / 3][k % 3] / dt;
   Vec3 momentum{};
@@ -60,9 +61,7 @@ void leapfrog_step(benchmark::State& state, int n, double tolerance, double most
   Gravity<Exec>().field_on(Exec(), {upload<Exec>(cluster.masses), upload<Exec>(cluster.positions)},
                            upload<Exec>(sample), {{}, exact});
 
-  options.dt = 1e-3;
-  NBody<Exec> run(Exec(), {cluster.masses, cluster.positions, std::vector<Vec3>(n)}, options);
-  time_calls(state, detail::on_host<Exec> ? 3 : 21, [&] { run.advance_to(Exec(), run.time() + options.dt); });
+  time_calls(state, detail::on_host<Exec> ? 3 : 21, [&] { run.advance_to(Exec(), run.time() + dt); });
   require_small(state, relative_errors(found, download(exact), 3).rms, most_error);
 }
 

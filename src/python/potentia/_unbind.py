@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arrays import Array, host_array, to_host
 from ._gravity import gravity
-from ._gravity_arguments import DEFAULT_TOLERANCE, is_one_number, one_for_each
+from ._gravity_arguments import DEFAULT_TOLERANCE, is_one_number, one_for_each, one_number
 from ._kinds import kind_of, leading_kind
 from ._native import Error
 
@@ -139,7 +139,7 @@ def unbind(
     velocity = host_array("velocity", velocity, "float64", [n or None, 3])
     mass, heat = one_for_each("mass", mass, n), one_for_each("thermal_energy", thermal_energy, n)
     own_softening = None if is_one_number("softening", softening) else one_for_each("softening", softening, n)
-    hubble_rate = host_array("hubble_rate", hubble_rate, "float64", [])
+    hubble_rate = one_number("hubble_rate", hubble_rate)
     _require_finite(position=position, velocity=velocity, thermal_energy=heat, hubble_rate=hubble_rate)
     if (heat < 0).any():
         raise Error(f"thermal_energy is negative in row {(heat < 0).argmax()}")

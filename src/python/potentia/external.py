@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import ClassVar
 
 from ._arrays import host_array
+from ._gravity_arguments import one_number
 from ._native import Error
 
 __all__ = ["NFW", "Field", "Hernquist", "Logarithmic", "MiyamotoNagai", "Plummer", "PointMass", "Sum"]
@@ -97,7 +98,7 @@ def _as_text(external: Field | str | Iterable[Field | str]) -> str:
         return external
     if isinstance(external, _Model):
         names = [item.name for item in fields(external) if item.name != "centre"]
-        values = [float(host_array(name, getattr(external, name), "float64", ())) for name in names]
+        values = [one_number(name, getattr(external, name)) for name in names]
         centre = host_array("centre", external.centre, "float64", (3,)).tolist()
         return f"{external._name}:{','.join(map(repr, values))}@{','.join(map(repr, centre))}"
     terms = external.terms if isinstance(external, Sum) else external

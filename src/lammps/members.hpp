@@ -94,7 +94,7 @@ class Members {
       owned_ = ends[0], size_ = ends[1];
     }
     const Span<int> member_of =
-        are_all() ? member_of_.resize(exec, atoms_) : member_of_.fill(exec, atoms_, int{detail::eam::no_atom});
+        are_all() ? member_of_.resize(exec, atoms_) : member_of_.fill(exec, atoms_, int{detail::no_atom});
     detail::for_each("potentia::lammps::number_members", exec, size_,
                      NumberMembers{atom_of(), *atoms.ids, member_of, ids_.resize(exec, size_)});
   }

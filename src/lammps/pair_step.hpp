@@ -191,7 +191,7 @@ class PairStep : public PairPlan {
     std::optional<std::int64_t> id;
     try {
       id = evaluator_->check();
-    } catch (const detail::eam::ForceError& fault) {
+    } catch (const detail::ForceError& fault) {
       // `run 0` moves no atom and reports NaN, as in LAMMPS, so that the input can then delete such atoms.
       const bool is_run_0 = update->whichflag == 1 && update->nsteps == 0;
       if (!is_run_0) throw;

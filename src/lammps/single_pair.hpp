@@ -18,9 +18,9 @@ class SinglePair {
         cutoff2_(tables.potential.cutoff * tables.potential.cutoff) {
     for (const EamElement& element : tables.potential.elements) {
       Splines& splines = splines_.emplace_back();
-      splines.embedding = detail::eam::hermite_cubics(element.embedding);
-      for (const auto& table : element.density) splines.density.push_back(detail::eam::hermite_cubics(table));
-      for (const auto& table : element.pair) splines.pair.push_back(detail::eam::hermite_cubics(table));
+      splines.embedding = detail::hermite_cubics(element.embedding);
+      for (const auto& table : element.density) splines.density.push_back(detail::hermite_cubics(table));
+      for (const auto& table : element.pair) splines.pair.push_back(detail::hermite_cubics(table));
     }
   }
 
@@ -41,8 +41,8 @@ class SinglePair {
       const double r = std::sqrt(r2);
       const int interval = in_r_.locate(r, s);
       const Splines& giver = splines_[element_[types[other]]];
-      density += detail::eam::evaluate_cubic(giver.density[own][interval], s, slope);
-      pair_energy += detail::eam::evaluate_cubic(giver.pair[own][interval], s, slope) / r;
+      density += detail::evaluate_cubic(giver.density[own][interval], s, slope);
+      pair_energy += detail::evaluate_cubic(giver.pair[own][interval], s, slope) / r;
     }
     return embedding_of(types[atom])(0, density, slope) + pair_energy / 2;
   }
@@ -59,15 +59,15 @@ class SinglePair {
     double s = 0;
     const int interval = in_r_.locate(r, s);
     double given = 0, received = 0, pair_slope = 0;  // slopes per step
-    detail::eam::evaluate_cubic(splines_[a].density[b][interval], s, given);
-    detail::eam::evaluate_cubic(splines_[b].density[a][interval], s, received);
-    const double energy = share + detail::eam::evaluate_cubic(splines_[a].pair[b][interval], s, pair_slope) / r;
+    detail::evaluate_cubic(splines_[a].density[b][interval], s, given);
+    detail::evaluate_cubic(splines_[b].density[a][interval], s, received);
+    const double energy = share + detail::evaluate_cubic(splines_[a].pair[b][interval], s, pair_slope) / r;
     const double slope = (slopes[0] * received + slopes[1] * given + pair_slope / r) * in_r_.per_step - energy / r;
     return {energy, -slope / r};
   }
 
  private:
-  using Cubic = detail::eam::Cubic;
+  using Cubic = detail::Cubic;
   using Cubics = std::vector<Cubic>;
   struct Splines {
     Cubics embedding;
@@ -80,7 +80,7 @@ class SinglePair {
   }
 
   std::vector<int> element_;
-  detail::eam::TableGrid<double> in_r_, in_rho_;
+  detail::TableGrid<double> in_r_, in_rho_;
   double rho_max_, cutoff2_;
   std::vector<Splines> splines_;
 };

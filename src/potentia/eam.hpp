@@ -7,6 +7,7 @@
 #pragma once
 
 #include <potentia/eam/potential.hpp>
+#include <potentia/forces/outputs.hpp>
 #include <potentia/neighbors.hpp>
 
 #include <array>
@@ -22,30 +23,16 @@ template <class Exec>
 struct EamStages;
 }  // namespace detail::eam
 
-struct EamTotals {
-  double energy = 0;
-  std::array<double, 6> virial{};
-};
-
-struct EamStatus {
-  /// The first atom whose density was past the end of the embedding table, where energies are made up.
-  std::optional<std::int64_t> atom_past_table;
-};
+using EamTotals = ForceTotals;
+using EamStatus = ForceStatus;
 
 /// A potential's tables in Exec's memory, and the workspace of the two passes.
 /// Calls are queued on `exec`, and allocate only for a larger problem than before. They do not wait unless they say so.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Eam {
  public:
-  /// Any choice will do. The Views are of double or float and have a row for each owned atom; further rows are left
-  /// alone. With PairListing::half the ghosts have rows too, which the caller then adds to those of their owners.
-  struct Outputs {
-    EitherViewRef<Exec, double**, float**> forces{};   ///< [atom][3]
-    EitherViewRef<Exec, double*, float*> energies{};   ///< [atom]
-    EitherViewRef<Exec, double**, float**> virials{};  ///< [atom][6]
-    bool add = false;                                  ///< Adds to the Views, instead of overwriting them.
-    bool energy = false, virial = false;               ///< The totals to return.
-  };
+  /// With PairListing::half the ghosts have rows too.
+  using Outputs = ForceOutputs<Exec>;
 
   /// elements[type] names the potential's element for each of the caller's types; an empty name marks a type that no
   /// atom has, such as LAMMPS's 0. Waits.

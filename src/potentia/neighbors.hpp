@@ -75,7 +75,7 @@ class Neighbors {
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class NeighborList {
  public:
-  NeighborList(const Cell& cell, double cutoff, double skin = 0);
+  NeighborList(const Cell& cell, double cutoff, double skin = 0, ListKind kind = ListKind::fastest);
 
   /// Builds the list if the atoms have moved so far since the last build that a pair within the cutoff might be
   /// missing, and returns whether it did. Atoms from `owned` on are ghosts, which get no rows. Waits.

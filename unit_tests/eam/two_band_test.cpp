@@ -61,7 +61,7 @@ TYPED_TEST(PairModels, ASecondBandNeedsOnlyItsFormula) {
   NeighborList<TypeParam> list(crystal.cell, two_bands.cutoff, 0.3);
   list.update(exec, x);
   const Neighbors<TypeParam> neighbors = list.neighbors();
-  const FaultLog<TypeParam> faults(exec);
+  const detail::FaultLog<TypeParam> faults(exec, "Eam");
   const Input input{detail::neighbors::NeighborAccess::rows(neighbors),
                     detail::neighbors::NeighborAccess::slots(neighbors),
                     *PositionsRef<TypeParam>(x),

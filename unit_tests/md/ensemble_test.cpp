@@ -36,11 +36,11 @@ struct ElasticGas final : detail::md::ForceField<Exec> {
     detail::for_each("zero", exec, 3 * atoms.count,
                      typename detail::Buffer<Exec, double>::Fill{atoms.flat(atoms.f), 0});
   }
-  void copy(const Exec&, detail::eam::AtomRange) override {}
-  void first_pass(const Exec&, detail::eam::AtomRange) override {}
+  void copy(const Exec&, detail::AtomRange) override {}
+  void first_pass(const Exec&, detail::AtomRange) override {}
   void pack(const Exec&, detail::Span<int>, detail::Span<double>) override {}
   void unpack(const Exec&, detail::Span<int>, detail::Span<double>) override {}
-  void second_pass(const Exec&, detail::eam::AtomRange) override {}
+  void second_pass(const Exec&, detail::AtomRange) override {}
   EamTotals totals(const Exec&) override {
     const double volume = *system != nullptr ? detail::md::volume_of((*system)->cell()) : rest;
     const double strain = volume / rest - 1, virial = -stiffness * strain * volume;

@@ -25,22 +25,22 @@ std::vector<Row> rows_of(const NeighborList<Exec>& list, const std::vector<Vec3>
   wraps.resize(3 * x.size());  // an open cell has none
   const auto images = detail::to_host(Exec(), rows.images);
   constexpr int lanes = detail::neighbors::device_lanes_per_atom;
-  constexpr bool is_half = detail::vector_form<Exec>;
-  const auto counts = is_half ? std::vector<int>() : detail::to_host(Exec(), rows.counts);
+  constexpr bool is_packed = detail::vector_form<Exec>;
+  const auto counts = is_packed ? std::vector<int>() : detail::to_host(Exec(), rows.counts);
   std::vector<Row> result(x.size());
   for (Index slot = 0; slot < rows.rows; ++slot) {
     const Index i = atoms[slot];
-    for (Index k = 0; k < (is_half ? rows.packed[slot].count : counts[slot]); ++k) {
-      const std::uint32_t entry = entries[is_half ? rows.packed[slot].first + k
-                                                  : NeighborRows::interleaved_start(slot, rows.capacity) +
-                                                        k / lanes * detail::device_warp_size + k % lanes];
+    for (Index k = 0; k < (is_packed ? rows.packed[slot].count : counts[slot]); ++k) {
+      const std::uint32_t entry = entries[is_packed ? rows.packed[slot].first + k
+                                                    : NeighborRows::interleaved_start(slot, rows.capacity) +
+                                                          k / lanes * detail::device_warp_size + k % lanes];
       const Index j = atoms[entry & rows.slot_mask];
       Vec3 d{};
       for (int v = 0; v < 3; ++v)
         d[v] = x[j][v] - x[i][v] - slots.cell.combine(&wraps[3 * j], v) + slots.cell.combine(&wraps[3 * i], v) +
                images[entry >> rows.image_shift][v];
       result[i].emplace_back(static_cast<int>(j), detail::norm(d));
-      if (is_half) result[j].emplace_back(static_cast<int>(i), detail::norm(d));
+      if (rows.listing != PairListing::full) result[j].emplace_back(static_cast<int>(i), detail::norm(d));
     }
   }
   for (Row& row : result) std::sort(row.begin(), row.end());
@@ -103,9 +103,11 @@ TYPED_TEST(Lists, HoldEveryPairInRandomCells) {
     const Cell cell{{vectors[0], vectors[1], vectors[2]}, {(seed & 1) != 0, (seed & 2) != 0, (seed & 4) != 0}};
     if (std::abs(detail::determinant(cell.vectors)) < 0.1 * edge * edge * edge) continue;
     const std::vector<Vec3> x = random_points(edge < 3 ? 1 + seed % 5 : 150, seed < 32 ? edge : 8 * edge, 100 + seed);
-    NeighborList<TypeParam> list(cell, 3);
-    list.update(TypeParam(), upload<TypeParam>(x));
-    check_complete(list, cell, x, 3);
+    for (const ListKind kind : {ListKind::fastest, ListKind::full}) {
+      NeighborList<TypeParam> list(cell, 3, 0, kind);
+      list.update(TypeParam(), upload<TypeParam>(x));
+      check_complete(list, cell, x, 3);
+    }
   }
 }
 
@@ -122,11 +124,13 @@ TYPED_TEST(Lists, HoldEachPairOnceWhenAtomsLieOnTheFacesOfBins) {
 TYPED_TEST(Lists, CountTheNeighborsOfOwnedAtoms) {
   const Cell cell{{{{9, 0, 0}, {2, 8, 0}, {0, 0, 1}}}, {true, true, false}};
   const std::vector<Vec3> x = random_points(400, 6, 1);
-  NeighborList<TypeParam> list(cell, 3);
   std::size_t expected = 0;
   for (int i = 0; i < 150; ++i) expected += all_within(cell, x, i, 3).size();
-  list.update(TypeParam(), upload<TypeParam>(x), 150);
-  EXPECT_EQ(list.size(), expected);
+  for (const ListKind kind : {ListKind::fastest, ListKind::full}) {
+    NeighborList<TypeParam> list(cell, 3, 0, kind);
+    list.update(TypeParam(), upload<TypeParam>(x), 150);
+    EXPECT_EQ(list.size(), expected);
+  }
 }
 
 TYPED_TEST(Lists, SearchASkewedCellAsItsReducedForm) {

@@ -5,6 +5,7 @@
 #include <potentia/eam/models/choice.hpp>
 #include <potentia/eam/passes.hpp>
 #include <potentia/eam/stages.hpp>
+#include <potentia/forces/types.hpp>
 
 #include <algorithm>
 
@@ -25,33 +26,17 @@ struct EamState {
 
   EamState(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,
            EamPrecision precision)
-      : cutoff(potential.cutoff), faults(exec) {
+      : cutoff(potential.cutoff), faults(exec, "Eam") {
     with_model(potential, [&](auto model) {
       using Model = decltype(model);
       check_potential<Model>(potential);
-      const std::vector<int> used = map_types(exec, potential, elements);
+      const TypeMap types("Eam", potential.elements, elements);
+      input.element_of_type = element_of_type.assign(exec, types.element_of_type);
       if (precision == EamPrecision::mixed && !describe_rough_table(potential, elements))
-        passes = std::make_unique<ModelPasses<Exec, Model, float>>(exec, potential, used);
+        passes = std::make_unique<ModelPasses<Exec, Model, float>>(exec, potential, types.used);
       else
-        passes = std::make_unique<ModelPasses<Exec, Model, double>>(exec, potential, used);
+        passes = std::make_unique<ModelPasses<Exec, Model, double>>(exec, potential, types.used);
     });
-  }
-
-  /// Returns the potential's elements that are in use.
-  std::vector<int> map_types(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& names) {
-    std::vector<std::string> known;
-    for (const EamElement& element : potential.elements) known.push_back(element.name);
-    std::vector<int> used, map;
-    for (const std::string& name : names) {
-      const auto index = static_cast<int>(std::find(known.begin(), known.end(), name) - known.begin());
-      if (!name.empty() && index == static_cast<int>(known.size()))
-        fail("potentia::Eam: the potential has no element '", name, "', only ", joined(known));
-      const auto place = static_cast<int>(std::find(used.begin(), used.end(), index) - used.begin());
-      if (!name.empty() && place == static_cast<int>(used.size())) used.push_back(index);
-      map.push_back(name.empty() ? -1 : place);
-    }
-    input.element_of_type = element_of_type.assign(exec, map);
-    return used.empty() ? std::vector<int>{0} : used;
   }
 
   void require_densities(const char* function) const {
@@ -255,7 +240,7 @@ EamStatus Eam<Exec>::check(const Exec& exec) {
   const detail::ProfilingRegion region("potentia::Eam::check");
   const std::int64_t atom = state_->faults.read(exec);
   state_->faults.clear(exec);
-  return atom == detail::eam::Faults::none ? EamStatus{} : EamStatus{atom};
+  return atom == detail::Faults::none ? EamStatus{} : EamStatus{atom};
 }
 
 #define POTENTIA_EAM(Exec)                      \

@@ -1,10 +1,11 @@
 // What every kernel of the two passes works on.
 #pragma once
 
-#include <potentia/eam/faults.hpp>
 #include <potentia/eam/records.hpp>
 #include <potentia/eam/tables.hpp>
 #include <potentia/eam/zbl.hpp>
+#include <potentia/forces/faults.hpp>
+#include <potentia/forces/force_field.hpp>
 #include <potentia/neighbors/rows.hpp>
 
 namespace potentia::detail::eam {
@@ -12,13 +13,6 @@ namespace potentia::detail::eam {
 using neighbors::AtomSlots;
 using neighbors::NeighborRow;
 using neighbors::NeighborRows;
-
-struct AtomRange {
-  Index first, end;
-};
-
-/// An exchange passes over an index with this value, and leaves its place in the buffer alone.
-inline constexpr int no_atom = INT32_MIN;
 
 /// Arrays are indexed by the list's slots. The density pass reads `sites` and writes `embedded`, and the force pass
 /// reads `embedded`. So no kernel writes a record that another of its threads may be loading.
@@ -65,19 +59,6 @@ struct PassData {
     for (int k = 0; k < Model::width; ++k) record[3 + k] = static_cast<Real>(values[k]);
     embedded.store(slot, record);
     if (its_sums[Model::density_at] > embedding.rho_max) note(Faults::past_table, slot);
-  }
-};
-
-/// Where a force goes, once it is complete.
-struct ForceOutput {
-  EitherArray<double**, float**> forces;
-  bool add;
-
-  template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION void store(Index atom, const Real* force, const Faults& faults) const {
-    if (!is_finite(force[0] + force[1] + force[2])) faults.note(Faults::bad_force, atom);
-    if (length(forces) > 0)
-      for (int v = 0; v < 3; ++v) forces.store(force[v], add, atom, v);
   }
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <potentia/forces/results.hpp>
+
 #include <cmath>
 #include <optional>
 #include <string>
@@ -42,12 +44,7 @@ struct EamPotential {
   Zbl zbl{};
 };
 
-enum class EamPrecision {
-  double_precision,
-  /// Pair terms in float, from fixed-point positions that are equally fine everywhere. A host code's list must then
-  /// hold no pair that is over 100 cutoffs apart.
-  mixed
-};
+using EamPrecision = ForcePrecision;
 
 /// Tables with steps or ragged slopes would take mixed precision past its bound on the forces. If the given elements
 /// have such a table, Eam computes in double whatever it is asked for, and this says why.

@@ -9,8 +9,6 @@
 
 namespace potentia::detail::md {
 
-using eam::AtomRange;
-
 /// What an evaluation gives beside the forces.
 enum class Wanted {
   forces,

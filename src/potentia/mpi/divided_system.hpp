@@ -5,8 +5,6 @@
 
 namespace potentia::detail::mpi {
 
-using md::AtomRange;
-
 /// What the ranks tell each other on every step.
 struct StepReport {
   Displacements moved;

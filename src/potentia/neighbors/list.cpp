@@ -3,9 +3,9 @@
 #include <potentia/core/buffer.hpp>
 #include <potentia/neighbors/bucket_sort.hpp>
 #include <potentia/neighbors/deformation.hpp>
+#include <potentia/neighbors/device_list.hpp>
 #include <potentia/neighbors/displacements.hpp>
-#include <potentia/neighbors/full_list.hpp>
-#include <potentia/neighbors/half_list.hpp>
+#include <potentia/neighbors/host_list.hpp>
 #include <potentia/neighbors/reduced_cell.hpp>
 
 #include <utility>
@@ -55,9 +55,11 @@ struct NeighborListState {
   Buffer<Exec, int> atom_of_slot{"potentia::neighbors::atom_of_slot"};
   Buffer<Exec, int> members{"potentia::neighbors::bucket_members"};
   Buffer<Exec, BinRow> row_of{"potentia::neighbors::bin_rows"};
-  std::conditional_t<vector_form<Exec>, HalfList<Exec>, FullList<Exec>> list;
+  std::conditional_t<vector_form<Exec>, HostList<Exec>, DeviceList<Exec>> list;
 
-  NeighborListState(double cutoff_, double skin_) : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)) {
+  NeighborListState(double cutoff_, double skin_, ListKind kind)
+      : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)) {
+    if constexpr (vector_form<Exec>) list.is_full = kind == ListKind::full;
     if (!(cutoff > 0 && skin >= 0 && range < 1e100))
       fail("potentia::NeighborList: the cutoff is ", cutoff, " and the skin ", skin,
            "; the first must be positive, the second not negative, and both finite");
@@ -179,7 +181,8 @@ Displacements ListDeformation<Exec>::displacements(const Exec& exec, const Neigh
 }  // namespace detail::neighbors
 
 template <class Exec>
-NeighborList<Exec>::NeighborList(const Cell& cell, double cutoff, double skin) : state_(std::in_place, cutoff, skin) {
+NeighborList<Exec>::NeighborList(const Cell& cell, double cutoff, double skin, ListKind kind)
+    : state_(std::in_place, cutoff, skin, kind) {
   set_cell(cell);
 }
 

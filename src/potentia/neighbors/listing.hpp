@@ -12,4 +12,10 @@ enum class PairListing {
   half_newton_off
 };
 
+/// What a NeighborList builds.
+enum class ListKind {
+  fastest,  ///< For EAM: the host lists each pair once, and a device lists it twice.
+  full      ///< Each owned atom's row has all its neighbours. MEAM needs this.
+};
+
 }  // namespace potentia

@@ -1,4 +1,4 @@
-// The walk through the bins around an atom, which the full and the half list share.
+// The walk through the bins around an atom, which the lists of the host and of a device share.
 #pragma once
 
 #include <potentia/neighbors/bins.hpp>

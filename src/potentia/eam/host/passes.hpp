@@ -2,7 +2,7 @@
 #pragma once
 
 #include <potentia/eam/host/pair_cache.hpp>
-#include <potentia/eam/host/partition.hpp>
+#include <potentia/forces/partition.hpp>
 
 namespace potentia::detail::eam {
 

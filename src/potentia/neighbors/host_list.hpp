@@ -1,5 +1,7 @@
-// Builds the half list that the host uses. Of a pair, the atom whose row of bins comes first holds the entry; within
-// one row of bins, the atom in the lower image or slot does. A ghost's row holds only owned atoms.
+// Builds the list that the host uses, which is half or full.
+//
+// In a half list, the atom whose row of bins comes first holds a pair's entry; within one row of bins, the atom in the
+// lower image or slot does. A ghost's row holds only owned atoms. In a full list it is empty.
 #pragma once
 
 #include <potentia/core/buffer.hpp>
@@ -8,10 +10,10 @@
 
 namespace potentia::detail::neighbors {
 
-struct HalfListSummary {
+struct HostListSummary {
   CountSummary rows;
   Index largest_group = 0, with_ghosts = 0;  // entries
-  KOKKOS_FUNCTION void merge(const HalfListSummary& other) {
+  KOKKOS_FUNCTION void merge(const HostListSummary& other) {
     rows.merge(other.rows);
     largest_group = greater(largest_group, other.largest_group);
     with_ghosts += other.with_ghosts;
@@ -20,7 +22,7 @@ struct HalfListSummary {
 
 /// Rows differ widely in length, so a group of them is packed into one stretch of `capacity` entries. A group counts
 /// on past that, so that the caller learns how much room is needed.
-struct FindHalfRows {
+struct FindPackedRows {
   using V = Simd<double>;
   using I = Indices<double>;
   static constexpr int rows_per_group = 128, width = simd_width<double>;
@@ -31,6 +33,7 @@ struct FindHalfRows {
   Index capacity;
   std::uint32_t* entries;  // [group][capacity + width]
   NeighborRows::Packed* rows;
+  bool is_full;
 
   struct Writer {
     std::uint32_t* first;
@@ -62,7 +65,7 @@ struct FindHalfRows {
   }
 
   template <bool Ghosts>
-  KOKKOS_FORCEINLINE_FUNCTION void find_row(int slot, Writer& out) const {
+  KOKKOS_FORCEINLINE_FUNCTION void find_half_row(int slot, Writer& out) const {
     const Search::Surroundings s = search.around(slot);
     const Index atom = search.atom_of_slot(slot), before = out.count;
     const BinRow home = row_of(atom);
@@ -82,14 +85,36 @@ struct FindHalfRows {
     rows[slot] = {out.first - entries + before, static_cast<int>(out.count - before), has_images};
   }
 
-  void operator()(Index group, HalfListSummary& summary) const {
-    const FindHalfRows local = *this;  // which the stores of entries cannot alias
+  KOKKOS_FORCEINLINE_FUNCTION void find_full_row(int slot, Writer& out) const {
+    const Index before = out.count;
+    bool has_images = false;
+    const auto test_run = [&](int begin, int end, const double* at, std::uint32_t code) {
+      if (code == 0 && begin <= slot && slot < end) {
+        test<false>(begin, slot, at, 0, true, out);
+        begin = slot + 1;
+      }
+      has_images |= test<false>(begin, end, at, code << search.image_shift, true, out) & (code != 0);
+      return out.count - before <= most_neighbors;
+    };
+    if (search.atom_of_slot(slot) < search.owned) {
+      const Search::Surroundings s = search.around(slot);
+      for (int z = s.first[2]; z <= s.last[2]; ++z)
+        for (int y = s.first[1]; y <= s.last[1] && out.count - before <= most_neighbors; ++y)
+          search.for_each_run(s, s.first[0], y, z, test_run);
+    }
+    rows[slot] = {out.first - entries + before, static_cast<int>(out.count - before), has_images};
+  }
+
+  void operator()(Index group, HostListSummary& summary) const {
+    const FindPackedRows local = *this;  // which the stores of entries cannot alias
     Writer out{entries + group * (capacity + width)};
     for (Index slot = group * rows_per_group; slot < lesser((group + 1) * rows_per_group, search.slots()); ++slot) {
-      if (search.owned < search.slots())
-        local.find_row<true>(static_cast<int>(slot), out);
+      if (is_full)
+        local.find_full_row(static_cast<int>(slot), out);
+      else if (search.owned < search.slots())
+        local.find_half_row<true>(static_cast<int>(slot), out);
       else
-        local.find_row<false>(static_cast<int>(slot), out);
+        local.find_half_row<false>(static_cast<int>(slot), out);
       summary.rows.note(rows[slot].count, most_neighbors, search.atom_of_slot(slot));
     }
     summary.largest_group = greater(summary.largest_group, out.count);
@@ -98,19 +123,22 @@ struct FindHalfRows {
 };
 
 template <class Exec>
-class HalfList {
+class HostList {
  public:
+  bool is_full = false;
+
   /// Counts as a full list would. Stops early if an atom is crowded.
   CountSummary build(const Exec& exec, const Search& search, Span<const BinRow> row_of) {
-    const Index groups = ceil_div(search.slots(), FindHalfRows::rows_per_group);
+    const Index groups = ceil_div(search.slots(), FindPackedRows::rows_per_group);
     while (true) {
-      entries_.resize(exec, groups * (capacity_ + FindHalfRows::width));
-      auto summary = reduce<HalfListSummary>(
+      entries_.resize(exec, groups * (capacity_ + FindPackedRows::width));
+      auto summary = reduce<HostListSummary>(
           "potentia::neighbors::find", exec, groups,
-          FindHalfRows{search, row_of, capacity_, reinterpret_cast<std::uint32_t*>(entries_.data()),
-                       rows_.resize(exec, search.slots()).data()});
+          FindPackedRows{search, row_of, capacity_, reinterpret_cast<std::uint32_t*>(entries_.data()),
+                         rows_.resize(exec, search.slots()).data(), is_full});
       if (summary.rows.crowded.found()) return summary.rows;
       if (summary.largest_group <= capacity_) {
+        if (is_full) return summary.rows;
         if (summary.rows.largest > longest_safe_row) find_crowded(exec, search, summary.rows.crowded);
         summary.rows.total = 2 * summary.rows.total - summary.with_ghosts;
         return summary.rows;
@@ -120,7 +148,7 @@ class HalfList {
   }
 
   void describe(NeighborRows& rows) const {
-    rows.listing = PairListing::half_newton_off;
+    rows.listing = is_full ? PairListing::full : PairListing::half_newton_off;
     rows.entries = *entries_;
     rows.packed = rows_.data();
   }

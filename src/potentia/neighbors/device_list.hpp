@@ -89,7 +89,7 @@ struct SummariseRows {
 };
 
 template <class Exec>
-class FullList {
+class DeviceList {
  public:
   /// Stops early if an atom is crowded.
   CountSummary build(const Exec& exec, const Search& search, Span<const BinRow> /*row_of*/) {

@@ -2,22 +2,38 @@
 #pragma once
 
 #include <potentia/core/buffer.hpp>
+#include <potentia/core/math.hpp>
 
 #include <algorithm>
 
-namespace potentia::detail::eam {
+namespace potentia::detail {
 
 /// For each kind of fault, the lowest atom that has it. The caller may read this many steps later. With MPI the atoms
 /// have changed places by then, so they are named by their ids.
 struct Faults {
   /// All before past_table are errors.
-  enum Kind { bad_type, bad_position, bad_neighbor, bad_index, coincident, bad_force, past_table, kinds };
+  enum Kind { bad_type, bad_position, bad_neighbor, bad_index, crowded, coincident, bad_force, past_table, kinds };
   static constexpr Index none = INT64_MAX;
+  /// A many-body potential takes so many atoms around each. Its work grows with their square.
+  static constexpr int most_within_reach = 1024;
   Index* lowest;     // [kinds]
   const Index* ids;  // [atom], or null if an atom's place is its id
 
   KOKKOS_FUNCTION void note_number(Kind kind, Index number) const { Kokkos::atomic_fetch_min(lowest + kind, number); }
   KOKKOS_FUNCTION void note(Kind kind, Index atom) const { note_number(kind, ids != nullptr ? ids[atom] : atom); }
+};
+
+/// Where a force goes, once it is complete.
+struct ForceOutput {
+  EitherArray<double**, float**> forces;
+  bool add;
+
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void store(Index atom, const Real* force, const Faults& faults) const {
+    if (!is_finite(force[0] + force[1] + force[2])) faults.note(Faults::bad_force, atom);
+    if (length(forces) > 0)
+      for (int v = 0; v < 3; ++v) forces.store(force[v], add, atom, v);
+  }
 };
 
 /// Thrown for atoms at one place, and for a force that is not finite. The passes have then done all their work.
@@ -28,7 +44,8 @@ struct ForceError : AtomError {
 template <class Exec>
 class FaultLog {
  public:
-  explicit FaultLog(const Exec& exec) { clear(exec); }
+  /// `owner` is the public class, for messages.
+  FaultLog(const Exec& exec, const char* owner) : owner_(owner) { clear(exec); }
 
   Faults for_kernels(const Index* ids) const { return {lowest_.data(), ids}; }
   void clear(const Exec& exec) { lowest_.fill(exec, Faults::kinds, Index{Faults::none}); }
@@ -40,13 +57,14 @@ class FaultLog {
         {"the position of atom ", " is not finite"},
         {"the neighbours of atom ", " are out of range"},
         {"entry ", " of the indices to pack or unpack is out of range"},
+        {"too many atoms lie within reach of atom ", "; the limit is 1024 (are the lengths in the right unit?)"},
         {"atom ", " lies at the same place as another"},
         {"the force on atom ", " is not finite: it is too close to another, or a ghost near it got no F'"}};
     const std::vector<Index> found = lowest_.to_host(exec);
     for (int kind = 0; kind < Faults::past_table; ++kind) {
       if (found[kind] == Faults::none) continue;
       clear(exec);
-      const std::string start = concatenate("potentia::Eam: ", causes[kind][0]);
+      const std::string start = concatenate("potentia::", owner_, ": ", causes[kind][0]);
       if (kind >= Faults::coincident) throw ForceError(AtomError(start, found[kind], causes[kind][1]));
       throw AtomError(start, found[kind], causes[kind][1]);
     }
@@ -54,7 +72,8 @@ class FaultLog {
   }
 
  private:
-  Buffer<Exec, Index> lowest_{"potentia::eam::faults"};
+  const char* owner_;
+  Buffer<Exec, Index> lowest_{"potentia::faults"};
 };
 
-}  // namespace potentia::detail::eam
+}  // namespace potentia::detail

@@ -1,4 +1,4 @@
-// How threads share a half list without atomics, and with the same bits on every run.
+// How threads add to the results of each other's atoms without atomics, and with the same bits on every run.
 //
 // The rows are cut into one part for each thread. A part adds straight to the results of its own slots. For other
 // slots it takes a private copy of their page from a pool, which lies behind the slots in the same array. After the
@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace potentia::detail::eam {
+namespace potentia::detail {
 
 struct Partition {
   static constexpr std::uint32_t page_size = 64;  // in slots
@@ -94,4 +94,4 @@ class Part {
   int* table_;
 };
 
-}  // namespace potentia::detail::eam
+}  // namespace potentia::detail

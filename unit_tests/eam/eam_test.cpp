@@ -8,15 +8,15 @@ namespace {
 
 POTENTIA_SUITE(EmbeddedAtoms);
 
-constexpr std::pair<ListKind, PairListing> list_kinds[] = {{ListKind::own, PairListing::full},
-                                                           {ListKind::own_with_ghosts, PairListing::full},
-                                                           {ListKind::padded, PairListing::full},
-                                                           {ListKind::padded_transposed, PairListing::full},
-                                                           {ListKind::compressed, PairListing::full},
-                                                           {ListKind::compressed_int, PairListing::full},
-                                                           {ListKind::padded_transposed, PairListing::half},
-                                                           {ListKind::compressed, PairListing::half},
-                                                           {ListKind::padded, PairListing::half_newton_off}};
+constexpr std::pair<ListForm, PairListing> list_kinds[] = {{ListForm::own, PairListing::full},
+                                                           {ListForm::own_with_ghosts, PairListing::full},
+                                                           {ListForm::padded, PairListing::full},
+                                                           {ListForm::padded_transposed, PairListing::full},
+                                                           {ListForm::compressed, PairListing::full},
+                                                           {ListForm::compressed_int, PairListing::full},
+                                                           {ListForm::padded_transposed, PairListing::half},
+                                                           {ListForm::compressed, PairListing::half},
+                                                           {ListForm::padded, PairListing::half_newton_off}};
 
 /// The same made-up alloy without and with angular terms.
 std::array<EamPotential, 2> both_models(const TightBinding& model = {}, const std::vector<std::string>& names = alloy) {
@@ -30,7 +30,7 @@ void check_every_call(const EamPotential& potential, const Structure& structure,
     for (const auto& [kind, listing] : list_kinds) {
       SCOPED_TRACE(10 * static_cast<int>(kind) + static_cast<int>(listing));
       Evaluator<Exec> evaluate(potential, structure, precision, kind, listing);
-      for (int wanted = 1; wanted <= want_all; wanted += kind == ListKind::own ? 1 : want_all - 1)
+      for (int wanted = 1; wanted <= want_all; wanted += kind == ListForm::own ? 1 : want_all - 1)
         for (const bool add : {false, true}) check_results(evaluate(wanted, add), expected, precision, wanted);
     }
 }
@@ -63,7 +63,7 @@ TYPED_TEST(EmbeddedAtoms, EveryKindOfCallAgreesWhenThreadsShareAtomsInRandomOrde
   for (const EamPotential& potential : both_models(model, {"Cu"})) {
     // A full list is the one that no two threads share.
     check_every_call<TypeParam>(potential, structure,
-                                Evaluator<TypeParam>(potential, structure, full, ListKind::compressed)());
+                                Evaluator<TypeParam>(potential, structure, full, ListForm::compressed)());
   }
 }
 
@@ -72,9 +72,9 @@ TYPED_TEST(EmbeddedAtoms, TheBitsDoNotDependOnEarlierCalls) {
   model.cutoff = 10.5;  // far more pairs than the host's cache holds, and rows that are longer than its blocks
   const Structure structure = warm_alloy(4);
   for (const EamPotential& potential : both_models(model)) {
-    Evaluator<TypeParam> evaluate(potential, structure, full, ListKind::own);
+    Evaluator<TypeParam> evaluate(potential, structure, full, ListForm::own);
     const EamResults first = evaluate();
-    check_results(Evaluator<TypeParam>(potential, structure, full, ListKind::compressed)(), first, full);
+    check_results(Evaluator<TypeParam>(potential, structure, full, ListForm::compressed)(), first, full);
     for (const int before : {want_all, want_forces}) {
       evaluate(before);
       const EamResults again = evaluate();

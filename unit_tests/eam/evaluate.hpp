@@ -11,7 +11,7 @@ namespace potentia::test {
 inline constexpr auto full = EamPrecision::double_precision;
 inline constexpr auto mixed = EamPrecision::mixed;
 
-enum class ListKind { own, own_with_ghosts, padded, padded_transposed, compressed, compressed_int };
+enum class ListForm { own, own_with_ghosts, padded, padded_transposed, compressed, compressed_int };
 
 /// The outputs that a call asks for.
 enum Wanted { want_forces = 1, want_energies = 2, want_virials = 4, want_energy = 8, want_virial = 16, want_all = 31 };
@@ -25,13 +25,13 @@ template <class Exec, class Real = double>
 class Evaluator {
  public:
   Evaluator(const EamPotential& potential, const Structure& structure, EamPrecision precision,
-            ListKind kind = ListKind::own, PairListing listing = PairListing::full)
+            ListForm kind = ListForm::own, PairListing listing = PairListing::full)
       : eam(Exec(), potential, structure.type_names, precision),
         owned_(structure.positions.size()),
-        list_(kind == ListKind::own ? structure.cell : Cell{}, potential.cutoff, 0.3),
+        list_(kind == ListForm::own ? structure.cell : Cell{}, potential.cutoff, 0.3),
         kind_(kind),
         listing_(listing) {
-    const HostList host = kind == ListKind::own ? HostList{structure.positions, structure.types, {}, {}, {0}, {}}
+    const HostList host = kind == ListForm::own ? HostList{structure.positions, structure.types, {}, {}, {0}, {}}
                                                 : make_host_list(structure, potential.cutoff + 0.3, listing);
     if (listing == PairListing::half) owner_of_ghost_ = host.owners;
     x_ = upload_as<Exec, Real>(flat(host.positions), host.positions.size(), 3);
@@ -46,9 +46,9 @@ class Evaluator {
     const std::vector<int> rows = host.padded(width);
     std::vector<int> columns(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) columns[i % width * owned_ + i / width] = rows[i];
-    table_ = kind == ListKind::padded_transposed ? upload<Exec>(columns.data(), width, owned_)
+    table_ = kind == ListForm::padded_transposed ? upload<Exec>(columns.data(), width, owned_)
                                                  : upload<Exec>(rows.data(), counts_.size(), width);
-    if (kind == ListKind::own || kind == ListKind::own_with_ghosts) list_.update(Exec(), x_, owned_);
+    if (kind == ListForm::own || kind == ListForm::own_with_ghosts) list_.update(Exec(), x_, owned_);
   }
 
   EamResults operator()(int wanted = want_all, bool add = false) {
@@ -91,16 +91,16 @@ class Evaluator {
 
  private:
   Neighbors<Exec> neighbors() const {
-    if (kind_ == ListKind::padded) return Neighbors<Exec>::padded(counts_, table_, listing_);
-    if (kind_ == ListKind::padded_transposed) return Neighbors<Exec>::padded(counts_, transposed(table_), listing_);
-    if (kind_ == ListKind::compressed) return Neighbors<Exec>::compressed(offsets_, indices_, listing_);
-    if (kind_ == ListKind::compressed_int) return Neighbors<Exec>::compressed(int_offsets_, indices_, listing_);
+    if (kind_ == ListForm::padded) return Neighbors<Exec>::padded(counts_, table_, listing_);
+    if (kind_ == ListForm::padded_transposed) return Neighbors<Exec>::padded(counts_, transposed(table_), listing_);
+    if (kind_ == ListForm::compressed) return Neighbors<Exec>::compressed(offsets_, indices_, listing_);
+    if (kind_ == ListForm::compressed_int) return Neighbors<Exec>::compressed(int_offsets_, indices_, listing_);
     return list_.neighbors();
   }
 
   std::size_t owned_;
   NeighborList<Exec> list_;
-  ListKind kind_;
+  ListForm kind_;
   PairListing listing_;
   std::vector<int> owner_of_ghost_;  // if ghosts get results
   RowMajor<Exec, Real, 2> x_;

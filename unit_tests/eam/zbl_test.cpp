@@ -67,17 +67,17 @@ TYPED_TEST(ZblOverlay, IsTheSameThroughEveryKindOfCall) {
     const Structure structure = struck_alloy(elements);
     const EamPotential potential = screened(TightBinding().tabulate(elements), 1, 2.6);
     const EamResults expected = Evaluator<TypeParam>(potential, structure, full)();
-    const auto check = [&](ListKind kind, PairListing listing) {
+    const auto check = [&](ListForm kind, PairListing listing) {
       for (const EamPrecision precision : {full, mixed}) {
         Evaluator<TypeParam> evaluate(potential, structure, precision, kind, listing);
         for (const int wanted : {int{want_forces}, want_forces | want_energy, int{want_virial}, int{want_all}})
           for (const bool add : {false, true}) check_results(evaluate(wanted, add), expected, precision, wanted);
       }
     };
-    check(ListKind::own, PairListing::full);
-    check(ListKind::own_with_ghosts, PairListing::full);
+    check(ListForm::own, PairListing::full);
+    check(ListForm::own_with_ghosts, PairListing::full);
     for (const PairListing listing : {PairListing::full, PairListing::half, PairListing::half_newton_off})
-      check(ListKind::padded, listing);
+      check(ListForm::padded, listing);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <potentia/core/error.hpp>
 #include <potentia/core/structure.hpp>
 #include <potentia/eam/potential.hpp>
+#include <potentia/meam/potential.hpp>
 #include <potentia/projectors/pseudopotential.hpp>
 
 #include <functional>
@@ -55,6 +56,11 @@ EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamSt
 /// Adds the ZBL repulsion between all elements, whose names must be chemical symbols. If `in_use` is not empty, the
 /// other elements may have any name.
 void add_zbl(EamPotential& potential, double inner, double outer, const std::vector<std::string>& in_use = {});
+
+/// The library and, unless LAMMPS would be given NULL, the parameter file of `pair_style meam`. `elements` is the list
+/// between the two in LAMMPS's pair_coeff: the parameter file's indices count its names, so their order matters.
+MeamPotential read_meam(const std::string& library, const std::optional<std::string>& parameters,
+                        const std::vector<std::string>& elements, const WarningHandler& warn = {});
 
 /// UPF version 1 or 2, or its XML form. D and the local potential are converted to hartree. See also
 /// Pseudopotential::fault.

@@ -11,11 +11,21 @@
 #include <potentia/neighbors.hpp>
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace potentia {
+namespace detail {
+template <class Exec>
+class ForceField;
+
+/// EAM for the drivers and the LAMMPS plugin. The arguments are those of Eam.
+template <class Exec>
+std::unique_ptr<ForceField<Exec>> make_force_field(const Exec& exec, const EamPotential& potential,
+                                                   const std::vector<std::string>& elements, ForcePrecision precision);
+}  // namespace detail
 namespace detail::eam {
 template <class Exec>
 struct EamState;

@@ -1,6 +1,8 @@
 // The Eam class: it checks its arguments, picks the model, and keeps the steps in order.
 #include <potentia/eam.hpp>
 
+#include <potentia/core/hash.hpp>
+#include <potentia/eam/field.hpp>
 #include <potentia/eam/mixed_precision.hpp>
 #include <potentia/eam/models/choice.hpp>
 #include <potentia/eam/passes.hpp>
@@ -160,7 +162,29 @@ EamTotals EamStages<Exec>::collect_unchecked(const Exec& exec, const Outputs& ou
   return totals;
 }
 
+std::string fingerprint_of(const EamPotential& potential, ForcePrecision precision) {
+  std::string text = concatenate(std::hexfloat, potential.cutoff, potential.dr, potential.drho, potential.rho_max, ' ',
+                                 precision == ForcePrecision::mixed);
+  for (const EamElement& element : potential.elements) {
+    text += concatenate(' ', element.name, ' ', hash_of(element.embedding));
+    for (const auto* tables : {&element.density, &element.pair, &element.dipole, &element.quadrupole})
+      for (const std::vector<double>& table : *tables) text += concatenate(' ', hash_of(table));
+  }
+  for (const std::vector<ZblPair>& row : potential.zbl.pairs)
+    for (const ZblPair& pair : row)
+      text +=
+          concatenate(std::hexfloat, potential.zbl.inner, potential.zbl.outer, pair.strength, pair.screening_length);
+  return text;
+}
+
 }  // namespace detail::eam
+
+template <class Exec>
+std::unique_ptr<detail::ForceField<Exec>> detail::make_force_field(const Exec& exec, const EamPotential& potential,
+                                                                   const std::vector<std::string>& elements,
+                                                                   ForcePrecision precision) {
+  return std::make_unique<eam::EamField<Exec>>(exec, potential, elements, precision);
+}
 
 using detail::eam::Exchanged;
 
@@ -243,9 +267,11 @@ EamStatus Eam<Exec>::check(const Exec& exec) {
   return atom == detail::Faults::none ? EamStatus{} : EamStatus{atom};
 }
 
-#define POTENTIA_EAM(Exec)                      \
-  template struct detail::eam::EamStages<Exec>; \
-  template class Eam<Exec>;
+#define POTENTIA_EAM(Exec)                                                     \
+  template struct detail::eam::EamStages<Exec>;                                \
+  template class Eam<Exec>;                                                    \
+  template std::unique_ptr<detail::ForceField<Exec>> detail::make_force_field( \
+      const Exec&, const EamPotential&, const std::vector<std::string>&, ForcePrecision);
 POTENTIA_FOR_EACH_SPACE(POTENTIA_EAM)
 
 }  // namespace potentia

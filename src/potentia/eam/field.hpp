@@ -1,0 +1,54 @@
+// EAM and ADP as a force field.
+#pragma once
+
+#include <potentia/eam/stages.hpp>
+#include <potentia/forces/force_field.hpp>
+
+namespace potentia::detail::eam {
+
+/// A text that is equal for two potentials if they give the same forces.
+std::string fingerprint_of(const EamPotential& potential, ForcePrecision precision);
+
+/// Its needs are those of a NeighborList or a full list. A host code's half list also needs the calls of eam().
+template <class Exec>
+class EamField : public ForceField<Exec> {
+ public:
+  /// The arguments are those of Eam.
+  EamField(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,
+           ForcePrecision precision)
+      : eam_(exec, potential, elements, precision), fingerprint_(fingerprint_of(potential, precision)) {}
+
+  FieldNeeds needs() const override {
+    return {eam_.cutoff(), ListKind::fastest, eam_.exchange_width(), false, EamStages<Exec>::takes_ranges};
+  }
+  std::string fingerprint() const override { return fingerprint_; }
+
+  void begin(const Exec& /*exec*/, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
+             const Neighbors<Exec>& list, const ForceOutputs<Exec>& outputs, const Index* ids) override {
+    outputs_ = outputs;
+    stages().begin(positions, types, list, ids);
+    stages().expect(outputs);
+  }
+  void copy(const Exec& exec, AtomRange range) override { stages().copy(exec, range); }
+  void first_pass(const Exec& exec, AtomRange range) override { stages().densities(exec, range); }
+  void pack(const Exec& exec, Span<const int> atoms, Span<double> buffer) override { eam_.pack(exec, atoms, buffer); }
+  void unpack(const Exec& exec, Span<const int> ghosts, Span<const double> buffer) override {
+    eam_.unpack(exec, ghosts, buffer);
+  }
+  void second_pass(const Exec& exec, AtomRange range) override { stages().forces(exec, range, outputs_); }
+  /// With the total energy it also throws as check() does.
+  ForceTotals finish(const Exec& exec) override {
+    return outputs_.energy ? stages().collect(exec, outputs_) : stages().collect_unchecked(exec, outputs_);
+  }
+  ForceStatus check(const Exec& exec) override { return eam_.check(exec); }
+
+  Eam<Exec>& eam() { return eam_; }
+  EamStages<Exec> stages() { return {eam_}; }
+
+ private:
+  Eam<Exec> eam_;
+  std::string fingerprint_;
+  ForceOutputs<Exec> outputs_;
+};
+
+}  // namespace potentia::detail::eam

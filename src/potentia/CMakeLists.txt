@@ -12,6 +12,7 @@ potentia_add_module(nbody SOURCES nbody/nbody.cpp NEEDS Potentia::gravity)
 potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precision.cpp md/dynamics.cpp
                                 md/relaxation.cpp md/simulation.cpp
                     NEEDS Kokkos::kokkos)
+potentia_add_module(meam SOURCES meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::eam)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
 # Unrolled, the regular force's loops run out of registers. The resident sources' are unrolled by hand.
@@ -41,6 +42,7 @@ if(POTENTIA_BUILD_IO)
   find_package(ZLIB REQUIRED)
   potentia_add_module(io SOURCES io/byte_stream.cpp io/eam_files.cpp io/elements.cpp io/frames.cpp io/lammps.cpp
                                  io/lammps_data.cpp io/lammps_data_writer.cpp io/lammps_dump.cpp io/line_stream.cpp
+                                 io/meam_files.cpp io/meam_library.cpp io/meam_parameters.cpp
                                  io/npy.cpp io/own_keys.cpp io/particles/array_file.cpp io/particles/cells.cpp
                                  io/particles/columns.cpp io/particles/header.cpp io/particles/other_rows.cpp
                                  io/particles/state_file.cpp io/particles/stated_time.cpp

@@ -1,5 +1,6 @@
 // The C++ front to this layer: the readers of potentia/io.hpp.
 #include <potentia/core/fingerprint.hpp>
+#include <potentia/io/meam_files.hpp>
 #include <setup/metal.hpp>
 #include <setup/particles.hpp>
 
@@ -55,6 +56,18 @@ EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamSt
   const setup::EamFiles files(paths, style);
   setup::accept_potential(files, setup::library_front(warn));
   return setup::potential_for(files, in_use);
+}
+
+MeamPotential read_meam(const std::string& library, const std::optional<std::string>& parameters,
+                        const std::vector<std::string>& elements, const WarningHandler& warn) {
+  using namespace detail::io;
+  TextFile first(library);
+  std::optional<TextFile> second;
+  if (parameters) second.emplace(*parameters);
+  Warnings warnings;
+  MeamPotential potential = parse_meam(first, second ? &*second : nullptr, elements, warnings);
+  setup::library_front(warn).warn_of(warnings);
+  return potential;
 }
 
 void add_zbl(EamPotential& potential, double inner, double outer, const std::vector<std::string>& in_use) {

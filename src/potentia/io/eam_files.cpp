@@ -18,14 +18,11 @@ constexpr std::size_t most_values = 1 << 26;  // in the tables of all pairs of e
 
 /// The file's units in one of those wanted, from a UNITS: tag on the first line that is not blank.
 double energy_unit(TextFile& file, double wanted_per_ev) {
-  file.seek(file.text().find_first_not_of(blanks));
-  const Words words = split(file.line());
-  const auto tag = std::find(words.begin(), words.end(), "UNITS:");
-  const bool is_tagged = tag != words.end() && tag + 1 != words.end();
-  const std::string_view units = is_tagged ? tag[1] : "metal";
+  const auto tag = stated_units(file);
+  const std::string_view units = tag.value_or("metal");
   if (units != "metal" && units != "real") file.fail("the units are ", quote(units), ", expected metal or real");
   file.seek(0);
-  return is_tagged ? (units == "real" ? kcal_per_mol_per_ev : 1) / wanted_per_ev : 1;
+  return tag ? (units == "real" ? kcal_per_mol_per_ev : 1) / wanted_per_ev : 1;
 }
 
 EamGrids read_grids(TextFile& file) {

@@ -196,6 +196,14 @@ void TextFile::seek(std::size_t offset) {
   }
 }
 
+std::optional<std::string_view> stated_units(TextFile& file) {
+  file.seek(file.text().find_first_not_of(blanks));
+  const Words words = split(file.line());
+  const auto tag = std::find(words.begin(), words.end(), "UNITS:");
+  if (tag == words.end() || tag + 1 == words.end()) return {};
+  return tag[1];
+}
+
 double TextPlace::number(std::string_view word, std::string_view what, Notation notation) const {
   if (const auto value = to_number(word, notation)) return *value;
   const bool has_comma = word.find(',') != npos;

@@ -54,6 +54,8 @@ class TextPlace {
  public:
   const std::string& path() const { return path_; }
   std::int64_t line_number() const { return number_; }
+  /// Another line of the same file.
+  TextPlace at(std::int64_t line) const { return TextPlace(path_, line); }
 
   double number(std::string_view word, std::string_view what, Notation notation = Notation::fortran) const;
   double finite_number(std::string_view word, std::string_view what, Notation notation = Notation::fortran) const;
@@ -115,6 +117,8 @@ class TextFile : public TextPlace {
   void go_to(const Mark& mark) { begin_ = mark.begin, end_ = mark.end, next_ = mark.next, number_ = mark.number; }
   /// Makes the line that holds this byte the current one.
   void seek(std::size_t offset);
+  /// Goes to before the first line.
+  void rewind() { go_to({0, 0, 0, first_line_ - 1}); }
 
  private:
   std::string text_;
@@ -122,5 +126,8 @@ class TextFile : public TextPlace {
   std::size_t begin_ = 0, end_ = 0, next_ = 0;
   std::int64_t first_line_;
 };
+
+/// The word after the tag UNITS: of a LAMMPS potential file. Moves to its place, the first line that is not blank.
+std::optional<std::string_view> stated_units(TextFile& file);
 
 }  // namespace potentia::detail::io

@@ -42,9 +42,9 @@ potentia_add_tests(potentia_test_support STATIC reference.cpp)
 target_include_directories(potentia_test_support PUBLIC .)
 target_link_libraries(potentia_test_support PUBLIC Potentia::io potentia_support GTest::gtest
                       PRIVATE nlohmann_json::nlohmann_json)
-potentia_add_tests(potentia_io_tests OBJECT io/npy_test.cpp io/numbers_test.cpp io/particles_test.cpp
-                   io/potentials_test.cpp io/structure_test.cpp io/trajectories_test.cpp io/upf_test.cpp
-                   setup/structure_test.cpp)
+potentia_add_tests(potentia_io_tests OBJECT io/meam_files_test.cpp io/npy_test.cpp io/numbers_test.cpp
+                   io/particles_test.cpp io/potentials_test.cpp io/structure_test.cpp io/trajectories_test.cpp
+                   io/upf_test.cpp setup/structure_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
 potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp

@@ -1,6 +1,8 @@
 // libFuzzer targets for the parsers; POTENTIA_FUZZ names one. Any outcome but sound data or a potentia::Error of one
 // line is a finding.
 #include <potentia/io.hpp>
+#include <potentia/io/meam_files.hpp>
+#include <potentia/meam/faults.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -84,6 +86,21 @@ void fuzz_eam(const std::string& path) {
             element.pair[0].size() == element.density[0].size());
 }
 
+/// The input is a library, a line with '%' and a parameter file.
+void fuzz_meam(const std::string& path) {
+  using namespace detail::io;
+  const std::string text = read_text(path);
+  const std::size_t cut = text.find('%');
+  TextFile library("library", text.substr(0, cut));
+  std::optional<TextFile> parameters;
+  if (cut != npos) parameters.emplace("parameters", text.substr(cut + 1));
+  const std::vector<std::string> names = meam_library_names(library);
+  Warnings warnings;
+  const MeamPotential potential = parse_meam(library, parameters ? &*parameters : nullptr, names, warnings);
+  require(potential.elements.size() == names.size() && !detail::meam::find_fault(potential));
+  std::for_each(warnings.begin(), warnings.end(), ignore);
+}
+
 void fuzz_upf(const std::string& path) {
   const Pseudopotential species = read_upf(path);
   const std::size_t n = species.projectors.size();
@@ -114,6 +131,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       {"lammps_data", fuzz_lammps_data},
       {"lammps_dump", fuzz_lammps_dump},
       {"eam", fuzz_eam},
+      {"meam", fuzz_meam},
       {"upf", fuzz_upf},
       {"particles", fuzz_particles},
       {"npy", fuzz_particles}}.at(std::getenv("POTENTIA_FUZZ"));

@@ -4,15 +4,6 @@
 #include <utility>
 
 namespace potentia::detail::io {
-namespace {
-
-bool is_ascii(std::string_view text) {
-  unsigned char all = 0;
-  for (const unsigned char c : text) all |= c;
-  return all < 128;
-}
-
-}  // namespace
 
 LineStream::LineStream(const std::string& path) : TextPlace(path), bytes_(path) {
   read_block();

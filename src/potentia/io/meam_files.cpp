@@ -27,9 +27,8 @@ MeamFileKind kind_by_first_lines(TextFile& file) {
   MeamFileKind kind = MeamFileKind::other;
   file.rewind();
   for (int lines = 0; lines < 5 && file.next_filled_line(); ++lines) {
-    const Words words = split(before_comment(file.line()));
     if (kind == MeamFileKind::other && starts_meam_entry(file.line())) return MeamFileKind::library;
-    if (is_number(words[0])) return MeamFileKind::other;
+    if (is_number(split(file.line())[0])) return MeamFileKind::other;
     if (is_meam_setting(file.line())) kind = MeamFileKind::parameters;
   }
   return kind;
@@ -116,22 +115,32 @@ std::vector<MeamElement> sound_meam_elements(const std::vector<MeamEntry>& entri
 /// A parameter file may override an element's values. It is refused only if it gives them those of another element.
 void check_meam_order(const MeamSettings& settings, const std::vector<MeamElement>& listed,
                       const std::vector<MeamElement>& all, const TextPlace& file, Warnings& warnings) {
+  // Cobalt and nickel differ by less than the adjustments that published files make to their libraries' values.
+  constexpr double rounding = 1e-3, adjustment = 0.015;
+  std::string refusal;
+  std::size_t evidence = 0;  // values that are another element's
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const MeamElement& element = listed[i];
     const RepeatedValues values(settings, static_cast<int>(i));
-    // Published files differ from their libraries by up to about one percent.
-    const std::size_t close = values.matches(element, 0.015);
-    if (close == values.count()) continue;
-    // In a large library, one value may be another element's by chance. Several entries may also be for one element.
-    for (const MeamElement& other : values.count() > 1 ? all : listed)
-      if (values.matches(other, 1e-3) == values.count() && std::abs(other.mass - element.mass) > 1e-3 * element.mass)
-        file.fail_at(values.line(), "element ", i + 1, " of the list is ", element.name,
-                     ", but the file gives it what the library has for ", quote(other.name), ": ", values.text(),
-                     "; list the elements that the file was written for, in its order");
-    if (values.count() > 1 && close == 0)
+    if (values.matches(element, rounding) == values.count()) continue;
+    // In a large library, one value is often another element's by chance. Several entries may be for one element.
+    const std::vector<MeamElement>& others = values.count() > 1 ? all : listed;
+    const auto other = std::find_if(others.begin(), others.end(), [&](const MeamElement& candidate) {
+      return values.matches(candidate, rounding) == values.count() &&
+             std::abs(candidate.mass - element.mass) > rounding * element.mass;
+    });
+    if (other != others.end()) {
+      evidence += values.count();
+      if (refusal.empty())
+        refusal = file.message_at(values.line(), "element ", i + 1, " of the list is ", element.name,
+                                  ", but the file gives it what the library has for ", quote(other->name), ": ",
+                                  values.text());
+    } else if (values.count() > 1 && values.matches(element, adjustment) == 0) {
       warnings.push_back(file.message_at(values.line(), values.text(), " replace the library's other values for ",
                                          element.name, ", which is element ", i + 1, " of the list"));
+    }
   }
+  if (evidence > 1) fail(refusal, "; list the elements that the file was written for, in its order");
 }
 
 void warn_of_unset_elements(const MeamSettings& settings, const std::vector<std::string>& elements,

@@ -18,21 +18,28 @@ std::size_t library_column(std::string_view name) {
 
 /// From the current line on. An entry starts on a new line, and may take any number of them.
 MeamEntry read_meam_entry(TextFile& file) {
+  const TextPlace start = file.at(file.line_number());
+  const std::string_view first_line = file.line();
   MeamEntry entry;
-  const auto fail_short = [&](const char* how) {
-    file.fail_at(entry.lines.back(), how, " after ", entry.words.size(), " of the 19 values of ", quote(entry.name()));
-  };
-  while (true) {
-    for (const std::string_view word : unquoted_words(file.line(), blanks)) {
-      entry.words.push_back(word);
-      entry.lines.push_back(file.line_number());
-    }
-    if (entry.words.size() >= library_columns.size()) break;
-    if (entry.words.empty()) file.fail("expected the name of an element");
-    if (!file.next_filled_line()) fail_short("the file ends");
-    if (starts_meam_entry(file.line())) fail_short("the next entry starts");
+  Words& words = entry.words;
+  const char* cut = nullptr;
+  while (!cut) {
+    for (const std::string_view word : unquoted_words(file.line(), blanks)) words.push_back(word);
+    entry.lines.resize(words.size(), file.line_number());
+    if (words.size() >= library_columns.size()) break;
+    if (!file.next_filled_line())
+      cut = "the file ends";
+    else if (starts_meam_entry(file.line()))
+      cut = "the next entry starts";
   }
-  if (entry.words.size() == multi_state_columns && std::all_of(entry.words.begin() + 2, entry.words.end(), is_number))
+  // A published library starts with the columns' names, and no '#' before them.
+  const bool is_header = words.size() == library_columns.size() && words[0] == library_columns[0];
+  const bool looks_right = !words.empty() && !is_number(words[0]) && (words.size() < 3 || is_number(words[2]));
+  if (!is_header && !looks_right && !starts_meam_entry(first_line))
+    start.fail("expected an entry of a MEAM library, which starts with 'elt lat z ielement atwt', but found ",
+               quote(trimmed(first_line)));
+  if (cut) file.fail_at(entry.lines.back(), cut, " after ", words.size(), " of the 19 values of ", quote(words[0]));
+  if (words.size() == multi_state_columns && std::all_of(words.begin() + 2, words.end(), is_number))
     file.fail_at(entry.lines[0], "the entry of ", quote(entry.name()),
                  " has 25 values, as in LAMMPS's meam/ms, which is left to LAMMPS");
   return entry;
@@ -79,21 +86,19 @@ std::string lattice_names(bool of_library) {
 bool starts_meam_entry(std::string_view line) {
   const Words words = unquoted_words(line, blanks);
   if (words.size() < 2 || is_number(words[0]) || is_number(words[1])) return false;
-  // A lattice that does not exist is told from other text by the numbers after it.
-  const bool has_numbers = words.size() >= 5 && std::all_of(words.begin() + 2, words.begin() + 5, is_number);
-  return has_numbers || (to_lattice(words[1]) && (words.size() == 2 || is_number(words[2])));
+  // Other text, such as the remark "Cu fcc" in an EAM file, has neither the quotes nor z, ielement and atwt.
+  if (words.size() >= 5 && to_whole_number(words[2]) && to_whole_number(words[3]) && is_number(words[4]) &&
+      (to_lattice(words[1]) || words.size() == 5 || words.size() >= library_columns.size()))
+    return true;
+  return to_lattice(words[1]) && before_comment(line).find_first_of("'\"") != npos;
 }
 
 std::vector<MeamEntry> read_meam_entries(TextFile& file) {
   std::vector<MeamEntry> entries;
   std::set<std::string_view> names;
   for (file.rewind(); file.next_filled_line();) {
-    if (const Words words = unquoted_words(file.line(), blanks);
-        !words.empty() && (is_number(words[0]) || (words.size() > 2 && !starts_meam_entry(file.line()))))
-      file.fail("expected an entry of a MEAM library, which starts with 'elt lat z ielement atwt', but found ",
-                quote(trimmed(file.line())));
     MeamEntry entry = read_meam_entry(file);
-    if (names.insert(entry.name()).second) entries.push_back(std::move(entry));
+    if (entry.name() != library_columns[0] && names.insert(entry.name()).second) entries.push_back(std::move(entry));
   }
   return entries;
 }

@@ -24,7 +24,7 @@ std::optional<MeamLattice> to_lattice(std::string_view word);
 /// For messages.
 std::string lattice_names(bool of_library);
 
-/// Whether the line starts with a name and a lattice.
+/// Whether the line is clearly the first of an entry.
 bool starts_meam_entry(std::string_view line);
 
 /// The first entry of each name. As in LAMMPS, an entry's values are not looked at until it is used.

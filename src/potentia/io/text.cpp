@@ -29,7 +29,18 @@ constexpr std::pair<std::string_view, std::string_view> plain_forms[] = {
     {"\xEF\xBB\xBF", ""},    // byte-order mark
     {"\xE2\x80\x8B", ""},    // zero-width space
     {"\xC2\xA0", " "},       // no-break space
+    {"\xE2\x81\xA0", ""},    // word joiner
+    {"\xE2\x80\x80", " "},   // en quad
+    {"\xE2\x80\x81", " "},   // em quad
+    {"\xE2\x80\x82", " "},   // en space
+    {"\xE2\x80\x83", " "},   // em space
+    {"\xE2\x80\x84", " "},   // third of an em
+    {"\xE2\x80\x85", " "},   // quarter of an em
+    {"\xE2\x80\x86", " "},   // sixth of an em
+    {"\xE2\x80\x87", " "},   // figure space
+    {"\xE2\x80\x88", " "},   // punctuation space
     {"\xE2\x80\x89", " "},   // thin space
+    {"\xE2\x80\x8A", " "},   // hair space
     {"\xE2\x80\xAF", " "},   // narrow no-break space
     {"\xE2\x88\x92", "-"},   // minus
     {"\xE2\x80\x93", "-"},   // en dash
@@ -38,7 +49,15 @@ constexpr std::pair<std::string_view, std::string_view> plain_forms[] = {
 
 }  // namespace
 
+// Has no early exit, so that the loop vectorises.
+bool is_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return bits < 128;
+}
+
 std::string plain_text(std::string text) {
+  if (is_ascii(text)) return text;
   for (const auto& [typographic, plain] : plain_forms) {
     std::size_t at = text.find(typographic);
     if (at == npos) continue;
@@ -143,8 +162,8 @@ TextFile::TextFile(std::string path, std::string text, std::int64_t first_line)
     : TextPlace(std::move(path), first_line - 1), text_(std::move(text)), first_line_(first_line) {
   if (text_.find('\n') == npos) std::replace(text_.begin(), text_.end(), '\r', '\n');
   if (const std::string_view mark = plain_forms[0].first; starts_with(text_, mark)) text_.erase(0, mark.size());
-  if (std::any_of(std::begin(plain_forms), std::end(plain_forms),
-                  [&](const auto& form) { return text_.find(form.first) != npos; })) {
+  if (!is_ascii(text_) && std::any_of(std::begin(plain_forms), std::end(plain_forms),
+                                      [&](const auto& form) { return text_.find(form.first) != npos; })) {
     typed_ = std::move(text_);
     text_ = plain_text(typed_);
   }
@@ -207,11 +226,10 @@ std::optional<std::string_view> stated_units(TextFile& file) {
 double TextPlace::number(std::string_view word, std::string_view what, Notation notation) const {
   if (const auto value = to_number(word, notation)) return *value;
   const bool has_comma = word.find(',') != npos;
-  const bool is_ascii = std::all_of(word.begin(), word.end(), [](unsigned char c) { return c < 128; });
   fail(what, ": ", quote(word), " is not a number",
-       has_comma  ? " (use a decimal point, and blanks between values)"
-       : is_ascii ? ""
-                  : " (it has a character that is not ASCII)");
+       has_comma        ? " (use a decimal point, and blanks between values)"
+       : is_ascii(word) ? ""
+                        : " (it has a character that is not ASCII)");
 }
 
 double TextPlace::finite_number(std::string_view word, std::string_view what, Notation notation) const {

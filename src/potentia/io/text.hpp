@@ -37,6 +37,7 @@ std::string quote(std::string_view word);
 /// The whole text in double quotes, with a backslash before any quote or backslash in it.
 std::string in_quotes(std::string_view text);
 std::string with_blanks(const std::string_view* first, const std::string_view* end);
+bool is_ascii(std::string_view text);
 /// With plain blanks, minus signs and quotes in place of those of word processors.
 std::string plain_text(std::string text);
 

@@ -39,17 +39,21 @@ add_subdirectory(${sources}/.. potentia EXCLUDE_FROM_ALL)
 get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJECT_VERSION)
 
 # Of the file readers only those for potentials are taken, so the plugin does not need pugixml.
-add_library(potentia_lammps_objects OBJECT coefficients.cpp commands.cpp input_needs.cpp monte_carlo.cpp original.cpp
-            pair_input.cpp pair_plan.cpp stand_in.cpp styles.cpp zbl_pair.cpp ${sources}/runtime/runtime.cpp
-            ${sources}/potentia/io/byte_stream.cpp ${sources}/potentia/io/eam_files.cpp
-            ${sources}/potentia/io/elements.cpp ${sources}/potentia/io/text.cpp)
-potentia_configure(potentia_lammps_objects)
-target_link_libraries(potentia_lammps_objects PRIVATE Potentia::eam FastFloat::fast_float ZLIB::ZLIB)
+set(readers byte_stream.cpp eam_files.cpp elements.cpp text.cpp)
+list(TRANSFORM readers PREPEND ${sources}/potentia/io/)
+add_library(potentia_lammps_support OBJECT ${readers} ${sources}/runtime/runtime.cpp)
+add_library(potentia_lammps_objects OBJECT commands.cpp eam_coefficients.cpp eam_input.cpp input_needs.cpp
+            monte_carlo.cpp original.cpp pair_input.cpp pair_plan.cpp stand_in.cpp styles.cpp zbl_pair.cpp)
+foreach(objects potentia_lammps_support potentia_lammps_objects)
+  potentia_configure(${objects})
+  potentia_compile_in_groups(${objects})
+  target_link_libraries(${objects} PRIVATE Potentia::eam FastFloat::fast_float ZLIB::ZLIB)
+endforeach()
 target_include_directories(potentia_lammps_objects PRIVATE no_mpi)
 target_include_directories(potentia_lammps_objects SYSTEM PRIVATE ${lammps_headers})
 target_compile_definitions(potentia_lammps_objects PRIVATE LAMMPS_${lammps_sizes} POTENTIA_VERSION="${potentia_version}")
 
-add_library(potentia_lammps MODULE $<TARGET_OBJECTS:potentia_lammps_objects>)
+add_library(potentia_lammps MODULE $<TARGET_OBJECTS:potentia_lammps_objects> $<TARGET_OBJECTS:potentia_lammps_support>)
 target_link_libraries(potentia_lammps PRIVATE Threads::Threads ZLIB::ZLIB)
 
 # LAMMPS loads the files in LAMMPS_PLUGIN_PATH whose names end in plugin.so.

@@ -1,6 +1,7 @@
 #include <lammps/commands.hpp>
 
 #include <lammps/pair_plan.hpp>
+#include <lammps/styles.hpp>
 
 #include <atom.h>
 #include <comm.h>
@@ -31,29 +32,29 @@ bool asks_for_potentia(const LAMMPS& lammps) {
   return is_ours(lammps.suffix) || is_ours(lammps.suffix2);
 }
 
-/// The names of the EAM and ADP styles that are LAMMPS's own; or that of the pair style, if it has no such part.
+/// The names of the related styles that are LAMMPS's own; or that of the pair style, if it has no such part.
 Words styles_without_potentia(LAMMPS* lammps) {
   Words names;
-  for (const char* family : {"^eam", "^adp"})
-    for (LAMMPS_NS::Pair* style : pair_styles(lammps, family))
-      if (dynamic_cast<StandIn*>(style) == nullptr) names.emplace_back(lammps->force->pair_match_ptr(style));
-  if (names.empty() && eam_styles(lammps).empty()) names.emplace_back(lammps->force->pair_style);
+  const std::vector<LAMMPS_NS::Pair*> related = related_styles(lammps);
+  for (LAMMPS_NS::Pair* style : related)
+    if (dynamic_cast<StandIn*>(style) == nullptr) names.emplace_back(lammps->force->pair_match_ptr(style));
+  if (related.empty()) names.emplace_back(lammps->force->pair_style);
   return names;
 }
 
 void say_if_not_in_use(LAMMPS* lammps) {
   if (!asks_for_potentia(*lammps) || lammps->force->pair == nullptr) return;
   const Words names = styles_without_potentia(lammps);
-  const std::string notice =
-      names.empty() ? ""
-                    : "Potentia is not in use for pair style " + detail::joined(names) +
-                          ". It speeds up eam, eam/alloy, eam/fs and adp, when the suffix alone selects their form.\n";
+  const std::string notice = names.empty() ? ""
+                                           : "Potentia is not in use for pair style " + detail::joined(names) +
+                                                 ". It speeds up " + detail::joined(style_names()) +
+                                                 " when the suffix alone selects their form.\n";
   if (std::exchange(last_notice, notice) != notice && lammps->comm->me == 0) LAMMPS_NS::utils::logmesg(lammps, notice);
 }
 
 /// The balance command counts the neighbours in the list that the last run has left, so that list is made up for.
 void build_list_for_balance(LAMMPS* lammps) {
-  const std::vector<PairPlan*> styles = eam_styles(lammps);
+  const std::vector<PairPlan*> styles = own_styles<PairPlan>(lammps);
   const auto has_own_list = [](const PairPlan* style) {
     return !style->hands_over_run() && !style->uses_lammps_list();
   };

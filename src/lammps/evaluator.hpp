@@ -1,9 +1,7 @@
-// The two passes on LAMMPS's atoms, with the exchanges between them. It includes no LAMMPS header.
+// A force field's passes on LAMMPS's atoms, and what their exchanges carry. It includes no LAMMPS header.
 #pragma once
 
-#include <lammps/coefficients.hpp>
 #include <lammps/copied_list.hpp>
-#include <potentia/eam/stages.hpp>
 #include <potentia/neighbors/deformation.hpp>
 #include <runtime/runtime.hpp>
 
@@ -13,6 +11,12 @@ namespace potentia::lammps {
 struct Tallies {
   bool energy, virial;
   double *energies, *virials;
+};
+
+struct StepRequest {
+  Tallies wanted;
+  double scale;  ///< The factor on all results.
+  bool adds;     ///< Whether the forces are added to LAMMPS's, or replace them.
 };
 
 /// Stores the members' rows of one array, times a factor, in their atoms' rows of another.
@@ -27,31 +31,36 @@ struct StoreInAtoms {
   }
 };
 
-/// What the owner of a ghost sends to it, or gets from it, or what is read out for other commands.
-enum class Quantity { embedded, partial_density, density };
+/// What goes from owners to their ghosts, or back. Buffers have `width` values for each member.
+struct Exchange {
+  int width = 0;
+  std::function<void(Span<const int> members, Span<double> buffer)> pack;
+  std::function<void(Span<const int> members, Span<const double> buffer)> unpack;
+};
 
+/// A step is first_pass(), the forward exchange, second_pass() and store().
 template <class Exec>
 class Evaluator : public runtime::Resource {
  public:
-  Evaluator(const TypeTables& tables, EamPrecision precision)
-      : eam_(exec_, tables.potential, tables.element_names(), precision), members_(exec_, tables.element) {
-    // An alloy with a long cutoff has more pairs than the usual cache holds. This is enough for a typical rank's atoms.
-    detail::eam::EamStages<Exec>{eam_}.allow_cache(Index{256} << 20);
-  }
+  Evaluator(std::unique_ptr<detail::ForceField<Exec>> field, const std::vector<std::string>& element_of_type)
+      : field_(std::move(field)), needs_(field_->needs()), members_(exec_, element_of_type) {}
 
-  int width() const { return eam_.exchange_width(); }
-  bool leaves_densities_on_ghosts() const { return listing_ == PairListing::half; }
+  /// These three are from the last list.
+  PairListing listing() const { return listing_; }
+  Index atoms() const { return members_.atoms(); }
+  Index owned_atoms() const { return owned_atoms_; }
   /// The ID of an atom whose density was past the table's end, if there was one since the last call. Throws as
-  /// Eam::check() does. Waits.
-  std::optional<std::int64_t> check() { return eam_.check(exec_).atom_past_table; }
+  /// ForceField::check() does. Waits.
+  std::optional<std::int64_t> check() { return field_->check(exec_).atom_past_table; }
 
   /// One of the next two must follow each of LAMMPS's reneighbourings. They wait.
   ///
   /// If the atoms include the ghosts, those stand for the periodic images, and the cell must be open. The list holds
-  /// a pair with a ghost on both sides, whatever the newton setting, and so it leaves nothing on ghosts.
+  /// a pair with a ghost on both sides, whatever the newton setting.
   void build_list(const Atoms<Exec>& atoms, int group_bit, const Cell& cell, double skin) {
     members_.choose(exec_, atoms, group_bit);
-    if (!own_list_ || skin != skin_) own_list_.emplace(Cell{}, eam_.cutoff(), skin_ = skin);
+    owned_atoms_ = atoms.owned;
+    if (!own_list_ || skin != skin_) own_list_.emplace(Cell{}, needs_.reach, skin_ = skin, needs_.list);
     own_list_->set_cell(cell_ = cell);  // which makes it build
     try {
       own_list_->update(exec_, members_.gather(exec_, atoms).first, members_.owned());
@@ -59,7 +68,7 @@ class Evaluator : public runtime::Resource {
       throw error.renumbered(members_.ids().to_host(exec_)[error.atom()]);
     }
     neighbors_ = own_list_->neighbors();
-    listing_ = PairListing::half_newton_off;
+    listing_ = needs_.list == ListKind::full ? PairListing::full : PairListing::half_newton_off;
   }
 
   /// For the steps between two calls of build_list().
@@ -72,20 +81,60 @@ class Evaluator : public runtime::Resource {
   template <class Rows>
   void copy_list(const Atoms<Exec>& atoms, int group_bit, const Rows& rows, PairListing listing) {
     members_.choose(exec_, atoms, group_bit);
+    owned_atoms_ = atoms.owned;
     own_list_.reset();
     neighbors_ = copied_list_.copy(exec_, rows, members_, atoms.size(), listing);
     listing_ = listing;
   }
 
-  void densities(const Atoms<Exec>& atoms, const Tallies& wanted) {
-    detail::eam::EamStages<Exec> stages{eam_};
+  void first_pass(const Atoms<Exec>& atoms, const StepRequest& request) {
+    request_ = request;
+    const Tallies& wanted = request.wanted;
+    const Index receivers = acts_on_ghosts() ? members_.size() : members_.owned();
+    const auto rows = [&](Buffer<Exec, double>& buffer, Index columns) {
+      return detail::row_major(buffer.fill(exec_, receivers * columns, 0).data(), receivers, columns);
+    };
+    ForceOutputs<Exec> outputs{atoms.forces, {}, {}, request.adds, wanted.energy, wanted.virial};
+    if (!writes_in_place()) outputs.forces = rows(forces_, 3);
+    if (wanted.energies != nullptr) outputs.energies = energies_.fill(exec_, receivers, 0);
+    if (wanted.virials != nullptr) outputs.virials = rows(virials_, 6);
     const auto [positions, types] = members_.gather(exec_, atoms);
-    stages.begin(positions, types, *neighbors_, members_.ids().data());
-    Outputs expected;
-    expected.energy = wanted.energy || wanted.energies != nullptr;
-    stages.expect(expected);
-    stages.copy(exec_, {0, members_.size()});
-    stages.densities(exec_, {0, members_.owned()});
+    field_->begin(exec_, positions, types, *neighbors_, outputs, members_.ids().data());
+    field_->copy(exec_, {0, members_.size()});
+    field_->first_pass(exec_, {0, members_.owned()});
+  }
+
+  Exchange forward_exchange() {
+    return {needs_.forward_width,
+            [this](Span<const int> owners, Span<double> buffer) { field_->pack(exec_, owners, buffer); },
+            [this](Span<const int> ghosts, Span<const double> buffer) { field_->unpack(exec_, ghosts, buffer); }};
+  }
+
+  /// Waits only if a total is wanted.
+  ForceTotals second_pass() {
+    field_->second_pass(exec_, {0, members_.owned()});
+    ForceTotals totals = field_->finish(exec_);
+    totals.energy *= request_.scale;
+    for (double& component : totals.virial) component *= request_.scale;
+    return totals;
+  }
+
+  /// Leaves the forces and the per-atom tallies in LAMMPS's arrays. Waits only for those tallies.
+  void store(const Atoms<Exec>& atoms) {
+    const Index receivers = acts_on_ghosts() ? members_.size() : members_.owned();
+    const auto store = [&](const Buffer<Exec, double>& from, Index columns, decltype(atoms.forces) to) {
+      detail::for_each("potentia::lammps::store_in_atoms", exec_, receivers,
+                       StoreInAtoms{members_.atom_of(), detail::row_major(from.data(), receivers, columns), *to,
+                                    request_.scale, request_.adds});
+    };
+    const auto hand_over = [&](const Buffer<Exec, double>& from, Index columns, double* to) {
+      const Index count = acts_on_ghosts() ? atoms.size() : atoms.owned;
+      store(from, columns, detail::row_major(staged_values_.fill(exec_, count * columns, 0).data(), count, columns));
+      to_host(to, staged_values_);
+    };
+    if (!writes_in_place()) store(forces_, 3, atoms.forces);
+    if (request_.wanted.energies != nullptr) hand_over(energies_, 1, request_.wanted.energies);
+    if (request_.wanted.virials != nullptr) hand_over(virials_, 6, request_.wanted.virials);
   }
 
   /// The members for a list or a range of LAMMPS's atoms, for the calls below.
@@ -95,70 +144,20 @@ class Evaluator : public runtime::Resource {
     return members_of(from_host(staged_atoms_, atoms, count));
   }
 
-  /// Buffers have width() values for each member.
-  void pack(Quantity quantity, Span<const int> members, double* buffer) {
-    const Span<double> values(buffer, length(members) * width());
-    if (quantity == Quantity::embedded)
-      eam_.pack(exec_, members, values);
-    else if (quantity == Quantity::partial_density)
-      eam_.pack_densities(exec_, members, values);
-    else
-      detail::eam::EamStages<Exec>{eam_}.read_densities(exec_, members, values);
-  }
-  void unpack(Quantity quantity, Span<const int> members, const double* buffer) {
-    const Span<const double> values(buffer, length(members) * width());
-    if (quantity == Quantity::embedded)
-      eam_.unpack(exec_, members, values);
-    else
-      eam_.add_densities(exec_, members, values);
-  }
-
-  /// The same with a buffer in host memory. They wait. An atom that is no member gets zeros.
-  void pack_to_host(Quantity quantity, Span<const int> members, double* buffer) {
-    pack(quantity, members, staged_values_.fill(exec_, length(members) * width(), 0).data());
+  /// An exchange's two calls, with a buffer in host memory. They wait. An atom that is no member gets zeros.
+  void pack_to_host(const Exchange& exchange, Span<const int> members, double* buffer) {
+    exchange.pack(members, staged_values_.fill(exec_, length(members) * exchange.width, 0));
     to_host(buffer, staged_values_);
   }
-  void unpack_from_host(Quantity quantity, Span<const int> members, const double* buffer) {
-    unpack(quantity, members, from_host(staged_values_, buffer, length(members) * width()).data());
-  }
-
-  /// Adds `scale` times the forces to the members', or replaces those. Sets the per-atom tallies.
-  /// Waits only if any tally is wanted.
-  EamTotals forces(const Atoms<Exec>& atoms, const Tallies& wanted, double scale, bool adds) {
-    const Index receivers = leaves_densities_on_ghosts() ? members_.size() : members_.owned();
-    const auto rows = [&](Buffer<Exec, double>& buffer, Index columns) {
-      return detail::row_major(buffer.fill(exec_, receivers * columns, 0).data(), receivers, columns);
-    };
-    const bool writes_in_place = members_.are_all() && scale == 1;
-    Outputs outputs{atoms.forces, {}, {}, adds, wanted.energy, wanted.virial};
-    if (!writes_in_place) outputs.forces = rows(forces_, 3);
-    if (wanted.energies != nullptr) outputs.energies = energies_.fill(exec_, receivers, 0);
-    if (wanted.virials != nullptr) outputs.virials = rows(virials_, 6);
-    detail::eam::EamStages<Exec> stages{eam_};
-    stages.forces(exec_, {0, members_.owned()}, outputs);
-    EamTotals totals = stages.collect_unchecked(exec_, outputs);
-
-    const auto store = [&](const Buffer<Exec, double>& from, Index columns, decltype(atoms.forces) to) {
-      detail::for_each(
-          "potentia::lammps::store_in_atoms", exec_, receivers,
-          StoreInAtoms{members_.atom_of(), detail::row_major(from.data(), receivers, columns), *to, scale, adds});
-    };
-    const auto hand_over = [&](const Buffer<Exec, double>& from, Index columns, double* to) {
-      const Index count = leaves_densities_on_ghosts() ? atoms.size() : atoms.owned;
-      store(from, columns, detail::row_major(staged_values_.fill(exec_, count * columns, 0).data(), count, columns));
-      to_host(to, staged_values_);
-    };
-    if (!writes_in_place) store(forces_, 3, atoms.forces);
-    if (wanted.energies != nullptr) hand_over(energies_, 1, wanted.energies);
-    if (wanted.virials != nullptr) hand_over(virials_, 6, wanted.virials);
-    totals.energy *= scale;
-    for (double& component : totals.virial) component *= scale;
-    return totals;
+  void unpack_from_host(const Exchange& exchange, Span<const int> members, const double* buffer) {
+    exchange.unpack(members, from_host(staged_values_, buffer, length(members) * exchange.width));
   }
 
  private:
-  using Outputs = typename Eam<Exec>::Outputs;
   using Space = typename Exec::memory_space;
+
+  bool acts_on_ghosts() const { return needs_.acts_on_ghosts || listing_ == PairListing::half; }
+  bool writes_in_place() const { return members_.are_all() && request_.scale == 1; }
 
   template <class T>
   Span<T> from_host(Buffer<Exec, T>& buffer, const T* values, Index count) {
@@ -172,8 +171,11 @@ class Evaluator : public runtime::Resource {
   }
 
   Exec exec_;  // the default instance, on which LAMMPS queues its own kernels
-  Eam<Exec> eam_;
+  std::unique_ptr<detail::ForceField<Exec>> field_;
+  detail::FieldNeeds needs_;
   Members<Exec> members_;
+  Index owned_atoms_ = 0;
+  StepRequest request_{};
   std::optional<NeighborList<Exec>> own_list_;
   Cell cell_;
   double skin_ = 0;

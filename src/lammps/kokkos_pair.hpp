@@ -1,4 +1,4 @@
-// The pair style for LAMMPS's KOKKOS package. It works on LAMMPS's own Views, where they are.
+// The part of a style for LAMMPS's KOKKOS package. It works on LAMMPS's own Views, where they are.
 #pragma once
 
 #include <lammps/no_ghosts.hpp>
@@ -34,13 +34,12 @@ struct ExchangeArguments<int (LAMMPS_NS::KokkosBase::*)(int, List_, Buffer_&, in
   using Buffer = Buffer_;
 };
 
-class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::KokkosBase {
+class KokkosPair : public PairStep<LMPDeviceType>, public LAMMPS_NS::KokkosBase {
  public:
   using Exec = LMPDeviceType;
-  using Exchange = ExchangeArguments<decltype(&KokkosBase::pack_forward_comm_kokkos)>;
+  using Arguments = ExchangeArguments<decltype(&KokkosBase::pack_forward_comm_kokkos)>;
 
-  KokkosPair(LAMMPS_NS::LAMMPS* lammps, EamStyle style, EamPrecision precision) : PairStep(lammps, style, precision) {
-    single_enable = 0;  // as in LAMMPS's eam/kk
+  KokkosPair() {
     kokkosable = 1;
     execution_space = ExecutionSpaceFromDevice<Exec>::space;
     datamask_read = X_MASK | F_MASK | TYPE_MASK;
@@ -55,7 +54,7 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
     static_cast<LAMMPS_NS::NeighborKokkos*>(neighbor)->device_flag = 1;
     // If this style alone sets every force, LAMMPS need not clear them first.
     fuse_force_clear_flag = force->pair == this && force->newton == 0 && neighbor->includegroup == 0 &&
-                            !hands_over_run() && !has_spare_list();
+                            !hands_over_run() && !has_spare_lists();
   }
 
   void setup() override { skips_ghosts_ = !uses_ghosts() && can_skip_ghosts(lmp); }
@@ -68,18 +67,17 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
     forces_.follow(atomKK->k_f.view_host());
   }
 
-  int pack_forward_comm_kokkos(int count, Exchange::List atoms, Exchange::Buffer& buffer, int /*is_shifted*/,
+  int pack_forward_comm_kokkos(int count, Arguments::List atoms, Arguments::Buffer& buffer, int /*is_shifted*/,
                                int* /*shift*/) override {
     const Span<const int> list(atoms.view<Exec>().data(), count);
-    evaluator().pack(Quantity::embedded, evaluator().members_of(list), buffer.view<Exec>().data());
-    return count * evaluator().width();
+    return pack(evaluator().members_of(list), buffer.view<Exec>().data());
   }
 
-  void unpack_forward_comm_kokkos(int count, int first, Exchange::Buffer& buffer) override {
-    evaluator().unpack(Quantity::embedded, evaluator().members_of(first, count), buffer.view<Exec>().data());
+  void unpack_forward_comm_kokkos(int count, int first, Arguments::Buffer& buffer) override {
+    unpack(evaluator().members_of(first, count), buffer.view<Exec>().data());
   }
 
- private:
+ protected:
   void request_list() override { neighbor->add_request(this, LAMMPS_NS::NeighConst::REQ_FULL)->set_kokkos_device(1); }
 
   /// These computes want a list on the host. They can copy the pair style's when they run. Without one, LAMMPS would
@@ -106,6 +104,16 @@ class KokkosPair final : public PairStep<LMPDeviceType>, public LAMMPS_NS::Kokko
   void copy_list(const Atoms<Exec>& atoms, int group_bit) override {
     const auto* rows = static_cast<const DeviceList*>(lammps_list());
     evaluator().copy_list(atoms, group_bit, KokkosRows{rows->d_numneigh, rows->d_neighbors}, PairListing::full);
+  }
+
+ private:
+  int pack(Span<const int> members, double* buffer) {
+    const Span<double> values(buffer, length(members) * exchange().width);
+    exchange().pack(members, values);
+    return static_cast<int>(length(values));
+  }
+  void unpack(Span<const int> members, const double* buffer) {
+    exchange().unpack(members, Span<const double>(buffer, length(members) * exchange().width));
   }
 
   bool skips_ghosts_ = false;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <potentia/core/selection.hpp>
-#include <potentia/eam/pass_data.hpp>
+#include <potentia/forces/force_field.hpp>
 #include <potentia/neighbors.hpp>
 
 namespace potentia::lammps {
@@ -29,11 +29,11 @@ struct Atoms {
 /// For Selection: group 0 is the owned members, and group 1 the ghosts among them.
 struct IsMember {
   Array<const int*> types, groups;
-  Span<const int> element_of_type;
+  Span<const int> takes_part;  // [type]
   int group_bit;
   Index owned;
   KOKKOS_FUNCTION bool operator()(Index group, Index atom) const {
-    return (atom >= owned) == (group == 1) && element_of_type(types(atom)) >= 0 && (groups(atom) & group_bit) != 0;
+    return (atom >= owned) == (group == 1) && takes_part(types(atom)) != 0 && (groups(atom) & group_bit) != 0;
   }
 };
 
@@ -77,9 +77,13 @@ struct LookUpMembers {
 template <class Exec>
 class Members {
  public:
-  Members(const Exec& exec, const std::vector<int>& element_of_type)
-      : has_all_types_(*std::min_element(element_of_type.begin() + 1, element_of_type.end()) >= 0) {
-    element_of_type_.assign(exec, element_of_type);
+  /// Types count from 1, and those without an element take no part.
+  Members(const Exec& exec, const std::vector<std::string>& element_of_type)
+      : has_all_types_(std::count(element_of_type.begin() + 1, element_of_type.end(), "") == 0) {
+    std::vector<int> takes_part;
+    takes_part.reserve(element_of_type.size());
+    for (const std::string& name : element_of_type) takes_part.push_back(name.empty() ? 0 : 1);
+    takes_part_.assign(exec, takes_part);
   }
 
   /// Must follow every change in LAMMPS's order of the atoms. `group_bit` is that of `neigh_modify include`.
@@ -90,7 +94,7 @@ class Members {
     owned_ = atoms.owned;
     if (!has_all_types_ || group_bit != group_all) {
       const auto ends =
-          chosen_.select(exec, 2, atoms_, IsMember{*atoms.types, *atoms.groups, *element_of_type_, group_bit, owned_});
+          chosen_.select(exec, 2, atoms_, IsMember{*atoms.types, *atoms.groups, *takes_part_, group_bit, owned_});
       owned_ = ends[0], size_ = ends[1];
     }
     const Span<int> member_of =
@@ -100,6 +104,7 @@ class Members {
   }
 
   bool are_all() const { return size_ == atoms_; }
+  Index atoms() const { return atoms_; }
   Index size() const { return size_; }
   Index owned() const { return owned_; }
   MemberAtoms atom_of() const { return {are_all() ? Span<int>() : chosen_.items()}; }
@@ -128,7 +133,7 @@ class Members {
   bool has_all_types_;
   Index atoms_ = 0, size_ = 0, owned_ = 0;
   detail::Selection<Exec> chosen_;
-  Buffer<Exec, int> element_of_type_{"potentia::lammps::element_of_type"};
+  Buffer<Exec, int> takes_part_{"potentia::lammps::takes_part"};
   Buffer<Exec, int> member_of_{"potentia::lammps::member_of"}, looked_up_{"potentia::lammps::looked_up"};
   Buffer<Exec, Index> ids_{"potentia::lammps::ids"};
   Buffer<Exec, double> positions_{"potentia::lammps::positions"};

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <list>
 
 namespace potentia::lammps {
 namespace {
@@ -104,11 +105,9 @@ LAMMPS_NS::Pair& Original::prepare() {
 }
 
 void Original::take(CoeffLine line) {
-  std::unique_ptr<FileCopy> copy;
-  if (line.file_text) {
-    copy = std::make_unique<FileCopy>(lmp, line.words[2], *line.file_text);
-    line.words[2] = copy->path();
-  }
+  std::list<FileCopy> copies;
+  for (const auto& [word, text] : line.files)
+    line.words[word] = copies.emplace_back(lmp, line.words[word], *text).path();
   style_->coeff(static_cast<int>(line.words.size()), pointers_to(line.words).data());
 }
 

@@ -4,6 +4,7 @@
 
 #include <pair.h>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,9 +16,9 @@ using Words = std::vector<std::string>;
 /// The arguments of a pair_coeff command.
 struct CoeffLine {
   Words words;
-  /// On rank 0, the text of the file that the third word names, if it names one. That file may be gone or have changed
-  /// by the time that the original reads it.
-  std::shared_ptr<const std::string> file_text{};
+  /// By the word that names it, the text of each file, which only rank 0 has. A file may be gone or have changed by the
+  /// time that the original reads it.
+  std::map<std::size_t, std::shared_ptr<const std::string>> files{};
 };
 
 /// Gives every rank the text that rank 0 has.

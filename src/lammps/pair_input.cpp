@@ -2,56 +2,35 @@
 
 #include <atom.h>
 #include <comm.h>
-#include <force.h>
 #include <memory.h>
-#include <update.h>
 
 #include <algorithm>
 
 namespace potentia::lammps {
-namespace {
 
 namespace utils = LAMMPS_NS::utils;
-using detail::fail;
-using detail::io::EamFiles;
 using detail::io::is_one_of;
 
-/// The most values that an atom exchanges, which it does in LAMMPS's own adp. LAMMPS asks before it is known which file
-/// will be read, and who will do the work.
-constexpr int widest_exchange = 10;
-
-std::string name_of(EamStyle style) {
-  constexpr const char* names[] = {"eam", "eam/alloy", "eam/fs", "adp"};
-  return names[static_cast<int>(style)];
-}
-
-}  // namespace
-
-PairInput::PairInput(LAMMPS* lammps, EamStyle style, EamPrecision precision)
-    : StandIn(lammps, name_of(style)), style_(style), default_precision_(precision), precision_(precision) {
+PairInput::PairInput(LAMMPS* lammps, const std::string& original_name, ForcePrecision precision)
+    : StandIn(lammps, original_name), default_precision_(precision), precision_(precision) {
   manybody_flag = 1;
-  one_coeff = style != EamStyle::funcfl;
-  single_enable = atomic_energy_enable = style != EamStyle::adp;
-  if (style == EamStyle::adp) centroidstressflag = LAMMPS_NS::CENTROID_NOTAVAIL;
-  unit_convert_flag = utils::get_supported_conversions(utils::ENERGY);
-  comm_forward = comm_reverse = widest_exchange;
 }
 
 PairInput::~PairInput() { memory->destroy(scale_); }
 
 void PairInput::allocate() {
   StandIn::allocate();
-  const int size = atom->ntypes + 1;
-  memory->create(scale_, size, size, "pair:scale");
-  std::fill_n(scale_[0], size * size, 1);
-  coefficients_.emplace(atom->ntypes);
+  memory->create(scale_, atom->ntypes + 1, atom->ntypes + 1, "pair:scale");
+  reset_scale();
 }
+
+void PairInput::reset_scale() { std::fill_n(scale_[0], (atom->ntypes + 1) * (atom->ntypes + 1), 1); }
 
 void PairInput::settings(int count, char** words) {
   if (count > 1 || (count == 1 && !is_one_of(words[0], "double mixed")))
     stop_all("its only argument is the precision, double or mixed");
   precision_ = default_precision_;
-  if (count == 1) precision_ = is_one_of(words[0], "mixed") ? EamPrecision::mixed : EamPrecision::double_precision;
+  if (count == 1) precision_ = is_one_of(words[0], "mixed") ? ForcePrecision::mixed : ForcePrecision::double_precision;
   ++revision_;
 }
 
@@ -59,13 +38,7 @@ void PairInput::coeff(int count, char** words) {
   if (allocated == 0) allocate();
   ++revision_;
   try {
-    if (style_ == EamStyle::funcfl && count == 3)
-      assign_funcfl({{words, words + count}});
-    else if (count == 3 + atom->ntypes)
-      assign_all({{words, words + count}});
-    else
-      fail("expected pair_coeff ", style_ == EamStyle::funcfl ? "I I FILE, or " : "", "* * FILE and an element for ",
-           "each of the ", atom->ntypes, " atom types");
+    take_line({{words, words + count}});
   } catch (const Error& failure) {
     stop_all(detail::cause_of(failure));
   }
@@ -86,91 +59,39 @@ std::shared_ptr<const std::string> PairInput::load_file(const std::string& name)
   }
 }
 
-EamFiles PairInput::parse_file(const CoeffLine& line, std::optional<EamStyle> style) {
-  std::string text = *line.file_text;
+detail::io::TextFile PairInput::shared_file(const CoeffLine& line, std::size_t word) {
+  std::string text = *line.files.at(word);
   share(comm, text);
   if (const auto zero = std::find(text.begin(), text.end(), '\0'); zero != text.end())
-    throw detail::io::NotText(line.words[2], 1 + std::count(text.begin(), zero, '\n'));
-  EamFiles files(
-      {line.words[2]}, style, [&](const std::string& path) { return detail::io::TextFile(path, text); },
-      is_one_of(update->unit_style, "real") ? detail::io::kcal_per_mol_per_ev : 1);
-  if (comm->me == 0)
-    for (const std::string& warning : files.warnings()) warn(warning);
-  return files;
+    throw detail::io::NotText(line.words[word], 1 + std::count(text.begin(), zero, '\n'));
+  return {line.words[word], std::move(text)};
 }
 
-std::optional<EamFiles> PairInput::parse_or_hand_over(const CoeffLine& line) {
+bool PairInput::parse_or_hand_over(const CoeffLine& line, const std::function<void()>& parse) {
   try {
-    return parse_file(line, style_);
+    parse();
+    return true;
   } catch (const Error& failure) {
     refusal_ = "its reader refuses " + detail::cause_of(failure);
   }
   log_hand_over(*refusal_);
   hand_over_line(line);
-  return {};
+  return false;
 }
 
-void PairInput::assign_funcfl(CoeffLine line) {
-  int first_i = 0, last_i = 0, first_j = 0, last_j = 0;
-  utils::bounds(FLERR, line.words[0], 1, atom->ntypes, first_i, last_i, error);
-  utils::bounds(FLERR, line.words[1], 1, atom->ntypes, first_j, last_j, error);
-  const int first = std::max(first_i, first_j), last = std::min(last_i, last_j);
-  if (first > last) fail("pair_coeff must name a type with itself, since the terms between types follow from those");
-  for (int type = first; type <= last; ++type) scale_[type][type] = 1;
-
-  const std::string path = line.words[2];
-  if (funcfl_texts_.empty()) original_.start_over("eam");
-  line.file_text = funcfl_texts_.count(path) > 0 ? funcfl_texts_[path] : load_file(path);
-  funcfl_texts_[path] = line.file_text;
-  if (!coefficients_->has_funcfl(path)) {
-    const std::optional<EamFiles> file = parse_or_hand_over(line);
-    if (!file) return;
-    coefficients_->add_funcfl(path, file->funcfls()[0]);
-  }
-  original_.keep(line);
-  for (int type = first; type <= last; ++type) {
-    coefficients_->assign_funcfl(type, path);
-    setflag[type][type] = 1;
-    atom->set_mass(FLERR, type, coefficients_->mass(type));
-  }
+void PairInput::show_warnings(const detail::io::Warnings& warnings) const {
+  if (comm->me == 0)
+    for (const std::string& warning : warnings) warn(warning);
 }
 
-void PairInput::assign_all(CoeffLine line) {
-  // With this form of the line, eam/potentia takes a file of any style, and keeps the masses that the input has set.
-  const bool takes_any_style = style_ == EamStyle::funcfl;
-  const int types = atom->ntypes;
-  std::fill_n(scale_[0], (types + 1) * (types + 1), 1);
-  line.file_text = load_file(line.words[2]);
-  original_.start_over(name_of(style_));
-  funcfl_texts_.clear();
-  refusal_.reset();
-  const std::optional<EamFiles> file = takes_any_style ? parse_file(line, {}) : parse_or_hand_over(line);
-  if (!file) return;
-  coefficients_->assign_all(file->potential(), {line.words.begin() + 3, line.words.end()});
-  keep_for_original(line, file->style());
-  if (file->style() == EamStyle::adp) single_enable = atomic_energy_enable = 0;
-  bool has_any = false;
-  for (int i = 1; i <= types; ++i) {
-    for (int j = i; j <= types; ++j) setflag[i][j] = coefficients_->has_element(i) && coefficients_->has_element(j);
-    if (!coefficients_->has_element(i)) continue;
-    has_any = true;
-    const bool keeps_mass = takes_any_style && (atom->mass == nullptr || atom->mass_setflag[i] != 0);
-    if (!keeps_mass) atom->set_mass(FLERR, i, coefficients_->mass(i));
+void PairInput::take_types(const std::vector<std::optional<double>>& masses, bool keeps_masses) {
+  if (std::count(masses.begin(), masses.end(), std::nullopt) == atom->ntypes) detail::fail("every type is NULL");
+  for (int i = 1; i <= atom->ntypes; ++i) {
+    const std::optional<double>& mass = masses[i - 1];
+    for (int j = i; j <= atom->ntypes; ++j) setflag[i][j] = mass && masses[j - 1];
+    if (mass && !(keeps_masses && (atom->mass == nullptr || atom->mass_setflag[i] != 0)))
+      atom->set_mass(FLERR, i, *mass);
   }
-  if (!has_any) fail("every type is NULL");
-}
-
-/// Restates a line with elements for LAMMPS's style for that kind of file.
-void PairInput::keep_for_original(const CoeffLine& line, EamStyle style) {
-  original_.start_over(name_of(style));
-  if (style != EamStyle::funcfl) {
-    CoeffLine for_all = line;
-    for_all.words[0] = for_all.words[1] = '*';
-    return original_.keep(for_all);
-  }
-  for (int type = 1; type <= atom->ntypes; ++type)
-    if (coefficients_->has_element(type))
-      original_.keep({{std::to_string(type), std::to_string(type), line.words[2]}, line.file_text});
 }
 
 void* PairInput::extract(const char* name, int& dimensions) {

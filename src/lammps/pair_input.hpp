@@ -1,14 +1,17 @@
-// The part of an EAM style that takes LAMMPS's input: pair_style, pair_coeff and the potential files.
+// The part of a style that takes what all potentials have in LAMMPS's input: the precision, the scale and the files.
 #pragma once
 
-#include <lammps/coefficients.hpp>
 #include <lammps/stand_in.hpp>
+#include <potentia/forces/results.hpp>
+#include <potentia/io/text.hpp>
+
+#include <functional>
 
 namespace potentia::lammps {
 
 class PairInput : public StandIn {
  public:
-  PairInput(LAMMPS* lammps, EamStyle style, EamPrecision precision);
+  PairInput(LAMMPS* lammps, const std::string& original_name, ForcePrecision precision);
   ~PairInput() override;
 
   void settings(int count, char** words) override;
@@ -17,31 +20,31 @@ class PairInput : public StandIn {
   void* extract(const char* name, int& dimensions) override;
 
  protected:
-  EamPrecision precision() const { return precision_; }
-  const Coefficients& coefficients() const { return *coefficients_; }
-  /// Why Potentia's reader has refused a file in use. Only the original then has all coefficients.
-  const std::optional<std::string>& refusal() const { return refusal_; }
-  /// Counts the commands that may have changed any of these.
-  int revision() const { return revision_; }
+  void allocate() override;
+  /// Takes the arguments of a pair_coeff command. All ranks must throw the same Error, or none.
+  virtual void take_line(CoeffLine line) = 0;
+
+  /// The text for CoeffLine::files.
+  std::shared_ptr<const std::string> load_file(const std::string& name);
+  /// Gives all ranks the file that one of a line's words names.
+  detail::io::TextFile shared_file(const CoeffLine& line, std::size_t word);
+  /// Returns whether `parse` has taken the line's files. If it refuses them, the original gets the line.
+  bool parse_or_hand_over(const CoeffLine& line, const std::function<void()>& parse);
+  void show_warnings(const detail::io::Warnings& warnings) const;
+  /// For a line that names an element or NULL for each type. The masses are null for NULL types.
+  void take_types(const std::vector<std::optional<double>>& masses, bool keeps_masses = false);
+  void reset_scale();
+
+  ForcePrecision precision() const { return precision_; }
 
   double** scale_ = nullptr;
+  /// Why Potentia's reader has refused a file in use. Only the original then has all coefficients.
+  std::optional<std::string> refusal_;
+  /// Counts the commands that may have changed the potential or the precision.
+  int revision_ = 0;
 
  private:
-  void allocate() override;
-  std::shared_ptr<const std::string> load_file(const std::string& name);
-  detail::io::EamFiles parse_file(const CoeffLine& line, std::optional<EamStyle> style);
-  /// Gives nothing if Potentia's reader refuses the file. The original then has the line.
-  std::optional<detail::io::EamFiles> parse_or_hand_over(const CoeffLine& line);
-  void assign_funcfl(CoeffLine line);
-  void assign_all(CoeffLine line);
-  void keep_for_original(const CoeffLine& line, EamStyle style);
-
-  EamStyle style_;
-  EamPrecision default_precision_, precision_;
-  std::optional<Coefficients> coefficients_;
-  std::map<std::string, std::shared_ptr<const std::string>> funcfl_texts_;
-  std::optional<std::string> refusal_;
-  int revision_ = 0;
+  ForcePrecision default_precision_, precision_;
 };
 
 }  // namespace potentia::lammps

@@ -1,6 +1,6 @@
 #include <lammps/pair_plan.hpp>
 
-#include <lammps/monte_carlo.hpp>
+#include <runtime/runtime.hpp>
 
 #include <atom.h>
 #include <force.h>
@@ -10,21 +10,13 @@
 #include <utility>
 
 namespace potentia::lammps {
-namespace {
-
-bool are_same(const Zbl& a, const Zbl& b) {
-  return a.inner == b.inner && a.outer == b.outer &&
-         std::equal(a.pairs.begin(), a.pairs.end(), b.pairs.begin(), b.pairs.end(),
-                    [](const auto& row, const auto& other) { return numbers_of(row) == numbers_of(other); });
-}
-
-}  // namespace
 
 std::optional<Obstacle> PairPlan::obstacle() const {
+  if (runtime::is_forked_child()) return Obstacle{"this process was forked after a run, which threads do not survive"};
   if (std::optional<Obstacle> found = StandIn::obstacle()) return found;
-  const bool has_sgcmc = has_fix(lmp, "sgcmc");
-  if (refusal()) return Obstacle{*refusal(), !has_sgcmc && !may_be_scaled()};  // eam/kk has no densities and no scale
-  if (has_sgcmc && force->pair != this) return Obstacle{"fix sgcmc may move atoms between the parts of a hybrid style"};
+  if (refusal_) return Obstacle{*refusal_, !may_be_scaled()};  // the KOKKOS package's styles have no scale
+  if (has_fix(lmp, "sgcmc") && force->pair != this)
+    return Obstacle{"fix sgcmc may move atoms between the parts of a hybrid style"};
   return {};
 }
 
@@ -33,29 +25,20 @@ void PairPlan::init_style() {
   is_new_run_ = true;
   const bool is_ours = begin_run();
   uses_lammps_list_ = is_ours && needs_list();
-  has_spare_list_ = is_ours && atom->ntypes > 1 && may_be_scaled();
-  lends_to_sgcmc_ = force->pair == this && has_fix(lmp, "sgcmc") && original_.name() != "adp";
   if (uses_lammps_list_) request_list();
-  if (has_spare_list_) request_spare_list();
-  if (lends_to_sgcmc_ && is_ours) original_.prepare();
-  if (lends_to_sgcmc_) lend_to_sgcmc(lmp, *original_.get());
+  if (is_ours && atom->ntypes > 1 && may_be_scaled()) request_spare_lists();
+  plan_run();
   if (is_ours)
     log_status(detail::concatenate(
-        " (Potentia " POTENTIA_VERSION "): ", precision() == EamPrecision::mixed ? "mixed" : "double", " precision, ",
+        " (Potentia " POTENTIA_VERSION "): ", precision() == ForcePrecision::mixed ? "mixed" : "double", " precision, ",
         kokkosable != 0 ? "KOKKOS" : "host", " arrays, ", uses_lammps_list_ ? "LAMMPS's" : "Potentia's",
         " neighbor list"));
 }
 
 bool PairPlan::needs_list() const {
   // Potentia's list takes 8192 neighbours an atom. That is enough for any solid up to this range.
-  if (neighbor->oneatom > 8192 && coefficients().cutoff() + neighbor->skin > 20 * force->angstrom) return true;
+  if (neighbor->oneatom > 8192 && cutoff() + neighbor->skin > 20 * force->angstrom) return true;
   return needs_lammps_list(lmp) || has_compute(lmp, computes_needing_list());
-}
-
-/// These call single(), whose result depends on which atom of a pair has it in LAMMPS's half list.
-std::string_view PairPlan::computes_needing_list() const {
-  return "fabric group/group hbond/local hma pair/local pressure/cylinder stress/cartesian stress/cylinder stress/mop "
-         "stress/mop/profile stress/spherical";
 }
 
 bool PairPlan::may_be_scaled() const {
@@ -63,28 +46,23 @@ bool PairPlan::may_be_scaled() const {
   return may_scale(lmp) || std::count(scale_[0], scale_[0] + size, 1.0) < size;
 }
 
-bool PairPlan::can_add_zbl(double outer) const {
-  return !obstacle() && !needs_list() && !may_be_scaled() && compute_flag != 0 && outer <= coefficients().cutoff();
-}
-
 /// A hybrid style calls this only for the pairs of types that it gives to this style.
 double PairPlan::init_one(int i, int j) {
   acts_[i][j] = acts_[j][i] = true;
   if (setflag[i][j] == 0) scale_[i][j] = 1;
   scale_[j][i] = scale_[i][j];
-  return original_.is_prepared() ? init_original_pair(i, j) : coefficients().cutoff();
+  return original_.is_prepared() ? init_original_pair(i, j) : cutoff();
 }
 
-const std::shared_ptr<const TypeTables>& PairPlan::tables() {
-  if (std::exchange(is_new_run_, false)) {
-    const Zbl zbl = zbl_ != nullptr ? *zbl_ : Zbl();
-    if (acts_ != acts_in_tables_ || !are_same(zbl, zbl_in_tables_)) tables_.reset();
-    acts_in_tables_ = acts_;
-    zbl_in_tables_ = zbl;
-  }
-  if (std::exchange(revision_in_tables_, revision()) != revision()) tables_.reset();
-  if (!tables_) tables_ = std::make_shared<const TypeTables>(coefficients().tables(acts_, zbl_in_tables_));
-  return tables_;
+bool PairPlan::run_changes_field() { return std::exchange(acts_in_field_, acts_) != acts_; }
+
+int PairPlan::field_revision() {
+  if (std::exchange(is_new_run_, false) && run_changes_field()) ++revision_;
+  return revision_;
+}
+
+const char* PairPlan::step_obstacle() const {
+  return common_scale() ? nullptr : "the scale differs between pairs of types";
 }
 
 std::optional<double> PairPlan::common_scale() const {
@@ -101,8 +79,9 @@ std::optional<double> PairPlan::common_scale() const {
 void PairPlan::run_original(int eflag, int vflag) {
   const int types = atom->ntypes;
   if (!hands_over_run()) {
-    if (!has_spare_list_) stop_all("a scale that differs between pairs of types must be set before the run is set up");
-    log_hand_over("the scale differs between pairs of types");
+    if (!has_spare_lists())
+      stop_all("a scale that differs between pairs of types must be set before the run is set up");
+    log_hand_over(step_obstacle());
   }
   if (!original_.is_prepared()) {
     original_.prepare();
@@ -116,14 +95,6 @@ void PairPlan::run_original(int eflag, int vflag) {
   else if (common_scale() != 1.0)
     stop_all("LAMMPS's own " + original_.name() + ", which has to do this step, cannot be scaled");
   hand_over_step(eflag, vflag);
-}
-
-std::vector<PairPlan*> eam_styles(LAMMPS* lammps) {
-  std::vector<PairPlan*> ours;
-  for (const char* family : {"^eam", "^adp"})
-    for (LAMMPS_NS::Pair* style : pair_styles(lammps, family))
-      if (auto* input = dynamic_cast<PairPlan*>(style)) ours.push_back(input);
-  return ours;
 }
 
 }  // namespace potentia::lammps

@@ -1,4 +1,7 @@
-// The part of an EAM style that plans a run: who does its steps, on which neighbour list, and with which tables.
+// The part of a style that plans a run: who does its steps, and on which neighbour list.
+//
+// Two kinds of class derive from PairPlan: one for each potential's input, such as EamInput, and one for each kind of
+// LAMMPS's arrays, such as PlainPair. A style derives from one of each.
 #pragma once
 
 #include <lammps/pair_input.hpp>
@@ -14,42 +17,37 @@ class PairPlan : public PairInput {
   std::optional<Obstacle> obstacle() const override;
 
   bool uses_lammps_list() const { return uses_lammps_list_; }
-  /// Whether the coming run's passes can add a ZBL term of that reach.
-  bool can_add_zbl(double outer) const;
-  /// Its pairs go by atom type, and may be filled in until the first step. Null is for none.
-  void add_zbl(const Zbl* by_type) { zbl_ = by_type; }
 
  protected:
+  /// What LAMMPS is told. Potentia's own list may reach further.
+  virtual double cutoff() const = 0;
+  virtual bool takes_half_list() const = 0;
+  /// Ends init_style(), for what else a potential must plan.
+  virtual void plan_run() {}
+  /// Whether the coming run needs another force field than the last, although no pair_coeff line came between them.
+  virtual bool run_changes_field();
+  /// Why the original has to do the present step, or null. A run with such steps needs the spare lists.
+  virtual const char* step_obstacle() const;
   /// Asks LAMMPS for its neighbour list.
   virtual void request_list() = 0;
   /// The styles of the computes for which the pair style must ask for LAMMPS's list.
-  virtual std::string_view computes_needing_list() const;
+  virtual std::string_view computes_needing_list() const { return ""; }
 
-  /// A new object whenever the input has changed the tables or the precision.
-  const std::shared_ptr<const TypeTables>& tables();
+  /// A new number whenever the input has changed the force field.
+  int field_revision();
+  /// [i][j]: whether the style acts between two atom types. In a hybrid style it may not.
+  const std::vector<std::vector<bool>>& acts() const { return acts_; }
+  bool needs_list() const;
+  bool may_be_scaled() const;
   /// The factor on all forces and energies, unless it differs between pairs of types.
   std::optional<double> common_scale() const;
   /// Whether the original does the present step, or did the last.
-  bool is_originals_turn() const { return hands_over_run() || !common_scale(); }
-  bool has_spare_list() const { return has_spare_list_; }
-  bool lends_to_sgcmc() const { return lends_to_sgcmc_; }
+  bool is_originals_turn() const { return hands_over_run() || step_obstacle() != nullptr; }
   void run_original(int eflag, int vflag);
 
  private:
-  bool needs_list() const;
-  bool may_be_scaled() const;
-
-  TypePairs acts_;
-  const Zbl* zbl_ = nullptr;
-  bool is_new_run_ = true, uses_lammps_list_ = false, has_spare_list_ = false, lends_to_sgcmc_ = false;
-
-  std::shared_ptr<const TypeTables> tables_;
-  TypePairs acts_in_tables_;
-  Zbl zbl_in_tables_;
-  int revision_in_tables_ = -1;
+  std::vector<std::vector<bool>> acts_, acts_in_field_;
+  bool is_new_run_ = true, uses_lammps_list_ = false;
 };
-
-/// Potentia's EAM and ADP styles: the pair style, or sub-styles of a hybrid one.
-std::vector<PairPlan*> eam_styles(LAMMPS* lammps);
 
 }  // namespace potentia::lammps

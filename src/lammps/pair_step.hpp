@@ -1,10 +1,9 @@
-// The part of an EAM style that LAMMPS calls on every step.
+// The part of a style that LAMMPS calls on every step.
 #pragma once
 
 #include <lammps/evaluator.hpp>
-#include <lammps/monte_carlo.hpp>
 #include <lammps/pair_plan.hpp>
-#include <lammps/single_pair.hpp>
+#include <potentia/forces/faults.hpp>
 
 #include <atom.h>
 #include <comm.h>
@@ -18,25 +17,17 @@
 namespace potentia::lammps {
 
 template <class Exec>
-class PairStep : public PairPlan {
+class PairStep : public virtual PairPlan {
  public:
-  using PairPlan::PairPlan;
   ~PairStep() override { runtime::release(token_); }
 
   void init_style() override {
     PairPlan::init_style();
     listed_at_.reset();
     has_warned_ = false;
-    single_.reset();
     // A single rank has all atoms, so Potentia's list can take the periodic images from the cell. That saves the
     // exchange, and on the host it saves computing twice the pairs that cross the cell's faces.
     uses_ghosts_ = uses_lammps_list() || comm->nprocs > 1 || atom->firstgroupname != nullptr || moves_ghosts(lmp);
-  }
-
-  std::optional<Obstacle> obstacle() const override {
-    if (runtime::is_forked_child())
-      return Obstacle{"this process was forked after a run, which threads do not survive"};
-    return PairPlan::obstacle();
   }
 
   void compute(int eflag, int vflag) override {
@@ -53,43 +44,32 @@ class PairStep : public PairPlan {
     }
   }
 
-  /// For the trial moves of fix sgcmc with `atomic/energy yes`. It is on the host, and takes the types as they are now.
-  double compute_atomic_energy(int i, LAMMPS_NS::NeighList* full_list) override {
-    if (hands_over_run()) return original_.get()->compute_atomic_energy(i, full_list);
-    return single_pair().atomic_energy(i, atom->x, atom->type, full_list->firstneigh[i], full_list->numneigh[i]);
-  }
-
   int pack_forward_comm(int count, int* atoms, double* buffer, int /*is_shifted*/, int* /*shift*/) override {
-    evaluator_->pack_to_host(Quantity::embedded, evaluator_->members_of_host_list(atoms, count), buffer);
-    return count * evaluator_->width();
+    evaluator_->pack_to_host(exchange_, evaluator_->members_of_host_list(atoms, count), buffer);
+    return count * exchange_.width;
   }
   void unpack_forward_comm(int count, int first, double* buffer) override {
-    evaluator_->unpack_from_host(Quantity::embedded, evaluator_->members_of(first, count), buffer);
+    evaluator_->unpack_from_host(exchange_, evaluator_->members_of(first, count), buffer);
   }
   int pack_reverse_comm(int count, int first, double* buffer) override {
-    evaluator_->pack_to_host(Quantity::partial_density, evaluator_->members_of(first, count), buffer);
-    return count * evaluator_->width();
+    evaluator_->pack_to_host(exchange_, evaluator_->members_of(first, count), buffer);
+    return count * exchange_.width;
   }
   void unpack_reverse_comm(int count, int* atoms, double* buffer) override {
-    evaluator_->unpack_from_host(Quantity::partial_density, evaluator_->members_of_host_list(atoms, count), buffer);
-  }
-
-  /// "rho" and "fp" of EAM, for fix pair.
-  void* extract_peratom(const char* name, int& columns) override {
-    if (!detail::io::is_one_of(name, "rho fp")) return nullptr;
-    columns = 0;
-    if (original_.is_prepared() && is_originals_turn()) return original_.get()->extract_peratom(name, columns);
-    if (!listed_at_ || evaluator_->width() != 1) return nullptr;
-    Embedded& values = embedded();
-    return (detail::io::is_one_of(name, "rho") ? values.densities : values.slopes).data();
+    evaluator_->unpack_from_host(exchange_, evaluator_->members_of_host_list(atoms, count), buffer);
   }
 
  protected:
-  /// rho and F' of each atom, from the last step.
-  struct Embedded {
-    std::vector<double> densities, slopes;
-    bool is_current = false;
+  struct Field {
+    std::unique_ptr<detail::ForceField<Exec>> forces;
+    std::vector<std::string> element_of_type;  ///< Empty for a type that takes no part.
   };
+
+  /// The potential of the present field_revision().
+  virtual Field make_field() = 0;
+  /// For what else a potential does: before the forward exchange, and when the results are stored.
+  virtual void after_first_pass() {}
+  virtual void after_step() {}
 
   /// The first `count` atoms, up to date in Exec's memory. Groups and IDs are needed only for a new list.
   virtual Atoms<Exec> current_atoms(int count, bool for_list) = 0;
@@ -99,19 +79,11 @@ class PairStep : public PairPlan {
   Evaluator<Exec>& evaluator() { return *evaluator_; }
   bool has_stepped() const { return listed_at_.has_value(); }
   bool uses_ghosts() const { return uses_ghosts_; }
-  const SinglePair& single_pair() { return single_ ? *single_ : single_.emplace(*tables()); }
-
-  Embedded& embedded() {
-    if (embedded_.is_current) return embedded_;
-    const Index owned = listed_at_->owned, all = listed_at_->all;
-    embedded_.densities.resize(all + 1);  // never empty, since LAMMPS takes a null pointer for an error
-    embedded_.slopes.resize(all + 1);
-    runtime::call([&] {
-      evaluator_->pack_to_host(Quantity::density, evaluator_->members_of(0, owned), embedded_.densities.data());
-      evaluator_->pack_to_host(Quantity::embedded, evaluator_->members_of(0, all), embedded_.slopes.data());
-    });
-    embedded_.is_current = true;
-    return embedded_;
+  /// The one that is under way.
+  const Exchange& exchange() const { return exchange_; }
+  void exchange_in_reverse(Exchange exchange) {
+    exchange_ = std::move(exchange);
+    comm->reverse_comm(this, exchange_.width);
   }
 
  private:
@@ -125,7 +97,7 @@ class PairStep : public PairPlan {
   };
 
   void step() {
-    if (tables() != evaluated_tables_) make_evaluator();
+    if (field_revision() != evaluated_revision_) make_evaluator();
     const Reneighboring latest{neighbor->ncalls, neighbor->lastcall, atom->nlocal,
                                atom->nlocal + (uses_ghosts_ ? atom->nghost : 0)};
     // LAMMPS gives the number 0 to the reneighbouring at the start of every run, so two of those can look alike.
@@ -141,32 +113,29 @@ class PairStep : public PairPlan {
 
     const Tallies wanted{eflag_global != 0, vflag_global != 0, eflag_atom != 0 ? eatom : nullptr,
                          vflag_atom != 0 && vatom != nullptr ? vatom[0] : nullptr};
-    embedded_.is_current = false;
-    evaluator_->densities(atoms, wanted);
-    if (evaluator_->leaves_densities_on_ghosts()) comm->reverse_comm(this, evaluator_->width());
-    if (uses_ghosts_) comm->forward_comm(this, evaluator_->width());
     const bool clears_forces = fuse_force_clear_flag != 0 && modify->n_pre_force == 0;
-    const EamTotals totals = evaluator_->forces(atoms, wanted, common_scale().value_or(1), !clears_forces);
+    evaluator_->first_pass(atoms, {wanted, common_scale().value_or(1), !clears_forces});
+    after_first_pass();
+    exchange_ = evaluator_->forward_exchange();
+    if (uses_ghosts_ && exchange_.width > 0) comm->forward_comm(this, exchange_.width);
+    const ForceTotals totals = evaluator_->second_pass();
+    evaluator_->store(atoms);
     if (wanted.energy) eng_vdwl += totals.energy;
     if (wanted.virial)
       for (int k = 0; k < 6; ++k) virial[k] += totals.virial[k];
     if (eflag_either != 0) check();
-    if (lends_to_sgcmc())
-      evaluator_->pack_to_host(Quantity::density, evaluator_->members_of(0, atom->nlocal),
-                               densities_of(lmp, *original_.get()));
+    after_step();
   }
 
   void make_evaluator() {
     runtime::release(std::exchange(token_, 0));
     listed_at_.reset();
-    evaluated_tables_.reset();
-    const TypeTables& current = *tables();
-    if (precision() == EamPrecision::mixed && comm->me == 0)
-      if (const auto warning = mixed_precision_warning(current.potential, current.element_names())) warn(*warning);
-    auto made = std::make_unique<Evaluator<Exec>>(current, precision());
+    evaluated_revision_ = -1;
+    Field field = make_field();
+    auto made = std::make_unique<Evaluator<Exec>>(std::move(field.forces), field.element_of_type);
     evaluator_ = made.get();
     token_ = runtime::keep(std::move(made));
-    evaluated_tables_ = tables();
+    evaluated_revision_ = field_revision();
   }
 
   void make_list(const Atoms<Exec>& atoms) {
@@ -203,10 +172,9 @@ class PairStep : public PairPlan {
 
   Evaluator<Exec>* evaluator_ = nullptr;  // owned by the runtime, so that it goes before Kokkos ends
   runtime::Token token_ = 0;
-  std::shared_ptr<const TypeTables> evaluated_tables_;
+  int evaluated_revision_ = -1;
   std::optional<Reneighboring> listed_at_;
-  std::optional<SinglePair> single_;
-  Embedded embedded_;
+  Exchange exchange_;
   bool uses_ghosts_ = true, has_warned_ = false;
 };
 

@@ -1,7 +1,8 @@
 // One pair or one atom at a time on the host, as LAMMPS's eam gives them to compute group/group, fix sgcmc and others.
+// The formulas are the pair model's.
 #pragma once
 
-#include <lammps/coefficients.hpp>
+#include <lammps/eam_coefficients.hpp>
 #include <potentia/eam/models/embedded_atom.hpp>
 
 #include <lmptype.h>
@@ -26,23 +27,20 @@ class SinglePair {
 
   double embedding_energy(int type, double density) const {
     double slope = 0;
-    return detail::eam::EmbeddedAtom::embed(embedding_of(type), 0, &density, &slope);
+    return Model::embed(embedding_of(type), 0, &density, &slope);
   }
 
   /// An atom's energy from its row of a full list. As in LAMMPS, F is flat past its table here.
   double atomic_energy(int atom, const double* const* x, const int* types, const int* row, int count) const {
-    const int own = element_[types[atom]];
-    double density = 0, pair_energy = 0, s = 0, slope = 0;
+    double density = 0, pair_energy = 0, slope = 0;
     for (int k = 0; k < count; ++k) {
       const int other = row[k] & NEIGHMASK;
       const Vec3 d{x[other][0] - x[atom][0], x[other][1] - x[atom][1], x[other][2] - x[atom][2]};
       const double r2 = detail::dot(d, d);
       if (r2 >= cutoff2_) continue;
-      const double r = std::sqrt(r2);
-      const int interval = in_r_.locate(r, s);
-      const Splines& giver = splines_[element_[types[other]]];
-      density += detail::evaluate_cubic(giver.density[own][interval], s, slope);
-      pair_energy += detail::evaluate_cubic(giver.pair[own][interval], s, slope) / r;
+      const Terms pair = terms({types[atom], types[other]}, std::sqrt(r2));
+      density += pair.value[detail::eam::density_received];
+      pair_energy += pair.value[detail::eam::pair_energy];
     }
     return embedding_of(types[atom])(0, density, slope) + pair_energy / 2;
   }
@@ -55,24 +53,34 @@ class SinglePair {
   /// this pair. LAMMPS also lets it into the force, and so does this.
   Result operator()(const std::array<int, 2>& types, const std::array<double, 2>& slopes, double share,
                     double r) const {
-    const int a = element_[types[0]], b = element_[types[1]];
-    double s = 0;
-    const int interval = in_r_.locate(r, s);
-    double given = 0, received = 0, pair_slope = 0;  // slopes per step
-    detail::evaluate_cubic(splines_[a].density[b][interval], s, given);
-    detail::evaluate_cubic(splines_[b].density[a][interval], s, received);
-    const double energy = share + detail::evaluate_cubic(splines_[a].pair[b][interval], s, pair_slope) / r;
-    const double slope = (slopes[0] * received + slopes[1] * given + pair_slope / r) * in_r_.per_step - energy / r;
-    return {energy, -slope / r};
+    const Terms pair = terms(types, r);
+    const detail::Quad<double> own(0, 0, 0, slopes[0]), other(0, 0, 0, slopes[1]);
+    return {share + pair.value[detail::eam::pair_energy],
+            share / (r * r) - Model::central_force(pair, &own, &other)[0]};
   }
 
  private:
+  using Model = detail::eam::EmbeddedAtom;
+  using Terms = detail::eam::PairTerms<double, detail::eam::function_count<Model>>;
   using Cubic = detail::Cubic;
   using Cubics = std::vector<Cubic>;
   struct Splines {
     Cubics embedding;
     std::vector<Cubics> density, pair;
   };
+
+  /// As the atom of the first type sees them.
+  Terms terms(const std::array<int, 2>& types, double r) const {
+    const int a = element_[types[0]], b = element_[types[1]];
+    const Cubics* tables[] = {&splines_[a].density[b], &splines_[b].density[a], &splines_[a].pair[b]};
+    double s = 0;
+    const int interval = in_r_.locate(r, s);
+    Terms pair{};
+    for (int f = 0; f < detail::eam::function_count<Model>; ++f)
+      detail::eam::evaluate_term(f, (*tables[f])[interval], s, 1 / r, in_r_.per_step, pair.value[f],
+                                 pair.slope_over_r[f]);
+    return pair;
+  }
 
   detail::eam::Embedding embedding_of(int type) const {
     const Cubics& cubics = splines_[element_[type]].embedding;

@@ -9,7 +9,6 @@
 #include <input.h>
 #include <memory.h>
 #include <neigh_list.h>
-#include <neighbor.h>
 #include <variable.h>
 #ifdef LMP_KOKKOS
 #include <atom_kokkos.h>
@@ -64,7 +63,8 @@ std::optional<Obstacle> StandIn::obstacle() const {
 }
 
 bool StandIn::begin_run() {
-  // Potentia leaves no forces on ghosts, so a hybrid style must not take the virial from the forces.
+  spare_requests_.clear();
+  // Potentia need not leave forces on ghosts, so a hybrid style must not take the virial from the forces.
   force->pair->no_virial_fdotr_compute = StandIn::obstacle() ? hybrids_own_virial_flag_ : 1;
   no_virial_fdotr_compute = 1;
   const std::optional<Obstacle> found = obstacle();
@@ -73,11 +73,13 @@ bool StandIn::begin_run() {
   if (!found) return true;
   log_hand_over(found->cause);
   [[maybe_unused]] const Pair& original = original_.prepare();
-  [[maybe_unused]] LAMMPS_NS::NeighRequest* request = neighbor->add_request(this);
+  for (const OriginalList& wanted : original_lists_) {
+    [[maybe_unused]] LAMMPS_NS::NeighRequest* request = neighbor->add_request(this, wanted.flags);
 #ifdef LMP_KOKKOS
-  request->set_kokkos_device(original.kokkosable);
-  if (original.kokkosable != 0 && lmp->kokkos->neighflag == FULL) request->enable_full();
+    request->set_kokkos_device(original.kokkosable);
+    if (original.kokkosable != 0 && lmp->kokkos->neighflag == FULL) request->enable_full();
 #endif
+  }
   return false;
 }
 
@@ -85,18 +87,19 @@ double StandIn::init_original_pair(int i, int j) {
   Pair& original = *original_.get();
   const double cutoff = original.init_one(i, j);
   original.cutsq[i][j] = original.cutsq[j][i] = cutoff * cutoff;
-  return original.cutforce = cutoff;  // EAM and ZBL have one cutoff for all pairs
+  return original.cutforce = cutoff;  // these styles have one cutoff for all pairs
 }
 
-void StandIn::request_spare_list() {
-  neighbor->add_request(this, LAMMPS_NS::NeighConst::REQ_OCCASIONAL);
+void StandIn::request_spare_lists() {
+  for (const OriginalList& wanted : original_lists_)
+    spare_requests_.push_back(neighbor->add_request(this, wanted.flags | LAMMPS_NS::NeighConst::REQ_OCCASIONAL));
   trim_flag = 0;  // a hybrid style would cut the skin off an occasional list
 }
 
-LAMMPS_NS::NeighList* StandIn::lammps_list(bool spare) const {
+LAMMPS_NS::NeighList* StandIn::lammps_list(bool spare, int number) const {
   // The lists that LAMMPS adds, to derive others from, come last.
   return *std::find_if(neighbor->lists, neighbor->lists + neighbor->nlist, [&](const LAMMPS_NS::NeighList* made) {
-    return made->requestor == this && (made->occasional != 0) == spare;
+    return made->requestor == this && (made->occasional != 0) == spare && number-- == 0;
   });
 }
 
@@ -106,8 +109,12 @@ void StandIn::hand_over_step(int eflag, int vflag) {
   const bool crosses_spaces = kokkosable != 0 && original.kokkosable == 0;
   if (crosses_spaces) atomKK->sync(LAMMPS_NS::Host, ALL_MASK);
 #endif
-  original.init_list(0, lammps_list(!hands_over_run_));
-  if (!hands_over_run_) neighbor->build_one(original.list);
+  int number = 0;
+  for (const OriginalList& wanted : original_lists_) {
+    LAMMPS_NS::NeighList* made = lammps_list(!hands_over_run_, number++);
+    original.init_list(wanted.id, made);
+    if (!hands_over_run_) neighbor->build_one(made);
+  }
   original.compute(eflag, vflag);
 #ifdef LMP_KOKKOS
   if (crosses_spaces) {

@@ -4,6 +4,8 @@
 #include <lammps/input_needs.hpp>
 #include <lammps/original.hpp>
 
+#include <neighbor.h>
+
 #include <optional>
 
 namespace potentia::lammps {
@@ -36,9 +38,10 @@ class StandIn : public LAMMPS_NS::Pair {
   bool begin_run();
   double init_original_pair(int i, int j);
   /// For a run in which single steps may have to be handed over.
-  void request_spare_list();
-  /// The spare list, or the one that LAMMPS builds at every reneighbouring. Pair::list may be either.
-  LAMMPS_NS::NeighList* lammps_list(bool spare = false) const;
+  void request_spare_lists();
+  bool has_spare_lists() const { return !spare_requests_.empty(); }
+  /// One of the spare lists, or of those that LAMMPS builds at every reneighbouring. Pair::list may be any of them.
+  LAMMPS_NS::NeighList* lammps_list(bool spare = false, int number = 0) const;
 
   /// One step of the original, with its results taken for this style's.
   void hand_over_step(int eflag, int vflag);
@@ -51,11 +54,18 @@ class StandIn : public LAMMPS_NS::Pair {
   [[noreturn]] void stop_one(const std::string& cause) const;
   void warn(const std::string& message) const;
 
+  /// A list that the original asks for: its ID in init_list(), and its flags in add_request().
+  struct OriginalList {
+    int id, flags;
+  };
+
   Original original_;
+  std::vector<OriginalList> original_lists_{{0, 0}};
 
  private:
   std::string title_, logged_status_;
   Words scale_variables_;  // of pair_style hybrid/scaled
+  std::vector<LAMMPS_NS::NeighRequest*> spare_requests_;
   int hybrids_own_virial_flag_ = 0;
   bool hands_over_run_ = false;
 };

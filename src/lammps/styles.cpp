@@ -1,6 +1,8 @@
-// Registers the pair styles with LAMMPS.
+// The table of the pair styles, and their registration with LAMMPS.
+#include <lammps/styles.hpp>
+
 #include <lammps/commands.hpp>
-#include <lammps/plain_pair.hpp>
+#include <lammps/eam_pair.hpp>
 #include <lammps/zbl_pair.hpp>
 #ifdef LMP_KOKKOS
 #include <lammps/kokkos_pair.hpp>
@@ -9,6 +11,8 @@
 #include <modify.h>
 #include <update.h>
 
+#include <mutex>
+#include <set>
 #include <string_view>
 
 namespace potentia::lammps {
@@ -21,13 +25,37 @@ struct Registration {
   void* handle;
 };
 
-template <EamStyle Style, EamPrecision Precision>
-void* create(void* instance) {
-  auto* lammps = static_cast<LAMMPS_NS::LAMMPS*>(instance);
+template <EamStyle Kind>
+LAMMPS_NS::Pair* make_eam(LAMMPS* lammps, ForcePrecision precision) {
 #ifdef LMP_KOKKOS
-  if (lammps->kokkos != nullptr) return static_cast<LAMMPS_NS::Pair*>(new KokkosPair(lammps, Style, Precision));
+  if (lammps->kokkos != nullptr) return new EamPair<KokkosPair>(lammps, Kind, precision);
 #endif
-  return static_cast<LAMMPS_NS::Pair*>(new PlainPair(lammps, Style, Precision));
+  return new PlainEamPair(lammps, Kind, precision);
+}
+
+/// LAMMPS's name for a style, and what makes NAME/potentia and NAME/potentia/mixed.
+struct Style {
+  std::string name;
+  void* (*in_double)(void* lammps);
+  void* (*mixed)(void* lammps);
+};
+
+template <auto Make>
+Style style(const std::string& name) {
+  return {name,
+          [](void* lammps) -> void* { return Make(static_cast<LAMMPS*>(lammps), ForcePrecision::double_precision); },
+          [](void* lammps) -> void* { return Make(static_cast<LAMMPS*>(lammps), ForcePrecision::mixed); }};
+}
+
+template <EamStyle Kind>
+Style eam_style() {
+  return style<make_eam<Kind>>(name_of(Kind));
+}
+
+const std::vector<Style>& potential_styles() {
+  static const std::vector<Style> table{eam_style<EamStyle::funcfl>(), eam_style<EamStyle::setfl>(),
+                                        eam_style<EamStyle::finnis_sinclair>(), eam_style<EamStyle::adp>()};
+  return table;
 }
 
 void* create_zbl(void* instance) { return make_zbl(static_cast<LAMMPS_NS::LAMMPS*>(instance)); }
@@ -48,27 +76,40 @@ void add_kokkos_suffix(LAMMPS_NS::LAMMPS* lammps) {
 }
 
 }  // namespace
+
+std::vector<std::string> style_names() {
+  std::vector<std::string> names;
+  for (const Style& style : potential_styles()) names.push_back(style.name);
+  return names;
+}
+
+std::vector<LAMMPS_NS::Pair*> related_styles(LAMMPS* lammps) {
+  std::vector<LAMMPS_NS::Pair*> found;
+  for (const Style& style : potential_styles())
+    if (style.name.find('/') == std::string::npos)  // the others start with one of these
+      for (LAMMPS_NS::Pair* related : pair_styles(lammps, "^" + style.name)) found.push_back(related);
+  return found;
+}
+
 }  // namespace potentia::lammps
 
 extern "C" void potentia_register_styles(void* instance, void* handle, void* register_style) {
-  using namespace potentia;
   using namespace potentia::lammps;
-  constexpr EamPrecision in_double = EamPrecision::double_precision, mixed = EamPrecision::mixed;
-  const std::pair<const char*, void* (*)(void*)> styles[] = {
-      {"eam/potentia", create<EamStyle::funcfl, in_double>},
-      {"eam/potentia/mixed", create<EamStyle::funcfl, mixed>},
-      {"eam/alloy/potentia", create<EamStyle::setfl, in_double>},
-      {"eam/alloy/potentia/mixed", create<EamStyle::setfl, mixed>},
-      {"eam/fs/potentia", create<EamStyle::finnis_sinclair, in_double>},
-      {"eam/fs/potentia/mixed", create<EamStyle::finnis_sinclair, mixed>},
-      {"adp/potentia", create<EamStyle::adp, in_double>},
-      {"adp/potentia/mixed", create<EamStyle::adp, mixed>},
-      {"zbl/potentia", create_zbl},
-      {"zbl/potentia/mixed", create_zbl}};
   auto* lammps = static_cast<LAMMPS_NS::LAMMPS*>(instance);
-  for (const auto& [name, create] : styles) {
-    Registration style{lammps->version, "pair", name, name, "Potentia " POTENTIA_VERSION, create, handle};
+  const auto add = [&](const std::string& name, void* (*create)(void*)) {
+    // LAMMPS keeps the pointers to the names.
+    static std::mutex mutex;
+    static std::set<std::string> names;
+    const std::lock_guard lock(mutex);
+    const char* kept = names.insert(name).first->c_str();
+    Registration style{lammps->version, "pair", kept, kept, "Potentia " POTENTIA_VERSION, create, handle};
     reinterpret_cast<void (*)(Registration*, void*)>(register_style)(&style, lammps);
+  };
+  std::vector<Style> styles = potential_styles();
+  styles.push_back({"zbl", create_zbl, create_zbl});
+  for (const Style& style : styles) {
+    add(style.name + "/potentia", style.in_double);
+    add(style.name + "/potentia/mixed", style.mixed);
   }
   add_kokkos_suffix(lammps);
   watch_commands(lammps);

@@ -1,5 +1,7 @@
 #include <lammps/zbl_pair.hpp>
 
+#include <lammps/styles.hpp>
+
 #include <atom.h>
 #include <force.h>
 #include <input.h>
@@ -39,9 +41,9 @@ void ZblStyle::coeff(int count, char** words) {
                                  utils::numeric(FLERR, words[3], false, lmp)};
 }
 
-PairPlan* ZblStyle::partner() const {
+EamInput* ZblStyle::partner() const {
   const std::vector<Pair*> all = pair_styles(lmp, "^zbl");
-  const std::vector<PairPlan*> partners = eam_styles(lmp);
+  const std::vector<EamInput*> partners = own_styles<EamInput>(lmp);
   return !partners.empty() && all.front() == this ? partners.front() : nullptr;
 }
 
@@ -49,7 +51,7 @@ std::optional<Obstacle> ZblStyle::obstacle() const {
   if (std::optional<Obstacle> found = StandIn::obstacle()) return found;
   if (may_split_styles(lmp) || compute_flag == 0)
     return Obstacle{"the input may need its share apart from EAM's", true};
-  const PairPlan* eam = partner();
+  const EamInput* eam = partner();
   if (eam == nullptr || !eam->can_add_zbl(by_type_.outer))
     return Obstacle{"no EAM style on Potentia's neighbor list can take it on", true};
   return {};
@@ -58,7 +60,7 @@ std::optional<Obstacle> ZblStyle::obstacle() const {
 void ZblStyle::init_style() {
   by_type_.pairs.assign(atom->ntypes + 1, std::vector<ZblPair>(atom->ntypes + 1));
   const bool is_added = begin_run();
-  if (PairPlan* eam = partner()) eam->add_zbl(is_added ? &by_type_ : nullptr);
+  if (EamInput* eam = partner()) eam->add_zbl(is_added ? &by_type_ : nullptr);
   if (!is_added) return;
   original_.prepare();  // for single()
   log_status(" (Potentia " POTENTIA_VERSION "): within the passes of the EAM style");

@@ -2,7 +2,7 @@
 // pairs that they meet. So it needs no neighbour list and no loop of its own.
 #pragma once
 
-#include <lammps/pair_plan.hpp>
+#include <lammps/eam_input.hpp>
 
 namespace potentia::lammps {
 
@@ -21,7 +21,7 @@ class ZblStyle final : public StandIn {
 
  private:
   /// The first of Potentia's EAM styles in the overlay, if this is its first zbl.
-  PairPlan* partner() const;
+  EamInput* partner() const;
 
   Zbl by_type_;  // of the pairs of types that the hybrid style gives to this one
   std::map<std::pair<int, int>, std::array<double, 2>> atomic_numbers_;

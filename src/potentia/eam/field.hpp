@@ -44,6 +44,7 @@ class EamField : public ForceField<Exec> {
 
   Eam<Exec>& eam() { return eam_; }
   EamStages<Exec> stages() { return {eam_}; }
+  const ForceOutputs<Exec>& outputs() const { return outputs_; }
 
  private:
   Eam<Exec> eam_;

@@ -1,4 +1,4 @@
-#include <lammps/coefficients.hpp>
+#include <lammps/eam_coefficients.hpp>
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-// What an input's pair_coeff lines have said, and the tables that follow from it. Atom types count from 1.
+// What an EAM style's pair_coeff lines have said, and the tables that follow from it. Atom types count from 1.
 #pragma once
 
 #include <potentia/io/eam_files.hpp>

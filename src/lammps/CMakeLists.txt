@@ -77,7 +77,7 @@ endif()
 # There must be only one Kokkos in the process. So its libraries are not linked: LAMMPS provides their symbols.
 # What Kokkos itself needs is linked, such as CUDA's shared runtime, of which nvcc would otherwise add a static copy.
 add_dependencies(potentia_lammps potentia_eam)
-target_link_libraries(potentia_lammps PRIVATE $<TARGET_FILE:potentia_eam>
+target_link_libraries(potentia_lammps PRIVATE $<TARGET_FILE:potentia_eam> $<TARGET_FILE:potentia_md>
                                               $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_LINK_LIBRARIES>)
 target_link_options(potentia_lammps PRIVATE $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_LINK_OPTIONS>)
 target_include_directories(potentia_lammps_objects SYSTEM PRIVATE ${lammps_headers}/KOKKOS)

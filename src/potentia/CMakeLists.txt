@@ -9,10 +9,9 @@ potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_su
                                     gravity/resident/block_sum.cpp gravity/resident/resident_sources.cpp
                     NEEDS Kokkos::kokkos)
 potentia_add_module(nbody SOURCES nbody/nbody.cpp NEEDS Potentia::gravity)
-potentia_add_module(eam SOURCES neighbors/list.cpp eam/eam.cpp eam/mixed_precision.cpp md/dynamics.cpp
-                                md/relaxation.cpp md/simulation.cpp
-                    NEEDS Kokkos::kokkos)
-potentia_add_module(meam SOURCES meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::eam)
+potentia_add_module(md SOURCES neighbors/list.cpp md/dynamics.cpp md/relaxation.cpp md/simulation.cpp NEEDS Kokkos::kokkos)
+potentia_add_module(eam SOURCES eam/eam.cpp eam/mixed_precision.cpp NEEDS Potentia::md)
+potentia_add_module(meam SOURCES meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::md)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
 # Unrolled, the regular force's loops run out of registers. The resident sources' are unrolled by hand.
@@ -20,7 +19,9 @@ set_source_files_properties(gravity/regular/regular_sum.cpp gravity/resident/blo
                             gravity/resident/resident_sources.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-unroll-loops>)
 # Without this, g++ does not vectorise the table look-ups. gravity must do without, for hosts that trap exceptions.
-target_compile_options(potentia_eam PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
+foreach(module md eam)
+  target_compile_options(potentia_${module} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
+endforeach()
 
 if(POTENTIA_USE_KOKKOS_KERNELS)
   potentia_add_module(radial SOURCES core/gemm.cpp radial/bessel.cpp radial/grid.cpp radial/plan.cpp
@@ -57,7 +58,7 @@ endif()
 
 if(POTENTIA_USE_MPI)
   potentia_add_module(mpi SOURCES mpi/bricks.cpp mpi/communicator.cpp mpi/dynamics.cpp mpi/gravity.cpp
-                      NEEDS Potentia::eam Potentia::gravity MPI::MPI_CXX)
+                      NEEDS Potentia::eam Potentia::gravity Potentia::meam MPI::MPI_CXX)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     target_sources(potentia_mpi PRIVATE mpi/augmentation.cpp mpi/projectors.cpp)
     target_link_libraries(potentia_mpi PUBLIC Potentia::projectors)

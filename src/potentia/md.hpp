@@ -1,8 +1,9 @@
-// Molecular dynamics with an EAM potential, in LAMMPS's metal units and with its constants.
+// Molecular dynamics with an EAM or MEAM potential, in LAMMPS's metal units and with its constants.
 #pragma once
 
 #include <potentia/core/structure.hpp>
 #include <potentia/eam.hpp>
+#include <potentia/forces/potential_ref.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -47,7 +48,7 @@ struct Barostat {
 struct DynamicsOptions {
   double dt = 0.001;  ///< In ps.
   double skin = 1;    ///< In angstrom. It changes the speed, and the results only by rounding.
-  EamPrecision precision = EamPrecision::double_precision;
+  ForcePrecision precision = ForcePrecision::double_precision;
   /// Replaces the structure's velocities by random ones of exactly this temperature, with no total momentum
   /// along the axes on which no atom is fixed.
   std::optional<double> initial_temperature{};
@@ -71,14 +72,15 @@ struct Thermo {
   std::array<double, 6> stress{};
 };
 
-/// All that Eam gives for one structure.
-struct EamResults {
-  EamTotals totals;  ///< Of the whole system, like the status.
-  EamStatus status;
+/// All that a potential gives for one structure.
+struct ForceResults {
+  ForceTotals totals;  ///< Of the whole system, like the status.
+  ForceStatus status;
   std::vector<Vec3> forces;
   std::vector<double> energies;
   std::vector<std::array<double, 6>> virials;
 };
+using EamResults = ForceResults;
 
 /// Velocity Verlet, or BAOAB with a thermostat. The atoms stay in Exec's memory, in the caller's order, and are never
 /// wrapped into the cell. Every call waits.
@@ -87,7 +89,8 @@ class Dynamics {
  public:
   /// The structure's type names are the potential's elements, which give any masses that the structure does not.
   /// Fixed coordinates start and stay at rest.
-  Dynamics(const Exec& exec, const EamPotential& potential, const Structure& start, const DynamicsOptions& options);
+  Dynamics(const Exec& exec, const PotentialRef<Exec>& potential, const Structure& start,
+           const DynamicsOptions& options);
 
   /// Takes `steps` steps, which may be none, and reports on the last. If the run blows up it throws, naming the step
   /// and the atom, and cannot go on.
@@ -96,7 +99,7 @@ class Dynamics {
   /// A state from which another run continues, with the masses in use and the start's ids, origin and fixed atoms.
   Structure state(const Exec& exec) const;
   /// For the present positions. It costs one more evaluation. Fixed atoms have their forces too.
-  EamResults results(const Exec& exec);
+  ForceResults results(const Exec& exec);
 
   /// These steer the run between calls. After a refusal it is as it was.
   void set_dt(double dt);
@@ -107,12 +110,12 @@ class Dynamics {
   Cell cell() const;
 
   /// Over the whole run so far.
-  EamStatus status() const;
+  ForceStatus status() const;
   std::int64_t list_builds() const;
 
  protected:
-  Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec, const EamPotential& potential,
-           const Structure& share, const DynamicsOptions& options);
+  Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
+           const PotentialRef<Exec>& potential, const Structure& share, const DynamicsOptions& options);
 
  private:
   detail::Owner<detail::md::Integrator<Exec>> state_;

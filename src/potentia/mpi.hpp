@@ -1,4 +1,4 @@
-// EAM, MD, relaxation, gravity, projectors and augmentation, divided among the ranks of a communicator.
+// Forces, MD, relaxation, gravity, projectors and augmentation, divided among the ranks of a communicator.
 //
 // Every call here is collective and waits, unless it says otherwise. An error on one rank is thrown on all of them.
 // Objects work on a duplicate of the communicator, and must be destroyed before MPI ends.
@@ -30,10 +30,16 @@ namespace mpi {
 // A share is a Structure with the whole system's cell, type names and step, and any number of its atoms, from anywhere
 // in the cell. The atoms are numbered through the shares in the order of the ranks. Results come back by shares.
 
-/// All that Eam gives, for one structure.
+/// All that a potential gives, for one structure.
 template <class Exec>
-EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
-                        EamPrecision precision = EamPrecision::double_precision);
+ForceResults evaluate(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
+                      ForcePrecision precision = ForcePrecision::double_precision);
+/// The same, under EAM's name.
+template <class Exec>
+ForceResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
+                          ForcePrecision precision = ForcePrecision::double_precision) {
+  return evaluate(comm, exec, potential, share, precision);
+}
 
 /// potentia::Dynamics, with a brick of space for each rank. The rank count changes the results only by rounding.
 /// advance() reports on the whole system. state() and results() give the atoms of this rank's share, in their first
@@ -41,7 +47,7 @@ EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& pot
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Dynamics : public potentia::Dynamics<Exec> {
  public:
-  Dynamics(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
+  Dynamics(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
            const DynamicsOptions& options);
 };
 
@@ -49,7 +55,7 @@ class Dynamics : public potentia::Dynamics<Exec> {
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Relaxation : public potentia::Relaxation<Exec> {
  public:
-  Relaxation(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
+  Relaxation(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
              const RelaxOptions& options = {});
 };
 

@@ -1,4 +1,4 @@
-// Relaxes a structure to the nearest minimum of its EAM energy or, with a free cell, of its enthalpy.
+// Relaxes a structure to the nearest minimum of its energy or, with a free cell, of its enthalpy.
 #pragma once
 
 #include <potentia/md.hpp>
@@ -17,7 +17,7 @@ struct RelaxOptions {
   CellFreedom cell = CellFreedom::fixed;
   double pressure = 0;  ///< In bar, for a free cell. It acts on the volume of the cell as given.
   double skin = 1;      ///< In angstrom. It changes the speed, and the results only by rounding.
-  EamPrecision precision = EamPrecision::double_precision;
+  ForcePrecision precision = ForcePrecision::double_precision;
 };
 
 struct RelaxReport {
@@ -37,7 +37,8 @@ template <class Exec = Kokkos::DefaultExecutionSpace>
 class Relaxation {
  public:
   /// The structure's type names are the potential's elements. Its fixed coordinates only follow the cell.
-  Relaxation(const Exec& exec, const EamPotential& potential, const Structure& start, const RelaxOptions& options = {});
+  Relaxation(const Exec& exec, const PotentialRef<Exec>& potential, const Structure& start,
+             const RelaxOptions& options = {});
 
   /// Steps until it has converged, and throws if it stalls or needs more than `most_steps`. It can then still go on.
   RelaxReport converge(const Exec& exec, std::int64_t most_steps = 10000);
@@ -47,15 +48,15 @@ class Relaxation {
   /// The start, with the present positions and cell.
   Structure state(const Exec& exec) const;
   /// For the present positions. It costs one more evaluation. Fixed atoms have their forces too.
-  EamResults results(const Exec& exec);
+  ForceResults results(const Exec& exec);
 
   /// Over all steps so far.
-  EamStatus status() const;
+  ForceStatus status() const;
   std::int64_t list_builds() const;
 
  protected:
-  Relaxation(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec, const EamPotential& potential,
-             const Structure& share, const RelaxOptions& options);
+  Relaxation(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
+             const PotentialRef<Exec>& potential, const Structure& share, const RelaxOptions& options);
 
  private:
   detail::Owner<detail::md::Minimizer<Exec>> state_;

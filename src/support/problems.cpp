@@ -90,6 +90,36 @@ EamPotential with_angular_terms(EamPotential potential) {
   return potential;
 }
 
+MeamPotential made_up_meam(const std::vector<std::string>& elements) {
+  MeamPotential potential;
+  potential.erose_form = potential.ialloy = 2;
+  potential.augt1 = false;
+  potential.emb_lin_neg = potential.bkgd_dyn = true;
+  const int count = static_cast<int>(elements.size());
+  for (int a = 0; a < count; ++a) {
+    const double more = 1 + 0.04 * a, less = 1 - 0.01 * a;
+    const MeamReference crystal{
+        MeamLattice::fcc, 3.5 * more, 3.6 / std::sqrt(2.0) * less, 5.1 * less, 0.04, 0.04, true, false};
+    potential.elements.push_back({elements[a],
+                                  63.5 * less,
+                                  29 - a,
+                                  crystal,
+                                  0.9 * more,
+                                  {3.9 * less, 2.1 * more, 5.5 * less, 2.3 * more},
+                                  {2.6 * more, 3.1 * less, 2.2 * more},
+                                  more,
+                                  3});
+  }
+  for (int a = 0; a < count; ++a)
+    for (int b = a; b < count; ++b) {
+      if (a < b)
+        potential.alloys[{a, b}] = {
+            MeamLattice::b2, 3.45 + 0.07 * (a + b), 2.48 - 0.01 * (a + b), 5, 0.04, 0.04, true, false};
+      for (int k = 0; k < count; ++k) potential.screening[{a, b, k}] = {1.2 - 0.02 * (a + b) - 0.03 * k, 2.8};
+    }
+  return potential;
+}
+
 Structure fcc(int cells, double lattice_constant, const std::vector<std::string>& elements) {
   Structure crystal;
   const double edge = cells * lattice_constant;

@@ -3,6 +3,7 @@
 
 #include <potentia/core/structure.hpp>
 #include <potentia/eam/potential.hpp>
+#include <potentia/meam/potential.hpp>
 #include <potentia/projectors/pseudopotential.hpp>
 
 #include <cstdint>
@@ -32,6 +33,11 @@ double dipole_function(int a, int b, double r, double cutoff);
 double quadrupole_function(int a, int b, double r, double cutoff);
 /// Makes an angular-dependent potential of an embedded-atom one, with those functions.
 EamPotential with_angular_terms(EamPotential potential);
+
+/// A made-up MEAM with second neighbours. Its first element is a metal like copper, whose fcc crystal has its least
+/// energy, -3.5 eV an atom, at a lattice constant of 3.6 angstrom. The others are variants of it whose numbers all
+/// differ, so that a swapped index shows.
+MeamPotential made_up_meam(const std::vector<std::string>& elements = {"Cu"});
 
 /// cells^3 cubic cells, with the elements spread at random.
 Structure fcc(int cells, double lattice_constant, const std::vector<std::string>& elements = {"Cu"});

@@ -21,34 +21,29 @@ struct Moments {
 
 /// A force field that is no EAM: no forces, and the energy `stiffness` (V - `rest`)^2 / (2 `rest`) of the cell alone.
 template <class Exec>
-struct ElasticGas final : detail::md::ForceField<Exec> {
+struct ElasticGas final : detail::ForceField<Exec> {
   const detail::md::System<Exec>* const* system;
   double stiffness, rest;
   ElasticGas(const detail::md::System<Exec>* const* its_system, double modulus, double volume)
       : system(its_system), stiffness(modulus), rest(volume) {}
 
-  double cutoff() const override { return 1; }
-  int exchange_width() const override { return 0; }
-  bool takes_ranges() const override { return false; }
+  detail::FieldNeeds needs() const override { return {1}; }
   std::string fingerprint() const override { return {}; }
-  void begin(const Exec& exec, const detail::md::AtomArrays<Exec>& atoms, const Neighbors<Exec>&,
-             detail::md::Wanted) override {
-    detail::for_each("zero", exec, 3 * atoms.count,
-                     typename detail::Buffer<Exec, double>::Fill{atoms.flat(atoms.f), 0});
+  void begin(const Exec& exec, PositionsRef<Exec>, ViewRef<Exec, const int*>, const Neighbors<Exec>&,
+             const ForceOutputs<Exec>& outputs, const Index*) override {
+    const auto forces = (*outputs.forces).wide;
+    detail::for_each(
+        "zero", exec, forces.size(),
+        typename detail::Buffer<Exec, double>::Fill{detail::Span<double>(forces.data(), forces.size()), 0});
   }
   void copy(const Exec&, detail::AtomRange) override {}
-  void first_pass(const Exec&, detail::AtomRange) override {}
-  void pack(const Exec&, detail::Span<int>, detail::Span<double>) override {}
-  void unpack(const Exec&, detail::Span<int>, detail::Span<double>) override {}
   void second_pass(const Exec&, detail::AtomRange) override {}
-  EamTotals totals(const Exec&) override {
+  ForceTotals finish(const Exec&) override {
     const double volume = *system != nullptr ? detail::md::volume_of((*system)->cell()) : rest;
     const double strain = volume / rest - 1, virial = -stiffness * strain * volume;
     return {stiffness * rest * strain * strain / 2, {virial, virial, virial}};
   }
-  EamStatus check(const Exec&) override { return {}; }
-  detail::Span<double> energies() const override { return {}; }
-  detail::Span<double> virials() const override { return {}; }
+  ForceStatus check(const Exec&) override { return {}; }
 };
 
 /// The volumes of four atoms of that gas, after every tenth step.

@@ -1,7 +1,6 @@
 // The Eam class: it checks its arguments, picks the model, and keeps the steps in order.
 #include <potentia/eam.hpp>
 
-#include <potentia/core/hash.hpp>
 #include <potentia/eam/field.hpp>
 #include <potentia/eam/mixed_precision.hpp>
 #include <potentia/eam/models/choice.hpp>
@@ -160,21 +159,6 @@ EamTotals EamStages<Exec>::collect_unchecked(const Exec& exec, const Outputs& ou
   if (outputs.energy) totals.energy = sums[0];
   if (outputs.virial) std::copy_n(&sums[1], 6, totals.virial.begin());
   return totals;
-}
-
-std::string fingerprint_of(const EamPotential& potential, ForcePrecision precision) {
-  std::string text = concatenate(std::hexfloat, potential.cutoff, potential.dr, potential.drho, potential.rho_max, ' ',
-                                 precision == ForcePrecision::mixed);
-  for (const EamElement& element : potential.elements) {
-    text += concatenate(' ', element.name, ' ', hash_of(element.embedding));
-    for (const auto* tables : {&element.density, &element.pair, &element.dipole, &element.quadrupole})
-      for (const std::vector<double>& table : *tables) text += concatenate(' ', hash_of(table));
-  }
-  for (const std::vector<ZblPair>& row : potential.zbl.pairs)
-    for (const ZblPair& pair : row)
-      text +=
-          concatenate(std::hexfloat, potential.zbl.inner, potential.zbl.outer, pair.strength, pair.screening_length);
-  return text;
 }
 
 }  // namespace detail::eam

@@ -1,13 +1,27 @@
 // EAM and ADP as a force field.
 #pragma once
 
+#include <potentia/core/hash.hpp>
 #include <potentia/eam/stages.hpp>
 #include <potentia/forces/force_field.hpp>
 
 namespace potentia::detail::eam {
 
 /// A text that is equal for two potentials if they give the same forces.
-std::string fingerprint_of(const EamPotential& potential, ForcePrecision precision);
+inline std::string fingerprint_of(const EamPotential& potential, ForcePrecision precision) {
+  std::string text = concatenate(std::hexfloat, potential.cutoff, potential.dr, potential.drho, potential.rho_max, ' ',
+                                 precision == ForcePrecision::mixed);
+  for (const EamElement& element : potential.elements) {
+    text += concatenate(' ', element.name, ' ', hash_of(element.embedding));
+    for (const auto* tables : {&element.density, &element.pair, &element.dipole, &element.quadrupole})
+      for (const std::vector<double>& table : *tables) text += concatenate(' ', hash_of(table));
+  }
+  for (const std::vector<ZblPair>& row : potential.zbl.pairs)
+    for (const ZblPair& pair : row)
+      text +=
+          concatenate(std::hexfloat, potential.zbl.inner, potential.zbl.outer, pair.strength, pair.screening_length);
+  return text;
+}
 
 /// Its needs are those of a NeighborList or a full list. A host code's half list also needs the calls of eam().
 template <class Exec>

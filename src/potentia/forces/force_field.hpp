@@ -58,4 +58,17 @@ class ForceField {
   virtual ForceStatus check(const Exec& exec) = 0;
 };
 
+/// A whole evaluation with no exchange, for a list without ghosts or a field that sends nothing forward.
+template <class Exec>
+ForceTotals evaluate_at_once(const Exec& exec, ForceField<Exec>& field,
+                             typename Identity<PositionsRef<Exec>>::type positions, Ref<Exec, const int*> types,
+                             const Neighbors<Exec>& list, const ForceOutputs<Exec>& outputs) {
+  const AtomRange owned{0, neighbors::NeighborAccess::rows(list).owned};
+  field.begin(exec, positions, types, list, outputs, nullptr);
+  field.copy(exec, {0, length(*positions)});
+  field.first_pass(exec, owned);
+  field.second_pass(exec, owned);
+  return field.finish(exec);
+}
+
 }  // namespace potentia::detail

@@ -32,7 +32,8 @@ class Carried {
   CarriedField<Exec>* field_ = nullptr;
 };
 
-/// This process owns the first `count` atoms. The arrays of positions, types and ids may hold ghosts after them.
+/// This process owns the first `count` atoms. The arrays of positions, forces, types and ids may hold ghosts after
+/// them.
 template <class Exec>
 struct AtomArrays {
   Index count = 0;

@@ -10,8 +10,8 @@ class Driver {
  public:
   System<Exec>& system() const { return simulation_->system(); }
 
-  EamResults results(const Exec& exec) {
-    EamResults found;
+  ForceResults results(const Exec& exec) {
+    ForceResults found;
     collectively([&] { fatally("results", [&] { found = system().results(exec); }); });
     return found;
   }

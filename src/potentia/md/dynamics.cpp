@@ -5,16 +5,15 @@
 namespace potentia {
 
 template <class Exec>
-Dynamics<Exec>::Dynamics(const Exec& exec, const EamPotential& potential, const Structure& start,
+Dynamics<Exec>::Dynamics(const Exec& exec, const PotentialRef<Exec>& potential, const Structure& start,
                          const DynamicsOptions& options)
     : Dynamics(std::make_unique<detail::md::Processes<Exec>>(), exec, potential, start, options) {}
 
 template <class Exec>
 Dynamics<Exec>::Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
-                         const EamPotential& potential, const Structure& share, const DynamicsOptions& options)
+                         const PotentialRef<Exec>& potential, const Structure& share, const DynamicsOptions& options)
     : state_(detail::ProfilingRegion("potentia::Dynamics"), std::move(processes), exec,
-             detail::md::eam_field(exec, potential, options.precision), detail::md::masses_in(potential), share,
-             options) {}
+             detail::md::field_maker(exec, potential, options.precision), potential.masses(), share, options) {}
 
 template <class Exec>
 Thermo Dynamics<Exec>::advance(const Exec& exec, std::int64_t steps) {
@@ -29,7 +28,7 @@ Structure Dynamics<Exec>::state(const Exec& exec) const {
 }
 
 template <class Exec>
-EamResults Dynamics<Exec>::results(const Exec& exec) {
+ForceResults Dynamics<Exec>::results(const Exec& exec) {
   const detail::ProfilingRegion region("potentia::Dynamics::results");
   return state_->results(exec);
 }
@@ -61,7 +60,7 @@ Cell Dynamics<Exec>::cell() const {
 }
 
 template <class Exec>
-EamStatus Dynamics<Exec>::status() const {
+ForceStatus Dynamics<Exec>::status() const {
   return state_->system().status();
 }
 

@@ -179,7 +179,7 @@ class Integrator : public Driver<Exec> {
     }
   }
 
-  double longest_move() const { return system().cutoff() / 2; }
+  double longest_move() const { return system().reach() / 2; }
 
   void stop_if_runaway(const Exec& exec, Index last_look) {
     Reduction own;

@@ -44,7 +44,7 @@ class Minimizer : public Driver<Exec> {
       this->check_steps(most_steps);
       this->fatally("advance", [&] { take_steps(exec, most_steps); });
     });
-    const EamTotals& totals = system().totals();
+    const ForceTotals& totals = system().totals();
     return {has_converged(), is_stalled_,    steps_,          force_calls_,
             totals.energy,   largest_force_, cell_residual(), stress_of(totals.virial, volume_of(system().cell())),
             system().cell()};

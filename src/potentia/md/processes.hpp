@@ -2,7 +2,8 @@
 // derives the one for several.
 #pragma once
 
-#include <potentia/md/force_field.hpp>
+#include <potentia/forces/force_field.hpp>
+#include <potentia/md/atoms.hpp>
 #include <potentia/md/kinds.hpp>
 
 #include <functional>

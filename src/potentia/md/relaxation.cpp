@@ -6,15 +6,15 @@
 namespace potentia {
 
 template <class Exec>
-Relaxation<Exec>::Relaxation(const Exec& exec, const EamPotential& potential, const Structure& start,
+Relaxation<Exec>::Relaxation(const Exec& exec, const PotentialRef<Exec>& potential, const Structure& start,
                              const RelaxOptions& options)
     : Relaxation(std::make_unique<detail::md::Processes<Exec>>(), exec, potential, start, options) {}
 
 template <class Exec>
 Relaxation<Exec>::Relaxation(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
-                             const EamPotential& potential, const Structure& share, const RelaxOptions& options)
+                             const PotentialRef<Exec>& potential, const Structure& share, const RelaxOptions& options)
     : state_(detail::ProfilingRegion("potentia::Relaxation"), std::move(processes), exec,
-             detail::md::eam_field(exec, potential, options.precision), share, options) {}
+             detail::md::field_maker(exec, potential, options.precision), share, options) {}
 
 template <class Exec>
 RelaxReport Relaxation<Exec>::converge(const Exec& exec, std::int64_t most_steps) {
@@ -37,13 +37,13 @@ Structure Relaxation<Exec>::state(const Exec& exec) const {
 }
 
 template <class Exec>
-EamResults Relaxation<Exec>::results(const Exec& exec) {
+ForceResults Relaxation<Exec>::results(const Exec& exec) {
   const detail::ProfilingRegion region("potentia::Relaxation::results");
   return state_->results(exec);
 }
 
 template <class Exec>
-EamStatus Relaxation<Exec>::status() const {
+ForceStatus Relaxation<Exec>::status() const {
   return state_->system().status();
 }
 

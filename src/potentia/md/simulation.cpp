@@ -1,6 +1,5 @@
 #include <potentia/md/simulation.hpp>
 
-#include <potentia/md/eam_forces.hpp>
 #include <potentia/md/whole_system.hpp>
 
 namespace potentia::detail::md {
@@ -36,13 +35,6 @@ std::string shared_parts(const Structure& share, double skin) {
 }
 
 }  // namespace
-
-template <class Exec>
-MakeField<Exec> eam_field(const Exec& exec, const EamPotential& potential, EamPrecision precision) {
-  return [&exec, &potential, precision](const std::vector<std::string>& elements) {
-    return std::make_unique<EamForces<Exec>>(exec, potential, elements, precision);
-  };
-}
 
 template <class Exec>
 std::unique_ptr<System<Exec>> Processes<Exec>::make_system(const Exec& exec, std::unique_ptr<ForceField<Exec>> field,
@@ -108,9 +100,8 @@ Structure Simulation<Exec>::state(const Exec& exec) const {
   return now;
 }
 
-#define POTENTIA_SIMULATION(Exec)                                                     \
-  template MakeField<Exec> eam_field(const Exec&, const EamPotential&, EamPrecision); \
-  template class Processes<Exec>;                                                     \
+#define POTENTIA_SIMULATION(Exec) \
+  template class Processes<Exec>; \
   template class Simulation<Exec>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_SIMULATION)
 

@@ -11,13 +11,10 @@ using MakeField = std::function<std::unique_ptr<ForceField<Exec>>(const std::vec
 
 /// The result keeps references to `exec` and `potential`, which must outlive it.
 template <class Exec>
-MakeField<Exec> eam_field(const Exec& exec, const EamPotential& potential, EamPrecision precision);
-
-/// The masses of a potential's elements, by name.
-inline std::map<std::string, double> masses_in(const EamPotential& potential) {
-  std::map<std::string, double> masses;
-  for (const EamElement& element : potential.elements) masses.emplace(element.name, element.mass);
-  return masses;
+MakeField<Exec> field_maker(const Exec& exec, const AnyPotential<Exec>& potential, ForcePrecision precision) {
+  return [&exec, &potential, precision](const std::vector<std::string>& elements) {
+    return potential.force_field(exec, elements, precision);
+  };
 }
 
 template <class Exec>

@@ -6,11 +6,20 @@
 
 #include <potentia/md.hpp>
 #include <potentia/md/processes.hpp>
+#include <potentia/md/units.hpp>
 #include <potentia/neighbors/deformation.hpp>
 
 namespace potentia::detail::md {
 
 using neighbors::Strain;
+
+/// What an evaluation gives beside the forces.
+enum class Wanted {
+  forces,
+  virial,
+  totals,  // the energy and the virial; it also throws for what went wrong since the last such evaluation
+  per_atom
+};
 
 struct StrainAtoms {
   Span<double> x;
@@ -37,11 +46,11 @@ class System {
 
   const Cell& cell() const { return cell_; }
   const Vec3& origin() const { return origin_; }
-  double cutoff() const { return field_->cutoff(); }
+  double reach() const { return needs_.reach; }
   Index builds() const { return builds_; }
   /// Of all processes, from the last evaluation that gave more than forces.
-  const EamTotals& totals() const { return totals_; }
-  const EamStatus& status() const { return status_; }
+  const ForceTotals& totals() const { return totals_; }
+  const ForceStatus& status() const { return status_; }
 
   /// The vectors that the atoms' images count.
   virtual Matrix lattice() const { return {}; }
@@ -78,7 +87,7 @@ class System {
     const ProfilingRegion region("potentia::md::totals");
     Reduction own;
     processes.attempt([&] {
-      const EamTotals part = field_->totals(exec);
+      const ForceTotals part = field_->finish(exec);
       own.sums[0] = part.energy;
       std::copy(part.virial.begin(), part.virial.end(), &own.sums[1]);
       if (wanted == Wanted::virial || status_.atom_past_table) return;
@@ -98,11 +107,11 @@ class System {
     return as_rows<Row>(sent_home(exec, copy_to_host(exec, rows, width * atoms.count), width));
   }
   virtual std::vector<Vec3> positions(const Exec& exec) { return atoms.x.to_host(exec); }
-  EamResults results(const Exec& exec) {
+  ForceResults results(const Exec& exec) {
     evaluate(exec, Wanted::per_atom);
+    return_ghosts_virials(exec, *virials_);
     return {totals_, status_, in_first_order<Vec3>(exec, atoms.flat(atoms.f).data()),
-            in_first_order<double>(exec, field_->energies().data()),
-            in_first_order<Virial>(exec, field_->virials().data())};
+            in_first_order<double>(exec, energies_.data()), in_first_order<Virial>(exec, virials_.data())};
   }
 
  protected:
@@ -110,7 +119,8 @@ class System {
          double skin)
       : processes(among),
         field_(std::move(field)),
-        list_(share.cell, cutoff(), skin),
+        needs_(field_->needs()),
+        list_(share.cell, reach(), skin, needs_.list),
         skin_(skin),
         cell_(share.cell),
         origin_(share.origin) {
@@ -124,18 +134,34 @@ class System {
   virtual neighbors::Displacements displacements(const Exec& exec, const Strain& strain) = 0;
   /// Builds the list, or else lets it follow the cell, and runs the force field's passes.
   virtual void find_forces(const Exec& exec, Wanted wanted, bool builds) = 0;
+  /// Adds the ghosts' rows of [atom][6] to their owners', if the force field acts on ghosts.
+  virtual void return_ghosts_virials(const Exec& /*exec*/, Span<double> /*virials*/) {}
   virtual bool reorders_atoms() const { return false; }
   /// Takes a row of `width` values for each owned atom to the process whose share had that atom.
   virtual std::vector<double> sent_home(const Exec& /*exec*/, std::vector<double> rows, int /*width*/) { return rows; }
 
+  /// Hands the force field the atoms, the list, and room for what is wanted: a row for each atom that has a force.
+  void begin_passes(const Exec& exec, Wanted wanted) {
+    ForceOutputs<Exec> outputs{atoms.rows(atoms.f)};
+    outputs.virial = wanted >= Wanted::virial;
+    outputs.energy = wanted >= Wanted::totals;
+    if (wanted == Wanted::per_atom) {
+      const Index rows = atoms.f.size();
+      outputs.energies = energies_.resize(exec, rows);
+      outputs.virials = row_major(virials_.resize(exec, 6 * rows).data(), rows, 6);
+    }
+    field_->begin(exec, atoms.rows(atoms.x), *atoms.types, list_.neighbors(), outputs, atoms.ids.data());
+  }
+
   std::unique_ptr<ForceField<Exec>> field_;
+  FieldNeeds needs_;
   NeighborList<Exec> list_;
 
  private:
   bool list_is_complete(const Exec& exec) {
     if (builds_ == 0) return false;
     const Strain strain(built_in_, cell_);
-    const double room = strain.skin_left(cutoff(), skin_);
+    const double room = strain.skin_left(reach(), skin_);
     if (room >= 0 && approach_ > room) approach_ = displacements(exec, strain).approach();
     return approach_ <= room;
   }
@@ -145,8 +171,9 @@ class System {
   double approach_ = 0;  // no pair has closed in by more since the last build
   Cell cell_, built_in_;
   Vec3 origin_;
-  EamTotals totals_;
-  EamStatus status_;
+  ForceTotals totals_;
+  ForceStatus status_;
+  Buffer<Exec, double> energies_{"potentia::md::energies"}, virials_{"potentia::md::virials"};
 };
 
 }  // namespace potentia::detail::md

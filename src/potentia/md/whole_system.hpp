@@ -29,7 +29,7 @@ class WholeSystem final : public System<Exec> {
     }
     ForceField<Exec>& field = *this->field_;
     const AtomRange all{0, atoms.count};
-    field.begin(exec, atoms, this->list_.neighbors(), wanted);
+    this->begin_passes(exec, wanted);
     field.copy(exec, all);
     field.first_pass(exec, all);
     field.second_pass(exec, all);

@@ -21,10 +21,10 @@ class DividedSystem final : public md::System<Exec> {
   using md::System<Exec>::atoms;
 
   DividedSystem(const Exec& exec, md::Processes<Exec>& ranks, Communicator& comm,
-                std::unique_ptr<md::ForceField<Exec>> field, const Structure& share, double skin)
+                std::unique_ptr<ForceField<Exec>> field, const Structure& share, double skin)
       : md::System<Exec>(exec, ranks, std::move(field), share, skin),
         comm_(comm),
-        domain_(exec, comm, share, this->cell(), this->cutoff() + skin, this->field_->exchange_width(), atoms) {}
+        domain_(exec, comm, share, this->cell(), this->needs_, skin, atoms) {}
 
   Matrix lattice() const override { return domain_.lattice(); }
 
@@ -55,27 +55,34 @@ class DividedSystem final : public md::System<Exec> {
       build_list(exec);
     else
       neighbors::ListDeformation<Exec>::deform(exec, this->list_, domain_.local_cell());
-    md::ForceField<Exec>& field = *this->field_;
-    const bool overlaps = field.takes_ranges();
+    ForceField<Exec>& field = *this->field_;
+    const FieldNeeds& needs = this->needs_;
+    const bool overlaps = needs.takes_ranges, sends_forward = needs.forward_width > 0;
     const AtomRange interior{0, overlaps ? domain_.interior() : 0}, boundary{interior.end, atoms.count};
     if (!builds) domain_.start_positions(exec);
     comm_.attempt([&] {
-      field.begin(exec, atoms, this->list_.neighbors(), wanted);
+      this->begin_passes(exec, wanted);
       field.copy(exec, {0, atoms.count});
       if (overlaps) field.first_pass(exec, interior);
+      if (overlaps && !sends_forward) field.second_pass(exec, interior);
     });
     if (!builds) domain_.finish(exec);
     comm_.attempt([&] {
       field.copy(exec, {atoms.count, atoms.x.size()});
       field.first_pass(exec, boundary);
     });
-    domain_.start_embedded(exec, field);
-    if (overlaps) comm_.attempt([&] { field.second_pass(exec, interior); });
-    domain_.finish(exec);
-    comm_.attempt([&] {
-      domain_.unpack_embedded(exec, field);
-      field.second_pass(exec, boundary);
-    });
+    if (sends_forward) {
+      domain_.start_forward(exec, field);
+      if (overlaps) comm_.attempt([&] { field.second_pass(exec, interior); });
+      domain_.finish(exec);
+      comm_.attempt([&] { domain_.unpack_forward(exec, field); });
+    }
+    comm_.attempt([&] { field.second_pass(exec, boundary); });
+    if (needs.acts_on_ghosts) domain_.add_to_owners(exec, atoms.flat(atoms.f), 3);
+  }
+
+  void return_ghosts_virials(const Exec& exec, Span<double> virials) override {
+    if (this->needs_.acts_on_ghosts) domain_.add_to_owners(exec, virials, 6);
   }
 
   /// It leaves the ghosts' positions fresh.

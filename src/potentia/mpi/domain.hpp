@@ -22,9 +22,15 @@ template <class Exec>
 class Domain {
  public:
   /// The atoms are the share, and stay as they are until the first regroup(). `cell` is the system's, which may change.
-  Domain(const Exec& exec, Communicator& comm, const Structure& share, const Cell& cell, double range,
-         int exchange_width, AtomArrays<Exec>& atoms)
-      : comm_(comm), transfer_(comm), atoms_(atoms), cell_(cell), basis_(cell), range_(range), width_(exchange_width) {
+  Domain(const Exec& exec, Communicator& comm, const Structure& share, const Cell& cell, const FieldNeeds& needs,
+         double skin, AtomArrays<Exec>& atoms)
+      : comm_(comm),
+        transfer_(comm),
+        atoms_(atoms),
+        cell_(cell),
+        basis_(cell),
+        needs_(needs),
+        range_(needs.reach + skin) {
     const std::vector<Index> counts = comm.from_each_rank(atoms.count);
     std::partial_sum(counts.begin(), counts.end(), std::back_inserter(first_ids_));
     const Index first = first_ids_[comm.rank()];
@@ -34,7 +40,7 @@ class Domain {
 
     const Bounds occupied = comm.merged(wrapped_bounds(basis_.of(cell), share.positions, first));
     occupied.refuse_outside();
-    grid_ = choose_grid(basis_.of(cell), occupied, range, comm.size());
+    grid_ = choose_grid(basis_.of(cell), occupied, range_, comm.size());
   }
 
   Index interior() const { return interior_; }
@@ -68,6 +74,7 @@ class Domain {
     for_each("potentia::mpi::scatter_atoms", exec, atoms_.count, ScatterAtoms{*gathered_, local_atoms(), *built_at_});
     for_each("potentia::mpi::pack_labels", exec, route_.sent(),
              PackLabels{halo_.items(), static_cast<int>(interior_), local_atoms(), *labels_out_});
+    if (needs_.acts_on_ghosts) chain_copies(exec);
     comm_.agree();
     transfer_.start(exec, route_, labels_out_.data(), labels_in_.data());
     finish(exec);
@@ -84,12 +91,20 @@ class Domain {
                            atoms_.flat(positions_out_)});
     transfer_.start(exec, route_, positions_out_.data(), atoms_.x.data() + atoms_.count);
   }
-  void start_embedded(const Exec& exec, md::ForceField<Exec>& field) {
-    comm_.attempt([&] { field.pack(exec, halo_.items(), *embedded_out_); });
-    transfer_.start(exec, route_, embedded_out_.data(), embedded_in_.data(), width_);
+  void start_forward(const Exec& exec, ForceField<Exec>& field) {
+    comm_.attempt([&] { field.pack(exec, halo_.items(), *forward_out_); });
+    transfer_.start(exec, route_, forward_out_.data(), forward_in_.data(), needs_.forward_width);
   }
   void finish(const Exec& exec) { transfer_.finish(exec); }
-  void unpack_embedded(const Exec& exec, md::ForceField<Exec>& field) { field.unpack(exec, *ghosts_, *embedded_in_); }
+  void unpack_forward(const Exec& exec, ForceField<Exec>& field) { field.unpack(exec, *ghosts_, *forward_in_); }
+
+  /// The reverse exchange: adds each ghost's row to its owner's. A row has at most six values.
+  void add_to_owners(const Exec& exec, Span<double> rows, int width) {
+    transfer_.start(exec, way_back_, rows.data() + width * atoms_.count, returned_.data(), width);
+    finish(exec);
+    for_each("potentia::mpi::add_returned", exec, width * first_copy_.size(),
+             AddReturned{*first_copy_, *next_copy_, *returned_, rows.data() + width * interior_, width});
+  }
 
   /// Takes a row of `width` values for each owned atom to the rank whose share had it, and puts the rows in order.
   std::vector<double> sent_home(const Exec& exec, const std::vector<double>& rows, int width) {
@@ -190,7 +205,7 @@ class Domain {
     atoms_.x.resize(exec, owned + received);
     atoms_.types.resize(exec, owned + received);
     atoms_.ids.resize(exec, owned + received);
-    atoms_.f.resize(exec, owned);
+    atoms_.f.resize(exec, needs_.acts_on_ghosts ? owned + received : owned);
     atoms_.images.resize(exec, 3 * owned);
     built_at_.resize(exec, 3 * owned);
     ranks_.fill(exec, owned, comm_.rank());
@@ -198,10 +213,26 @@ class Domain {
     positions_out_.resize(exec, sent);
     labels_out_.resize(exec, sent);
     labels_in_.resize(exec, received);
-    embedded_out_.resize(exec, sent * width_);
-    embedded_in_.resize(exec, received * width_);
-    const std::size_t widest = greater(sizeof(Vec3), width_ * sizeof(double));
-    transfer_.reserve(exec, sent * widest, received * widest);
+    forward_out_.resize(exec, sent * needs_.forward_width);
+    forward_in_.resize(exec, received * needs_.forward_width);
+    const std::size_t widest = greater(sizeof(Vec3), needs_.forward_width * sizeof(double));
+    const std::size_t widest_back = needs_.acts_on_ghosts ? sizeof(md::Virial) : 0;
+    transfer_.reserve(exec, greater(sent * widest, received * widest_back),
+                      greater(received * widest, sent * widest_back));
+  }
+
+  /// Prepares add_to_owners().
+  void chain_copies(const Exec& exec) {
+    way_back_ = {route_.in, route_.out};
+    returned_.resize(exec, 6 * route_.sent());
+    const Index boundary = atoms_.count - interior_;
+    for_each("potentia::mpi::chain_copies", exec, boundary,
+             ChainCopies{{*links_, fractions_.data() + 3 * interior_},
+                         halo_.items(),
+                         halo_.groups(),
+                         static_cast<int>(interior_),
+                         first_copy_.resize(exec, boundary),
+                         next_copy_.resize(exec, route_.sent())});
   }
 
   Communicator& comm_;
@@ -210,12 +241,12 @@ class Domain {
   const Cell& cell_;
   std::optional<Mat3> divided_;  // the vectors that `space_` was made for
   neighbors::ReducedBasis basis_;
+  FieldNeeds needs_;
   double range_;
-  Index width_;                      // of what the potential sends to each ghost
   std::vector<Index> first_ids_{0};  // of each rank's share, and then the total
   std::array<BrickAxis, 3> grid_{};
   Decomposition space_{};
-  Route route_;
+  Route route_, way_back_;
   Index interior_ = 0;
   Selection<Exec> moving_, halo_;
   Buffer<Exec, Link> links_{"potentia::mpi::links"};
@@ -228,7 +259,9 @@ class Domain {
   Buffer<Exec, std::uint32_t> arrived_fields_{"potentia::mpi::arrived_fields"}, words_{"potentia::mpi::fields"};
   Buffer<Exec, Vec3> positions_out_{"potentia::mpi::positions"};
   Buffer<Exec, GhostLabel> labels_out_{"potentia::mpi::labels"}, labels_in_{"potentia::mpi::labels"};
-  Buffer<Exec, double> embedded_out_{"potentia::mpi::embedded"}, embedded_in_{"potentia::mpi::embedded"};
+  Buffer<Exec, double> forward_out_{"potentia::mpi::forward"}, forward_in_{"potentia::mpi::forward"};
+  Buffer<Exec, int> first_copy_{"potentia::mpi::first_copy"}, next_copy_{"potentia::mpi::next_copy"};
+  Buffer<Exec, double> returned_{"potentia::mpi::returned"};
 };
 
 }  // namespace potentia::detail::mpi

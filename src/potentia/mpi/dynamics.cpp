@@ -27,7 +27,7 @@ class Ranks final : public md::Processes<Exec> {
     return std::accumulate(values.begin(), values.begin() + comm_.rank(), Index{0});
   }
 
-  std::unique_ptr<md::System<Exec>> make_system(const Exec& exec, std::unique_ptr<md::ForceField<Exec>> field,
+  std::unique_ptr<md::System<Exec>> make_system(const Exec& exec, std::unique_ptr<ForceField<Exec>> field,
                                                 const Structure& share, double skin) override {
     return std::make_unique<DividedSystem<Exec>>(exec, *this, comm_, std::move(field), share, skin);
   }
@@ -41,33 +41,33 @@ class Ranks final : public md::Processes<Exec> {
 namespace mpi {
 
 template <class Exec>
-EamResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
-                        EamPrecision precision) {
-  const detail::ProfilingRegion region("potentia::mpi::evaluate_eam");
+ForceResults evaluate(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
+                      ForcePrecision precision) {
+  const detail::ProfilingRegion region("potentia::mpi::evaluate");
   detail::mpi::Ranks<Exec> ranks(comm);
-  EamResults results;
+  ForceResults results;
   ranks.together([&] {
     const Structure bare{share.cell, share.type_names, share.types, share.positions, {}, {}};
-    const detail::md::Simulation<Exec> once("evaluate_eam", exec, ranks,
-                                            detail::md::eam_field(exec, potential, precision), std::nullopt, bare, 0);
+    const detail::md::Simulation<Exec> once("evaluate", exec, ranks,
+                                            detail::md::field_maker(exec, potential, precision), std::nullopt, bare, 0);
     results = once.system().results(exec);
   });
   return results;
 }
 
 template <class Exec>
-Dynamics<Exec>::Dynamics(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
+Dynamics<Exec>::Dynamics(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
                          const DynamicsOptions& options)
     : potentia::Dynamics<Exec>(std::make_unique<detail::mpi::Ranks<Exec>>(comm), exec, potential, share, options) {}
 
 template <class Exec>
-Relaxation<Exec>::Relaxation(MPI_Comm comm, const Exec& exec, const EamPotential& potential, const Structure& share,
-                             const RelaxOptions& options)
+Relaxation<Exec>::Relaxation(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential,
+                             const Structure& share, const RelaxOptions& options)
     : potentia::Relaxation<Exec>(std::make_unique<detail::mpi::Ranks<Exec>>(comm), exec, potential, share, options) {}
 
-#define POTENTIA_DIVIDED(Exec)                                                                                  \
-  template EamResults evaluate_eam(MPI_Comm, const Exec&, const EamPotential&, const Structure&, EamPrecision); \
-  template class Dynamics<Exec>;                                                                                \
+#define POTENTIA_DIVIDED(Exec)                                                                                        \
+  template ForceResults evaluate(MPI_Comm, const Exec&, const PotentialRef<Exec>&, const Structure&, ForcePrecision); \
+  template class Dynamics<Exec>;                                                                                      \
   template class Relaxation<Exec>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_DIVIDED)
 

@@ -1,4 +1,4 @@
-// The kernels that move atoms between ranks and make ghosts of them.
+// The kernels that move atoms between ranks, make ghosts of them, and take back what acts on those.
 #pragma once
 
 #include <potentia/mpi/bricks.hpp>
@@ -171,6 +171,51 @@ struct PackPositions {
   KOKKOS_FUNCTION void operator()(Index k) const {
     for (int v = 0; v < 3; ++v)
       packed(3 * k + v) = x(3 * Index{senders(k)} + v) - lattice.combine(links(link_of(k)).image, v);
+  }
+};
+
+/// An atom may have a ghost on several links. This chains the places of its copies among all that are sent, in their
+/// order, and ends each chain with -1. i counts from the first atom after the interior ones.
+struct ChainCopies {
+  IsNeeded is_needed;
+  Span<const int> senders, link_of;  // sorted by link, and then by atom
+  int interior;
+  Span<int> first, next;
+
+  KOKKOS_FUNCTION Index place_of(Index link, Index atom) const {
+    Index low = 0, high = length(senders) - 1;
+    while (low < high) {
+      const Index middle = (low + high) / 2;
+      if (link_of(middle) < link || (link_of(middle) == link && senders(middle) < atom))
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    return low;
+  }
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    int later = -1;
+    for (Index link = length(is_needed.links) - 1; link >= 0; --link) {
+      if (!is_needed(link, i)) continue;
+      const Index place = place_of(link, interior + i);
+      next(place) = later;
+      later = static_cast<int>(place);
+    }
+    first(i) = later;
+  }
+};
+
+/// Adds what has come back from an atom's ghosts to its row, along its chain, so that the order is always the same.
+struct AddReturned {
+  Span<const int> first, next;
+  Span<const double> returned;
+  double* rows;
+  int width;
+
+  KOKKOS_FUNCTION void operator()(Index flat) const {
+    const Index i = flat / width, column = flat - i * width;
+    for (Index place = first(i); place >= 0; place = next(place)) rows[flat] += returned(place * width + column);
   }
 };
 

@@ -27,6 +27,8 @@ potentia_add_example(nbody "z = 1.00, energy 20.2956 before and 20.2956 after" N
 potentia_add_example(eam_host_code "energy -4.0000 eV, virial -48.0000 eV" NEEDS Potentia::eam)
 potentia_add_example(eam "E = -1.810000 eV" NEEDS Potentia::eam Potentia::io
                      FILES eam/isolated_atom/structure.extxyz eam/potentials/Al_jnp.eam)
+potentia_add_example(meam "E = -1768.005700 eV" NEEDS Potentia::meam Potentia::io
+                     FILES eam/md/start.data meam/cu/library.meam meam/cu/Cu.meam)
 potentia_add_example(heating "-3.5400 eV an atom at rest; 12\\.[34] " NEEDS Potentia::eam Potentia::io
                      FILES eam/md/start.data eam/potentials/Cu_u3.eam)
 potentia_add_example(projectors "0  0  0.  <V_nl> = 0.220019 hartree" NEEDS Potentia::projectors Potentia::io

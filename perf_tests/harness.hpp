@@ -103,6 +103,7 @@ void add_multipoles();
 void add_regular_force();
 void add_nbody();
 void add_eam();
+void add_meam();
 void add_drivers();
 void add_readers();
 

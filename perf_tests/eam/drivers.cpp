@@ -22,7 +22,7 @@ void npt_steps(benchmark::State& state, int cells, EamPrecision precision, doubl
   w->options.barostat = Barostat{0, CellFreedom::iso, barostat_damping};
   std::optional<Dynamics<Exec>> run(std::in_place, Exec(), w->potential, w->structure, w->options);
   run->advance(Exec(), 20);
-  const Thermo end = time_steps(state, *w, *run).end;
+  const Thermo end = time_steps(state, w->structure, *run).end;
   const Structure last = run->state(Exec());
   run.reset();
   const bool is_held = std::abs(end.temp - 800) < 40 && std::abs(end.press) < 3000;

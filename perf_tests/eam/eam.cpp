@@ -26,7 +26,7 @@ void steps(benchmark::State& state, int cells, EamPrecision precision, System sy
   run->advance(Exec(), 20);
   meter.reset();
   state.counters["bytes/atom"] = MemoryMeter::peak_bytes() / atoms;
-  const auto [seconds, end] = time_steps(state, *w, *run);
+  const auto [seconds, end] = time_steps(state, w->structure, *run);
   const Structure last = run->state(Exec());
   run.reset();
   state.counters["G pairs/s"] = 1e-9 * pair_count(*w, last) / seconds;

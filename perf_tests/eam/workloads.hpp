@@ -70,7 +70,7 @@ struct TimedSteps {
 };
 
 /// Reports the mean of 200 steps, with thermo every 100.
-inline TimedSteps time_steps(benchmark::State& state, const Workload& w, Dynamics<Exec>& run) {
+inline TimedSteps time_steps(benchmark::State& state, const Structure& structure, Dynamics<Exec>& run) {
   const auto builds = run.list_builds();
   TimedSteps timed;
   while (state.KeepRunning()) {
@@ -79,7 +79,7 @@ inline TimedSteps time_steps(benchmark::State& state, const Workload& w, Dynamic
     });
     state.SetIterationTime(timed.seconds = seconds / 200);
   }
-  state.counters["M atom-steps/s"] = 1e-6 * static_cast<double>(w.structure.positions.size()) / timed.seconds;
+  state.counters["M atom-steps/s"] = 1e-6 * static_cast<double>(structure.positions.size()) / timed.seconds;
   state.counters["builds"] = static_cast<double>(run.list_builds() - builds);
   return timed;
 }

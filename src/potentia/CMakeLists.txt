@@ -11,7 +11,7 @@ potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_su
 potentia_add_module(nbody SOURCES nbody/nbody.cpp NEEDS Potentia::gravity)
 potentia_add_module(md SOURCES neighbors/list.cpp md/dynamics.cpp md/relaxation.cpp md/simulation.cpp NEEDS Kokkos::kokkos)
 potentia_add_module(eam SOURCES eam/eam.cpp eam/mixed_precision.cpp NEEDS Potentia::md)
-potentia_add_module(meam SOURCES meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::md)
+potentia_add_module(meam SOURCES meam/meam.cpp meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::md)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
 # Unrolled, the regular force's loops run out of registers. The resident sources' are unrolled by hand.
@@ -19,7 +19,7 @@ set_source_files_properties(gravity/regular/regular_sum.cpp gravity/resident/blo
                             gravity/resident/resident_sources.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-unroll-loops>)
 # Without this, g++ does not vectorise the table look-ups. gravity must do without, for hosts that trap exceptions.
-foreach(module md eam)
+foreach(module md eam meam)
   target_compile_options(potentia_${module} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 endforeach()
 

@@ -3,6 +3,7 @@
 #include <potentia/augmentation.hpp>
 #include <potentia/field.hpp>
 #include <potentia/gravity.hpp>
+#include <potentia/meam.hpp>
 #include <potentia/nbody.hpp>
 #include <potentia/radial.hpp>
 #include <potentia/relax.hpp>
@@ -321,6 +322,27 @@ TYPED_TEST(Conduct, ListsEamAndDynamics) {
 }
 
 #ifdef POTENTIA_HAS_KERNELS
+TYPED_TEST(Conduct, Meam) {
+  using Exec = TypeParam;
+  const auto exec = own_instance<Exec>();
+  const MeamPotential potential = made_up_meam({"Cu", "Ni"});
+  const Structure crystal = fcc(2, 3.6, {"Cu", "Ni"});
+  const auto x = upload<Exec>(crystal.positions);
+  const auto types = upload<Exec>(crystal.types);
+  const auto forces = allocate<Exec, double>(x.extent(0), 3), virials = allocate<Exec, double>(x.extent(0), 6);
+  check_conduct(exec, {"Meam::compute", "meam::force", "Dynamics::advance"}, [&] {
+    return [&, meam = Meam<Exec>(exec, potential, crystal.type_names),
+            list = NeighborList<Exec>(crystal.cell, 4.2, 1, ListKind::full),
+            run = Dynamics<Exec>(exec, potential, crystal, {0.002, 0.01, ForcePrecision::mixed, 300})]() mutable {
+      list.update(exec, x);
+      meam.compute(exec, x, types, list.neighbors(), {forces, {}, virials, false, true, true});
+      meam.compute(exec, x, types, list.neighbors(), {forces});
+      meam.check(exec);
+      run.advance(exec, 3);
+    };
+  });
+}
+
 TYPED_TEST(Conduct, Radial) {
   using Exec = TypeParam;
   const auto exec = own_instance<Exec>();

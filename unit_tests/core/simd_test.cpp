@@ -1,3 +1,4 @@
+#include <potentia/core/exponential.hpp>
 #include <potentia/core/simd_host.hpp>
 
 #include "testing.hpp"
@@ -9,6 +10,17 @@ template <class Real>
 struct Vectors : testing::Test {};
 using Reals = testing::Types<float, double>;
 TYPED_TEST_SUITE(Vectors, Reals);
+
+TYPED_TEST(Vectors, GivePowersOfTwo) {
+  using Real = TypeParam;
+  for (const double value : random_values(2000, 2))
+    for (const double range : {1.0, detail::largest_exponent<Real>}) {
+      const auto x = static_cast<Real>(range * value);
+      const double expected = std::exp2(double{x}), tolerance = 4 * detail::epsilon_of<Real>;
+      ASSERT_NEAR(detail::power_of_two(x) / expected, 1, tolerance) << x;
+      ASSERT_NEAR(detail::power_of_two(detail::Simd<Real>(x))[1] / expected, 1, tolerance) << x;
+    }
+}
 
 TYPED_TEST(Vectors, GatherColumnsAndInvertRoots) {
   using Real = TypeParam;

@@ -89,10 +89,16 @@ void for_each_team(const char* label, const Exec& exec, Index teams, const Funct
 template <class T>
 inline constexpr std::size_t scratch_bytes = sizeof(T) + alignof(T);
 
+/// For a size that is known only at run time. Request `Alignment` bytes more than that.
+template <std::size_t Alignment, class Member>
+KOKKOS_FUNCTION char* team_scratch_of_size(const Member& team, std::size_t bytes) {
+  char* raw = static_cast<char*>(team.team_shmem().get_shmem(bytes + Alignment));
+  return raw + (-reinterpret_cast<std::uintptr_t>(raw) & (Alignment - 1));
+}
+
 template <class T, class Member>
 KOKKOS_FUNCTION T& team_scratch(const Member& team) {
-  char* raw = static_cast<char*>(team.team_shmem().get_shmem(sizeof(T) + alignof(T)));
-  return *reinterpret_cast<T*>(raw + (-reinterpret_cast<std::uintptr_t>(raw) & (alignof(T) - 1)));
+  return *reinterpret_cast<T*>(team_scratch_of_size<alignof(T)>(team, sizeof(T)));
 }
 
 template <class T>

@@ -81,6 +81,11 @@ struct alignas(N * sizeof(T)) Simd {
     POTENTIA_LANES(result, lanes >> bits, lanes[i] >> bits);
     return result;
   }
+  KOKKOS_FORCEINLINE_FUNCTION Simd operator<<(int bits) const {
+    Simd result;
+    POTENTIA_LANES(result, lanes << bits, lanes[i] << bits);
+    return result;
+  }
   KOKKOS_FORCEINLINE_FUNCTION Simd& operator+=(const Simd& other) { return *this = *this + other; }
   KOKKOS_FORCEINLINE_FUNCTION Simd operator-() const {
     Simd result;
@@ -154,7 +159,11 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<To, N> convert(Simd<From, N> value) {
   return result;
 }
 
-/// A bit_cast of each lane.
+/// A bit_cast of a scalar, or of each lane.
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To reinterpret(From value) {
+  return bit_cast<To>(value);
+}
 template <class To, class From, int N>
 KOKKOS_FORCEINLINE_FUNCTION Simd<To, N> reinterpret(Simd<From, N> value) {
   using Result = Simd<To, N>;

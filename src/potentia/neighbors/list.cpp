@@ -36,6 +36,7 @@ struct NeighborListState {
 
   double cutoff, skin;
   double range;  // with a margin for rounding
+  ListKind kind;
   Cell cell, built_in;
   ReducedBasis basis;          // of the cell of the last build
   Mat3 frame{};                // that the images are made of
@@ -57,8 +58,8 @@ struct NeighborListState {
   Buffer<Exec, BinRow> row_of{"potentia::neighbors::bin_rows"};
   std::conditional_t<vector_form<Exec>, HostList<Exec>, DeviceList<Exec>> list;
 
-  NeighborListState(double cutoff_, double skin_, ListKind kind)
-      : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)) {
+  NeighborListState(double cutoff_, double skin_, ListKind kind_)
+      : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)), kind(kind_) {
     if constexpr (vector_form<Exec>) list.is_full = kind == ListKind::full;
     if (!(cutoff > 0 && skin >= 0 && range < 1e100))
       fail("potentia::NeighborList: the cutoff is ", cutoff, " and the skin ", skin,
@@ -118,7 +119,7 @@ struct NeighborListState {
 
   /// In an open cell no atom is wrapped, which saves the passes some reading.
   AtomSlots slots() const {
-    return {*slot_of_atom, cell.periodic == std::array<bool, 3>{} ? Span<int>() : *wraps, Matrix(frame), cutoff};
+    return {*slot_of_atom, cell.periodic == std::array<bool, 3>{} ? Span<int>() : *wraps, Matrix(frame), cutoff, kind};
   }
 
   void refuse_crowding(const CountSummary& summary) const {

@@ -76,6 +76,7 @@ struct AtomSlots {
   Span<const int> wraps;  // [atom][3]: the lattice vectors that lie between the cell and the atom
   Matrix cell;
   double cutoff = 0;
+  ListKind kind = ListKind::fastest;  // that the caller asked for
 
   KOKKOS_FUNCTION Index slot(Index atom) const { return length(slot_of_atom) > 0 ? slot_of_atom(atom) : atom; }
 

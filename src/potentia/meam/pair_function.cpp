@@ -58,7 +58,7 @@ PairFunctions::Pair PairFunctions::make_pair_of(int a, int b) const {
   // Second neighbours are of the same element, and atoms of the other stand between them.
   std::array<SecondShell, 2> second{second_shell(reference, screening_of(potential_, a, a, b)),
                                     second_shell(reference, screening_of(potential_, b, b, a))};
-  // But two of the four between those of l12's majority are of that element too.
+  // For l12's majority, LAMMPS takes two of each element. In space, a third of the pairs have four of their own.
   if (reference.lattice == MeamLattice::l12)
     second[0].count = 6 * squared(transmission(1, screening_of(potential_, a, a, a)) *
                                   transmission(1, screening_of(potential_, a, a, b)));
@@ -193,8 +193,9 @@ double PairFunctions::first_neighbor_form_of_c11(const Pair& pair, double r) con
   for (int l = 0; l < 3; ++l) t[l] = (from_si[0] * t[l] + from_mo[0] * weights(si, mo)[l]) / (from_si[0] + from_mo[0]);
   const Angular squares{squared(from_si[1] - from_mo[1]), squared(from_si[2] + from_mo[2]) / 6,
                         121. / 40 * squared(from_si[3] - from_mo[3])};
-  const double rho_si = std::sqrt(squared(5 * (from_si[0] + from_mo[0])) + dot(t.data(), squares.data()));
-  const double rho_mo = std::sqrt(squared(10 * from_si[0]) + 2. / 3 * t[1] * squared(from_si[2]));
+  const auto root = [](double square) { return std::sqrt(std::max(square, 0.0)); };  // t may be negative
+  const double rho_si = root(squared(5 * (from_si[0] + from_mo[0])) + dot(t.data(), squares.data()));
+  const double rho_mo = root(squared(10 * from_si[0]) + 2. / 3 * t[1] * squared(from_si[2]));
   const double rose = rose_energy(pair.reference, potential_.erose_form, r);
   return (3 * rose - 2 * energy_at(si, rho_si) - energy_at(mo, rho_mo)) / 10 -
          first_neighbor_form(this->pair(si, si), r) / 2;

@@ -39,15 +39,16 @@ add_subdirectory(${sources}/.. potentia EXCLUDE_FROM_ALL)
 get_directory_property(potentia_version DIRECTORY ${sources}/.. DEFINITION PROJECT_VERSION)
 
 # Of the file readers only those for potentials are taken, so the plugin does not need pugixml.
-set(readers byte_stream.cpp eam_files.cpp elements.cpp text.cpp)
+set(readers byte_stream.cpp eam_files.cpp elements.cpp meam_files.cpp meam_library.cpp meam_parameters.cpp text.cpp)
 list(TRANSFORM readers PREPEND ${sources}/potentia/io/)
 add_library(potentia_lammps_support OBJECT ${readers} ${sources}/runtime/runtime.cpp)
-add_library(potentia_lammps_objects OBJECT commands.cpp eam_coefficients.cpp eam_input.cpp input_needs.cpp
-            monte_carlo.cpp original.cpp pair_input.cpp pair_plan.cpp stand_in.cpp styles.cpp zbl_pair.cpp)
+add_library(potentia_lammps_objects OBJECT commands.cpp eam_coefficients.cpp eam_input.cpp ghost_reach.cpp
+            input_needs.cpp meam_input.cpp monte_carlo.cpp original.cpp pair_input.cpp pair_plan.cpp stand_in.cpp
+            styles.cpp zbl_pair.cpp)
 foreach(objects potentia_lammps_support potentia_lammps_objects)
   potentia_configure(${objects})
   potentia_compile_in_groups(${objects})
-  target_link_libraries(${objects} PRIVATE Potentia::eam FastFloat::fast_float ZLIB::ZLIB)
+  target_link_libraries(${objects} PRIVATE Potentia::eam Potentia::meam FastFloat::fast_float ZLIB::ZLIB)
 endforeach()
 target_include_directories(potentia_lammps_objects PRIVATE no_mpi)
 target_include_directories(potentia_lammps_objects SYSTEM PRIVATE ${lammps_headers})
@@ -69,15 +70,16 @@ target_compile_definitions(potentiaplugin PRIVATE POTENTIA_LAMMPS_VERSION=${lamm
 
 if(NOT lammps_PKG_KOKKOS)
   # The plugin holds a Kokkos of its own, and hides it from any that LAMMPS may have.
-  target_link_libraries(potentia_lammps PRIVATE Potentia::eam)
+  target_link_libraries(potentia_lammps PRIVATE Potentia::eam Potentia::meam)
   potentia_export_only(potentia_lammps potentia_register_styles)
   return()
 endif()
 
 # There must be only one Kokkos in the process. So its libraries are not linked: LAMMPS provides their symbols.
 # What Kokkos itself needs is linked, such as CUDA's shared runtime, of which nvcc would otherwise add a static copy.
-add_dependencies(potentia_lammps potentia_eam)
-target_link_libraries(potentia_lammps PRIVATE $<TARGET_FILE:potentia_eam> $<TARGET_FILE:potentia_md>
+add_dependencies(potentia_lammps potentia_eam potentia_meam)
+target_link_libraries(potentia_lammps PRIVATE $<TARGET_FILE:potentia_eam> $<TARGET_FILE:potentia_meam>
+                                              $<TARGET_FILE:potentia_md>
                                               $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_LINK_LIBRARIES>)
 target_link_options(potentia_lammps PRIVATE $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_LINK_OPTIONS>)
 target_include_directories(potentia_lammps_objects SYSTEM PRIVATE ${lammps_headers}/KOKKOS)

@@ -15,8 +15,9 @@ struct Tallies {
 
 struct StepRequest {
   Tallies wanted;
-  double scale;  ///< The factor on all results.
-  bool adds;     ///< Whether the forces are added to LAMMPS's, or replace them.
+  double scale;       ///< The factor on all results.
+  bool adds;          ///< Whether the forces are added to LAMMPS's, or replace them.
+  bool drops_ghosts;  ///< Whether LAMMPS would drop results on ghosts, as it does with `newton off`.
 };
 
 /// Stores the members' rows of one array, times a factor, in their atoms' rows of another.
@@ -31,6 +32,29 @@ struct StoreInAtoms {
   }
 };
 
+/// These two move the rows of one of the members' arrays from ghosts to their owners.
+struct PackRows {
+  Span<const int> members;
+  const double* rows;
+  Index columns;
+  Span<double> buffer;
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    for (Index k = 0; k < columns && members(i) != detail::no_atom; ++k)
+      buffer(i * columns + k) = rows[members(i) * columns + k];
+  }
+};
+
+struct AddRows {
+  Span<const int> members;  // all different
+  double* rows;
+  Index columns;
+  Span<const double> buffer;
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    for (Index k = 0; k < columns && members(i) != detail::no_atom; ++k)
+      rows[members(i) * columns + k] += buffer(i * columns + k);
+  }
+};
+
 /// What goes from owners to their ghosts, or back. Buffers have `width` values for each member.
 struct Exchange {
   int width = 0;
@@ -38,13 +62,14 @@ struct Exchange {
   std::function<void(Span<const int> members, Span<const double> buffer)> unpack;
 };
 
-/// A step is first_pass(), the forward exchange, second_pass() and store().
+/// A step is first_pass(), the forward exchange, second_pass(), the reverse exchanges and store().
 template <class Exec>
 class Evaluator : public runtime::Resource {
  public:
   Evaluator(std::unique_ptr<detail::ForceField<Exec>> field, const std::vector<std::string>& element_of_type)
       : field_(std::move(field)), needs_(field_->needs()), members_(exec_, element_of_type) {}
 
+  double reach() const { return needs_.reach; }
   /// These three are from the last list.
   PairListing listing() const { return listing_; }
   Index atoms() const { return members_.atoms(); }
@@ -119,16 +144,24 @@ class Evaluator : public runtime::Resource {
     return totals;
   }
 
+  /// Those that take the results on ghosts to their owners, if LAMMPS will not.
+  std::vector<Exchange> reverse_exchanges() {
+    if (!empties_ghosts()) return {};
+    if (request_.wanted.virials == nullptr) return {sum_of_rows(forces_.data(), 3)};
+    return {sum_of_rows(forces_.data(), 3), sum_of_rows(virials_.data(), 6)};
+  }
+
   /// Leaves the forces and the per-atom tallies in LAMMPS's arrays. Waits only for those tallies.
   void store(const Atoms<Exec>& atoms) {
-    const Index receivers = acts_on_ghosts() ? members_.size() : members_.owned();
+    const bool stores_ghosts = acts_on_ghosts() && !empties_ghosts();
+    const Index receivers = stores_ghosts ? members_.size() : members_.owned();
     const auto store = [&](const Buffer<Exec, double>& from, Index columns, decltype(atoms.forces) to) {
       detail::for_each("potentia::lammps::store_in_atoms", exec_, receivers,
                        StoreInAtoms{members_.atom_of(), detail::row_major(from.data(), receivers, columns), *to,
                                     request_.scale, request_.adds});
     };
     const auto hand_over = [&](const Buffer<Exec, double>& from, Index columns, double* to) {
-      const Index count = acts_on_ghosts() ? atoms.size() : atoms.owned;
+      const Index count = stores_ghosts ? atoms.size() : atoms.owned;
       store(from, columns, detail::row_major(staged_values_.fill(exec_, count * columns, 0).data(), count, columns));
       to_host(to, staged_values_);
     };
@@ -157,7 +190,20 @@ class Evaluator : public runtime::Resource {
   using Space = typename Exec::memory_space;
 
   bool acts_on_ghosts() const { return needs_.acts_on_ghosts || listing_ == PairListing::half; }
-  bool writes_in_place() const { return members_.are_all() && request_.scale == 1; }
+  bool empties_ghosts() const { return acts_on_ghosts() && request_.drops_ghosts; }
+  bool writes_in_place() const { return members_.are_all() && request_.scale == 1 && !empties_ghosts(); }
+
+  Exchange sum_of_rows(double* rows, int columns) {
+    return {
+        columns,
+        [this, rows, columns](Span<const int> ghosts, Span<double> buffer) {
+          detail::for_each("potentia::lammps::pack_rows", exec_, length(ghosts),
+                           PackRows{ghosts, rows, columns, buffer});
+        },
+        [this, rows, columns](Span<const int> owners, Span<const double> buffer) {
+          detail::for_each("potentia::lammps::add_rows", exec_, length(owners), AddRows{owners, rows, columns, buffer});
+        }};
+  }
 
   template <class T>
   Span<T> from_host(Buffer<Exec, T>& buffer, const T* values, Index count) {

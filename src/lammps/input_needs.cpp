@@ -96,7 +96,8 @@ bool moves_ghosts(LAMMPS* lammps) { return has_fix(lammps, "numdiff/virial") || 
 
 bool may_read_ghosts(LAMMPS* lammps) {
   constexpr std::string_view plain_fixes =
-      "GROUP MINIMIZE STORE/ATOM STORE/GLOBAL addforce ave/* aveforce box/relax controller deform drag dt/reset "
+      "GROUP MINIMIZE POTENTIA_GHOSTS STORE/ATOM STORE/GLOBAL addforce ave/* aveforce box/relax controller deform drag "
+      "dt/reset "
       "enforce2d gravity halt heat indent langevin lineforce momentum move nph npt nve nve/limit nve/noforce nvt "
       "nvt/sllod planeforce press/* print recenter setforce spring spring/self store/force store/state temp/* "
       "thermal/conductivity ti/spring vector viscosity viscous wall/harmonic wall/lj* wall/morse wall/reflect";

@@ -40,7 +40,7 @@ class KokkosPair : public PairStep<LMPDeviceType>, public LAMMPS_NS::KokkosBase 
   using Arguments = ExchangeArguments<decltype(&KokkosBase::pack_forward_comm_kokkos)>;
 
   KokkosPair() {
-    kokkosable = 1;
+    kokkosable = reverse_comm_device = 1;
     execution_space = ExecutionSpaceFromDevice<Exec>::space;
     datamask_read = X_MASK | F_MASK | TYPE_MASK;
     datamask_modify = F_MASK;
@@ -75,6 +75,15 @@ class KokkosPair : public PairStep<LMPDeviceType>, public LAMMPS_NS::KokkosBase 
 
   void unpack_forward_comm_kokkos(int count, int first, Arguments::Buffer& buffer) override {
     unpack(evaluator().members_of(first, count), buffer.view<Exec>().data());
+  }
+
+  int pack_reverse_comm_kokkos(int count, int first, Arguments::Buffer& buffer) override {
+    return pack(evaluator().members_of(first, count), buffer.view<Exec>().data());
+  }
+
+  void unpack_reverse_comm_kokkos(int count, Arguments::List atoms, Arguments::Buffer& buffer) override {
+    const Span<const int> list(atoms.view<Exec>().data(), count);
+    unpack(evaluator().members_of(list), buffer.view<Exec>().data());
   }
 
  protected:

@@ -4,7 +4,6 @@
 #include <comm.h>
 #include <error.h>
 #include <force.h>
-#include <neighbor.h>
 
 #include <unistd.h>
 
@@ -56,6 +55,13 @@ void share(LAMMPS_NS::Comm* comm, std::string& text) {
   comm->ring(static_cast<int>(text.size()), 1, text.data(), 0, receive, nullptr, &text, 0);
 }
 
+void withdraw_request(LAMMPS_NS::Neighbor* neighbor, LAMMPS_NS::NeighRequest* request) {
+  *std::remove(neighbor->requests, neighbor->requests + neighbor->nrequest, request) = nullptr;
+  --neighbor->nrequest;
+  // An installed LAMMPS lacks the header of NeighRequest. Its only base class has a virtual destructor.
+  delete reinterpret_cast<LAMMPS_NS::Pointers*>(request);
+}
+
 void Original::start_over(const std::string& name, const Words& settings) {
   // fix sgcmc may hold on to the style. One that takes a single line can stay, since the next line replaces it.
   if (name != name_ || !style_ || style_->one_coeff == 0) style_.reset(), is_prepared_ = false;
@@ -95,19 +101,16 @@ LAMMPS_NS::Pair& Original::prepare() {
   const int requests = neighbor->nrequest;
   make().init_style();
   is_prepared_ = true;
-  // An installed LAMMPS lacks the header of NeighRequest. Its only base class has a virtual destructor.
-  while (neighbor->nrequest > requests) {
-    LAMMPS_NS::NeighRequest*& request = neighbor->requests[--neighbor->nrequest];
-    delete reinterpret_cast<Pointers*>(request);
-    request = nullptr;
-  }
+  while (neighbor->nrequest > requests) withdraw_request(neighbor, neighbor->requests[requests]);
   return *style_;
 }
 
 void Original::take(CoeffLine line) {
   std::list<FileCopy> copies;
-  for (const auto& [word, text] : line.files)
+  for (const auto& [word, text] : line.files) {
     line.words[word] = copies.emplace_back(lmp, line.words[word], *text).path();
+    if (line.is_sought_by_all_ranks && comm->me != 0) line.words[word] = "/dev/null";  // it may be on another node
+  }
   style_->coeff(static_cast<int>(line.words.size()), pointers_to(line.words).data());
 }
 

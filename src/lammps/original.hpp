@@ -2,6 +2,7 @@
 // slow to read a potential. So the input's lines are kept, and it is made from them on demand.
 #pragma once
 
+#include <neighbor.h>
 #include <pair.h>
 
 #include <map>
@@ -19,10 +20,15 @@ struct CoeffLine {
   /// By the word that names it, the text of each file, which only rank 0 has. A file may be gone or have changed by the
   /// time that the original reads it.
   std::map<std::size_t, std::shared_ptr<const std::string>> files{};
+  /// Whether the original checks on every rank that the files exist, although only rank 0 reads them.
+  bool is_sought_by_all_ranks = false;
 };
 
-/// Gives every rank the text that rank 0 has.
+/// Gives every rank the text, which must be empty on the ranks that do not have it.
 void share(LAMMPS_NS::Comm* comm, std::string& text);
+
+/// Takes back a request for a neighbour list, before LAMMPS has acted on it.
+void withdraw_request(LAMMPS_NS::Neighbor* neighbor, LAMMPS_NS::NeighRequest* request);
 
 class Original : LAMMPS_NS::Pointers {
  public:

@@ -17,11 +17,15 @@ class PairPlan : public PairInput {
   std::optional<Obstacle> obstacle() const override;
 
   bool uses_lammps_list() const { return uses_lammps_list_; }
+  /// How far from a rank's atoms the coming run needs ghosts, or 0 if LAMMPS's own choice will do. It is for after
+  /// LAMMPS's init().
+  virtual double ghost_reach() = 0;
 
  protected:
   /// What LAMMPS is told. Potentia's own list may reach further.
   virtual double cutoff() const = 0;
   virtual bool takes_half_list() const = 0;
+  virtual bool reaches_past_cutoff() const { return false; }
   /// Ends init_style(), for what else a potential must plan.
   virtual void plan_run() {}
   /// Whether the coming run needs another force field than the last, although no pair_coeff line came between them.

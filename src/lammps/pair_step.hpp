@@ -2,12 +2,14 @@
 #pragma once
 
 #include <lammps/evaluator.hpp>
+#include <lammps/ghost_reach.hpp>
 #include <lammps/pair_plan.hpp>
 #include <potentia/forces/faults.hpp>
 
 #include <atom.h>
 #include <comm.h>
 #include <domain.h>
+#include <force.h>
 #include <group.h>
 #include <modify.h>
 #include <neigh_list.h>
@@ -28,20 +30,19 @@ class PairStep : public virtual PairPlan {
     // A single rank has all atoms, so Potentia's list can take the periodic images from the cell. That saves the
     // exchange, and on the host it saves computing twice the pairs that cross the cell's faces.
     uses_ghosts_ = uses_lammps_list() || comm->nprocs > 1 || atom->firstgroupname != nullptr || moves_ghosts(lmp);
+    if (needs_wider_ghosts()) widen_ghosts(lmp);
+  }
+
+  double ghost_reach() override {
+    if (!needs_wider_ghosts()) return 0;
+    call([this] { update_evaluator(); });
+    return evaluator_->reach() + neighbor->skin;
   }
 
   void compute(int eflag, int vflag) override {
     if (is_originals_turn()) return run_original(eflag, vflag);
     ev_init(eflag, vflag);
-#ifdef KOKKOS_ENABLE_OPENMP
-    // Kokkos would take every core, and LAMMPS may run a rank on each.
-    if (!Kokkos::is_initialized()) omp_set_num_threads(comm->nthreads);
-#endif
-    try {
-      runtime::call([this] { step(); });
-    } catch (const Error& failure) {
-      stop_one(detail::cause_of(failure));
-    }
+    call([this] { step(); });
   }
 
   int pack_forward_comm(int count, int* atoms, double* buffer, int /*is_shifted*/, int* /*shift*/) override {
@@ -96,8 +97,26 @@ class PairStep : public virtual PairPlan {
     }
   };
 
+  /// LAMMPS's list holds no more than its own ghosts.
+  bool needs_wider_ghosts() const {
+    return reaches_past_cutoff() && uses_ghosts_ && !uses_lammps_list() && !hands_over_run();
+  }
+
+  /// Runs work that needs Kokkos.
+  void call(const std::function<void()>& work) {
+#ifdef KOKKOS_ENABLE_OPENMP
+    // Kokkos would take every core, and LAMMPS may run a rank on each.
+    if (!Kokkos::is_initialized()) omp_set_num_threads(comm->nthreads);
+#endif
+    try {
+      runtime::call(work);
+    } catch (const Error& failure) {
+      stop_one(detail::cause_of(failure));
+    }
+  }
+
   void step() {
-    if (field_revision() != evaluated_revision_) make_evaluator();
+    update_evaluator();
     const Reneighboring latest{neighbor->ncalls, neighbor->lastcall, atom->nlocal,
                                atom->nlocal + (uses_ghosts_ ? atom->nghost : 0)};
     // LAMMPS gives the number 0 to the reneighbouring at the start of every run, so two of those can look alike.
@@ -114,11 +133,13 @@ class PairStep : public virtual PairPlan {
     const Tallies wanted{eflag_global != 0, vflag_global != 0, eflag_atom != 0 ? eatom : nullptr,
                          vflag_atom != 0 && vatom != nullptr ? vatom[0] : nullptr};
     const bool clears_forces = fuse_force_clear_flag != 0 && modify->n_pre_force == 0;
-    evaluator_->first_pass(atoms, {wanted, common_scale().value_or(1), !clears_forces});
+    evaluator_->first_pass(
+        atoms, {wanted, common_scale().value_or(1), !clears_forces, uses_ghosts_ && force->newton_pair == 0});
     after_first_pass();
     exchange_ = evaluator_->forward_exchange();
     if (uses_ghosts_ && exchange_.width > 0) comm->forward_comm(this, exchange_.width);
     const ForceTotals totals = evaluator_->second_pass();
+    for (const Exchange& exchange : evaluator_->reverse_exchanges()) exchange_in_reverse(exchange);
     evaluator_->store(atoms);
     if (wanted.energy) eng_vdwl += totals.energy;
     if (wanted.virial)
@@ -127,7 +148,8 @@ class PairStep : public virtual PairPlan {
     after_step();
   }
 
-  void make_evaluator() {
+  void update_evaluator() {
+    if (field_revision() == evaluated_revision_) return;
     runtime::release(std::exchange(token_, 0));
     listed_at_.reset();
     evaluated_revision_ = -1;

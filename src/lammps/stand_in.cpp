@@ -96,6 +96,10 @@ void StandIn::request_spare_lists() {
   trim_flag = 0;  // a hybrid style would cut the skin off an occasional list
 }
 
+void StandIn::withdraw_spare_lists() {
+  for (LAMMPS_NS::NeighRequest* request : std::exchange(spare_requests_, {})) withdraw_request(neighbor, request);
+}
+
 LAMMPS_NS::NeighList* StandIn::lammps_list(bool spare, int number) const {
   // The lists that LAMMPS adds, to derive others from, come last.
   return *std::find_if(neighbor->lists, neighbor->lists + neighbor->nlist, [&](const LAMMPS_NS::NeighList* made) {

@@ -4,8 +4,6 @@
 #include <lammps/input_needs.hpp>
 #include <lammps/original.hpp>
 
-#include <neighbor.h>
-
 #include <optional>
 
 namespace potentia::lammps {
@@ -39,6 +37,8 @@ class StandIn : public LAMMPS_NS::Pair {
   double init_original_pair(int i, int j);
   /// For a run in which single steps may have to be handed over.
   void request_spare_lists();
+  /// For init_one(), if they turn out to be of no use.
+  void withdraw_spare_lists();
   bool has_spare_lists() const { return !spare_requests_.empty(); }
   /// One of the spare lists, or of those that LAMMPS builds at every reneighbouring. Pair::list may be any of them.
   LAMMPS_NS::NeighList* lammps_list(bool spare = false, int number = 0) const;

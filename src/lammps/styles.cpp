@@ -3,6 +3,7 @@
 
 #include <lammps/commands.hpp>
 #include <lammps/eam_pair.hpp>
+#include <lammps/meam_pair.hpp>
 #include <lammps/zbl_pair.hpp>
 #ifdef LMP_KOKKOS
 #include <lammps/kokkos_pair.hpp>
@@ -33,6 +34,13 @@ LAMMPS_NS::Pair* make_eam(LAMMPS* lammps, ForcePrecision precision) {
   return new PlainEamPair(lammps, Kind, precision);
 }
 
+LAMMPS_NS::Pair* make_meam(LAMMPS* lammps, ForcePrecision precision) {
+#ifdef LMP_KOKKOS
+  if (lammps->kokkos != nullptr) return new MeamPair<KokkosPair>(lammps, precision);
+#endif
+  return new MeamPair<PlainPair>(lammps, precision);
+}
+
 /// LAMMPS's name for a style, and what makes NAME/potentia and NAME/potentia/mixed.
 struct Style {
   std::string name;
@@ -53,8 +61,9 @@ Style eam_style() {
 }
 
 const std::vector<Style>& potential_styles() {
-  static const std::vector<Style> table{eam_style<EamStyle::funcfl>(), eam_style<EamStyle::setfl>(),
-                                        eam_style<EamStyle::finnis_sinclair>(), eam_style<EamStyle::adp>()};
+  static const std::vector<Style> table{eam_style<EamStyle::funcfl>(),          eam_style<EamStyle::setfl>(),
+                                        eam_style<EamStyle::finnis_sinclair>(), eam_style<EamStyle::adp>(),
+                                        style<make_meam>(MeamInput::name),      style<make_meam>("meam/c")};
   return table;
 }
 

@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -42,10 +43,18 @@ def launch(text, *arguments, ranks=1, program=None, **environment):
 def run(text, suffix=None, *arguments, ranks=1, **environment):
     """Runs an input with a suffix, or with LAMMPS's own styles."""
     if KOKKOS:
-        lists = ["newton", "on", "neigh", "half"] if "newton on" in text else ["newton", "off", "neigh", "full"]
+        is_half = "newton on" in text or ("meam" in text and not suffix)  # meam/kk has no other choice
+        lists = ["newton", "on", "neigh", "half"] if is_half else ["newton", "off", "neigh", "full"]
         arguments = ("-k", "on", *KOKKOS, "-pk", "kokkos", *lists, "gpu/aware", "off", *arguments)
         suffix = suffix or "kk"
     return launch(text, *(["-sf", *suffix.split()] if suffix else []), *arguments, ranks=ranks, **environment)
+
+
+def run_both(text, ranks=1, reference=run):
+    """Runs an input with the plugin and without, side by side: most of the time goes into waiting for MPI to start."""
+    with ThreadPoolExecutor() as pool:
+        expected = pool.submit(reference, text, ranks=ranks)
+        return run(text, "potentia", ranks=ranks), expected.result()
 
 
 def thermo_columns(output):

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from runs import INPUTS, POTENTIALS, LammpsCase, before_run, run, without_kokkos
+from runs import INPUTS, POTENTIALS, LammpsCase, before_run, run, run_both, without_kokkos
 
 FUNCFL = (INPUTS / "funcfl.in").read_text()
 ALLOY = (INPUTS / "alloy.in").read_text()
@@ -25,8 +25,8 @@ def with_longer_line(name, line, words, folder):
 
 class RefusedFiles(LammpsCase):
     def assert_handed_over(self, text, cause):
-        found = run(text, "potentia", ranks=2)
-        self.assert_same_thermo(found, run(text, ranks=2))
+        found, expected = run_both(text, ranks=2)
+        self.assert_same_thermo(found, expected)
         self.assertRegex(found.stdout, f"{HANDS_OVER} .*{cause}")
         self.assertEqual(found.stdout.count(HANDS_OVER), 1, found.stdout)
         return found
@@ -109,7 +109,7 @@ class Balance(LammpsCase):
 
     def assert_same_split(self, commands):
         text = self.CRYSTAL_AND_GAS + commands
-        found, expected = run(text, "potentia", ranks=2), run(text, ranks=2)
+        found, expected = run_both(text, ranks=2)
         self.assert_same_thermo(found, expected, 1e-7)  # of eight digits
         shares = [re.findall(r"^(?:Nlocal:|  x cuts:).*", result.stdout, re.MULTILINE) for result in (found, expected)]
         self.assertEqual(*shares)

@@ -5,7 +5,7 @@ Phrases in an input's comments say what is expected of the log, and with which L
 
 import re
 
-from runs import INPUTS, KOKKOS, ON_GPU, LammpsCase, launch, run
+from runs import INPUTS, KOKKOS, ON_GPU, LammpsCase, launch, run, run_both
 
 
 class Inputs(LammpsCase):
@@ -13,10 +13,9 @@ class Inputs(LammpsCase):
         text = path.read_text()
         if KOKKOS and "Not for KOKKOS" in text:
             self.skipTest("LAMMPS's own style cannot do this with KOKKOS")
-        expected = (launch if "Compare without KOKKOS" in text else run)(text, ranks=ranks)
+        found, expected = run_both(text, ranks, launch if "Compare without KOKKOS" in text else run)
         if (KOKKOS or "Needs TALLY" in text) and "not enabled in this LAMMPS binary" in expected.stdout:
             self.skipTest("this LAMMPS lacks a package")
-        found = run(text, "potentia", ranks=ranks)
         self.assert_same_thermo(found, expected)
         if cause := re.search(r"Hands over, (since [^.;]*)", text):
             self.assertRegex(found.stdout, f"Potentia hands the work to LAMMPS's own .*{cause[1]}")

@@ -5,7 +5,18 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from runs import INPUTS, KOKKOS, POTENTIALS, LammpsCase, before_run, launch, run, thermo_columns, without_kokkos
+from runs import (
+    INPUTS,
+    KOKKOS,
+    POTENTIALS,
+    LammpsCase,
+    before_run,
+    launch,
+    run,
+    run_both,
+    thermo_columns,
+    without_kokkos,
+)
 
 FUNCFL = (INPUTS / "funcfl.in").read_text()
 ALLOY = (INPUTS / "alloy.in").read_text()
@@ -59,7 +70,7 @@ class Coefficients(LammpsCase):
                     path = Path(folder) / "Cu.eam"
                     path.write_text(original.replace("UNITS: metal", tag), newline="\r\n")
                     text = f"variable units index {units}\n" + FUNCFL.replace("Cu_u3.eam", str(path))
-                    self.assert_same_thermo(run(text, "potentia", ranks=2), run(text, ranks=2))
+                    self.assert_same_thermo(*run_both(text, ranks=2))
 
     def test_bad_lines_are_named(self):
         cases = [

@@ -1,0 +1,22 @@
+// The MEAM style.
+#pragma once
+
+#include <lammps/meam_input.hpp>
+#include <potentia/meam.hpp>
+
+namespace potentia::lammps {
+
+/// `Arrays` is PlainPair or KokkosPair.
+template <class Arrays>
+class MeamPair final : public MeamInput, public Arrays {
+ public:
+  MeamPair(LAMMPS* lammps, ForcePrecision precision) : PairPlan(lammps, name, precision) {}
+
+ private:
+  typename Arrays::Field make_field() override {
+    return {detail::make_force_field(typename Arrays::Exec(), potential(), element_of_type(), precision()),
+            element_of_type()};
+  }
+};
+
+}  // namespace potentia::lammps

@@ -128,6 +128,7 @@ TEST(MeamFiles, TheListOfElementsMustFitTheFiles) {
       {MeamNames(9, "A"), "has 9 names, expected 1 to 8"}};
   for (const auto& [names, message] : cases) EXPECT_TRUE(meam_refuses(meam_library, repeats, names, message));
   EXPECT_TRUE(meam_refuses(meam_library, "Ec(1,1) = 3.5\nEc(2,2) = 4.6\n", {"B", "A"}, "par:1: element 1"));
+  EXPECT_TRUE(meam_refuses(meam_library, "Ec(1,1) = 3.53\nre(1,1) = 2.53\nalpha(1,1) = 5.15\n", {"C"}, "has for 'A'"));
   // A file may also mean to replace the library's values.
   EXPECT_EQ(meam_of(meam_library, "Ec(1,1) = 4.6\nrho0(2) = 1\n", {"A", "B"}).elements[0].reference.energy, 4.6);
   EXPECT_EQ(
@@ -213,6 +214,7 @@ TEST(MeamFiles, TheContentsTellWhatAFileIs) {
   EXPECT_TRUE(meam_refuses(meam_parameters, meam_library, {"A"},
                            "lib:1: this is a MEAM parameter file; give the library first"));
   EXPECT_TRUE(meam_refuses(meam_library, meam_library, {"A"}, "par:2: this is a MEAM library"));
+  EXPECT_TRUE(meam_refuses(meam_library, setfl, {"A"}, "par:1: expected a setting of a MEAM parameter file"));
   EXPECT_TRUE(meam_refuses(spline, "rc = 4", {"Ti"}, "lib:1: this is a file of LAMMPS's meam/spline"));
   EXPECT_TRUE(meam_refuses(setfl, "rc = 4", {"Cu"}, "lib:1: expected an entry of a MEAM library"));
 }

@@ -125,8 +125,11 @@ void check_meam_order(const MeamSettings& settings, const std::vector<MeamElemen
     if (values.matches(element, rounding) == values.count()) continue;
     // In a large library, one value is often another element's by chance. Several entries may be for one element.
     const std::vector<MeamElement>& others = values.count() > 1 ? all : listed;
+    const bool is_far = values.count() > 1 && values.matches(element, adjustment) == 0;
+    // Three values also show an element as another library has it.
+    const double tolerance = is_far && values.count() == 3 ? adjustment : rounding;
     const auto other = std::find_if(others.begin(), others.end(), [&](const MeamElement& candidate) {
-      return values.matches(candidate, rounding) == values.count() &&
+      return values.matches(candidate, tolerance) == values.count() &&
              std::abs(candidate.mass - element.mass) > rounding * element.mass;
     });
     if (other != others.end()) {
@@ -135,7 +138,7 @@ void check_meam_order(const MeamSettings& settings, const std::vector<MeamElemen
         refusal = file.message_at(values.line(), "element ", i + 1, " of the list is ", element.name,
                                   ", but the file gives it what the library has for ", quote(other->name), ": ",
                                   values.text());
-    } else if (values.count() > 1 && values.matches(element, adjustment) == 0) {
+    } else if (is_far) {
       warnings.push_back(file.message_at(values.line(), values.text(), " replace the library's other values for ",
                                          element.name, ", which is element ", i + 1, " of the list"));
     }

@@ -47,10 +47,12 @@ std::pair<meam::Setting, double> read_meam_setting(const TextFile& file, const s
   const std::string_view line = trimmed(before_comment(file.line()));
   const Words words = unquoted_words(line, setting_separators);
   const MeamKeyword* keyword = words.empty() ? nullptr : find_meam_keyword(words[0]);
+  if (!keyword && (words.empty() || line.find('=') == npos))
+    file.fail("expected a setting of a MEAM parameter file, such as 'rc = 4', but found ", quote(line));
   if (!keyword) {
     Words names;
     for (const MeamKeyword& known : meam_keywords) names.push_back(known.name);
-    file.fail("unknown keyword ", quote(words.empty() ? line : words[0]), " (the keywords are ", joined(names), ")");
+    file.fail("unknown keyword ", quote(words[0]), " (the keywords are ", joined(names), ")");
   }
   // Without this, a decimal comma would make one more index.
   const std::size_t equals = line.find('=');

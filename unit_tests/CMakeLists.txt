@@ -52,7 +52,8 @@ potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core
                    field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
                    gravity/regular_test.cpp gravity/resident_test.cpp gravity/spline_test.cpp grid/operator_test.cpp
                    grid/solver_test.cpp
-                   meam/meam_test.cpp meam/rose_test.cpp md/ensemble_test.cpp md/md_test.cpp md/noise_test.cpp
+                   meam/meam_test.cpp meam/rose_test.cpp md/ensemble_test.cpp md/md_test.cpp md/meam_drivers_test.cpp
+                   md/noise_test.cpp
                    md/relax_test.cpp
                    nbody/continuing_test.cpp nbody/external_test.cpp nbody/orbits_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
@@ -67,7 +68,7 @@ if(POTENTIA_USE_KOKKOS_KERNELS)
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
 if(POTENTIA_BUILD_C)
-  target_sources(potentia_tests PRIVATE c/grid_test.cpp c/interface_test.cpp c/nbody_test.cpp c/plane_waves_test.cpp
+  target_sources(potentia_tests PRIVATE c/grid_test.cpp c/interface_test.cpp c/meam_test.cpp c/nbody_test.cpp c/plane_waves_test.cpp
                  c/sources_test.cpp dropin/dropin_test.cpp dropin/g6_test.cpp dropin/nbody6_test.cpp)
   target_link_libraries(potentia_tests PRIVATE potentia_c_objects ${CMAKE_DL_LIBS})
   set_source_files_properties(dropin/dropin_test.cpp dropin/g6_test.cpp dropin/nbody6_test.cpp PROPERTIES
@@ -80,7 +81,8 @@ gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT OMP_PROC_BIND=false)
 
 if(POTENTIA_USE_MPI)
-  set(sources mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp mpi/grid_test.cpp)
+  set(sources mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp mpi/grid_test.cpp
+              mpi/meam_test.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     list(APPEND sources mpi/augmentation_test.cpp mpi/projectors_test.cpp)
   endif()
@@ -129,9 +131,9 @@ if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
              test_drivers test_evolve test_evolve_files test_figures test_gravity_options test_gravity_units test_interrupts test_limits test_manual
-             test_outputs test_resume test_stored test_structures test_whole_structures)
+             test_meam.Meam test_outputs test_resume test_stored test_structures test_whole_structures)
   if(POTENTIA_USE_MPI)
-    list(APPEND groups test_launchers test_ranks test_resume_on_ranks)
+    list(APPEND groups test_launchers test_meam.MeamOnRanks test_ranks test_resume_on_ranks)
   endif()
   set(environment POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program> MPIEXEC=${MPIEXEC_EXECUTABLE})
   if(POTENTIA_LAMMPS AND POTENTIA_LAMMPS_POTENTIALS)

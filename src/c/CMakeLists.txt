@@ -1,11 +1,11 @@
 # An object library, so that a test can also link it into a program that starts Kokkos itself.
 add_library(potentia_c_objects OBJECT augmentation.cpp boundary.cpp eam.cpp field.cpp gravity.cpp grid.cpp
-                                      nbody.cpp projectors.cpp radial.cpp species.cpp)
+                                      meam.cpp nbody.cpp projectors.cpp radial.cpp species.cpp)
 potentia_configure(potentia_c_objects)
 potentia_compile_in_groups(potentia_c_objects)
 set_target_properties(potentia_c_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(potentia_c_objects PUBLIC potentia_runtime Potentia::eam Potentia::field Potentia::gravity
-                                                Potentia::grid Potentia::io Potentia::nbody Potentia::projectors)
+                                                Potentia::grid Potentia::io Potentia::meam Potentia::nbody Potentia::projectors)
 target_link_libraries(potentia_c_objects PUBLIC potentia_rebound)
 
 potentia_add_c_library(c NEEDS potentia_c_objects EXPORTS potentia_*)

@@ -1,10 +1,6 @@
-#include <c/boundary.hpp>
+#include <c/metals.hpp>
 
-#include <runtime/calculator.hpp>
-#include <setup/elements.hpp>
-#include <setup/metal.hpp>
-
-#include <algorithm>
+#include <potentia/eam/field.hpp>
 
 using namespace potentia;
 using namespace potentia::c;
@@ -13,6 +9,7 @@ namespace {
 
 struct Passes : runtime::Calculator {
   using Calculator::Calculator;
+  Eam<Exec>& eam = static_cast<detail::eam::EamField<Exec>&>(*field).eam();
   Index receivers = -1;  // the atoms that get results
   PairListing listing = PairListing::full;
   Staging list_staging;  // lasts from the first pass to the second
@@ -27,28 +24,12 @@ struct Passes : runtime::Calculator {
   }
 };
 
-std::optional<EamStyle> style_of(int style) {
-  const std::optional<EamStyle> styles[] = {
-      {}, EamStyle::funcfl, EamStyle::setfl, EamStyle::finnis_sinclair, EamStyle::adp};
+/// The constants count the styles from 1.
+std::optional<setup::PotentialStyle> style_of(int style) {
   if (style < POTENTIA_STYLE_DETECT || style > POTENTIA_STYLE_ADP)
     fail("the style is ", style, ", expected a POTENTIA_STYLE_ constant");
-  return styles[style];
-}
-
-Cell cell_of(const double* vectors, const int* periodic) {
-  if (vectors == nullptr) return {};
-  Cell cell{matrix_of("cell", vectors), {}};
-  for (int c = 0; c < 3; ++c) cell.periodic[c] = periodic == nullptr || periodic[c] != 0;
-  return cell;
-}
-
-Neighbors<Exec> host_code_list(Passes& passes, Index owned, const std::int64_t* offsets, const int* indices) {
-  Arguments arguments(passes.list_staging);
-  const auto starts = arguments.in("offsets", offsets, owned + 1);
-  Index entries = 0;
-  Kokkos::deep_copy(queue(), entries, Kokkos::subview(starts, owned));
-  detail::wait_for(queue());
-  return Neighbors<Exec>::compressed(starts, arguments.in("indices", indices, entries), passes.listing);
+  if (style == POTENTIA_STYLE_DETECT) return {};
+  return static_cast<setup::PotentialStyle>(style - 1);
 }
 
 }  // namespace
@@ -56,14 +37,8 @@ Neighbors<Exec> host_code_list(Passes& passes, Index owned, const std::int64_t* 
 int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, int style, int types,
                       const char* const* elements, int precision, double skin) {
   return create(__func__, eam, [&] {
-    const setup::Front front = setup::library_front();
-    setup::Names names = strings_of("elements", types, elements);
-    const setup::EamFiles tables(strings_of("paths", files, paths), style_of(style));
-    setup::accept_potential(tables, front);
-    setup::respell(names, tables.element_names());
-    const EamPotential potential = setup::potential_for(tables, names);
-    const EamPrecision wanted = is_reduced(precision) ? EamPrecision::mixed : EamPrecision::double_precision;
-    return std::make_unique<Passes>(potential, names, setup::settle_precision(wanted, potential, names, front), skin);
+    const setup::PotentialInput input{strings_of("paths", files, paths), style_of(style), {}, "potentia_meam_read"};
+    return read_calculator<Passes>(input, types, elements, precision, skin);
   });
 }
 
@@ -89,12 +64,9 @@ int potentia_eam_densities(potentia_eam* eam, int64_t atoms, int64_t owned, cons
   return use<Passes>(__func__, eam, [&](Passes& p, Arguments& a) {
     p.receivers = -1;  // until this pass is done
     const auto x = a.in("positions", positions, atoms, 3);
-    if (owned < 0 || owned > atoms) fail("owned is ", owned, ", expected 0 to ", atoms);
-    if (offsets != nullptr && cell != nullptr) fail("a list of your own has ghosts for its images, and takes no cell");
-    if (offsets == nullptr && p.listing == PairListing::half) fail("POTENTIA_LISTING_HALF needs a list of your own");
-    p.eam.densities(queue(), x, a.in("types", types, atoms),
-                    offsets != nullptr ? host_code_list(p, owned, offsets, indices)
-                                       : p.neighbors(cell_of(cell, periodic), x, owned));
+    Arguments for_list(p.list_staging);
+    const Neighbors<Exec> list = list_of(p, for_list, x, owned, cell, periodic, offsets, indices, p.listing);
+    p.eam.densities(queue(), x, a.in("types", types, atoms), list);
     p.receivers = p.listing == PairListing::half ? atoms : owned;
   });
 }
@@ -134,10 +106,9 @@ int potentia_eam_forces(potentia_eam* eam, int add, double* forces, double* ener
     auto outputs = Passes::outputs(a, p.receivers, add != 0, forces, energies, virials);
     outputs.energy = energy != nullptr;
     outputs.virial = virial != nullptr;
-    const EamTotals totals = p.eam.forces(queue(), outputs);
-    const EamStatus status = p.eam.check(queue());
-    if (energy != nullptr) *energy = totals.energy;
-    if (virial != nullptr) std::copy(totals.virial.begin(), totals.virial.end(), virial);
+    const ForceTotals totals = p.eam.forces(queue(), outputs);
+    const ForceStatus status = p.eam.check(queue());
+    give_totals(totals, energy, virial);
     if (atom_past_table != nullptr) *atom_past_table = status.atom_past_table.value_or(-1);
   });
 }

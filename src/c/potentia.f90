@@ -492,6 +492,26 @@ module potentia
       integer(c_int64_t), intent(out), optional :: atom_past_table
     end function
 
+    integer(c_int) function potentia_meam_reach(meam, reach) bind(c)
+      import
+      type(c_ptr), value :: meam
+      real(c_double), intent(out) :: reach
+    end function
+    integer(c_int) function potentia_meam_compute(meam, atoms, owned, positions, types, cell, periodic, offsets, &
+                                                  indices, add, forces, energies, virials, energy, virial) bind(c)
+      import
+      type(c_ptr), value :: meam
+      integer(c_int64_t), value :: atoms, owned
+      real(c_double), intent(in) :: positions(3, *)
+      integer(c_int), intent(in) :: types(*)
+      real(c_double), intent(in), optional :: cell(3, 3)
+      integer(c_int), intent(in), optional :: periodic(3), indices(*)
+      integer(c_int64_t), intent(in), optional :: offsets(*)
+      integer(c_int), value :: add
+      real(c_double), intent(inout), optional :: forces(3, *), energies(*), virials(6, *)
+      real(c_double), intent(out), optional :: energy, virial(6)
+    end function
+
     integer(c_int) function potentia_gravity_create(gravity, g, softening, precision) bind(c)
       import
       type(c_ptr), intent(out) :: gravity
@@ -655,7 +675,7 @@ contains
     text = from_c(c_backend())
   end function
 
-  !> Trailing blanks are dropped, here and in the next two.
+  !> Trailing blanks are dropped, here and in the next three.
   integer(c_int) function potentia_eam_read(eam, paths, style, elements, precision, skin) result(status)
     type(c_ptr), intent(out) :: eam
     character(*), intent(in) :: paths(:), elements(:)
@@ -674,6 +694,30 @@ contains
     end interface
     status = c_eam_read(eam, size(paths), c_strings(paths, files), style, size(elements), c_strings(elements, names), &
                         precision, skin)
+  end function
+
+  !> A blank name stands for no parameter file.
+  integer(c_int) function potentia_meam_read(meam, library, parameters, listed_elements, elements, precision, skin) &
+    result(status)
+    type(c_ptr), intent(out) :: meam
+    character(*), intent(in) :: library, parameters, listed_elements(:), elements(:)
+    integer(c_int), intent(in) :: precision
+    real(c_double), intent(in) :: skin
+    character(kind=c_char), target :: listed(len(listed_elements) + 1, size(listed_elements))
+    character(kind=c_char), target :: names(len(elements) + 1, size(elements))
+    interface
+      integer(c_int) function c_meam_read(meam, library, parameters, listed, listed_elements, types, elements, &
+                                          precision, skin) bind(c, name="potentia_meam_read")
+        import
+        type(c_ptr), intent(out) :: meam
+        character(kind=c_char), intent(in) :: library(*), parameters(*)
+        integer(c_int), value :: listed, types, precision
+        type(c_ptr), intent(in) :: listed_elements(*), elements(*)
+        real(c_double), value :: skin
+      end function
+    end interface
+    status = c_meam_read(meam, trim(library)//c_null_char, trim(parameters)//c_null_char, size(listed_elements), &
+                         c_strings(listed_elements, listed), size(elements), c_strings(elements, names), precision, skin)
   end function
 
   integer(c_int) function potentia_pseudo_read(pseudo, path) result(status)

@@ -250,7 +250,7 @@ enum {
 /* How often a list of your own holds each pair: in the rows of both atoms; once in the whole system; or once among
  * the owned atoms, and with ghosts on both sides. The last two are LAMMPS's half lists with newton on and off. */
 enum { POTENTIA_LISTING_FULL = 0, POTENTIA_LISTING_HALF = 1, POTENTIA_LISTING_HALF_NEWTON_OFF = 2 };
-/* The second is "mixed" for EAM and "fast" for gravity. */
+/* The second is "mixed" for EAM and MEAM, and "fast" for gravity. */
 enum { POTENTIA_PRECISION_DOUBLE = 0, POTENTIA_PRECISION_REDUCED = 1 };
 
 /* elements[type] names each type's element, or is NULL or "" for a type that no atom has. The skin is for Potentia's
@@ -282,6 +282,25 @@ int potentia_eam_unpack(potentia_eam* eam, int64_t count, const int* indices, co
  * adds to their owners'. */
 int potentia_eam_forces(potentia_eam* eam, int add, double* forces, double* energies, double* virials, double* energy,
                         double virial[6], int64_t* atom_past_table);
+
+/* ---- MEAM, with the units and virials of EAM ---- */
+
+typedef struct potentia_meam potentia_meam;
+
+/* parameters may be NULL or "", for the defaults. listed_elements[listed] is the list between the two files in LAMMPS's
+ * pair_coeff: the library's elements in the order in which the parameter file counts them. The rest is as for
+ * potentia_eam_read(). */
+int potentia_meam_read(potentia_meam** meam, const char* library, const char* parameters, int listed,
+                       const char* const* listed_elements, int types, const char* const* elements, int precision,
+                       double skin);
+/* A list of your own, and your ghosts, must hold all atoms within this distance. It is a little more than rc. */
+int potentia_meam_reach(potentia_meam* meam, double* reach);
+/* The one pass, with the arguments of potentia_eam_densities() and potentia_eam_forces(). A list of your own must be
+ * full. forces[atoms][3], energies[atoms] and virials[atoms][6] have rows for the ghosts too, which the caller adds to
+ * their owners'. */
+int potentia_meam_compute(potentia_meam* meam, int64_t atoms, int64_t owned, const double* positions, const int* types,
+                          const double cell[9], const int periodic[3], const int64_t* offsets, const int* indices,
+                          int add, double* forces, double* energies, double* virials, double* energy, double virial[6]);
 
 /* ---- Potentia as the gravity of REBOUND 5.0 to 5.2 ---- */
 

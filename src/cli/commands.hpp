@@ -18,8 +18,9 @@ struct StructureArguments {
   StructureOptions reading;
 };
 
-struct EamArguments : StructureArguments {
-  std::vector<std::string> potentials;
+/// Of the commands that take a structure and its potential.
+struct MetalArguments : StructureArguments {
+  std::vector<std::string> potentials, elements;
   std::optional<std::string> style;
   std::string precision = "double";
   std::optional<std::array<double, 2>> zbl;
@@ -35,7 +36,7 @@ struct CheckpointArguments {
 };
 
 /// Of the commands that move the atoms.
-struct RunArguments : EamArguments, CheckpointArguments {
+struct RunArguments : MetalArguments, CheckpointArguments {
   double skin = 1;
   std::vector<int> replicate{1, 1, 1};
   std::optional<double> pressure;
@@ -103,7 +104,7 @@ struct ProjectorArguments : StructureArguments {
 void with_kokkos(const std::function<void()>& command);
 
 // These print their results, and throw for bad input.
-void run_eam(const EamArguments& arguments, bool json);
+void run_eam(const MetalArguments& arguments, bool json);
 void run_md(const MdArguments& arguments, bool json);
 void run_relax(const RelaxArguments& arguments, bool json);
 void run_gravity(const GravityArguments& arguments, bool json);

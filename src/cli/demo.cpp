@@ -8,10 +8,10 @@
 namespace potentia::cli {
 
 void run_demo(bool json) {
-  const auto problems = {
-      demo::field,     demo::radial,        demo::projectors,       demo::eam,        demo::gravity,
-      demo::multipole, demo::regular_force, demo::bessel,           demo::spin_orbit, demo::augmentation,
-      demo::adp,       demo::relaxation,    demo::constant_pressure};
+  const auto problems = {demo::field,      demo::radial,           demo::projectors,    demo::eam,
+                         demo::gravity,    demo::multipole,        demo::regular_force, demo::bessel,
+                         demo::spin_orbit, demo::augmentation,     demo::adp,           demo::meam,
+                         demo::relaxation, demo::constant_pressure};
   if (!json)
     std::printf("Potentia %s on %s\n\n%-12s %-32s %12s %12s %6s %7s  %s\n", POTENTIA_VERSION, demo::Exec::name(),
                 "kernel", "quantity", "computed", "known", "error", "allowed", "rate");

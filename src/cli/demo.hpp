@@ -47,6 +47,7 @@ Outcome augmentation();
 // Metals and stars, in demo_particles.cpp.
 Outcome eam();
 Outcome adp();
+Outcome meam();
 Outcome relaxation();
 Outcome constant_pressure();
 Outcome gravity();

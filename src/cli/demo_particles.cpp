@@ -1,10 +1,10 @@
 // The demo's problems with particles: copper in angstrom and eV, and stars in units with G = 1.
 #include <cli/demo.hpp>
 
-#include <potentia/eam.hpp>
 #include <potentia/gravity.hpp>
 #include <potentia/md.hpp>
 #include <potentia/relax.hpp>
+#include <setup/force_fields.hpp>
 #include <support/problems.hpp>
 #include <support/transfer.hpp>
 
@@ -22,18 +22,19 @@ struct CrystalEnergy {
   double rate;  ///< In millions of atoms a second, with their forces.
 };
 
-CrystalEnergy energy_of(const Structure& crystal, const EamPotential& potential) {
+CrystalEnergy energy_of(const Structure& crystal, const setup::Potential& potential) {
   const auto n = static_cast<double>(crystal.positions.size());
-  Eam<Exec> eam(Exec(), potential, crystal.type_names);
+  const auto field = setup::force_field_of(Exec(), potential, crystal.type_names, ForcePrecision::double_precision);
   const auto x = upload<Exec>(crystal.positions);
   const auto types = upload<Exec>(crystal.types);
   const auto forces = allocate<Exec, double>(x.extent(0), 3);
-  NeighborList<Exec> list(crystal.cell, eam.cutoff());
+  NeighborList<Exec> list(crystal.cell, field->needs().reach, 0, field->needs().list);
   list.update(Exec(), x);
-  Eam<Exec>::Outputs outputs{forces};
+  ForceOutputs<Exec> outputs{forces};
   outputs.energy = true;
   double energy = 0;
-  const double seconds = seconds_for([&] { energy = eam.compute(Exec(), x, types, list.neighbors(), outputs).energy; });
+  const double seconds = seconds_for(
+      [&] { energy = detail::evaluate_at_once(Exec(), *field, x, types, list.neighbors(), outputs).energy; });
   return {energy / n, 1e-6 * n / seconds};
 }
 
@@ -94,6 +95,16 @@ Outcome adp() {
   const CrystalEnergy found = energy_of(crystal, with_angular_terms(copper.tabulate()));
   const double known = adp_energy_of_first_atom(copper, crystal, cells * copper_lattice_constant);
   return {"adp", "distorted fcc Cu / (eV/atom)", found.per_atom, known, 1e-9, found.rate, "M atoms/s"};
+}
+
+/// MEAM's pair function is made so that the reference crystal follows the Rose curve. This one is compressed by 3%.
+Outcome meam() {
+  constexpr double scale = 0.97;
+  const MeamPotential potential = made_up_meam();
+  const MeamReference& rose = potential.elements[0].reference;
+  const CrystalEnergy found = energy_of(fcc(10, scale * std::sqrt(2.0) * rose.re), potential);
+  const double a = rose.alpha * (scale - 1), known = -rose.energy * (1 + a + rose.repuls * a * a * a) * std::exp(-a);
+  return {"meam", "Rose curve of fcc / (eV/atom)", found.per_atom, known, 1e-9, found.rate, "M atoms/s"};
 }
 
 /// A stretched crystal with displaced atoms must find its way back to the perfect one.

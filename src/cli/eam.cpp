@@ -1,8 +1,8 @@
-#include <cli/eam_system.hpp>
+#include <cli/loaded_system.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
 
-#include <potentia/eam.hpp>
+#include <setup/force_fields.hpp>
 #include <support/transfer.hpp>
 
 #include <nlohmann/json.hpp>
@@ -19,18 +19,18 @@ using Exec = Kokkos::DefaultExecutionSpace;
 
 /// Per-atom values are flat, and on rank 0 alone.
 struct Results {
-  EamTotals totals;
-  EamStatus status;
+  ForceTotals totals;
+  ForceStatus status;
   std::vector<double> forces, energies, virials;
 };
 
-Results evaluate(const EamSystem& system) {
+Results evaluate(const LoadedSystem& system) {
   using namespace support;
   const Exec exec;
   const Structure& structure = system.structure;
 #ifdef POTENTIA_HAS_MPI
   if (ranks::count() > 1) {
-    const auto own = mpi::evaluate_eam(MPI_COMM_WORLD, exec, system.potential, own_share(structure), system.precision);
+    const auto own = mpi::evaluate(MPI_COMM_WORLD, exec, system.potential, own_share(structure), system.precision);
     const auto gathered = [](const auto& rows) {
       const auto* first = reinterpret_cast<const double*>(rows.data());
       return ranks::gathered(std::vector(first, reinterpret_cast<const double*>(rows.data() + rows.size())));
@@ -39,22 +39,23 @@ Results evaluate(const EamSystem& system) {
   }
 #endif
   const std::size_t n = structure.positions.size();
-  Eam<Exec> eam(exec, system.potential, structure.type_names, system.precision);
+  const auto field = setup::force_field_of(exec, system.potential, structure.type_names, system.precision);
   const auto x = upload<Exec>(structure.positions);
   const auto forces = allocate<Exec, double>(n, 3), virials = allocate<Exec, double>(n, 6);
   const auto energies = allocate<Exec, double>(n);
-  Eam<Exec>::Outputs outputs{forces, energies, virials};
+  ForceOutputs<Exec> outputs{forces, energies, virials};
   outputs.energy = outputs.virial = true;
-  NeighborList<Exec> list(structure.cell, eam.cutoff());
+  NeighborList<Exec> list(structure.cell, field->needs().reach, 0, field->needs().list);
   list.update(exec, x);
-  const EamTotals totals = eam.compute(exec, x, upload<Exec>(structure.types), list.neighbors(), outputs);
-  return {totals, eam.check(exec), download(forces), download(energies), download(virials)};
+  const auto types = upload<Exec>(structure.types);
+  const ForceTotals totals = detail::evaluate_at_once(exec, *field, x, types, list.neighbors(), outputs);
+  return {totals, field->check(exec), download(forces), download(energies), download(virials)};
 }
 
 }  // namespace
 
-void run_eam(const EamArguments& arguments, bool json) {
-  const EamSystem system = load_system(arguments);
+void run_eam(const MetalArguments& arguments, bool json) {
+  const LoadedSystem system = load_system(arguments);
   const Structure& structure = system.structure;
   const std::size_t n = structure.positions.size();
   Results results;

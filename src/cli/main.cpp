@@ -51,22 +51,23 @@ void run(const std::vector<std::string>& arguments) {
     return sub;
   };
 
-  EamArguments eam;
+  MetalArguments eam;
   MdArguments md;
   RelaxArguments relax;
   GravityArguments gravity;
   EvolveArguments evolve;
   ProjectorArguments projectors;
-  CLI::App& eam_app = add_command("eam", "EAM energy, forces and virial of a structure", [&] { run_eam(eam, json); });
-  add_eam_options(eam_app, eam);
+  CLI::App& eam_app = add_command("eam", "Energy, forces and virial of a structure, with EAM, ADP or MEAM",
+                                  [&] { run_eam(eam, json); });
+  add_metal_options(eam_app, eam);
   eam_app.add_flag("--per-atom", eam.per_atom, "Also print each atom's energy and force; --json always does");
-  add_md_options(add_command("md", "Molecular dynamics with an EAM potential", [&] { run_md(md, json); }), md);
+  add_md_options(add_command("md", "Molecular dynamics with EAM, ADP or MEAM", [&] { run_md(md, json); }), md);
   add_gravity_options(
       add_command("gravity", "Energies and fields of a particle table", [&] { run_gravity(gravity, json); }), gravity);
   add_evolve_options(
       add_command("evolve", "Move the particles of a table under their own gravity", [&] { run_evolve(evolve, json); }),
       evolve);
-  add_relax_options(add_command("relax", "Relax atoms and cell with an EAM potential", [&] { run_relax(relax, json); }),
+  add_relax_options(add_command("relax", "Relax atoms and cell with EAM, ADP or MEAM", [&] { run_relax(relax, json); }),
                     relax);
   add_projector_options(
       add_command("projectors", "Plane-wave projectors of a crystal", alone([&] { run_projectors(projectors, json); })),

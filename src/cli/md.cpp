@@ -53,7 +53,7 @@ Json json_row(const Thermo& row) {
 }
 
 /// A state does not bring its thermostat along, which is easy to forget. This is the warning, or empty.
-std::string change_of_ensemble(const MdArguments& arguments, const EamSystem& input) {
+std::string change_of_ensemble(const MdArguments& arguments, const LoadedSystem& input) {
   const std::optional<RunRecord> earlier = RunRecord::parse(input.run_settings);
   const std::optional<Continuation>& continuation = input.structure.continuation;
   const auto had = [&](const char* option) { return earlier && earlier->options.count(option) > 0; };
@@ -133,9 +133,9 @@ class MdCommand {
 
       progress.show("md", static_cast<double>(now_.step - start_.step) / static_cast<double>(last_ - start_.step));
       const Stopwatch clock;
-      now_ = run_.advance(runs::Exec(),
-                          std::min({last_ - now_.step, runs::slice_of(start_.atoms), steps_to(arguments_.thermo),
-                                    steps_to(arguments_.trajectory.empty() ? 0 : arguments_.every)}));
+      now_ =
+          run_.advance(runs::Exec(), std::min({last_ - now_.step, runs::slice_of(start_), steps_to(arguments_.thermo),
+                                               steps_to(arguments_.trajectory.empty() ? 0 : arguments_.every)}));
       seconds_ += clock.seconds();
     }
   }

@@ -133,7 +133,7 @@ CLI::Option* add_checkpoint_options(CLI::App& app, CheckpointArguments& a, const
 
 /// The options that md and relax share.
 void add_run_options(CLI::App& app, RunArguments& a) {
-  add_eam_options(app, a);
+  add_metal_options(app, a);
   const auto set_copies = [&a](const std::vector<int>& copies) {
     require_three("--replicate", copies.size());
     a.replicate = copies;
@@ -204,18 +204,28 @@ void add_particle_options(CLI::App& app, ParticleArguments& a) {
 
 }  // namespace
 
-void add_eam_options(CLI::App& app, EamArguments& a) {
+void add_metal_options(CLI::App& app, MetalArguments& a) {
   add_structure_options(app, a);
-  add_list(app, "--potential", a.potentials, "Potential file; repeat it to mix funcfl files")->required();
+  add_list(app, "--potential", a.potentials,
+           "Potential file; repeat it to mix funcfl files, or for MEAM's library and then its parameters")
+      ->required();
+  const auto set_elements = [&a](const std::vector<std::string>& lists) {
+    for (const std::string& list : lists)
+      for (const std::string_view name : detail::io::split(list, ", \t")) a.elements.emplace_back(name);
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--elements", set_elements,
+         "For MEAM, the list between the two files in LAMMPS's pair_coeff, in its order, as in Co,Ni,Cr")
+      ->allow_extra_args(false);
   app.add_option("--style", a.style, "The potential's format; found from its contents if left out")
-      ->check(one_of(setup::eam_styles));
-  app.add_option("--precision", a.precision, "Default: double")->check(one_of(setup::eam_precisions));
+      ->check(one_of(setup::potential_styles));
+  app.add_option("--precision", a.precision, "Default: double")->check(one_of(setup::force_precisions));
   const auto set_zbl = [&a](const std::vector<double>& radii) {
     if (radii.size() != 2) throw CLI::ValidationError("--zbl", "expected INNER,OUTER, as in 0.5,2");
     a.zbl = {radii[0], radii[1]};
   };
   app.add_option_function<std::vector<double>>(
-         "--zbl", set_zbl, "Add the ZBL repulsion, switched off between two radii in angstrom, as in 0.5,2")
+         "--zbl", set_zbl, "Add the ZBL repulsion to EAM, switched off between two radii in angstrom, as in 0.5,2")
       ->type_name("INNER,OUTER")
       ->allow_extra_args(false)
       ->delimiter(',')

@@ -6,7 +6,7 @@
 namespace potentia::cli {
 namespace {
 
-void print_report(const RelaxReport& report, const EamSystem& system, std::int64_t atoms) {
+void print_report(const RelaxReport& report, const LoadedSystem& system, std::int64_t atoms) {
   std::printf("atoms            %lld\nstyle            %s, in %s precision\n", static_cast<long long>(atoms),
               system.style.c_str(), system.precision_name());
   std::printf("converged        %s, after %lld steps\n", report.converged ? "yes" : "no",
@@ -68,7 +68,7 @@ void run_relax(const RelaxArguments& arguments, bool json) {
     while (!is_over() && !stop_is_requested()) {
       if (report.steps > earlier_steps && final_state.is_checkpoint_due()) save();
       progress.show("relax", std::log(first / largest_residual(report)) / std::log(first / options.fmax));
-      advance(std::min(arguments.steps - report.steps, runs::slice_of(start.atoms)));
+      advance(std::min(arguments.steps - report.steps, runs::slice_of(start)));
     }
     progress.clear();
     warn_past_table(run.status().atom_past_table);

@@ -32,6 +32,10 @@ RunRecord::RunRecord(std::string name, const RunArguments& arguments) : command(
   const std::vector<int>& copies = arguments.replicate;
   if (copies != std::vector{1, 1, 1}) options["replicate"] = concatenate(copies[0], ',', copies[1], ',', copies[2]);
   if (arguments.precision != "double") options["precision"] = arguments.precision;
+  for (const std::string& name : arguments.elements) {
+    std::string& list = options["elements"];
+    list += (list.empty() ? "" : ",") + name;
+  }
   if (const auto& zbl = arguments.zbl) options["zbl"] = number_text((*zbl)[0]) + ',' + number_text((*zbl)[1]);
   if (const std::string reading = reading_options(arguments); !reading.empty())
     options["reading"] = detail::io::hexadecimal(detail::hash_of_text(reading));

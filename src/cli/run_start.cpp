@@ -20,8 +20,8 @@ FileOutline outline_on_all_ranks(const std::string& path) {
 }
 
 /// A checkpoint holds what the options for reading have made of the input, so they must not act on it again.
-EamSystem load_checkpoint(const RunArguments& arguments, setup::Purpose purpose) {
-  EamArguments plain = arguments;
+LoadedSystem load_checkpoint(const RunArguments& arguments, setup::Purpose purpose) {
+  MetalArguments plain = arguments;
   plain.structure = checkpoint_path(arguments);
   plain.reading = {};
   plain.masses = {};

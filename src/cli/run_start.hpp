@@ -1,7 +1,7 @@
 // Where md or relax starts: at its input or, with --resume, at its last checkpoint. Every call is collective.
 #pragma once
 
-#include <cli/eam_system.hpp>
+#include <cli/loaded_system.hpp>
 #include <cli/run_record.hpp>
 
 namespace potentia::cli {
@@ -13,7 +13,7 @@ struct RunStart {
   /// This rank's block of the atoms, as the run takes them up. It frees the system's atoms.
   Structure take_share();
 
-  EamSystem system;         ///< The input. If the run has written to that, the checkpoint.
+  LoadedSystem system;      ///< The input. If the run has written to that, the checkpoint.
   std::vector<int> copies;  ///< Of the system.
   std::int64_t atoms, step;
   RunRecord record;  ///< For a resumed run, that of the checkpoint.

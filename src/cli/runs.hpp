@@ -8,6 +8,7 @@
 #include <potentia/md/units.hpp>
 #include <potentia/neighbors/limits.hpp>
 #include <potentia/relax.hpp>
+#include <setup/force_fields.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -24,7 +25,7 @@ template <class Options>
 auto start(const RunArguments& arguments, RunStart& from, const Options& options) {
   constexpr bool is_md = std::is_same_v<Options, DynamicsOptions>;
   std::optional<std::conditional_t<is_md, Dynamics<Exec>, Relaxation<Exec>>> run;
-  const EamSystem& system = from.system;
+  const LoadedSystem& system = from.system;
   const Structure share = from.take_share();
   blame(from.is_resumed ? checkpoint_path(arguments) : arguments.structure, [&] {
 #ifdef POTENTIA_HAS_MPI
@@ -38,21 +39,24 @@ auto start(const RunArguments& arguments, RunStart& from, const Options& options
 
 /// Steps between looks for a signal: under a second's worth, and half that where a launcher will not wait for long.
 /// It depends on no clock, since it affects rounding.
-inline std::int64_t slice_of(std::int64_t atoms) {
+inline std::int64_t slice_of(const RunStart& start) {
+  const std::int64_t work = start.atoms / ranks::count() * setup::costs_of(start.system.potential).step;
   const std::int64_t atom_steps = (detail::on_host<Exec> ? 1000000 : 400000000) / std::min(ranks::count(), 2);
-  return std::clamp<std::int64_t>(atom_steps / (atoms / ranks::count() + 1), 1, 1000);
+  return std::clamp<std::int64_t>(atom_steps / (work + 1), 1, 1000);
 }
 
 /// `driver_bytes` are what the driver keeps for each atom.
 inline void refuse_oversized(const RunArguments& arguments, const RunStart& from, double driver_bytes) {
   const Structure& start = from.system.structure;
+  const setup::PotentialCosts costs = setup::costs_of(from.system.potential);
   const double neighbors = detail::neighbors::mean_neighbors(
-      start.cell, static_cast<std::int64_t>(start.positions.size()), from.system.potential.cutoff + arguments.skin);
+      start.cell, static_cast<std::int64_t>(start.positions.size()), costs.cutoff + arguments.skin);
   if (!(neighbors <= detail::neighbors::most_neighbors)) return;  // the list refuses this with a better reason
   const double own = static_cast<double>(from.atoms) / ranks::count();
-  // A device has a full list. The host has a half list, and fills what that leaves of its pair cache.
-  const double for_pairs =
-      detail::on_host<Exec> ? std::max(2 * neighbors, std::min(5 * neighbors, 750.0)) : 4 * neighbors;
+  // With a half list, the host fills what that leaves of its pair cache.
+  const double for_pairs = detail::on_host<Exec> && !costs.lists_pairs_twice
+                               ? std::max(2 * neighbors, std::min(5 * neighbors, 750.0))
+                               : 4 * neighbors;
   // The host has the atoms' types and positions at the start. While it writes them, it has their velocities too, and
   // any results, which the kernels' memory also holds.
   const bool writes = !arguments.final_state.empty() || !arguments.trajectory.empty();
@@ -66,9 +70,9 @@ inline void refuse_oversized(const RunArguments& arguments, const RunStart& from
 }
 
 /// With the names, units and signs under which ASE reads them. Virials are as in `potentia eam`.
-inline detail::io::FrameResults frame_results(EamResults results, double volume,
+inline detail::io::FrameResults frame_results(ForceResults results, double volume,
                                               const std::vector<std::string>& wanted) {
-  const auto found = std::make_shared<const EamResults>(std::move(results));
+  const auto found = std::make_shared<const ForceResults>(std::move(results));
   detail::io::FrameResults frame{{{"energy", {found->totals.energy}}}, {}};
   if (volume > 0) {
     frame.keys.push_back({"stress", {}});

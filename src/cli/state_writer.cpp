@@ -21,13 +21,13 @@ void check_output_options(const RunArguments& arguments, const Cell& cell) {
 }
 
 /// A type without atoms may have no name, and LAMMPS still wants a mass for it.
-std::vector<double> masses_of_types(const EamSystem& system) {
+std::vector<double> masses_of_types(const LoadedSystem& system) {
   const std::vector<std::string>& names = system.structure.type_names;
   std::vector<double> masses =
       system.listed_masses.empty() ? std::vector<double>(names.size(), 1) : system.listed_masses;
+  const setup::MassByName defaults = setup::masses_of(system.potential);
   for (std::size_t type = 0; type < names.size(); ++type)
-    for (const EamElement& element : system.potential.elements)
-      if (element.name == names[type]) masses[type] = element.mass;
+    if (const auto found = defaults.find(names[type]); found != defaults.end()) masses[type] = found->second;
   return masses;
 }
 

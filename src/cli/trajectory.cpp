@@ -9,7 +9,7 @@ namespace {
 
 using detail::concatenate;
 
-void refuse_lost_inputs(const MdArguments& arguments, const EamSystem& start) {
+void refuse_lost_inputs(const MdArguments& arguments, const LoadedSystem& start) {
   const std::string& trajectory = arguments.trajectory;
   for (const std::string& potential : arguments.potentials)
     refuse_overwriting("--trajectory", trajectory, "potential", potential);

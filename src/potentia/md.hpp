@@ -4,6 +4,7 @@
 #include <potentia/core/structure.hpp>
 #include <potentia/eam.hpp>
 #include <potentia/forces/potential_ref.hpp>
+#include <potentia/meam.hpp>
 
 #include <cstdint>
 #include <memory>

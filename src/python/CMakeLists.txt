@@ -7,12 +7,12 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE atoms.cpp augmentation.cpp eam.cpp md.cpp gravity.cpp
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOMINSIZE atoms.cpp augmentation.cpp forces.cpp md.cpp gravity.cpp
                     grid.cpp module.cpp nbody.cpp particle_files.cpp projectors.cpp pseudopotential.cpp resident.cpp)
 potentia_configure(_native)
 potentia_compile_in_groups(_native)
 target_link_libraries(_native PRIVATE potentia_runtime Potentia::eam Potentia::field Potentia::gravity Potentia::grid
-                                      Potentia::io Potentia::nbody Potentia::projectors)
+                                      Potentia::io Potentia::meam Potentia::nbody Potentia::projectors)
 target_sources(_native PRIVATE rebound.cpp)
 target_link_libraries(_native PRIVATE potentia_rebound)
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)

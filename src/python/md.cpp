@@ -3,6 +3,7 @@
 
 #include <potentia/io/own_keys.hpp>
 #include <potentia/md/shortfall.hpp>
+#include <setup/force_fields.hpp>
 #include <setup/idle_options.hpp>
 
 #include <nanobind/stl/map.h>
@@ -49,7 +50,7 @@ template <class Inner>
 class HeldRun {
  public:
   template <class Options>
-  HeldRun(const EamPotential& potential, const Structure& start, const Options& options)
+  HeldRun(const setup::Potential& potential, const Structure& start, const Options& options)
       : held_([&] { return std::make_unique<Kept>(queue(), potential, start, options); }) {}
 
   /// Returns what work(inner) does, which runs without the GIL.
@@ -73,7 +74,7 @@ class HeldRun {
 
   /// The energy, the virial and the forces.
   auto results() const {
-    EamResults found = with([](Inner& run) { return run.results(queue()); });
+    ForceResults found = with([](Inner& run) { return run.results(queue()); });
     return std::tuple(found.totals.energy, found.totals.virial, to_numpy(std::move(found.forces)));
   }
 

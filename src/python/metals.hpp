@@ -1,4 +1,4 @@
-// What the bindings of EAM and of its drivers share.
+// What the bindings of the potentials and of their drivers share.
 #pragma once
 
 #include <python/binding.hpp>
@@ -8,10 +8,10 @@
 
 namespace potentia::python {
 
-using detail::io::EamFiles;
 using runtime::Exec;
 using runtime::queue;
 using setup::Names;
+using setup::PotentialFiles;
 using Periodic = std::array<bool, 3>;
 template <class T, nb::ssize_t... Shape>
 using Plain = nb::ndarray<T, nb::shape<Shape...>, nb::c_contig, nb::device::cpu>;
@@ -25,14 +25,14 @@ std::vector<Row> rows_of(const Array& array) {
 /// The potential for some elements, and the precision that it will run in.
 struct ChosenPotential {
   Names elements;
-  EamPotential potential;
-  EamPrecision precision = EamPrecision::double_precision;
+  setup::Potential potential;
+  ForcePrecision precision = ForcePrecision::double_precision;
 
   ChosenPotential() = default;
-  ChosenPotential(const EamFiles& files, Names names, const std::string& wanted) : elements(std::move(names)) {
+  ChosenPotential(const PotentialFiles& files, Names names, const std::string& wanted) : elements(std::move(names)) {
     setup::respell(elements, files.element_names());
-    potential = setup::potential_for(files, elements);
-    precision = setup::settle_precision(setup::eam_precisions.at(wanted), potential, elements, front);
+    potential = files.potential(elements);
+    precision = setup::settle_precision(setup::force_precisions.at(wanted), potential, elements, front);
   }
 };
 

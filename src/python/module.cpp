@@ -155,7 +155,7 @@ NB_MODULE(_native, m) {
   potentia::python::bind_projectors(m);
   potentia::python::bind_augmentation(m);
   potentia::python::bind_atoms(m);
-  potentia::python::bind_eam(m);
+  potentia::python::bind_forces(m);
   potentia::python::bind_md(m);
   potentia::python::bind_gravity(m);
   potentia::python::bind_resident(m);

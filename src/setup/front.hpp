@@ -6,10 +6,13 @@
 
 #include <potentia/io/front.hpp>
 
+#include <map>
+
 namespace potentia::setup {
 
 using detail::io::Front;
 using Names = std::vector<std::string>;
+using MassByName = std::map<std::string, double>;
 
 /// For C and C++. Without a handler, warnings go to standard error.
 Front library_front(const WarningHandler& warn = {});

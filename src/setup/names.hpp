@@ -34,8 +34,11 @@ struct Choices {
   }
 };
 
-inline const Choices<EamStyle> eam_styles{"style", {"eam", "eam/alloy", "eam/fs", "adp"}};
-inline const Choices<EamPrecision> eam_precisions{"precision", {"double", "mixed"}};
+/// LAMMPS's pair styles. The first four are in the order of EamStyle, and meam/c is an old name of meam.
+enum class PotentialStyle { eam, eam_alloy, eam_fs, adp, meam, meam_c };
+inline const Choices<PotentialStyle> potential_styles{"style", {"eam", "eam/alloy", "eam/fs", "adp", "meam", "meam/c"}};
+
+inline const Choices<ForcePrecision> force_precisions{"precision", {"double", "mixed"}};
 inline const Choices<VelocityUnit> velocity_units{"velocity_unit", {"A/ps", "A/fs"}};
 inline const Choices<LengthUnit> length_units{"length_unit", {"A", "bohr", "nm"}};
 inline const Choices<CellFreedom> cell_freedoms{"cell", {"fixed", "iso", "aniso", "full"}};

@@ -53,9 +53,9 @@ Structure read_structure(const std::string& path, const StructureOptions& option
 
 EamPotential read_eam(const std::vector<std::string>& paths, std::optional<EamStyle> style,
                       const std::vector<std::string>& in_use, const WarningHandler& warn) {
-  const setup::EamFiles files(paths, style);
-  setup::accept_potential(files, setup::library_front(warn));
-  return setup::potential_for(files, in_use);
+  setup::PotentialInput input{paths, {}, {}, "read_meam"};
+  if (style) input.style = static_cast<setup::PotentialStyle>(*style);
+  return std::get<EamPotential>(setup::PotentialFiles(input, setup::library_front(warn)).potential(in_use));
 }
 
 MeamPotential read_meam(const std::string& library, const std::optional<std::string>& parameters,

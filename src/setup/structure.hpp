@@ -29,8 +29,6 @@ void settle_types(StructureFile& file, const StructureOptions& options, const Na
 /// Velocities or momenta, fixed atoms, the step and the time.
 void settle_motion(StructureFile& file, const StructureOptions& options, const Purpose& purpose, const Front& front);
 
-using MassByName = std::map<std::string, double>;
-
 /// `given` has masses by element or by type number. `defaults` are the potential's, if that is known. Afterwards the
 /// structure has masses, unless the potential's hold.
 void settle_masses(StructureFile& file, const MassByName& given, const MassByName& defaults, const Purpose& purpose,

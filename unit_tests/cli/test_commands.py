@@ -9,7 +9,9 @@ from command import REFERENCE, CommandTest, MetalTest, cases, needs_reference, r
 class General(CommandTest):
     def test_the_demo_meets_its_known_answers(self):
         rows = self.result("demo")["kernels"]
-        names = "field radial projectors eam gravity multipole regular bessel spin-orbit augmentation adp relax npt"
+        names = (
+            "field radial projectors eam gravity multipole regular bessel spin-orbit augmentation adp meam relax npt"
+        )
         self.assertEqual([row["kernel"] for row in rows], names.split())
         for row in rows:
             self.assert_close(row["computed"], row["known"], row["tolerance"])

@@ -7,6 +7,7 @@ A block marked `text` is output. If it comes next after a Python block, it must 
 import importlib.util
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -39,6 +40,7 @@ def lines_of(text):
 def folder(tmp_path, metal, ultrasoft_upf):
     """Made-up files under the names that the manual uses."""
     metal.rename(tmp_path / "CuNi.eam.alloy")
+    shutil.copytree(ROOT / "unit_tests/made_up", tmp_path, dirs_exist_ok=True)
     ultrasoft_upf.rename(tmp_path / "Si.upf")
     bulk("Cu", a=3.6, cubic=True).write(tmp_path / "cell.extxyz")
     bulk("Cu", a=3.6, cubic=True).write(tmp_path / "cell.data", format="lammps-data")

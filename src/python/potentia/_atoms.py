@@ -1,6 +1,5 @@
 """To and from ASE's Atoms. Only those who use ASE import this module."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from ase.data import atomic_masses, chemical_symbols
 from numpy.typing import NDArray
 
 from . import _native
+from ._files import Elements, new_names
 from ._native import Error
 from ._structure import Start
 
@@ -20,20 +20,19 @@ PICOSECOND = 1000 * units.fs
 _PER_ATOM_CONSTRAINTS = (FixAtoms, FixCartesian, FixScaled, FixedPlane, FixedLine)
 
 
-def check_elements(elements: object) -> None:
-    if elements is not None and not isinstance(elements, Mapping):
-        raise TypeError("elements must map chemical symbols to the potential's names")
-    for symbol, name in (elements or {}).items():
+def check_elements(elements: Elements | None) -> None:
+    for symbol, name in new_names(elements).items():
         if symbol not in chemical_symbols or not (isinstance(name, str) and name):
             raise Error(f"elements maps {symbol!r} to {name!r}, expected a chemical symbol and a name")
 
 
-def names_of(atoms: Any, elements: Mapping[str, str] | None) -> list[str]:
+def names_of(atoms: Any, elements: Elements | None) -> list[str]:
     """Each atom's name in the potential."""
     if not isinstance(atoms, Atoms):
         raise TypeError(f"atoms must be an ase.Atoms, not {type(atoms).__name__}")
     check_elements(elements)
-    return [(elements or {}).get(symbol, symbol) for symbol in atoms.get_chemical_symbols()]
+    renamed = new_names(elements)
+    return [renamed.get(symbol, symbol) for symbol in atoms.get_chemical_symbols()]
 
 
 @dataclass(frozen=True)

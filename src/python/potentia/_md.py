@@ -1,7 +1,7 @@
 """Molecular dynamics."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Array, host_array
-from ._files import Paths
+from ._files import Elements, Paths, listed_names, new_names
 from ._foreign import require_plain_numbers
 from ._kinds import result_kind
 from ._native import Error
@@ -57,7 +57,7 @@ def _barostat(pressure: float | None, kind: str, damping: float) -> tuple[float 
 
 
 class Dynamics(Sealed):
-    """Molecular dynamics with an EAM potential, in angstrom, eV, ps and bar. It runs on the GPU if the build has one.
+    """Molecular dynamics with EAM, ADP or MEAM, in angstrom, eV, ps and bar. It runs on the GPU if the build has one.
 
     To steer a run, set dt, langevin, damping, pressure, barostat, barostat_damping or cell between calls.
 
@@ -82,6 +82,7 @@ class Dynamics(Sealed):
         damping: float = _DAMPING,
         seed: int = 1,
         style: str | None = None,
+        elements: Elements | None = None,
         precision: str = "double",
         skin: float = 1.0,
         pressure: float | None = None,
@@ -96,7 +97,7 @@ class Dynamics(Sealed):
     ) -> None:
         """
         Args:
-            potential, style, precision: As for potentia.ase.EAM.
+            potential, style, elements, precision: As for potentia.ase.EAM.
             symbols: Each atom's element.
             cell, pbc: Lattice vectors, one a row, and which of them are periodic. No cell means a free cluster.
             velocities: In angstrom/ps, which is not ASE's unit. The default is rest.
@@ -111,6 +112,8 @@ class Dynamics(Sealed):
             continuation: That attribute of the run whose state this is. The noise then goes on as it would have there.
         """
         require_plain_numbers(dt=dt, temperature=temperature, skin=skin, time=time)
+        if renamed := new_names(elements):
+            symbols = [renamed.get(symbol, symbol) for symbol in symbols]
         self._start = Start(symbols, positions, cell, pbc, velocities, masses, fixed, step, time, continuation)
         self._kind = result_kind(positions=positions, velocities=velocities, cell=cell, masses=masses)
         _native.check_run_options(
@@ -126,7 +129,7 @@ class Dynamics(Sealed):
         self._template: Any = None  # the Atoms that the run was made from
         self._has_warned = False
         self._seed, self._skin = seed, skin
-        self._potential = self._start.choose_potential(potential, style, precision)
+        self._potential = self._start.choose_potential(potential, style, elements, precision)
         self._begin(temperature)
 
     def _begin(self, temperature: float | None) -> None:
@@ -175,7 +178,7 @@ class Dynamics(Sealed):
         potential: Paths,
         atoms: "Atoms",
         *,
-        elements: Mapping[str, str] | None = None,
+        elements: Elements | None = None,
         velocity_unit: str | None = None,
         **options: Any,
     ) -> "Dynamics":
@@ -206,6 +209,7 @@ class Dynamics(Sealed):
             "step": contents.step,
             "time": contents.time,
             "continuation": contents.continuation,
+            "elements": listed_names(elements),
         }
         run = cls(potential, names, atoms.positions, atoms.cell.array, atoms.pbc, **{**own, **options})
         keeps_constraints = "fixed" not in options and run._zero_momentum == own["zero_momentum"]
@@ -252,7 +256,7 @@ class Dynamics(Sealed):
 
     def _advance(self, steps: int) -> Thermo:
         while True:
-            part = min(steps, self._start.slice())
+            part = min(steps, self._start.slice(self._potential))
             step, pe, ke, temp, press, time, volume, stress, past_table = self._inner.advance(part)
             if past_table is not None and not self._has_warned:
                 self._has_warned = True

@@ -150,13 +150,14 @@ class Projectors:
 
 class Potential:
     @staticmethod
-    def read(paths: Sequence[str], style: str | None) -> Potential: ...
+    def read(paths: Sequence[str], style: str | None, elements: Sequence[str]) -> Potential: ...
 
 class ChosenPotential:
     elements: list[str]
+    step_cost: int
     def __init__(self, potential: Potential, elements: Sequence[str], precision: str, /) -> None: ...
 
-class Eam:
+class Forces:
     def __init__(self, potential: ChosenPotential, skin: float, /) -> None: ...
     def compute(
         self,

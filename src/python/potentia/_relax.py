@@ -1,7 +1,6 @@
 """Relaxation of atoms and cell."""
 
 import operator
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._files import Paths
+from ._files import Elements, Paths
 from ._foreign import require_plain_numbers
 from ._native import ConvergenceError, Error
 from ._structure import Start
@@ -47,7 +46,7 @@ def relax(
     style: str | None = None,
     precision: str = "double",
     skin: float = 1.0,
-    elements: Mapping[str, str] | None = None,
+    elements: Elements | None = None,
 ) -> RelaxResult:
     """Finds the nearest minimum with L-BFGS, on the GPU if the build has one. `atoms` stays as it is.
 
@@ -69,11 +68,11 @@ def relax(
     contents = _atoms.contents_of(atoms, names, None, takes_velocities=False, takes_masses=False, takes_clock=False)
     fixed = _atoms.fixed_coordinates(atoms, contents, False)
     start = Start(names, atoms.positions, atoms.cell.array, atoms.pbc, fixed=fixed)
-    chosen = start.choose_potential(potential, style, precision)
+    chosen = start.choose_potential(potential, style, elements, precision)
     run = _native.Relaxation(chosen, start.hand_over(), fmax, cell, pressure, skin)
     done = 0
     while True:
-        report = run.advance(min(steps - done, start.slice()))
+        report = run.advance(min(steps - done, start.slice(chosen)))
         converged, stalled, done, energy, force, stress, shortfall, past_table = report
         if converged or stalled or done == steps:
             break

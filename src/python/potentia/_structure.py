@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import host_array, to_host
-from ._files import Paths, read_potential
+from ._files import Elements, Paths, read_potential
 from ._kinds import warn_caller
 from ._native import Error
 
@@ -65,9 +65,11 @@ class Start:
             continuation,
         )
 
-    def choose_potential(self, paths: Paths, style: str | None, precision: str) -> _native.ChosenPotential:
+    def choose_potential(
+        self, paths: Paths, style: str | None, elements: Elements | None, precision: str
+    ) -> _native.ChosenPotential:
         """The elements then have their usual spelling."""
-        chosen = _native.ChosenPotential(read_potential(paths, style), self.elements, precision)
+        chosen = _native.ChosenPotential(read_potential(paths, style, elements), self.elements, precision)
         self.elements = chosen.elements
         return chosen
 
@@ -77,7 +79,7 @@ class Start:
         assert structure is not None
         return structure
 
-    def slice(self) -> int:
+    def slice(self, potential: _native.ChosenPotential) -> int:
         """The steps between two looks for Ctrl-C: under a second's worth."""
-        atom_steps = 400_000_000 if _native.backend == "Cuda" else 1_000_000
+        atom_steps = (400_000_000 if _native.backend == "Cuda" else 1_000_000) // potential.step_cost
         return max(1, min(atom_steps // (len(self.types) + 1), 1000))

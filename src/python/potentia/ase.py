@@ -14,11 +14,20 @@ from ase.data import chemical_symbols
 from . import _native
 from ._arrays import host_array
 from ._atoms import VOIGT, check_elements
-from ._files import Paths, path_list, read_potential
+from ._files import (
+    Elements,
+    Paths,
+    are_regular_files,
+    listed_names,
+    new_names,
+    path_list,
+    plain_elements,
+    read_potential,
+)
 from ._foreign import require_plain_numbers
 from ._native import Error
 
-__all__ = ["EAM"]
+__all__ = ["EAM", "MEAM"]
 
 _COMMON_KEYWORDS = ("restart", "ignore_bad_restart_file", "label", "atoms", "directory")
 
@@ -40,19 +49,27 @@ def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
         **parameters,
         "potential": paths[0] if isinstance(potential, str | os.PathLike) else paths,
         "skin": float(skin),
-        "elements": None if elements is None else dict(elements),
+        "elements": plain_elements(elements),
     }
 
 
+def _source(parameters: Mapping[str, Any]) -> tuple[Paths, str | None, list[str]]:
+    """All that reading the files depends on."""
+    return parameters["potential"], parameters["style"], listed_names(parameters["elements"])
+
+
 class EAM(Calculator):  # type: ignore[misc]
-    """Embedded-atom energies, forces and stress with LAMMPS's numbers. It runs on the GPU if the build has one.
+    """EAM, ADP and MEAM energies, forces and stress with LAMMPS's numbers. It runs on the GPU if the build has one.
 
     Args:
-        potential: A setfl, Finnis-Sinclair or funcfl file, or a list of funcfl files to mix.
-        style: "eam", "eam/alloy", "eam/fs" or "adp". By default the file's contents tell.
+        potential: A setfl, Finnis-Sinclair, ADP or funcfl file, or a list of funcfl files to mix. For MEAM, the
+            library and the parameter file in a list, or the library alone.
+        style: "eam", "eam/alloy", "eam/fs", "adp", "meam" or "meam/c". By default the file's contents tell.
         precision: "double" or "mixed".
         skin: The neighbour list is kept until atoms have closed in by this much; the cell's strain counts.
-        elements: The potential's name for a chemical symbol, where the two differ, as in {"Fe": "Fe1"}.
+        elements: For EAM, the potential's name for a chemical symbol, where the two differ, as in {"Fe": "Fe1"}.
+            MEAM needs the list between the two files in LAMMPS's pair_coeff, in its order, as in ["Co", "Ni", "Cr"].
+            An item such as "Fe=Fe1" gives a symbol and the library's name for it.
 
     `set` changes any of these, and `todict` gives them. Other keywords are those of every ASE calculator.
 
@@ -70,12 +87,12 @@ class EAM(Calculator):  # type: ignore[misc]
         precision: str = "double",
         *,
         skin: float = 0.5,
-        elements: Mapping[str, str] | None = None,
+        elements: Elements | None = None,
         **kwargs: Any,
     ) -> None:
         self._in_use: dict[str, Any] = {}  # the parameters that the two objects below were made with
         self._potential: _native.Potential | None = None
-        self._eam: _native.Eam | None = None
+        self._forces: _native.Forces | None = None
         self._numbers = self._elements = self._types = np.empty(0, np.int32)
         self._asked: set[str] = set()
         self.list_builds = 0
@@ -92,7 +109,7 @@ class EAM(Calculator):  # type: ignore[misc]
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_in_use": {}, "_potential": None, "_eam": None}
+        return {**self.__dict__, "_in_use": {}, "_potential": None, "_forces": None}
 
     def set(self, **kwargs: Any) -> dict[str, Any]:
         """Changes parameters, and returns those that changed. After an error all are as they were.
@@ -103,7 +120,7 @@ class EAM(Calculator):  # type: ignore[misc]
             return {}
         wanted = _checked({**self.parameters, **kwargs})
         changed = {key: value for key, value in wanted.items() if value != self.parameters.get(key)}
-        reads_again = "potential" in kwargs and all(map(os.path.isfile, path_list(wanted["potential"])))
+        reads_again = "potential" in kwargs and are_regular_files(wanted["potential"])
         self._use(wanted, reads_again)
         self.parameters.update(wanted)
         if changed or reads_again:
@@ -112,25 +129,24 @@ class EAM(Calculator):  # type: ignore[misc]
 
     def _use(self, parameters: Mapping[str, Any], reads_again: bool = False) -> _native.Potential:
         """Reads the files only if it must, since a pipe can be read only once."""
-        source = ("potential", "style")
-        if self._potential is None or reads_again or any(parameters[key] != self._in_use[key] for key in source):
-            self._potential, self._eam = read_potential(parameters["potential"], parameters["style"]), None
+        if self._potential is None or reads_again or _source(parameters) != _source(self._in_use):
+            self._potential, self._forces = read_potential(*_source(parameters)), None
         if parameters != self._in_use:
-            self._in_use, self._eam = copy.deepcopy(dict(parameters)), None
+            self._in_use, self._forces = copy.deepcopy(dict(parameters)), None
         return self._potential
 
-    def _prepared_for(self, numbers: Any) -> _native.Eam:
+    def _prepared_for(self, numbers: Any) -> _native.Forces:
         potential = self._use(self.parameters)
-        if self._eam is not None and np.array_equal(numbers, self._numbers):
-            return self._eam
+        if self._forces is not None and np.array_equal(numbers, self._numbers):
+            return self._forces
         elements, types = np.unique(numbers, return_inverse=True)
-        if self._eam is None or not np.array_equal(elements, self._elements):
-            renamed = self.parameters["elements"] or {}
+        if self._forces is None or not np.array_equal(elements, self._elements):
+            renamed = new_names(self.parameters["elements"])
             names = [renamed.get(chemical_symbols[number], chemical_symbols[number]) for number in elements]
             chosen = _native.ChosenPotential(potential, names, self.parameters["precision"])
-            self._eam = _native.Eam(chosen, self.parameters["skin"])
+            self._forces = _native.Forces(chosen, self.parameters["skin"])
         self._numbers, self._elements, self._types = numbers.copy(), elements, types.astype(np.int32)
-        return self._eam
+        return self._forces
 
     def calculate(
         self,
@@ -163,3 +179,7 @@ class EAM(Calculator):  # type: ignore[misc]
             self.results["stresses"] = -virials[:, VOIGT] / volume
         if past_table is not None:
             _native.warn_past_table(past_table)
+
+
+class MEAM(EAM):
+    """The same calculator under MEAM's name, as in MEAM(["library.meam", "NiCr.meam"], elements=["Ni", "Cr"])."""

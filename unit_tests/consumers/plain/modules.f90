@@ -12,6 +12,7 @@ program modules
   call projectors
   call plane_waves
   call eam
+  call meam
   call gravity
   call sources
   call nbody
@@ -215,6 +216,20 @@ contains
     call check(potentia_eam_unpack(handle, 1_long, [1], slope))
     call check(potentia_eam_forces(handle, 0, forces, energy=energy))
     call expect("eam", [cutoff, energy, forces], [4d0, -1d0, 2d0, 0d0, 0d0])
+  end subroutine
+
+  ! MEAM's reference crystal has the cohesive energy, and no virial.
+  subroutine meam
+    real(dp) :: x(3, 1) = 0, cell(3, 3) = 1.8d0*reshape([0, 1, 1, 1, 0, 1, 1, 1, 0], [3, 3]), energy, virial(6), reach
+    type(c_ptr) :: handle
+    integer :: file
+    open (newunit=file, file="library.meam")
+    write (file, '(a)') "Cu fcc 12 29 63.5", "5.1 3.9 2.1 5.5 2.3 3.6 3.5 0.9", "1 2.6 3.1 2.2 1 3"
+    close (file)
+    call check(potentia_meam_read(handle, "library.meam", "", ["Cu"], ["  ", "Cu"], potentia_precision_double, 0.5d0))
+    call check(potentia_meam_reach(handle, reach))
+    call check(potentia_meam_compute(handle, 1_long, 1_long, x, [1], cell, add=0, energy=energy, virial=virial))
+    if (reach <= 4 .or. any(abs([energy + 3.5d0, virial]) > 1d-6)) error stop "meam"
   end subroutine
 
   subroutine gravity

@@ -6,15 +6,15 @@
 
 namespace potentia::cli {
 
-struct EamSystem : setup::MetalSystem {
+struct LoadedSystem : setup::MetalSystem {
   std::string style;
-  EamPrecision precision = EamPrecision::double_precision;  ///< The one in use.
-  std::uint64_t potential_checksum = 0;                     ///< Of the files' text.
+  ForcePrecision precision = ForcePrecision::double_precision;  ///< The one in use.
+  std::uint64_t potential_checksum = 0;                         ///< Of the files' text.
 
-  const char* precision_name() const { return setup::eam_precisions.name_of(precision).c_str(); }
+  const char* precision_name() const { return setup::force_precisions.name_of(precision).c_str(); }
 };
 
-EamSystem load_system(const EamArguments& arguments, const setup::Purpose& purpose = {});
+LoadedSystem load_system(const MetalArguments& arguments, const setup::Purpose& purpose = {});
 
 /// The number of atoms in that many copies. Throws if they are past the limit, or cannot be copied.
 std::int64_t replicated_size(const Structure& structure, const std::vector<int>& copies);

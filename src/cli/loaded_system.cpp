@@ -1,4 +1,4 @@
-#include <cli/eam_system.hpp>
+#include <cli/loaded_system.hpp>
 
 #include <cli/inputs.hpp>
 #include <cli/output.hpp>
@@ -8,7 +8,7 @@
 
 namespace potentia::cli {
 
-EamSystem load_system(const EamArguments& arguments, const setup::Purpose& purpose) {
+LoadedSystem load_system(const MetalArguments& arguments, const setup::Purpose& purpose) {
   setup::StructureFile file = read_structure_on_all_ranks(arguments);
   std::uint64_t checksum = 0;
   const auto read = [&](const std::string& path) {
@@ -16,12 +16,12 @@ EamSystem load_system(const EamArguments& arguments, const setup::Purpose& purpo
     checksum += detail::hash_of_text(text.text());
     return text;
   };
-  const setup::EamFiles files(arguments.potentials, setup::eam_styles.if_given(arguments.style), read);
-  setup::accept_potential(files, front);
-  EamSystem system{setup::settle_metal(std::move(file), files, arguments.reading, arguments.masses, purpose, front),
-                   setup::eam_styles.name_of(files.style())};
+  const setup::PotentialFiles files(
+      {arguments.potentials, setup::potential_styles.if_given(arguments.style), arguments.elements}, front, read);
+  LoadedSystem system{setup::settle_metal(std::move(file), files, arguments.reading, arguments.masses, purpose, front),
+                      setup::potential_styles.name_of(files.style())};
   if (arguments.zbl) setup::settle_zbl(system.potential, *arguments.zbl, system.structure.type_names, front);
-  system.precision = setup::settle_precision(setup::eam_precisions.at(arguments.precision), system.potential,
+  system.precision = setup::settle_precision(setup::force_precisions.at(arguments.precision), system.potential,
                                              system.structure.type_names, front);
   system.potential_checksum = checksum;
   return system;

@@ -1,0 +1,73 @@
+// A potential of any kind, and the files that it comes from. The fronts know the kinds only through this header.
+#pragma once
+
+#include <potentia/io/eam_files.hpp>
+#include <setup/front.hpp>
+#include <setup/names.hpp>
+
+#include <variant>
+
+namespace potentia::setup {
+
+using Potential = std::variant<EamPotential, MeamPotential>;
+
+/// Stands for a MEAM potential's parameter file if it has none, as in LAMMPS.
+inline constexpr const char* no_parameter_file = "NULL";
+
+/// What a user says about a potential.
+struct PotentialInput {
+  Names paths;                            ///< For MEAM, the library and then any parameter file.
+  std::optional<PotentialStyle> style{};  ///< Without one, the first file's contents tell.
+  Names elements{};                       ///< For MEAM: those that the parameter file's indices count.
+  const char* call_for_meam = nullptr;    ///< If the caller takes only EAM, this names the one to use in its place.
+};
+
+/// Files that have been read once, and give a potential for any choice of elements.
+class PotentialFiles {
+ public:
+  using Opener = detail::io::EamFiles::Opener;
+
+  /// Refuses files whose meaning is in doubt, and gives their warnings.
+  PotentialFiles(
+      const PotentialInput& input, const Front& front,
+      const Opener& open = [](const std::string& path) { return detail::io::TextFile(path); });
+
+  PotentialStyle style() const;
+  Names element_names() const;
+  /// The potential for types with these names, which may differ from its own in letter case. Its elements take the
+  /// spelling that the names have.
+  Potential potential(const Names& names) const;
+
+ private:
+  std::variant<detail::io::EamFiles, MeamPotential> contents_;
+};
+
+MassByName masses_of(const Potential& potential);
+
+using ZblRadii = std::array<double, 2>;  ///< The inner and the outer.
+
+/// Adds the ZBL overlay for the elements with these names, or for all if there are no names.
+void settle_zbl(EamPotential& potential, const ZblRadii& radii, const Names& names, const Front& front);
+/// Refuses a potential that takes no overlay.
+void settle_zbl(Potential& potential, const ZblRadii& radii, const Names& names, const Front& front);
+
+/// Rough figures, by which a front plans a run.
+struct PotentialCosts {
+  double cutoff;
+  int step;                ///< An atom's time for one step, in units of EAM's.
+  bool lists_pairs_twice;  ///< Even on the host.
+};
+PotentialCosts costs_of(const Potential& potential);
+
+/// The precision that will run. It is inline because it needs Potentia::eam, which the rest of this layer does not.
+inline ForcePrecision settle_precision(ForcePrecision wanted, const Potential& potential, const Names& names,
+                                       const Front& front) {
+  const auto* const tables = std::get_if<EamPotential>(&potential);
+  const bool may_be_rough = wanted == ForcePrecision::mixed && tables != nullptr;
+  const auto warning = may_be_rough ? mixed_precision_warning(*tables, names) : std::nullopt;
+  if (!warning) return wanted;
+  front.warn(*warning);
+  return ForcePrecision::double_precision;
+}
+
+}  // namespace potentia::setup

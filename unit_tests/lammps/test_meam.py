@@ -44,6 +44,10 @@ class Forces(LammpsCase):
         found = run("newton off\n" + alloy(style="meam/c"), "potentia", ranks=2)
         self.assert_same_thermo(found, run(alloy(), ranks=2))
 
+    def test_newton_may_be_off_with_lammps_list(self):
+        text = alloy("neigh_modify exclude group second all")
+        self.assert_same_thermo(run("newton off\n" + text, "potentia"), run(text))
+
     def test_mixed_is_close_but_not_the_same(self):
         mixed, expected = run(alloy(), "potentia/mixed", ranks=2), run(alloy(), ranks=2)
         self.assert_same_thermo(mixed, expected, 1e-3)

@@ -21,10 +21,10 @@ struct ScreeningLimits {
 struct Tables {
   double cutoff, cutoff_width;  ///< rc and delr
   EmbeddingRules rules;
-  std::vector<AtomicDensity> densities;            ///< [a]
-  std::vector<EmbeddingTerms> embeddings;          ///< [a]
-  std::vector<ScreeningLimits> screening;          ///< [a][b][k] for the pair a-b; the same for b-a
-  double step;                                     ///< of the pair functions
+  std::vector<AtomicDensity> densities;             ///< [a]
+  std::vector<EmbeddingTerms> embeddings;           ///< [a]
+  std::vector<ScreeningLimits> screening;           ///< [a][b][k] for the pair a-b; the same for b-a
+  double step;                                      ///< of the pair functions
   std::vector<std::vector<double>> pair_functions;  ///< [a][b]: phi at k * step, for hermite_cubics(); the same for b-a
 };
 

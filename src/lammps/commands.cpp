@@ -2,6 +2,7 @@
 
 #include <lammps/pair_plan.hpp>
 #include <lammps/styles.hpp>
+#include <setup/names.hpp>
 
 #include <atom.h>
 #include <comm.h>
@@ -47,7 +48,7 @@ void say_if_not_in_use(LAMMPS* lammps) {
   const Words names = styles_without_potentia(lammps);
   const std::string notice = names.empty() ? ""
                                            : "Potentia is not in use for pair style " + detail::joined(names) +
-                                                 ". It speeds up " + detail::joined(style_names()) +
+                                                 ". It speeds up " + detail::joined(setup::potential_styles.names) +
                                                  " when the suffix alone selects their form.\n";
   if (std::exchange(last_notice, notice) != notice && lammps->comm->me == 0) LAMMPS_NS::utils::logmesg(lammps, notice);
 }

@@ -30,7 +30,9 @@ bool are_same(const Zbl& a, const Zbl& b) {
 
 }  // namespace
 
-const std::string& name_of(EamStyle style) { return setup::eam_styles.name_of(style); }
+const std::string& name_of(EamStyle style) {
+  return setup::potential_styles.name_of(static_cast<setup::PotentialStyle>(style));
+}
 
 EamInput::EamInput(EamStyle style) : style_(style) {
   one_coeff = style != EamStyle::funcfl;

@@ -16,7 +16,7 @@ namespace {
 class GhostReach final : public LAMMPS_NS::Fix {
  public:
   GhostReach(LAMMPS* lammps, int count, char** words) : Fix(lammps, count, words) {
-    kokkosable = 1;
+    kokkosable = lammps->kokkos != nullptr;
     datamask_read = datamask_modify = 0;
   }
 

@@ -57,7 +57,7 @@ void MeamInput::take_line(CoeffLine line) {
   if (words[parameters] != "NULL") line.files[parameters] = load_file(words[parameters]);
   reset_scale();
   refusal_.reset();
-  original_.start_over(name);
+  original_.start_over(original_.name());
   const auto parse = [&] {
     detail::io::TextFile library_file = shared_file(line, library);
     std::optional<detail::io::TextFile> parameter_file;

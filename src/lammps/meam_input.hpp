@@ -8,8 +8,6 @@ namespace potentia::lammps {
 
 class MeamInput : public virtual PairPlan {
  public:
-  static constexpr const char* name = "meam";
-
   double init_one(int i, int j) override;
   std::optional<Obstacle> obstacle() const override;
 

@@ -3,6 +3,7 @@
 
 #include <lammps/meam_input.hpp>
 #include <potentia/meam.hpp>
+#include <setup/names.hpp>
 
 namespace potentia::lammps {
 
@@ -10,7 +11,8 @@ namespace potentia::lammps {
 template <class Arrays>
 class MeamPair final : public MeamInput, public Arrays {
  public:
-  MeamPair(LAMMPS* lammps, ForcePrecision precision) : PairPlan(lammps, name, precision) {}
+  MeamPair(LAMMPS* lammps, ForcePrecision precision)
+      : PairPlan(lammps, setup::potential_styles.name_of(setup::PotentialStyle::meam), precision) {}
 
  private:
   typename Arrays::Field make_field() override {

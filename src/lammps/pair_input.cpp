@@ -1,5 +1,7 @@
 #include <lammps/pair_input.hpp>
 
+#include <setup/names.hpp>
+
 #include <atom.h>
 #include <comm.h>
 #include <memory.h>
@@ -27,10 +29,10 @@ void PairInput::allocate() {
 void PairInput::reset_scale() { std::fill_n(scale_[0], (atom->ntypes + 1) * (atom->ntypes + 1), 1); }
 
 void PairInput::settings(int count, char** words) {
-  if (count > 1 || (count == 1 && !is_one_of(words[0], "double mixed")))
+  const std::vector<std::string>& names = setup::force_precisions.names;
+  if (count > 1 || (count == 1 && std::count(names.begin(), names.end(), words[0]) == 0))
     stop_all("its only argument is the precision, double or mixed");
-  precision_ = default_precision_;
-  if (count == 1) precision_ = is_one_of(words[0], "mixed") ? ForcePrecision::mixed : ForcePrecision::double_precision;
+  precision_ = count == 1 ? setup::force_precisions.at(words[0]) : default_precision_;
   ++revision_;
 }
 

@@ -1,6 +1,7 @@
 #include <lammps/pair_plan.hpp>
 
 #include <runtime/runtime.hpp>
+#include <setup/names.hpp>
 
 #include <atom.h>
 #include <force.h>
@@ -29,10 +30,9 @@ void PairPlan::init_style() {
   if (is_ours && atom->ntypes > 1 && may_be_scaled()) request_spare_lists();
   plan_run();
   if (is_ours)
-    log_status(detail::concatenate(
-        " (Potentia " POTENTIA_VERSION "): ", precision() == ForcePrecision::mixed ? "mixed" : "double", " precision, ",
-        kokkosable != 0 ? "KOKKOS" : "host", " arrays, ", uses_lammps_list_ ? "LAMMPS's" : "Potentia's",
-        " neighbor list"));
+    log_status(detail::concatenate(" (Potentia " POTENTIA_VERSION "): ", setup::force_precisions.name_of(precision()),
+                                   " precision, ", kokkosable != 0 ? "KOKKOS" : "host", " arrays, ",
+                                   uses_lammps_list_ ? "LAMMPS's" : "Potentia's", " neighbor list"));
 }
 
 bool PairPlan::needs_list() const {

@@ -19,6 +19,8 @@
 namespace potentia::lammps {
 namespace {
 
+using setup::PotentialStyle;
+
 /// lammpsplugin_t of LAMMPS's plugin interface, whose header an installed LAMMPS lacks.
 struct Registration {
   const char *version, *kind, *name, *description, *author;
@@ -49,22 +51,19 @@ struct Style {
 };
 
 template <auto Make>
-Style style(const std::string& name) {
-  return {name,
+Style style(PotentialStyle kind) {
+  return {setup::potential_styles.name_of(kind),
           [](void* lammps) -> void* { return Make(static_cast<LAMMPS*>(lammps), ForcePrecision::double_precision); },
           [](void* lammps) -> void* { return Make(static_cast<LAMMPS*>(lammps), ForcePrecision::mixed); }};
 }
 
-template <EamStyle Kind>
-Style eam_style() {
-  return style<make_eam<Kind>>(name_of(Kind));
-}
-
-const std::vector<Style>& potential_styles() {
-  static const std::vector<Style> table{eam_style<EamStyle::funcfl>(),          eam_style<EamStyle::setfl>(),
-                                        eam_style<EamStyle::finnis_sinclair>(), eam_style<EamStyle::adp>(),
-                                        style<make_meam>(MeamInput::name),      style<make_meam>("meam/c")};
-  return table;
+std::vector<Style> style_table() {
+  return {style<make_eam<EamStyle::funcfl>>(PotentialStyle::eam),
+          style<make_eam<EamStyle::setfl>>(PotentialStyle::eam_alloy),
+          style<make_eam<EamStyle::finnis_sinclair>>(PotentialStyle::eam_fs),
+          style<make_eam<EamStyle::adp>>(PotentialStyle::adp),
+          style<make_meam>(PotentialStyle::meam),
+          style<make_meam>(PotentialStyle::meam_c)};
 }
 
 void* create_zbl(void* instance) { return make_zbl(static_cast<LAMMPS_NS::LAMMPS*>(instance)); }
@@ -86,17 +85,11 @@ void add_kokkos_suffix(LAMMPS_NS::LAMMPS* lammps) {
 
 }  // namespace
 
-std::vector<std::string> style_names() {
-  std::vector<std::string> names;
-  for (const Style& style : potential_styles()) names.push_back(style.name);
-  return names;
-}
-
 std::vector<LAMMPS_NS::Pair*> related_styles(LAMMPS* lammps) {
   std::vector<LAMMPS_NS::Pair*> found;
-  for (const Style& style : potential_styles())
-    if (style.name.find('/') == std::string::npos)  // the others start with one of these
-      for (LAMMPS_NS::Pair* related : pair_styles(lammps, "^" + style.name)) found.push_back(related);
+  for (const std::string& name : setup::potential_styles.names)
+    if (name.find('/') == std::string::npos)  // the others start with one of these
+      for (LAMMPS_NS::Pair* related : pair_styles(lammps, "^" + name)) found.push_back(related);
   return found;
 }
 
@@ -114,7 +107,7 @@ extern "C" void potentia_register_styles(void* instance, void* handle, void* reg
     Registration style{lammps->version, "pair", kept, kept, "Potentia " POTENTIA_VERSION, create, handle};
     reinterpret_cast<void (*)(Registration*, void*)>(register_style)(&style, lammps);
   };
-  std::vector<Style> styles = potential_styles();
+  std::vector<Style> styles = style_table();
   styles.push_back({"zbl", create_zbl, create_zbl});
   for (const Style& style : styles) {
     add(style.name + "/potentia", style.in_double);

@@ -7,11 +7,8 @@
 
 namespace potentia::lammps {
 
-/// LAMMPS's names for them, without zbl.
-std::vector<std::string> style_names();
-
-/// The pair style, or the sub-styles of a hybrid one, whose names start as one of those does. They need not be
-/// Potentia's.
+/// The pair style, or the sub-styles of a hybrid one, whose names start as one of setup::potential_styles does. They
+/// need not be Potentia's.
 std::vector<LAMMPS_NS::Pair*> related_styles(LAMMPS* lammps);
 
 /// Those among them that are of one of the plugin's classes.

@@ -47,7 +47,7 @@ def lammps_results(jobs, folder, suffix=None):
     if done.returncode != 0:
         raise Refused(done.stdout[done.stdout.find("ERROR") :].splitlines()[0])
     if suffix:
-        assert done.stdout.count("double precision") == len(jobs) and "hands the work" not in done.stdout, done.stdout
+        assert done.stdout.count("double precision,") == len(jobs) and "hands the work" not in done.stdout, done.stdout
     totals = [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("TOTALS")]
     for number, (energy, *virial) in enumerate(totals):
         rows = [[*map(float, line.split())] for line in (folder / f"{number}.dump").read_text().splitlines()[9:]]

@@ -111,7 +111,7 @@ class OtherCommands(LammpsCase):
 
     @without_kokkos
     def test_threads_and_the_openmp_package(self):
-        for name in ("alloy", "overlay_zbl", "exclusions_newton_on"):
+        for name in ("alloy", "overlay_zbl", "exclusions_newton_on", "meam_hybrid"):
             with self.subTest(name):
                 text = (INPUTS / f"{name}.in").read_text()
                 self.assert_same_thermo(run(text, "hybrid potentia omp", OMP_NUM_THREADS="3"), run(text))

@@ -26,7 +26,7 @@ struct KernelTables {
   const EmbeddingTerms* embeddings;  // [element]
   const Source* sources;             // [element]
   const Record* ramps;               // [i][j][k], in C
-  const Record* cubics;              // [i][j][interval]
+  const Record* cubics;              // [i][j <= i][interval]
 
   /// For the sieve, which errs towards letting a pair through.
   float rough_cutoff2, margin;
@@ -34,6 +34,10 @@ struct KernelTables {
   const float* rough_c_max;  // [i]
 
   KOKKOS_FORCEINLINE_FUNCTION int pair(int i, int j) const { return i * elements + j; }
+  KOKKOS_FORCEINLINE_FUNCTION const Record* cubics_of(int i, int j) const {
+    const unsigned high = greater(i, j), first = (high * (high + 1) / 2 + lesser(i, j)) * grid.intervals;
+    return cubics + first;
+  }
   KOKKOS_FORCEINLINE_FUNCTION bool averages_weights() const { return rules.weighting != Weighting::own; }
 };
 
@@ -94,9 +98,10 @@ class TableStorage {
 
   void load_pair_functions(const Exec& exec, const Tables& from) {
     std::vector<Record> cubics;
-    for (const std::vector<double>& function : from.pair_functions)
-      for (const Cubic& c : hermite_cubics(function))
-        cubics.push_back({{Real(c[0]), Real(c[1]), Real(c[2]), Real(c[3])}});
+    for (int i = 0; i < tables.elements; ++i)
+      for (int j = 0; j <= i; ++j)
+        for (const Cubic& c : hermite_cubics(from.pair_functions[tables.pair(i, j)]))
+          cubics.push_back({{Real(c[0]), Real(c[1]), Real(c[2]), Real(c[3])}});
     tables.grid = TableGrid<Real>(from.step, from.pair_functions[0].size());
     tables.cubics = cubics_.assign(exec, cubics).data();
   }

@@ -58,8 +58,7 @@ struct GroupEnergy {
     Bond<Real> bond;
     bond.aim(j.d);
     Real place;
-    const Packet<Real, 4> cubic = tables.cubics[tables.pair(near.own_element, j.element) * tables.grid.intervals +
-                                                tables.grid.locate(bond.r, place)];
+    const Packet<Real, 4> cubic = tables.cubics_of(near.own_element, j.element)[tables.grid.locate(bond.r, place)];
     bond.evaluate(screening, tables.cutoff, source.amplitude.value, source.decay.value, cubic.value, place,
                   tables.grid.per_step);
     return bond;

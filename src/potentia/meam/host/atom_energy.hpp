@@ -50,6 +50,7 @@ class AtomEnergy {
 
   template <bool Alloy>
   double steps(const Tables& tables) {
+    aim<Alloy>(tables);
     screen<Alloy>(tables);
     Moments<Real> moments;
     double energy = sum_moments<Alloy>(tables, moments);
@@ -85,6 +86,24 @@ class AtomEnergy {
         to);
   }
 
+  /// Finds the open pairs' lengths, and asks for their lines of the tables well before those are needed.
+  template <bool Alloy>
+  void aim(const Tables& tables) {
+    int intervals[capacity];
+    for (int first = 0; first < near.pair_count; first += width) {
+      V d[4], place;
+      fetch_vectors([&](int i) { return near.pairs[first + i]; }, d);
+      bonds_[first / width].aim(d);
+      tables.grid.locate(bonds_[first / width].r, place).store(intervals + first);
+      place.store(places_ + first);
+    }
+    for (int pair = 0, end = static_cast<int>(ceil_div(near.pair_count, width)) * width; pair < end; ++pair) {
+      cubics_[pair] = (Alloy ? tables.cubics_of(near.own_element, near.element[near.pairs[pair]]) : tables.cubics) +
+                      intervals[pair];
+      prefetch(cubics_[pair]);
+    }
+  }
+
   /// Finds each open pair's product of screening factors.
   template <bool Alloy>
   void screen(const Tables& tables) {
@@ -116,25 +135,14 @@ class AtomEnergy {
   double sum_moments(const Tables& tables, Moments<Real>& moments) {
     V pair_energy = 0;
     for (int first = 0; first < near.pair_count; first += width) {
-      const int* j = near.pairs + first;
-      Bond<V> bond;
-      V d[4], amplitude[4], decay[4], cubic[4], place;
-      fetch_vectors([&](int i) { return j[i]; }, d);
-      bond.aim(d);
-      int interval[width];
-      tables.grid.locate(bond.r, place).store(interval);
-      fetch<true>(
-          [&](int i) -> const Record& {
-            return tables
-                .cubics[(Alloy ? tables.pair(near.own_element, near.element[j[i]]) * tables.grid.intervals : 0) +
-                        interval[i]];
-          },
-          cubic);
+      Bond<V>& bond = bonds_[first / width];
+      V amplitude[4], decay[4], cubic[4];
+      fetch<true>([&](int i) -> const Record& { return *cubics_[first + i]; }, cubic);
       fetch_source<Alloy>(tables, first, &Tables::Source::amplitude, amplitude);
       fetch_source<Alloy>(tables, first, &Tables::Source::decay, decay);
-      bond.evaluate(V::load(screening_ + first), tables.cutoff, amplitude, decay, cubic, place, tables.grid.per_step);
+      bond.evaluate(V::load(screening_ + first), tables.cutoff, amplitude, decay, cubic, V::load(places_ + first),
+                    tables.grid.per_step);
       pair_energy += bond.pair_energy;
-      bonds_[first / width] = bond;
     }
     Moments<V> sums;
     for (int first = 0; first < near.pair_count; first += width) bonds_[first / width].add_moments(sums.of);
@@ -181,7 +189,8 @@ class AtomEnergy {
 
   std::vector<Screen<V>> screens_;
   // For each open pair. `direct_` is its gradient at constant screening by third atoms.
-  Real screening_[capacity], by_log_screening_[capacity], direct_[3][capacity];
+  const Record* cubics_[capacity];
+  Real places_[capacity], screening_[capacity], by_log_screening_[capacity], direct_[3][capacity];
   Bond<V> bonds_[capacity / width];
 };
 

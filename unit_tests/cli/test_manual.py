@@ -13,13 +13,15 @@ from pathlib import Path
 from command import PROGRAM, REFERENCE, CommandTest, needs_reference
 
 ROOT = Path(__file__).resolve().parents[2]
-MODULES = ("field", "grid", "radial", "projectors", "augmentation", "eam", "md", "gravity", "nbody", "cpp")
+MODULES = ("field", "grid", "radial", "projectors", "augmentation", "eam", "meam", "md", "gravity", "nbody", "cpp")
 # The manual's names for files among the reference cases.
 FILES = {
     "As.pbe-n-kjpaw_psl.0.2.upf": "projectors/pseudo/As.pbe-n-kjpaw_psl.0.2.upf",
     "Si.pz-vbc.UPF": "projectors/pseudo/Si.pz-vbc.UPF",
     "Cu_u3.eam": "eam/potentials/Cu_u3.eam",
     "CuNi.eam.alloy": "eam/potentials/CuNi.eam.alloy",
+    "library.meam": "meam/cu/library.meam",
+    "Cu.meam": "meam/cu/Cu.meam",
     "copper.data": "eam/md/start.data",
 }
 NUMBER = re.compile(r"(-?\d+(?:\.\d+)?)")
@@ -89,6 +91,6 @@ class Outputs(CommandTest):
 
     @needs_reference
     def test_pages_that_read_files(self):
-        for page in ("projectors", "augmentation", "eam", "md", "command-line", "mpi"):
+        for page in ("projectors", "augmentation", "eam", "meam", "md", "command-line", "mpi"):
             with self.subTest(page):
                 self.check(page)

@@ -181,12 +181,13 @@ TYPED_TEST(ModifiedAtoms, LetAnAtomBeyondTheCutoffScreen) {
   EXPECT_EQ(unscreened[2], 0);
 }
 
-TYPED_TEST(ModifiedAtoms, TakeAtomsInALineAndScreeningWithoutARamp) {
+TYPED_TEST(ModifiedAtoms, TakeAtomsInALineAndOnTheLimitsOfScreening) {
   MeamPotential potential = varied_meam(1);
   Structure crystal = fcc(2, 3.6, {"A"}), line = opened(crystal);
   for (std::size_t i = 0; i < line.positions.size(); ++i)
     line.positions[i] = detail::scaled({1.2, 0.8, 1.4}, double(i));
-  for (const MeamScreening limits : {MeamScreening{0, 2.8}}) {
+  // Atoms in a line have C = 0, and the crystal has C = 1 and C = 3.
+  for (const MeamScreening limits : {MeamScreening{0, 2.8}, {1, 3}, {-0.5, 0.8}}) {
     potential.screening[{0, 0, 0}] = limits;
     for (const Structure& structure : {crystal, line})
       EXPECT_TRUE(within(evaluate_meam<TypeParam>(potential, structure).energies,

@@ -53,7 +53,7 @@ class PlainMeam {
       if (&k == &j || a <= 0) continue;
       const auto [c_min, c_max] = tables_.screening[(type * n_ + j.type) * n_ + k.type];
       const double c = (2 * (x_ik + x_jk) + a - 2) / a;
-      s *= c >= c_max ? 1 : c <= c_min ? 0 : fade((c - c_min) / (c_max - c_min));
+      s *= fade((c - c_min) / (c_max - c_min));
     }
     return s;
   }

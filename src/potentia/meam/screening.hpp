@@ -31,13 +31,11 @@ KOKKOS_FORCEINLINE_FUNCTION V inverse_of_positive(V x) {
 
 /// The stretch of C or r over which a factor fades. As four values it can be gathered like any other record.
 struct Ramp {
-  enum { end, per_width, steepness };
+  enum { end, per_width, steepness };  // the last is 8 / width
 
-  /// A ramp without width is a step, which exerts no force.
   template <class Real>
-  static Packet<Real, 4> make(double start, double end) {
-    const double width = end - start;
-    return {{Real(end), Real(width > 0 ? 1 / width : 1e30), Real(width > 0 ? 8 / width : 0), 0}};
+  static Packet<Real, 4> make(double from, double to) {
+    return {{Real(to), Real(1 / (to - from)), Real(8 / (to - from)), 0}};
   }
 };
 

@@ -113,7 +113,7 @@ class TableStorage {
     for (std::size_t triple = 0; triple < from.screening.size(); ++triple) {
       const ScreeningLimits& limits = from.screening[triple];
       ramps.push_back(Ramp::make<Real>(limits.c_min, limits.c_max));
-      c_min[triple / n * most_used_elements + triple % n] = float(greater(lesser(limits.c_min, limits.c_max), 0.0));
+      c_min[triple / n * most_used_elements + triple % n] = float(greater(limits.c_min, 0.0));
       c_max[triple / n / n] = greater(c_max[triple / n / n], float(limits.c_max));
     }
     tables.ramps = ramps_.assign(exec, ramps).data();

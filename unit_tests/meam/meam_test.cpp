@@ -196,6 +196,16 @@ TYPED_TEST(ModifiedAtoms, TakeAtomsInALineAndOnTheLimitsOfScreening) {
   }
 }
 
+TYPED_TEST(ModifiedAtoms, TakeScreeningThatClosesNoPair) {
+  // On a device, an atom has more triples than can be listed at once.
+  MeamPotential potential = varied_meam(1);
+  potential.screening[{0, 0, 0}] = {-4, 4};
+  const Structure crystal = with_vacancy(1);
+  const MeamResults found = evaluate_meam<TypeParam>(potential, crystal);
+  EXPECT_TRUE(within(found.energies, PlainMeam(potential).energies(crystal), 1e-11));
+  check_same(found, evaluate_meam(potential, crystal), 1e-11);
+}
+
 TYPED_TEST(ModifiedAtoms, TakeCrowdedAtomsAndHugeForces) {
   // On a device, the inner atoms have more neighbours than fit into scratch. Two atoms nearly touch.
   const MeamPotential potential = varied_meam(2);

@@ -50,7 +50,7 @@ class PlainMeam {
       const Vec3 jk = detail::combine({1, -1, 0}, {k.d, j.d, {}});
       const double r2 = detail::dot(j.d, j.d), x_ik = detail::dot(k.d, k.d) / r2, x_jk = detail::dot(jk, jk) / r2;
       const double a = 1 - (x_ik - x_jk) * (x_ik - x_jk);
-      if (&k == &j || a <= 0) continue;
+      if (&k == &j || a <= 0 || s == 0) continue;
       const auto [c_min, c_max] = tables_.screening[(type * n_ + j.type) * n_ + k.type];
       const double c = (2 * (x_ik + x_jk) + a - 2) / a;
       s *= fade((c - c_min) / (c_max - c_min));
@@ -80,6 +80,8 @@ class PlainMeam {
 
     const EmbeddingTerms& own = tables_.embeddings[type];
     double gamma = 0, reference_gamma = 0;
+    const auto is_screened = [](const Neighbor& j) { return j.density[0] == 0; };
+    around.erase(std::remove_if(around.begin(), around.end(), is_screened), around.end());
     for (int l = 0; l < 3; ++l) {
       const double t =
           weighting == Weighting::own ? own.t[l] : t_sum[l] / (weighting == Weighting::mean ? rho0 : t2_sum[l]);

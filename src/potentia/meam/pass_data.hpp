@@ -49,6 +49,11 @@ KOKKOS_FORCEINLINE_FUNCTION void add_triangle_share(double* virial, const Real* 
   add_products(virial, jk / -3, d_jk, d_jk);
 }
 
+/// An open pair, by its place among those, and a near atom that may screen it partly.
+struct alignas(4) Triple {
+  std::uint16_t pair, k;
+};
+
 /// Two atoms are at one place if the square of their distance is below this.
 inline constexpr float coincident_r2 = 1e-24F;
 

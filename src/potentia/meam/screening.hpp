@@ -18,12 +18,12 @@ KOKKOS_FORCEINLINE_FUNCTION V dot3(const V* a, const V* b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-/// 1 / x for x > 0. A device's division of doubles takes three times as long as this.
+/// 1 / x for x > 0, to a few units in the last place. A device's own division takes three times as long.
 template <class V>
 KOKKOS_FORCEINLINE_FUNCTION V inverse_of_positive(V x) {
-  if constexpr (POTENTIA_DEVICE_CODE && std::is_same_v<V, double>) {
-    const V root = inverse_sqrt(x);
-    return root * root;
+  if constexpr (POTENTIA_DEVICE_CODE && std::is_floating_point_v<V>) {
+    const V root = inverse_sqrt(x), guess = root * root;
+    return sizeof(V) == 8 ? guess : guess + guess * (1 - x * guess);
   } else {
     return 1 / x;
   }
@@ -87,7 +87,7 @@ class Sieve {
   Bits suspects = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION Sieve(F x, F y, F z, F r2, float c_max)
-      : d_{x, y, z}, inverse_r2_(1 / greater(r2, F(1e-30F))), c_max_(c_max) {}
+      : d_{x, y, z}, inverse_r2_(inverse_of_positive(greater(r2, F(1e-30F)))), c_max_(c_max) {}
 
   /// `k2` is K less the margin.
   KOKKOS_FORCEINLINE_FUNCTION void test(F x, F y, F z, F k2, F c_min) {

@@ -1,4 +1,5 @@
-// One atom's energy and its gradient on a device. Each lane of the atom's group takes one open pair at a time.
+// One atom's energy and its gradient on a device. Each lane of the atom's group takes a triple or an open pair at a
+// time.
 #pragma once
 
 #include <potentia/meam/device/exact_sums.hpp>
@@ -13,10 +14,11 @@ struct GroupEnergy {
   const Group<Exec>& group;
   const PassData<Real>& data;
   const ExactSums& sums;
-  const GroupNearAtoms<Exec, Real>& near;
+  GroupNearAtoms<Exec, Real>& near;
   int own_slot;  // negative if the group has no atom
 
   KOKKOS_FORCEINLINE_FUNCTION void evaluate() const {
+    screen_pairs();
     Moments<Real> moments;
     const Real pair_energy = sum_moments(moments);
     const double energy = embed(data.tables.embeddings[near.own_element], data.tables.rules, moments);
@@ -26,19 +28,26 @@ struct GroupEnergy {
       if (stores) data.tallies[own_slot][0] = total;
     }
 
-    Real force[3] = {}, virial[6] = {};
-    for (int pair = group.lane(); pair < near.pair_count; pair += lanes_per_atom)
-      differentiate(pair, moments, force, virial);
-    for (Real& component : force) component = group.sum(component);
-    if (stores) add(own_slot, 0, force);
+    Reaction own;
+    for (int pair = group.lane(); pair < near.pair_count; pair += lanes_per_atom) push_neighbor(pair, moments, own);
+    group.warp.barrier();
+    near.for_each_triple(group, [&](int pair, int j, int k) {
+      if (pair >= 0) push_triangle(near.screening[pair], near.atoms[j], near.atoms[k], own);
+    });
+    for (Real& component : own.force) component = group.sum(component);
+    if (stores) add(own_slot, 0, own.force);
     if (!tallies) return;
     POTENTIA_UNROLL_ALL
     for (int k = 0; k < 6; ++k) {
-      const Real total = group.sum(virial[k]);
+      const Real total = group.sum(own.virial[k]);
       if (stores) data.tallies[own_slot][1 + k] = total;
     }
   }
 
+  /// This lane's part of what the atom itself gets.
+  struct Reaction {
+    Real force[3] = {}, virial[6] = {};
+  };
   using Atom = typename NearAtomArrays<Real>::Atom;
   using Source = typename KernelTables<Real>::Source;
 
@@ -47,7 +56,7 @@ struct GroupEnergy {
     if (!sums.add(slot, first, terms)) data.note(Faults::bad_force, slot);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Screen<Real> screen(const Atom& j, const Atom& k) const {
+  KOKKOS_FORCEINLINE_FUNCTION Screen<Real> screen(const Atom j, const Atom k) const {
     const KernelTables<Real>& tables = data.tables;
     const Packet<Real, 4> ramp = tables.ramps[tables.pair(tables.pair(near.own_element, j.element), k.element)];
     return {j.d, k.d, ramp.value};
@@ -64,16 +73,21 @@ struct GroupEnergy {
     return bond;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void screen_pairs() const {
+    near.for_each_triple(group, [&](int pair, int j, int k) {
+      Real factor = pair >= 0 ? screen(near.atoms[j], near.atoms[k]).factor : 1;
+      if (group.multiply_run(pair, factor) && pair >= 0) near.screening[pair] *= factor;
+      group.warp.barrier();
+    });
+  }
+
   /// Returns this lane's part of the pair energy.
   KOKKOS_FORCEINLINE_FUNCTION Real sum_moments(Moments<Real>& moments) const {
     Real pair_energy = 0;
     for (int pair = group.lane(); pair < near.pair_count; pair += lanes_per_atom) {
       const Atom j = near.atoms[near.pairs[pair]];
-      Real screening = 1;
-      near.for_each_suspect(near.pairs[pair], [&](const Atom k) { screening *= screen(j, k).factor; });
-      near.screening[pair] = screening;
       const Source source = data.tables.sources[j.element];
-      const Bond<Real> bond = bond_to(j, source, screening);
+      const Bond<Real> bond = bond_to(j, source, near.screening[pair]);
       bond.add_moments(moments.of);
       if (data.tables.averages_weights()) bond.add_weights(source.t.value, moments.weights);
       pair_energy += bond.pair_energy;
@@ -87,43 +101,49 @@ struct GroupEnergy {
     return pair_energy;
   }
 
-  /// Adds the forces on the pair's neighbour and screeners to their sums, and their reaction to `force`.
-  KOKKOS_FORCEINLINE_FUNCTION void differentiate(int pair, const Moments<Real>& slopes, Real (&force)[3],
-                                                 Real (&virial)[6]) const {
-    const auto push = [&](const Atom& atom, const Real(&gradient)[3]) {
-      const Real on_atom[3] = {-gradient[0], -gradient[1], -gradient[2]};
-      add(atom.slot, 0, on_atom);
-      for (int v = 0; v < 3; ++v) force[v] += gradient[v];
-      if (data.extras != Extras::none) add_products(virial, Real(1), atom.d, on_atom);
-    };
+  KOKKOS_FORCEINLINE_FUNCTION bool shares_virial() const { return SharesVirial && data.extras == Extras::virials; }
+
+  /// Takes a gradient off a near atom's force.
+  KOKKOS_FORCEINLINE_FUNCTION void push(const Atom& atom, const Real (&gradient)[3], Reaction& own) const {
+    const Real force[3] = {-gradient[0], -gradient[1], -gradient[2]};
+    add(atom.slot, 0, force);
+    for (int v = 0; v < 3; ++v) own.force[v] += gradient[v];
+    if (data.extras != Extras::none) add_products(own.virial, Real(1), atom.d, force);
+  }
+
+  /// Replaces the pair's screening by the energy's derivative with respect to its logarithm.
+  KOKKOS_FORCEINLINE_FUNCTION void push_neighbor(int pair, const Moments<Real>& slopes, Reaction& own) const {
     const Atom j = near.atoms[near.pairs[pair]];
     const Source source = data.tables.sources[j.element];
     Real by_density = slopes.of[0], g[3];
     if (data.tables.averages_weights()) by_density += through_weights(slopes.weights, source.t.value);
-    const Real scale = bond_to(j, source, near.screening[pair]).gradient(slopes.of, by_density, source.decay.value, g);
+    near.screening[pair] =
+        bond_to(j, source, near.screening[pair]).gradient(slopes.of, by_density, source.decay.value, g);
+    push(j, g, own);
+    if (!shares_virial()) return;
+    double share[6] = {};
+    add_pair_share(share, j.d, g);
+    add(own_slot, virial_at, share), add(j.slot, virial_at, share);
+  }
 
-    const bool shares = SharesVirial && data.extras == Extras::virials;
-    double shared[6] = {};  // by this atom and j
-    if (shares) add_pair_share(shared, j.d, g);
-    near.for_each_suspect(near.pairs[pair], [&](const Atom k) {
-      const Screen<Real> springs = screen(j, k);
-      const Real ij = scale * springs.ij, ik = scale * springs.ik, jk = scale * springs.jk;
-      Real d_jk[3], at_k[3];
-      for (int v = 0; v < 3; ++v) {
-        d_jk[v] = k.d[v] - j.d[v];
-        at_k[v] = ik * k.d[v] + jk * d_jk[v];
-        g[v] += ij * j.d[v] - jk * d_jk[v];
-      }
-      push(k, at_k);
-      if (!shares) return;
-      double triangle[6] = {};
-      add_triangle_share(triangle, k.d, ik, d_jk, jk);
-      add(k.slot, virial_at, triangle);
-      add_products(shared, ij / -2, j.d, j.d);
-      for (int c = 0; c < 6; ++c) shared[c] += triangle[c];
-    });
-    push(j, g);
-    if (shares) add(own_slot, virial_at, shared), add(j.slot, virial_at, shared);
+  KOKKOS_FORCEINLINE_FUNCTION void push_triangle(Real by_log_screening, const Atom j, const Atom k,
+                                                 Reaction& own) const {
+    const Screen<Real> springs = screen(j, k);
+    const Real ij = by_log_screening * springs.ij, ik = by_log_screening * springs.ik,
+               jk = by_log_screening * springs.jk;
+    Real d_jk[3], at_j[3], at_k[3];
+    for (int v = 0; v < 3; ++v) {
+      d_jk[v] = k.d[v] - j.d[v];
+      at_j[v] = ij * j.d[v] - jk * d_jk[v];
+      at_k[v] = ik * k.d[v] + jk * d_jk[v];
+    }
+    push(j, at_j, own), push(k, at_k, own);
+    if (!shares_virial()) return;
+    double share[6] = {};
+    add_triangle_share(share, k.d, ik, d_jk, jk);
+    add(k.slot, virial_at, share);
+    add_products(share, ij / -2, j.d, j.d);
+    add(own_slot, virial_at, share), add(j.slot, virial_at, share);
   }
 };
 

@@ -19,14 +19,19 @@ struct ExactSums {
   template <int N, class Real>
   KOKKOS_FORCEINLINE_FUNCTION bool add(Index slot, int first, const Real (&terms)[N]) const {
     const Index place = slot * width + first;
-    bool fits = true;
+    double rest[N];
+    bool is_small = true, fits = true;
+    POTENTIA_UNROLL_ALL
+    for (int k = 0; k < N; ++k) rest[k] = terms[k], is_small &= fabs(rest[k]) < coarse_unit;
+    if (!is_small) {
+      POTENTIA_UNROLL_ALL
+      for (int k = 0; k < N; ++k) fits &= take_coarse(place + k, rest[k]);
+    }
     POTENTIA_UNROLL_ALL
     for (int k = 0; k < N; ++k) {
-      double term = terms[k];
-      if (!(fabs(term) < coarse_unit)) fits &= take_coarse(place + k, term);
       // From 64 to 128, a double's last place is the fine unit.
       constexpr double middle = 3 * coarse_unit;
-      Kokkos::atomic_add(fine + place + k, bit_cast<std::uint64_t>(term + middle) - bit_cast<std::uint64_t>(middle));
+      Kokkos::atomic_add(fine + place + k, bit_cast<std::uint64_t>(rest[k] + middle) - bit_cast<std::uint64_t>(middle));
     }
     return fits;
   }

@@ -1,43 +1,10 @@
 // A device's first steps for an atom: find the atoms within reach, and sieve out the open pairs and their screeners.
-// A group of lanes shares the atom. All groups of a warp take each step together.
 #pragma once
 
-#include <potentia/core/warp.hpp>
+#include <potentia/meam/device/group.hpp>
 #include <potentia/meam/pass_data.hpp>
 
-#ifndef MEAM_LANES
-#define MEAM_LANES 8
-#endif
-
 namespace potentia::detail::meam {
-
-inline constexpr int lanes_per_atom = MEAM_LANES;
-
-/// One lane's view of the lanes that share its atom.
-template <class Exec>
-struct Group {
-  static constexpr int per_warp = device_warp_size / lanes_per_atom;
-  Warp<Exec> warp;
-
-  KOKKOS_FORCEINLINE_FUNCTION int lane() const { return warp.lane() % lanes_per_atom; }
-  KOKKOS_FORCEINLINE_FUNCTION int number() const { return warp.lane() / lanes_per_atom; }
-  KOKKOS_FORCEINLINE_FUNCTION static bool any_in_warp(bool vote) { return Warp<Exec>::ballot(vote) != 0; }
-
-  /// Gives the group's lanes that vote consecutive places, from `end` on, and moves `end` past them.
-  KOKKOS_FORCEINLINE_FUNCTION int place(bool vote, int& end) const {
-    using Mask = typename Warp<Exec>::Mask;
-    const Mask votes = warp.ballot(vote) & (~Mask{0} >> (8 * sizeof(Mask) - lanes_per_atom))
-                                               << number() * lanes_per_atom;
-    const int first = end;
-    end += warp.count(votes);
-    return first + warp.before(votes);
-  }
-
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T sum(T value) const {
-    return warp.template sum<lanes_per_atom>(value);
-  }
-};
 
 /// A group's workspace, for up to `capacity` atoms within reach, which is a multiple of four.
 template <class Real>
@@ -52,7 +19,7 @@ struct NearAtomArrays {
   int capacity;
   Packet<float, 4>* rough;  // the vector, and its square less the margin, with the element in the lowest bits
   Atom* atoms;
-  Real* screening;          // for each open pair, from the third atoms
+  Real* screening;          // for each open pair, from the third atoms; later the derivative by its logarithm
   int* pairs;               // the near atoms within the cutoff that are not fully screened
   std::uint32_t* suspects;  // [word][near atom]
 
@@ -78,26 +45,33 @@ struct GroupNearAtoms : NearAtomArrays<Real> {
   using Arrays::Arrays;
   using Arrays::word;
 
-  int own_element = 0, count = 0, pair_count = 0;
+  int own_element = 0, count = 0, pair_count = 0, triple_count = 0;
 
   /// Counts on past the capacity. A group without an atom passes a negative slot.
   KOKKOS_FORCEINLINE_FUNCTION void collect(const Group<Exec>& group, const PassData<Real>& data, int own_slot) {
-    constexpr int interleaved = neighbors::device_lanes_per_atom;
     const NeighborRow row = own_slot < 0 ? NeighborRow{} : data.rows.template row<false>(own_slot);
+    if (row.count < 0) data.note(Faults::bad_neighbor, own_slot);
+    const auto entry_at = [&](unsigned k) -> std::uint32_t {
+      constexpr int interleaved = neighbors::device_lanes_per_atom;
+      return int(k) < row.count ? row.first[k / interleaved * row.step + k % interleaved * row.lane_stride] : 0;
+    };
+    const auto last = static_cast<std::uint32_t>(length(data.sites) - 1);
+    const auto site_of = [&](std::uint32_t entry) { return data.sites(lesser(entry & data.rows.slot_mask, last)); };
     const Site own = data.sites(greater(own_slot, 0));
-    const int* next = row.first + group.lane() / interleaved * row.step + group.lane() % interleaved * row.lane_stride;
     own_element = static_cast<int>(own[3]);
     count = 0;
-    if (row.count < 0) data.note(Faults::bad_neighbor, own_slot);
+    // The loads for the next two rounds are under way during each.
+    std::uint32_t next_entry = entry_at(group.lane()), later_entry = entry_at(group.lane() + lanes_per_atom);
+    Site next_site = site_of(next_entry);
     for (int k = group.lane(); group.any_in_warp(k < row.count); k += lanes_per_atom) {
+      const std::uint32_t entry = next_entry, slot = entry & data.rows.slot_mask;
+      const Site site = next_site;
+      next_site = site_of(next_entry = later_entry);
+      later_entry = entry_at(k + 2 * lanes_per_atom);
       bool is_near = k < row.count;
-      const std::uint32_t entry = is_near ? *next : 0;
-      std::uint32_t slot = entry & data.rows.slot_mask;
-      next += lanes_per_atom / interleaved * row.step;
-      if (slot >= length(data.sites)) data.note(Faults::bad_neighbor, own_slot), slot = 0, is_near = false;
-      const Site site = data.sites(slot);
+      if (slot > last) data.note(Faults::bad_neighbor, own_slot), is_near = false;
       double d[3] = {site[0] - own[0], site[1] - own[1], site[2] - own[2]};
-      if (is_near && entry != slot)
+      if (entry != slot)
         for (int v = 0; v < 3; ++v) d[v] += data.rows.images(entry >> data.rows.image_shift)[v];
       const double r2 = dot3(d, d);
       is_near &= r2 < data.tables.reach2;
@@ -117,25 +91,51 @@ struct GroupNearAtoms : NearAtomArrays<Real> {
     for (int j = group.lane(); group.any_in_warp(j < count); j += lanes_per_atom) {
       const bool is_open = j < count && (tables.elements > 1 ? test<true>(tables, j) : test<false>(tables, j));
       const int place = group.place(is_open, pair_count);
-      if (is_open) this->pairs[place] = j;
+      if (is_open) this->pairs[place] = j, this->screening[place] = 1;
     }
-    group.warp.barrier();
+    list_triples(group, 0);
   }
 
-  /// Calls visit(k) for the near atoms that may screen the pair with j partly.
+  /// Deals the triples out to the lanes, in order. All lanes call visit(pair, j, k) together, and a lane that has no
+  /// triple passes a negative pair.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_suspect(int j, const Visit& visit) const {
-    const std::uint32_t* next = this->suspects + j;
-    std::uint32_t bits = *next;
-    // One loop for all words keeps the lanes of a warp busy together.
-    for (int first = 0;; bits &= bits - 1) {
-      while (bits == 0 && (first += word) < count) bits = *(next += this->capacity);
-      if (bits == 0) return;
-      visit(this->atoms[first + lowest_bit(bits)]);
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_triple(const Group<Exec>& group, const Visit& visit) {
+    const bool all_are_listed = !group.any_in_warp(triple_count > room());
+    for (int first = 0; group.any_in_warp(first < triple_count); first += room()) {
+      if (!all_are_listed) list_triples(group, first);
+      const int listed = lesser(triple_count - first, room());
+      for (int t = group.lane(); group.any_in_warp(t < listed); t += lanes_per_atom) {
+        const Triple triple = t < listed ? triples()[t] : Triple{};
+        visit(t < listed ? triple.pair : -1, t < listed ? this->pairs[triple.pair] : 0, triple.k);
+      }
     }
   }
 
  private:
+  /// After the sieve, the triples take the place of the rough vectors.
+  KOKKOS_FORCEINLINE_FUNCTION Triple* triples() const { return reinterpret_cast<Triple*>(this->rough); }
+  KOKKOS_FORCEINLINE_FUNCTION int room() const { return this->capacity * int(sizeof(*this->rough) / sizeof(Triple)); }
+
+  /// Counts the triples, and lists as many as there is room for, from number `first` on.
+  KOKKOS_FORCEINLINE_FUNCTION void list_triples(const Group<Exec>& group, int first) {
+    group.warp.barrier();
+    triple_count = 0;
+    for (int pair = group.lane(); group.any_in_warp(pair < pair_count); pair += lanes_per_atom) {
+      const int words = pair < pair_count ? this->words(count) : 0;
+      const std::uint32_t* suspects = this->suspects + (pair < pair_count ? this->pairs[pair] : 0);
+      int needed = 0;
+      POTENTIA_UNROLL(1)
+      for (int w = 0; w < words; ++w) needed += count_bits(suspects[w * this->capacity]);
+      int place = group.places(needed, triple_count) - first;
+      POTENTIA_UNROLL(1)
+      for (int w = 0; w < words; ++w)
+        for (std::uint32_t bits = suspects[w * this->capacity]; bits != 0; bits &= bits - 1, ++place)
+          if (place >= 0 && place < room())
+            triples()[place] = {std::uint16_t(pair), std::uint16_t(w * word + lowest_bit(bits))};
+    }
+    group.warp.barrier();
+  }
+
   /// Returns whether the pair is open.
   template <bool Alloy>
   KOKKOS_FORCEINLINE_FUNCTION bool test(const KernelTables<Real>& tables, int j) const {

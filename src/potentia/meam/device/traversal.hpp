@@ -6,14 +6,10 @@
 
 #include <potentia/meam/device/atom_energy.hpp>
 
-#ifndef MEAM_RESIDENT
-#define MEAM_RESIDENT 16
-#endif
-#ifndef MEAM_PER_TEAM
-#define MEAM_PER_TEAM 8
-#endif
-
 namespace potentia::detail::meam {
+
+/// A warp takes this many consecutive atoms. They share most of their neighbours, and their rows share cache lines.
+inline constexpr int atoms_per_team = neighbors::atoms_per_warp;
 
 /// The atoms that were set aside, and what the host learns from them.
 struct Overflow {
@@ -55,7 +51,7 @@ struct DevicePass {
     Near near(memory + group.number() * bytes, capacity);
 
     const int items = is_second ? overflow.counter[Overflow::count] : static_cast<int>(data.rows.rows);
-    const Index per_team = is_second ? ceil_div(items, teams) : MEAM_PER_TEAM;
+    const Index per_team = is_second ? ceil_div(items, teams) : atoms_per_team;
     const auto end = static_cast<int>(lesser<Index>((team.league_rank() + 1) * per_team, items));
     for (Index first = team.league_rank() * per_team; first < end; first += groups) {
       const Index item = first + group.number();
@@ -92,7 +88,7 @@ class DeviceTraversal {
     for_each("potentia::meam::clear", exec, 2 * values, ClearSums{sums_.resize(exec, 2 * values), overflow});
     const ExactSums sums{sums_.data(), sums_.data() + values, width};
 
-    const auto teams = static_cast<int>(ceil_div(data.rows.rows, MEAM_PER_TEAM));
+    const auto teams = static_cast<int>(ceil_div(data.rows.rows, atoms_per_team));
     if (data.extras == Extras::virials)
       launch(exec, General{data, sums, overflow, capacity_, teams, nullptr}, General::scratch(capacity_));
     else
@@ -119,13 +115,13 @@ class DeviceTraversal {
  private:
   using Usual = DevicePass<Exec, Real, false>;
   using General = DevicePass<Exec, Real, true>;
-  static constexpr int most_in_scratch = 96;
+  static constexpr int most_in_scratch = 96, resident_warps = 16;
 
   static int rounded(Index count) { return static_cast<int>(ceil_div(count, 4) * 4); }
 
   template <class Pass>
   static void launch(const Exec& exec, const Pass& pass, std::size_t scratch) {
-    for_each_warp<MEAM_RESIDENT>("potentia::meam::atoms", exec, pass.teams, pass, scratch);
+    for_each_warp<resident_warps>("potentia::meam::atoms", exec, pass.teams, pass, scratch);
   }
 
   int capacity_ = 48;

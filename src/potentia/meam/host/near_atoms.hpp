@@ -8,11 +8,6 @@
 
 namespace potentia::detail::meam {
 
-/// An open pair, by its place among those, and a near atom that may screen it partly.
-struct Triple {
-  std::uint16_t pair, k;
-};
-
 template <class Real>
 class NearAtoms {
  public:

@@ -94,13 +94,13 @@ class DeviceTraversal {
     else
       launch(exec, Usual{data, sums, overflow, capacity_, teams, nullptr}, Usual::scratch(capacity_));
 
-    // No row is longer than the list's capacity. These workspaces get about 256 bytes for each atom.
+    // No row is longer than the list's capacity. These workspaces get about 256 bytes for each atom, up to 256 MB.
     const int longest = rounded(lesser<Index>(data.rows.capacity, Faults::most_within_reach));
-    if (longest <= capacity_) return sums;
     const Index bytes = Index{General::groups} * General::Near::bytes(longest);
-    const auto more_teams = static_cast<int>(lesser<Index>(ceil_div(256 * data.rows.rows, bytes), 2048));
+    const Index more_teams = lesser<Index>(ceil_div(256 * lesser<Index>(data.rows.rows, 1 << 20), bytes), 2048);
     char* workspaces = workspaces_.resize(exec, more_teams * bytes).data();
-    launch(exec, General{data, sums, overflow, longest, more_teams, workspaces}, 0);
+    if (longest > capacity_)
+      launch(exec, General{data, sums, overflow, longest, static_cast<int>(more_teams), workspaces}, 0);
     return sums;
   }
 
@@ -108,14 +108,16 @@ class DeviceTraversal {
   void adapt(const Exec& exec) {
     const int most = counters_.size() > 0 ? counters_.to_host(exec)[Overflow::most_near] : 0;
     if (most == 0) return;
-    capacity_ = lesser(rounded(most + 1), most_in_scratch);
+    capacity_ = rounded(lesser(most + 1, Faults::most_within_reach));
+    while (Usual::scratch(capacity_) > most_scratch) capacity_ -= 4;
     counters_.fill(exec, Overflow::counters, 0);
   }
 
  private:
   using Usual = DevicePass<Exec, Real, false>;
   using General = DevicePass<Exec, Real, true>;
-  static constexpr int most_in_scratch = 96, resident_warps = 16;
+  static constexpr int resident_warps = 16;
+  static constexpr std::size_t most_scratch = 45000;  // for a team; that holds 140 atoms for each of four groups
 
   static int rounded(Index count) { return static_cast<int>(ceil_div(count, 4) * 4); }
 

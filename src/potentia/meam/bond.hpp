@@ -35,6 +35,8 @@ struct Bond {
     const V r2 = dot3(d, d);
     inverse_r = inverse_sqrt(r2);
     r = r2 * inverse_r;
+    // The fade at the cutoff is so steep that the last bits of a float count.
+    if constexpr (sizeof(LaneOf<V>) == 4) r += 0.5F * inverse_r * (r2 - r * r);
     for (int v = 0; v < 3; ++v) u[v] = d[v] * inverse_r;
   }
 

@@ -1,4 +1,6 @@
 // MEAM on several ranks, against one process. It leaves forces and virials on ghosts, which go back to their owners.
+#include <atomic>
+
 #include "md/structures.hpp"
 #include "mpi/shares.hpp"
 
@@ -60,6 +62,17 @@ TEST(DividedMeam, FollowsOneProcessAndRepeatsItsBits) {
   }
   EXPECT_EQ(ends[0], ends[1]);
   EXPECT_TRUE(within(ends[0], values_of(alone.results(Exec()), true), 1e-8));
+}
+
+TEST(DividedMeam, ASteadyStepAllocatesNothing) {
+  mpi::Dynamics run(MPI_COMM_WORLD, Exec(), made_up_meam(), share_of(fcc(2, 3.6)), {0.001, 1, {}, 300});
+  run.advance(Exec(), 2);
+  static std::atomic<std::uint64_t> bytes = 0;
+  Kokkos::Tools::Experimental::set_allocate_data_callback(
+      [](Kokkos::Tools::SpaceHandle, const char*, const void*, std::uint64_t size) { bytes += size; });
+  run.advance(Exec(), 2);
+  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+  EXPECT_EQ(bytes, 0U);
 }
 
 TEST(DividedMeam, TheMinimiserFindsTheReferenceCrystal) {

@@ -129,9 +129,10 @@ class EAM(Calculator):  # type: ignore[misc]
 
     def _use(self, parameters: Mapping[str, Any], reads_again: bool = False) -> _native.Potential:
         """Reads the files only if it must, since a pipe can be read only once."""
-        if self._potential is None or reads_again or _source(parameters) != _source(self._in_use):
+        has_changed = parameters != self._in_use
+        if self._potential is None or reads_again or (has_changed and _source(parameters) != _source(self._in_use)):
             self._potential, self._forces = read_potential(*_source(parameters)), None
-        if parameters != self._in_use:
+        if has_changed:
             self._in_use, self._forces = copy.deepcopy(dict(parameters)), None
         return self._potential
 

@@ -22,8 +22,8 @@ potentia_configure(potentia_program)
 potentia_compile_in_groups(potentia_front potentia_program)
 set_target_properties(potentia_program PROPERTIES OUTPUT_NAME potentia)
 target_link_libraries(potentia_program PRIVATE potentia_front potentia_support Potentia::potentia)
-set_source_files_properties(info.cpp PROPERTIES COMPILE_DEFINITIONS
-  "POTENTIA_HOST_ARCH=\"${POTENTIA_HOST_ARCH}\";POTENTIA_COMPILER=\"${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}\"")
+target_compile_definitions(potentia_program PRIVATE POTENTIA_HOST_ARCH="${POTENTIA_HOST_ARCH}"
+                           POTENTIA_COMPILER="${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}")
 
 if(SKBUILD)
   install(TARGETS potentia_program DESTINATION ${SKBUILD_SCRIPTS_DIR})

@@ -8,7 +8,7 @@ namespace potentia::test {
 namespace {
 
 POTENTIA_SUITE(Charges);
-POTENTIA_SUITE(Fields);
+POTENTIA_SUITE(LocalFields);
 
 using Amplitude = Kokkos::complex<double>;
 using Sphere = std::vector<std::array<int, 3>>;
@@ -244,7 +244,7 @@ TYPED_TEST(Charges, RefusesBadArgumentsAndAcceptsEmptyOnes) {
   EXPECT_NO_THROW(run({}, atom, sphere));
 }
 
-TYPED_TEST(Fields, GaussiansAndABareNucleusHaveTheirClosedForms) {
+TYPED_TEST(LocalFields, GaussiansAndABareNucleusHaveTheirClosedForms) {
   const TypeParam exec;
   Pseudopotential nucleus = kinds[2];
   nucleus.is_coulomb = true;
@@ -272,7 +272,7 @@ TYPED_TEST(Fields, GaussiansAndABareNucleusHaveTheirClosedForms) {
   }
 }
 
-TYPED_TEST(Fields, ForcesAndStressAreDerivativesOfTheEnergy) {
+TYPED_TEST(LocalFields, ForcesAndStressAreDerivativesOfTheEnergy) {
   const TypeParam exec;
   const auto miller = upload<TypeParam>(sphere);
   const Values numbers = random_values(2 * sphere.size(), 1);
@@ -289,7 +289,7 @@ TYPED_TEST(Fields, ForcesAndStressAreDerivativesOfTheEnergy) {
   }
 }
 
-TYPED_TEST(Fields, AFunctionThatASpeciesLacksIsNamed) {
+TYPED_TEST(LocalFields, AFunctionThatASpeciesLacksIsNamed) {
   Pseudopotential species = kinds[2];
   species.local_potential.clear();
   AtomicFields<TypeParam> fields(TypeParam(), {species}, {solid.cell, {0}, {{0, 0, 0}}}, upload<TypeParam>(sphere));

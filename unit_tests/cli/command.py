@@ -125,6 +125,8 @@ class CommandTest(unittest.TestCase):
         return json.loads(done.stdout)
 
     def assert_refused(self, arguments, message, status=1, **options):
+        # After a failure, Open MPI would wait a second for ranks that have already ended.
+        options["env"] = {**options.get("env", os.environ), "OMPI_MCA_odls_base_sigkill_timeout": "0"}
         done = self.call(*arguments, **options)
         # A launcher adds lines of its own.
         lines = [line for line in done.stderr.splitlines() if not self.launcher or line.startswith("potentia:")]

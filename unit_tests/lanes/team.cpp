@@ -27,7 +27,7 @@ struct LentStack {
 };
 
 struct Fiber {
-  context::fiber self, scheduler;
+  context::fiber self;  // empty while it runs, and after its end
   bool waits = false;
 };
 
@@ -39,7 +39,29 @@ struct RunningTeam {
   std::vector<void*> offers;                   // by fiber
   std::vector<int> arrivals;                   // by party and its first fiber
   std::vector<unsigned char> scratch;
-  int current = 0;
+  int current = 0, unfinished = 0;
+  context::fiber caller;             // of run_team()
+  context::fiber* paused = nullptr;  // where the fiber that has just handed over is to be kept
+
+  /// The fibers take turns in their order. Each hands over straight to the next, since switches are most of the time.
+  context::fiber take_next() {
+    if (unfinished == 0) return std::move(caller);
+    const int all = static_cast<int>(fibers.size());
+    for (int tried = 0; tried < all; ++tried) {
+      if (++current == all) current = 0;
+      if (fibers[current].self && !fibers[current].waits) return std::move(fibers[current].self);
+    }
+    stop("some lanes wait at a barrier, vote or shuffle that the others do not reach");
+  }
+
+  /// Returns when it is this fiber's turn again.
+  void pause(context::fiber& place) {
+    paused = &place;
+    keep(take_next().resume());
+  }
+  void keep(context::fiber&& last) {
+    if (last) *paused = std::move(last);
+  }
 
   LentStack stack_for(std::size_t fiber) {
     while (stacks.size() <= fiber) stacks.push_back(context::protected_fixedsize_stack(1 << 20).allocate());
@@ -78,7 +100,7 @@ void meet(Party party, void* offer, Act act, const void* context) {
   }
   Fiber& fiber = team.fibers[own];
   fiber.waits = true;
-  fiber.scheduler = std::move(fiber.scheduler).resume();
+  team.pause(fiber.self);
 }
 
 void run_team(int league_rank, const TeamShape& shape, const std::function<void(const Member&)>& kernel) {
@@ -90,26 +112,19 @@ void run_team(int league_rank, const TeamShape& shape, const std::function<void(
   team.offers.resize(all);
   team.arrivals.assign(std::size_t{3} * all, 0);
   team.scratch.assign(shape.scratch, 0xff);
+  team.unfinished = all;
+  team.current = -1;
 
-  int unfinished = all, exceptions = 0;
+  int exceptions = 0;
   for (int i = 0; i < all; ++i)
-    team.fibers[i].self = context::fiber(std::allocator_arg, team.stack_for(i), [&, i](context::fiber&& scheduler) {
-      team.fibers[i].scheduler = std::move(scheduler);
+    team.fibers[i].self = context::fiber(std::allocator_arg, team.stack_for(i), [&, i](context::fiber&& last) {
+      team.keep(std::move(last));
       kernel(Member(league_rank, i, shape));
-      --unfinished;
+      --team.unfinished;
       exceptions |= std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);  // each fiber has flags of its own
-      return std::move(team.fibers[i].scheduler);
+      return team.take_next();
     });
-  while (unfinished > 0) {
-    bool has_run = false;
-    for (team.current = 0; team.current < all; ++team.current) {
-      Fiber& fiber = team.fibers[team.current];
-      if (!fiber.self || fiber.waits) continue;
-      fiber.self = std::move(fiber.self).resume();
-      has_run = true;
-    }
-    if (!has_run) stop("some lanes wait at a barrier, vote or shuffle that the others do not reach");
-  }
+  if (all > 0) team.pause(team.caller);
   if (exceptions != 0) std::feraiseexcept(exceptions);
 }
 

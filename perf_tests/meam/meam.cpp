@@ -36,21 +36,22 @@ void meam_steps(benchmark::State& state, bool is_alloy, int cells, ForcePrecisio
   meter.reset();
   state.counters["bytes/atom"] = MemoryMeter::peak_bytes() / atoms;
   const Thermo end = metals::time_steps(state, w->structure, run).end;
-  // Verlet's own offset at this step length is 2e-4 eV an atom; a missed pair or a wrong force shows far above it.
+  // Verlet's own offset at this step length is 1e-4 eV an atom; a missed pair or a wrong force shows far above it.
   require_small(state, std::abs(end.pe + end.ke - start.pe - start.ke) / atoms, 5e-4);
 }
 
 }  // namespace
 
 void add_meam() {
-  const std::string large = detail::on_host<Exec> ? "large/meam_" : "meam/";
   for (const bool is_alloy : {false, true}) {
-    const std::string metal = is_alloy ? "cantor_" : "copper_";
-    add("meam/md_" + metal + "32000", meam_steps, is_alloy, 20, metals::full);
-    add("meam/md_mixed_" + metal + "32000", meam_steps, is_alloy, 20, metals::mixed);
-    add(large + "md_" + metal + "202612", meam_steps, is_alloy, 37, metals::full);
-    add(large + "md_" + metal + "2048000", meam_steps, is_alloy, 80, metals::full);
-    add(large + "md_mixed_" + metal + "2048000", meam_steps, is_alloy, 80, metals::mixed);
+    const auto add_row = [&](int cells, ForcePrecision precision) {
+      const char* group = detail::on_host<Exec> && cells > 20 ? "large/meam_" : "meam/";
+      add(detail::concatenate(group, precision == metals::mixed ? "md_mixed_" : "md_", is_alloy ? "cantor_" : "copper_",
+                              4 * cells * cells * cells),
+          meam_steps, is_alloy, cells, precision);
+    };
+    for (const int cells : {20, 37, 80}) add_row(cells, metals::full);
+    for (const int cells : {20, 80}) add_row(cells, metals::mixed);
   }
 }
 

@@ -219,6 +219,19 @@ TYPED_TEST(ModifiedAtoms, TakeCrowdedAtomsAndHugeForces) {
     check_same(evaluate_meam(meam, crowd, form), expected, 1e-12);
 }
 
+TYPED_TEST(ModifiedAtoms, GiveNoEnergyForAtomsAtOnePlace) {
+  const TypeParam exec;
+  Meam<TypeParam> meam(exec, varied_meam(1), {"A"});
+  const auto x = upload<TypeParam>(std::vector<Vec3>{{0, 0, 0}, {2.5, 0, 0}, {0, 0, 0}});
+  NeighborList<TypeParam> list(Cell{}, meam.reach(), 0, ListKind::full);
+  list.update(exec, x);
+  const auto energies = allocate<TypeParam, double>(3);
+  meam.compute(exec, x, upload<TypeParam>(std::vector<int>(3)), list.neighbors(), {{}, energies});
+  const Values found = reals_of(energies);
+  EXPECT_TRUE(std::isnan(found[0]) && std::isfinite(found[1]) && std::isnan(found[2]));
+  EXPECT_TRUE(refuses([&] { meam.check(exec); }, "atom 0 lies at the same place"));
+}
+
 TYPED_TEST(ModifiedAtoms, RefuseBadInputByName) {
   const TypeParam exec;
   const MeamPotential potential = varied_meam(1);
@@ -236,7 +249,6 @@ TYPED_TEST(ModifiedAtoms, RefuseBadInputByName) {
   EXPECT_TRUE(refuses([&] { run(NAN, {1, 1}, {0, 1, 2}, {1, 0}); }, "the position of atom 1"));
   EXPECT_TRUE(refuses([&] { run(2, {1, 1}, {0, 1, 2}, {1, -4}); }, "the neighbours of atom 1"));
   EXPECT_TRUE(refuses([&] { run(2, {1, 1}, {0, 1, 3}, {1, 0}); }, "the neighbours of atom 1"));
-  EXPECT_TRUE(refuses([&] { run(0, {1, 1}, {0, 1, 2}, {1, 0}); }, "atom 0 lies at the same place"));
   EXPECT_TRUE(refuses(
       [&] {
         run(2, {1, 1}, {0, 0, 1025}, std::vector<int>(1025));

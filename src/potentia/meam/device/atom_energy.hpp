@@ -83,7 +83,7 @@ struct GroupEnergy {
 
   /// Returns this lane's part of the pair energy.
   KOKKOS_FORCEINLINE_FUNCTION Real sum_moments(Moments<Real>& moments) const {
-    Real pair_energy = 0;
+    Real pair_energy = near.met_coincident ? Real(NAN) : 0;
     for (int pair = group.lane(); pair < near.pair_count; pair += lanes_per_atom) {
       const Atom j = near.atoms[near.pairs[pair]];
       const Source source = data.tables.sources[j.element];

@@ -46,6 +46,7 @@ struct GroupNearAtoms : NearAtomArrays<Real> {
   using Arrays::word;
 
   int own_element = 0, count = 0, pair_count = 0, triple_count = 0;
+  bool met_coincident = false;  // in this lane
 
   /// Counts on past the capacity. A group without an atom passes a negative slot.
   KOKKOS_FORCEINLINE_FUNCTION void collect(const Group<Exec>& group, const PassData<Real>& data, int own_slot) {
@@ -59,7 +60,7 @@ struct GroupNearAtoms : NearAtomArrays<Real> {
     const auto site_of = [&](std::uint32_t entry) { return data.sites(lesser(entry & data.rows.slot_mask, last)); };
     const Site own = data.sites(greater(own_slot, 0));
     own_element = static_cast<int>(own[3]);
-    count = 0;
+    count = 0, met_coincident = false;
     // The loads for the next two rounds are under way during each.
     std::uint32_t next_entry = entry_at(group.lane()), later_entry = entry_at(group.lane() + lanes_per_atom);
     Site next_site = site_of(next_entry);
@@ -75,7 +76,8 @@ struct GroupNearAtoms : NearAtomArrays<Real> {
         for (int v = 0; v < 3; ++v) d[v] += data.rows.images(entry >> data.rows.image_shift)[v];
       const double r2 = dot3(d, d);
       is_near &= r2 < data.tables.reach2;
-      if (is_near && r2 < coincident_r2) data.note(Faults::coincident, own_slot), is_near = false;
+      if (is_near && r2 < coincident_r2)
+        data.note(Faults::coincident, own_slot), met_coincident = true, is_near = false;
       const int place = group.place(is_near, count), element = static_cast<int>(site[3]);
       if (!is_near || place >= this->capacity) continue;
       const auto k2 = (bit_cast<int>(float(r2) - data.tables.margin) & -most_used_elements) | element;

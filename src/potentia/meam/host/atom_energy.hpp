@@ -15,7 +15,7 @@ class AtomEnergy {
 
   /// Returns the energy.
   double evaluate(const PassData<Real>& data, Index slot) {
-    near.find(data, slot);
+    if (!near.find(data, slot)) return NAN;
     std::fill_n(gradient, near.count, Quad<Real>(0));
     return data.tables.elements > 1 ? steps<true>(data.tables) : steps<false>(data.tables);
   }

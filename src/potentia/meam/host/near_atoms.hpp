@@ -25,8 +25,8 @@ class NearAtoms {
   int pairs[capacity];
   std::vector<Triple> triples;
 
-  /// An atom with a fault gets no neighbours.
-  void find(const PassData<Real>& data, Index own_slot) {
+  /// An atom with a fault gets no neighbours. Returns false if it lies at the same place as another.
+  bool find(const PassData<Real>& data, Index own_slot) {
     own_element = static_cast<int>(data.sites(own_slot)[3]);
     if (data.rows.has_images(own_slot))
       collect<true>(data, own_slot);
@@ -36,6 +36,7 @@ class NearAtoms {
     if (!transpose()) {
       data.note(Faults::coincident, own_slot);
       count = 0;
+      return false;
     }
     for (int first = 0; first < count; first += lanes)
       if (data.tables.elements > 1)
@@ -43,6 +44,7 @@ class NearAtoms {
       else
         sieve<false>(data.tables, first);
     list_triples();
+    return true;
   }
 
  private:

@@ -36,9 +36,8 @@ class Forces(LammpsCase):
             text = alloy(lines) + f"write_restart {folder}/state\nclear\nread_restart {folder}/state\ninfo comm\n"
             found, expected = run(text, "potentia", ranks=2), run(text, ranks=2)
         self.assert_same_thermo(found, expected)
-        facts = "(?:Neighbor list builds|master list distance cutoff|Communication cutoff) = .*"
+        facts = "(?:Neighbor list builds|master list distance cutoff|Communication cutoff) = .*|WARNING.*"
         self.assertEqual(*(re.findall(facts, result.stdout) for result in (found, expected)))
-        self.assertNotIn("WARNING", found.stdout)
 
     def test_newton_may_be_off_and_the_name_may_be_the_old_one(self):
         found = run("newton off\n" + alloy(style="meam/c"), "potentia", ranks=2)

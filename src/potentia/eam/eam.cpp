@@ -27,7 +27,7 @@ struct EamState {
 
   EamState(const Exec& exec, const EamPotential& potential, const std::vector<std::string>& elements,
            EamPrecision precision)
-      : cutoff(potential.cutoff), faults(exec, "Eam") {
+      : cutoff(potential.cutoff), faults(exec, "Eam", ", or a ghost near it got no F'") {
     with_model(potential, [&](auto model) {
       using Model = decltype(model);
       check_potential<Model>(potential);

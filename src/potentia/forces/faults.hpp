@@ -44,35 +44,38 @@ struct ForceError : AtomError {
 template <class Exec>
 class FaultLog {
  public:
-  /// `owner` is the public class, for messages.
-  FaultLog(const Exec& exec, const char* owner) : owner_(owner) { clear(exec); }
+  /// For messages: `owner` is the public class, and `other_cause` tells what else can spoil a force.
+  FaultLog(const Exec& exec, const char* owner, const char* other_cause = "")
+      : owner_(owner), other_cause_(other_cause) {
+    clear(exec);
+  }
 
   Faults for_kernels(const Index* ids) const { return {lowest_.data(), ids}; }
   void clear(const Exec& exec) { lowest_.fill(exec, Faults::kinds, Index{Faults::none}); }
 
   /// Returns the first atom past the embedding table. If there is an error, it clears the log and throws. Waits.
   Index read(const Exec& exec) {
-    constexpr const char* causes[][2] = {
+    const std::vector<Index> found = lowest_.to_host(exec);
+    const auto kind = static_cast<int>(
+        std::find_if(found.begin(), found.end(), [](Index atom) { return atom != Faults::none; }) - found.begin());
+    if (kind >= Faults::past_table) return found[Faults::past_table];
+    const std::string causes[][2] = {
         {"the type of atom ", " has no element"},
         {"the position of atom ", " is not finite"},
         {"the neighbours of atom ", " are out of range"},
         {"entry ", " of the indices to pack or unpack is out of range"},
-        {"too many atoms lie within reach of atom ", "; the limit is 1024 (are the lengths in the right unit?)"},
+        {"too many atoms lie within reach of atom ",
+         concatenate("; the limit is ", Faults::most_within_reach, " (are the lengths in the right unit?)")},
         {"atom ", " lies at the same place as another"},
-        {"the force on atom ", " is not finite: it is too close to another, or a ghost near it got no F'"}};
-    const std::vector<Index> found = lowest_.to_host(exec);
-    for (int kind = 0; kind < Faults::past_table; ++kind) {
-      if (found[kind] == Faults::none) continue;
-      clear(exec);
-      const std::string start = concatenate("potentia::", owner_, ": ", causes[kind][0]);
-      if (kind >= Faults::coincident) throw ForceError(AtomError(start, found[kind], causes[kind][1]));
-      throw AtomError(start, found[kind], causes[kind][1]);
-    }
-    return found[Faults::past_table];
+        {"the force on atom ", concatenate(" is not finite: it is too close to another", other_cause_)}};
+    clear(exec);
+    const AtomError error(concatenate("potentia::", owner_, ": ", causes[kind][0]), found[kind], causes[kind][1]);
+    if (kind >= Faults::coincident) throw ForceError(error);
+    throw AtomError(error);
   }
 
  private:
-  const char* owner_;
+  const char *owner_, *other_cause_;
   Buffer<Exec, Index> lowest_{"potentia::faults"};
 };
 

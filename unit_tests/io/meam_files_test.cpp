@@ -129,6 +129,10 @@ TEST(MeamFiles, TheListOfElementsMustFitTheFiles) {
   for (const auto& [names, message] : cases) EXPECT_TRUE(meam_refuses(meam_library, repeats, names, message));
   EXPECT_TRUE(meam_refuses(meam_library, "Ec(1,1) = 3.5\nEc(2,2) = 4.6\n", {"B", "A"}, "par:1: element 1"));
   EXPECT_TRUE(meam_refuses(meam_library, "Ec(1,1) = 3.53\nre(1,1) = 2.53\nalpha(1,1) = 5.15\n", {"C"}, "has for 'A'"));
+  // These are for an element that the library lacks.
+  EXPECT_TRUE(meam_refuses(meam_library, "Ec(1,1) = 2\nre(1,1) = 3.3\nalpha(1,1) = 5.1\n", {"A"}, "par:1: element 1"));
+  EXPECT_TRUE(
+      meam_refuses(meam_library, "Ec(1,1) = 3\nre(1,1) = 2\n", {"A", "B"}, "the library that goes with this file"));
   // A file may also mean to replace the library's values.
   EXPECT_EQ(meam_of(meam_library, "Ec(1,1) = 4.6\nrho0(2) = 1\n", {"A", "B"}).elements[0].reference.energy, 4.6);
   EXPECT_EQ(

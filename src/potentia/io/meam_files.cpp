@@ -83,6 +83,11 @@ class RepeatedValues {
       return std::abs(value.given.number - element.reference.*value.member) <= tolerance * std::abs(value.given.number);
     }));
   }
+  /// Whether it has all three, and the cohesive energy is far from the element's. No published file moves that by 2%.
+  bool describe_another(const MeamElement& element) const {
+    return count() == 3 &&
+           std::abs(values_[0].given.number - element.reference.energy) > 0.1 * element.reference.energy;
+  }
   std::int64_t line() const { return values_[0].given.line; }
   std::string text() const {
     std::vector<std::string> parts;
@@ -112,7 +117,15 @@ std::vector<MeamElement> sound_meam_elements(const std::vector<MeamEntry>& entri
   return elements;
 }
 
-/// A parameter file may override an element's values. It is refused only if it gives them those of another element.
+/// The highest index in the file, counted from 1.
+std::size_t elements_named(const MeamSettings& settings) {
+  int count = 0;
+  for (const auto& [setting, value] : settings)
+    for (const int index : setting.indices) count = std::max(count, index + 1);
+  return count;
+}
+
+/// A parameter file may adjust an element's values. It is refused only if it shows that it is for another element.
 void check_meam_order(const MeamSettings& settings, const std::vector<MeamElement>& listed,
                       const std::vector<MeamElement>& all, const TextPlace& file, Warnings& warnings) {
   // Cobalt and nickel differ by less than the adjustments that published files make to their libraries' values.
@@ -138,6 +151,12 @@ void check_meam_order(const MeamSettings& settings, const std::vector<MeamElemen
         refusal = file.message_at(values.line(), "element ", i + 1, " of the list is ", element.name,
                                   ", but the file gives it what the library has for ", quote(other->name), ": ",
                                   values.text());
+    } else if (values.describe_another(element) || (is_far && elements_named(settings) < listed.size())) {
+      evidence += values.count();
+      if (refusal.empty())
+        refusal =
+            file.message_at(values.line(), "element ", i + 1, " of the list is ", element.name, ", but ", values.text(),
+                            " are not what the library has for it; give the library that goes with this file");
     } else if (is_far) {
       warnings.push_back(file.message_at(values.line(), values.text(), " replace the library's other values for ",
                                          element.name, ", which is element ", i + 1, " of the list"));
@@ -148,10 +167,8 @@ void check_meam_order(const MeamSettings& settings, const std::vector<MeamElemen
 
 void warn_of_unset_elements(const MeamSettings& settings, const std::vector<std::string>& elements,
                             const TextPlace& file, Warnings& warnings) {
-  int count = 0;
-  for (const auto& [setting, value] : settings)
-    for (const int index : setting.indices) count = std::max(count, index + 1);
-  if (count > 0 && count < static_cast<int>(elements.size()))
+  const std::size_t count = elements_named(settings);
+  if (count > 0 && count < elements.size())
     warnings.push_back(file.message("the file ends without a value for element ", count + 1, " of the list, ",
                                     elements[count], "; as in LAMMPS, its pairs get the defaults"));
 }

@@ -16,6 +16,7 @@ PEERS = {
     "eam": ("LAMMPS KOKKOS", "#d55e00"),
     "adp": ("LAMMPS KOKKOS", "#d55e00"),
     "npt": ("LAMMPS KOKKOS", "#d55e00"),
+    "meam": ("LAMMPS KOKKOS", "#d55e00"),
 }
 # A curve has a label, a colour, its rows, and their keys for the error and the time. A peer's error is our tolerance.
 Curve = tuple[str, str, str, str, str]

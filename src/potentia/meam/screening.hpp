@@ -1,4 +1,4 @@
-// How much a third atom k screens the pair i-j, after Baskes, Mater. Chem. Phys. 50, 152 (1997).
+// How much a third atom k screens the pair i-j.
 //
 // k lies on the ellipse x^2 + y^2 / C = (r_ij / 2)^2 through i and j. With the vectors d_j and d_k from atom i, and
 //

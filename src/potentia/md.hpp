@@ -38,12 +38,17 @@ enum class CellFreedom {
   full    ///< In any way but a rotation: a keeps its direction, and so does the plane of a and b.
 };
 
+/// A pressure in bar along each of aniso's three directions. An empty entry holds the cell's length along it.
+/// With iso, the directions that are not held change by one factor, and must have the same pressure.
+using AxisPressures = std::array<std::optional<double>, 3>;
+
 /// Stochastic cell rescaling, which with the thermostat samples the NPT ensemble.
 struct Barostat {
   double pressure = 0;                  ///< In bar. It acts on the volume of the cell as given.
   CellFreedom cell = CellFreedom::iso;  ///< Or aniso.
   /// The time in which the volume of a metal like copper settles to 1/e, in ps. At least five steps.
   double damping = 0.1;
+  std::optional<AxisPressures> axis_pressures{};  ///< In place of `pressure`.
 };
 
 struct DynamicsOptions {

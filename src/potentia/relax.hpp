@@ -18,6 +18,7 @@ struct RelaxOptions {
   double pressure = 0;  ///< In bar, for a free cell. It acts on the volume of the cell as given.
   double skin = 1;      ///< In angstrom. It changes the speed, and the results only by rounding.
   ForcePrecision precision = ForcePrecision::double_precision;
+  std::optional<AxisPressures> axis_pressures{};  ///< In place of `pressure`.
 };
 
 struct RelaxReport {

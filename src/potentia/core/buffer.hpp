@@ -4,6 +4,7 @@
 #include <potentia/core/launch.hpp>
 
 #include <cstring>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,7 @@ class Buffer {
   void release() {
     size_ = 0;
     storage_ = Storage();
+    plain_.reset();
   }
 
   Span<T> fill(const Exec& exec, Index size, const T& value) {
@@ -100,13 +102,20 @@ class Buffer {
   using Cell = std::conditional_t<std::is_arithmetic_v<T>, T, char>;
   using Storage = Kokkos::View<Cell*, Space>;
   static constexpr Index cells = sizeof(T) / sizeof(Cell);
+  struct alignas(64) CacheLine {
+    char bytes[64];
+  };
 
   Index capacity() const { return length(storage_) / cells; }
 
-  Storage allocate([[maybe_unused]] const Exec& exec, Index size) const {
+  Storage allocate([[maybe_unused]] const Exec& exec, Index size) {
     const double bytes = static_cast<double>(size) * sizeof(T);
     try {
       if (bytes > 0x1p62) throw std::bad_alloc();
+      if (host_threads == HostThreads::one_of_many) {
+        plain_.reset(new CacheLine[size * sizeof(T) / sizeof(CacheLine) + 1]);
+        return Storage(reinterpret_cast<Cell*>(plain_.get()), cells * size);
+      }
       if constexpr (std::is_same_v<Space, typename Exec::memory_space>)
         return Storage(Kokkos::view_alloc(kokkos_instance(exec), Kokkos::WithoutInitializing, std::string(label_)),
                        cells * size);
@@ -119,6 +128,7 @@ class Buffer {
 
   const char* label_;
   Storage storage_;
+  std::shared_ptr<CacheLine[]> plain_;  // holds the storage where Kokkos may not allocate it
   Index size_ = 0;
 };
 

@@ -1,6 +1,8 @@
 // The one place that knows how Kokkos versions and back ends differ.
 #pragma once
 
+#include <potentia/core/host_threads.hpp>
+
 #include <Kokkos_Core.hpp>
 
 #include <type_traits>
@@ -55,6 +57,7 @@ using HostVisibleSpace = std::conditional_t<on_host<Exec>, Kokkos::HostSpace, Pi
 
 template <class Exec>
 void wait_for(const Exec& exec) {
+  if (host_threads == HostThreads::one_of_many) return;
 #if POTENTIA_KOKKOS_3
   exec.fence();
 #else

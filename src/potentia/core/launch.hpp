@@ -19,9 +19,50 @@ auto range_of(const Exec& exec, Index count) {
   return with_functor_as_argument(Policy(exec, 0, count));
 }
 
+/// The threads that share a launch over a range.
+template <class Exec>
+int threads_of(const Exec& exec) {
+  return on_host<Exec> && host_threads != HostThreads::all ? 1 : exec.concurrency();
+}
+
+/// Shows Kokkos's tools a loop that the calling thread runs in place of a launch.
+class LoopInPlace {
+ public:
+  template <class Exec>
+  LoopInPlace(const char* label, const Exec& exec)
+      : is_shown_(host_threads == HostThreads::one && Kokkos::Profiling::profileLibraryLoaded()) {
+    if (is_shown_)
+      Kokkos::Profiling::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(kokkos_instance(exec)), &id_);
+  }
+  LoopInPlace(const LoopInPlace&) = delete;
+  LoopInPlace& operator=(const LoopInPlace&) = delete;
+  ~LoopInPlace() {
+    if (is_shown_) Kokkos::Profiling::endParallelFor(id_);
+  }
+
+ private:
+  bool is_shown_;
+  std::uint64_t id_ = 0;
+};
+
+/// Calls functor(i, rest...) for all i on the calling thread, if host_threads says so. Returns whether it did.
+template <class Exec, class Functor, class... Rest>
+bool ran_in_place([[maybe_unused]] const char* label, [[maybe_unused]] const Exec& exec, [[maybe_unused]] Index count,
+                  [[maybe_unused]] const Functor& functor, [[maybe_unused]] Rest&&... rest) {
+  if constexpr (on_host<Exec>) {
+    if (host_threads != HostThreads::all) {
+      const LoopInPlace loop(label, exec);
+      for (Index i = 0; i < count; ++i) functor(i, rest...);
+      return true;
+    }
+  }
+  return false;
+}
+
 template <class Bounds = RangeBounds, class Exec, class Functor>
 void for_each(const char* label, const Exec& exec, Index count, const Functor& functor) {
-  if (count > 0) Kokkos::parallel_for(label, range_of<Bounds>(exec, count), functor);
+  if (count > 0 && !ran_in_place(label, exec, count, functor))
+    Kokkos::parallel_for(label, range_of<Bounds>(exec, count), functor);
 }
 
 /// A host's threads take the work on demand.
@@ -52,7 +93,8 @@ void for_each_unless_few(const char* label, const Exec& exec, Index count, const
 template <class Value, class Exec, class Functor>
 Value reduce(const char* label, const Exec& exec, Index count, const Functor& functor) {
   Value result{};
-  if (count > 0) Kokkos::parallel_reduce(label, range_of(exec, count), functor, Merge<Value>(result));
+  if (count > 0 && !ran_in_place(label, exec, count, functor, result))
+    Kokkos::parallel_reduce(label, range_of(exec, count), functor, Merge<Value>(result));
   wait_for(exec);
   return result;
 }
@@ -114,7 +156,8 @@ struct CountsToPlaces {
 /// Replaces each count by the sum of those before it.
 template <class Exec, class T>
 void exclusive_scan(const char* label, const Exec& exec, const Span<T>& counts) {
-  Kokkos::parallel_scan(label, range_of(exec, length(counts)), CountsToPlaces<T>{counts});
+  if (!ran_in_place(label, exec, length(counts), CountsToPlaces<T>{counts}, T{}, true))
+    Kokkos::parallel_scan(label, range_of(exec, length(counts)), CountsToPlaces<T>{counts});
 }
 
 /// N sums, for reduce() and Merge.

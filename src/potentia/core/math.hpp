@@ -132,6 +132,17 @@ struct Matrix {
     for (int c = 0; c < 3; ++c)
       for (int v = 0; v < 3; ++v) row[c][v] = m[c][v];
   }
+  Mat3 rows() const {
+    Mat3 m{};
+    for (int c = 0; c < 3; ++c) m[c] = {row[c][0], row[c][1], row[c][2]};
+    return m;
+  }
+  KOKKOS_FUNCTION double determinant() const {
+    double sum = 0;
+    for (int v = 0; v < 3; ++v)
+      sum += row[0][v] * (row[1][(v + 1) % 3] * row[2][(v + 2) % 3] - row[1][(v + 2) % 3] * row[2][(v + 1) % 3]);
+    return sum;
+  }
   /// Component v of the sum of weights[c] times row c.
   template <class T>
   KOKKOS_FUNCTION double combine(const T* weights, int v) const {

@@ -13,7 +13,8 @@ class QueuedReduction {
   template <class Functor>
   void start(const char* label, const Exec& exec, Index count, const Functor& functor) {
     Value& result = result_.resize(exec, 1)(0) = Value{};
-    if (count > 0) Kokkos::parallel_reduce(label, range_of(exec, count), functor, Merge<Value, Space>(result));
+    if (count > 0 && !ran_in_place(label, exec, count, functor, result))
+      Kokkos::parallel_reduce(label, range_of(exec, count), functor, Merge<Value, Space>(result));
   }
 
   /// Waits.

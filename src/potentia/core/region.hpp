@@ -11,10 +11,14 @@ namespace potentia::detail {
 /// A public call names itself, as in potentia::Eam::compute, and a phase its module, as in potentia::eam::density.
 class ProfilingRegion {
  public:
-  explicit ProfilingRegion(const char* name) { Kokkos::Profiling::pushRegion(name); }
+  explicit ProfilingRegion(const char* name) {
+    if (host_threads != HostThreads::one_of_many) Kokkos::Profiling::pushRegion(name);
+  }
   ProfilingRegion(const ProfilingRegion&) = delete;
   ProfilingRegion& operator=(const ProfilingRegion&) = delete;
-  ~ProfilingRegion() { Kokkos::Profiling::popRegion(); }
+  ~ProfilingRegion() {
+    if (host_threads != HostThreads::one_of_many) Kokkos::Profiling::popRegion();
+  }
 
   /// Lets a constructor make its state within a region: state_(ProfilingRegion("potentia::Eam"), arguments...).
   operator std::in_place_t() const { return std::in_place; }

@@ -49,6 +49,7 @@ struct EamState {
     require_densities(function);
     if (stage == Stage::embedded) return;
     const ProfilingRegion region("potentia::eam::embedding");
+    const auto threads = threads_for_atoms(input.rows.owned);
     passes->embed(exec, input);
     stage = Stage::embedded;
   }
@@ -65,6 +66,7 @@ struct EamState {
     else if (stage == Stage::embedded)
       fail("potentia::", function, ": it must come before pack(), unpack() and forces()");
     const ProfilingRegion region("potentia::eam::exchange");
+    const auto threads = threads_for_atoms(input.rows.owned);
     if constexpr (std::is_const_v<Value>)
       passes->unpack(exec, input, what, indices, buffer);
     else
@@ -88,7 +90,7 @@ void EamStages<Exec>::begin(PositionsRef<Exec> positions, ViewRef<Exec, const in
   in.slots = neighbors::NeighborAccess::slots(list);
   in.x = *positions;
   in.types = *types;
-  in.faults = s.faults.for_kernels(ids);
+  in.faults = s.faults.for_kernels(ids, in.slots.faults);
   const bool built_here = in.rows.kind == NeighborRows::sorted;
   in.atoms = built_here ? in.rows.rows : greater(in.rows.rows, length(*positions));
   require_shape(function, "positions", *positions, {in.atoms, 3});
@@ -107,6 +109,7 @@ void EamStages<Exec>::expect(const Outputs& outputs) {
 template <class Exec>
 void EamStages<Exec>::copy(const Exec& exec, AtomRange range) {
   const ProfilingRegion region("potentia::eam::copy_atoms");
+  const auto threads = threads_for_atoms(eam.state_->input.rows.owned);
   auto& s = *eam.state_;
   s.passes->copy_atoms(exec, s.input, range);
 }
@@ -114,6 +117,7 @@ void EamStages<Exec>::copy(const Exec& exec, AtomRange range) {
 template <class Exec>
 void EamStages<Exec>::densities(const Exec& exec, AtomRange range) {
   const ProfilingRegion region("potentia::eam::density");
+  const auto threads = threads_for_atoms(eam.state_->input.rows.owned);
   auto& s = *eam.state_;
   s.passes->densities(exec, s.input, range, s.energy_expected);
   s.stage = EamState<Exec>::Stage::summed;
@@ -132,6 +136,7 @@ void EamStages<Exec>::forces(const Exec& exec, AtomRange range, const Outputs& o
   const char* function = "Eam::forces";
   s.embed(function, exec);
   const ProfilingRegion region("potentia::eam::force");
+  const auto threads = threads_for_atoms(eam.state_->input.rows.owned);
   const auto rows_of = [&](const auto& view) { return greater(s.input.receivers(), length(*view)); };
   if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
   if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
@@ -153,6 +158,7 @@ EamTotals EamStages<Exec>::collect(const Exec& exec, const Outputs& outputs) {
 template <class Exec>
 EamTotals EamStages<Exec>::collect_unchecked(const Exec& exec, const Outputs& outputs) {
   const ProfilingRegion region("potentia::eam::totals");
+  const auto threads = threads_for_atoms(eam.state_->input.rows.owned);
   auto& s = *eam.state_;
   const EnergyAndVirial sums = s.passes->collect(exec, s.input, outputs);
   EamTotals totals;
@@ -246,6 +252,7 @@ EamTotals Eam<Exec>::forces(const Exec& exec, const Outputs& outputs) {
 template <class Exec>
 EamStatus Eam<Exec>::check(const Exec& exec) {
   const detail::ProfilingRegion region("potentia::Eam::check");
+  const auto threads = detail::threads_for_atoms(state_->input.rows.owned);
   const std::int64_t atom = state_->faults.read(exec);
   state_->faults.clear(exec);
   return atom == detail::Faults::none ? EamStatus{} : EamStatus{atom};

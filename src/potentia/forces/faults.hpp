@@ -2,7 +2,7 @@
 #pragma once
 
 #include <potentia/core/buffer.hpp>
-#include <potentia/core/math.hpp>
+#include <potentia/neighbors/rows.hpp>
 
 #include <algorithm>
 
@@ -16,11 +16,15 @@ struct Faults {
   static constexpr Index none = INT64_MAX;
   /// A many-body potential takes so many atoms around each. Its work grows with their square.
   static constexpr int most_within_reach = 1024;
-  Index* lowest;     // [kinds]
-  const Index* ids;  // [atom], or null if an atom's place is its id
+  Index* lowest;            // [kinds]
+  const Index* ids;         // [atom], or null if an atom's place is its id
+  const int* cell_of_atom;  // if this is not null, `lowest` is [cell][kinds]
 
   KOKKOS_FUNCTION void note_number(Kind kind, Index number) const { Kokkos::atomic_fetch_min(lowest + kind, number); }
-  KOKKOS_FUNCTION void note(Kind kind, Index atom) const { note_number(kind, ids != nullptr ? ids[atom] : atom); }
+  KOKKOS_FUNCTION void note(Kind kind, Index atom) const {
+    const Index cell = cell_of_atom != nullptr ? cell_of_atom[atom] : 0;
+    Kokkos::atomic_fetch_min(lowest + cell * kinds + kind, ids != nullptr ? ids[atom] : atom);
+  }
 };
 
 /// Where a force goes, once it is complete.
@@ -50,7 +54,10 @@ class FaultLog {
     clear(exec);
   }
 
-  Faults for_kernels(const Index* ids) const { return {lowest_.data(), ids}; }
+  /// The faults of a list of many cells go to that list, and not into the log.
+  Faults for_kernels(const Index* ids, const neighbors::FaultsByCell& by_cell) const {
+    return {by_cell.lowest != nullptr ? by_cell.lowest : lowest_.data(), ids, by_cell.cell_of_atom};
+  }
   void clear(const Exec& exec) { lowest_.fill(exec, Faults::kinds, Index{Faults::none}); }
 
   /// Returns the first atom past the embedding table. If there is an error, it clears the log and throws. Waits.

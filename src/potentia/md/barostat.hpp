@@ -18,8 +18,8 @@ class CellRescaling {
  public:
   CellRescaling(const Barostat& settings, const Cell& cell, double atoms)
       : settings_(settings),
-        modes_("Dynamics", cell, settings.cell, settings.pressure),
-        mobility_(1 / (3 * typical_stiffness(settings.pressure) * std::max(atoms, 1.0) * settings.damping)) {}
+        modes_("Dynamics", cell, settings.cell, settings.pressure, settings.axis_pressures),
+        mobility_(1 / (3 * typical_stiffness(modes_.largest_pressure()) * std::max(atoms, 1.0) * settings.damping)) {}
 
   const Barostat& settings() const { return settings_; }
 
@@ -39,7 +39,7 @@ class CellRescaling {
     // The ideal gas adds kT for each degree of freedom. One more kT is needed because the modes are logarithms of
     // lengths.
     for (int c = 0; c < 3; ++c) virial[c] += (freedoms[c] + 1) * thermal_energy;
-    CellModes::Amounts amounts = modes_.forces(cell, virial);
+    CellModes::Amounts amounts = modes_.forces(Matrix(cell.vectors), virial.data());
     const double response = mobility_ * static_cast<double>(interval(dt)) * dt;
     const double spread = std::sqrt(2 * response * thermal_energy);
     const double longest_drift = 0.02 + 8 * spread;  // which only a start far from the pressure reaches
@@ -60,8 +60,8 @@ class CellRescaling {
 
   /// Bulk modulus times atomic volume, in eV, which sets only the time scale. Copper has 10, sodium 1.6 and
   /// tungsten 30. Under a great pressure any metal's modulus is about four times that pressure, on about 10 cubic
-  /// angstrom.
-  static double typical_stiffness(double pressure) { return std::max(10.0, 4 * pressure / bar_per_ev_density * 10); }
+  /// angstrom. The pressure is in eV per cubic angstrom.
+  static double typical_stiffness(double pressure) { return std::max(10.0, 4 * pressure * 10); }
 
   Barostat settings_;
   CellModes modes_;

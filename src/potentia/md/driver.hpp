@@ -18,12 +18,15 @@ class Driver {
 
  protected:
   /// `name` is the public class's, for messages.
-  Driver(const char* name, std::unique_ptr<Processes<Exec>> processes)
-      : name_(name), processes_(std::move(processes)) {}
+  Driver(const char* name, std::unique_ptr<Processes<Exec>> processes, Index share_size)
+      : name_(name), processes_(std::move(processes)), share_size_(share_size) {}
 
   Processes<Exec>& processes() const { return *processes_; }
   /// Runs a public call's work on all processes, so that an error on one is thrown on all.
-  void collectively(const std::function<void()>& work) const { processes_->together(work); }
+  void collectively(const std::function<void()>& work) const {
+    const auto threads = threads_for_atoms(simulation_ ? static_cast<Index>(simulation_->atom_count()) : share_size_);
+    processes_->together(work);
+  }
 
   /// Runs work that leaves the system unusable if it fails.
   void fatally(const char* function, const std::function<void()>& work) {
@@ -47,6 +50,7 @@ class Driver {
  private:
   const char* name_;
   std::unique_ptr<Processes<Exec>> processes_;
+  Index share_size_;
   bool has_failed_ = false;
 
  protected:

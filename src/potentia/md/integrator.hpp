@@ -16,7 +16,7 @@ class Integrator : public Driver<Exec> {
   Integrator(std::unique_ptr<Processes<Exec>> processes, const Exec& exec, const MakeField<Exec>& make_field,
              const std::map<std::string, double>& default_masses, const Structure& share,
              const DynamicsOptions& options)
-      : Driver<Exec>("Dynamics", std::move(processes)), step_(share.step) {
+      : Driver<Exec>("Dynamics", std::move(processes), static_cast<Index>(share.positions.size())), step_(share.step) {
     this->collectively([&] {
       this->require_same("the options", options.initial_temperature.value_or(-1), options.seed, options.zero_momentum);
       const Continuation stored = share.continuation.value_or(Continuation{});
@@ -62,7 +62,8 @@ class Integrator : public Driver<Exec> {
   void set_barostat(const std::optional<Barostat>& barostat) {
     this->collectively([&] {
       const Barostat wanted = barostat.value_or(Barostat{});
-      this->require_same("the options", !barostat, wanted.pressure, static_cast<int>(wanted.cell), wanted.damping);
+      this->require_same("the options", !barostat, wanted.pressure, static_cast<int>(wanted.cell), wanted.damping,
+                         described(wanted.axis_pressures));
       if (!barostat) return barostat_.reset();
       CellRescaling::check_damping(wanted.damping, dt_);
       if (!thermostat_) fail("potentia::Dynamics: the barostat needs a thermostat");

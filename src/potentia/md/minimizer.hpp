@@ -20,15 +20,16 @@ class Minimizer : public Driver<Exec> {
  public:
   Minimizer(std::unique_ptr<Processes<Exec>> processes, const Exec& exec, const MakeField<Exec>& make_field,
             const Structure& share, const RelaxOptions& options)
-      : Driver<Exec>("Relaxation", std::move(processes)),
+      : Driver<Exec>("Relaxation", std::move(processes), static_cast<Index>(share.positions.size())),
         fmax_(options.fmax),
         velocities_(share.velocities),
         momenta_(share.momenta) {
     this->collectively([&] {
-      this->require_same("the options", options.fmax, static_cast<int>(options.cell), options.pressure);
+      this->require_same("the options", options.fmax, static_cast<int>(options.cell), options.pressure,
+                         described(options.axis_pressures));
       require_positive("Relaxation", "fmax", options.fmax);
       this->simulation_.emplace("Relaxation", exec, this->processes(), make_field, std::nullopt, share, options.skin);
-      modes_ = CellModes("Relaxation", share.cell, options.cell, options.pressure);
+      modes_ = CellModes("Relaxation", share.cell, options.cell, options.pressure, options.axis_pressures);
       atom_count_ = greater(this->simulation_->atom_count(), 1.0);
       evaluate(exec, Wanted::totals, nullptr, 0);
       // The history is added after the first evaluation, so that a divided system does not migrate its zeros.
@@ -78,7 +79,7 @@ class Minimizer : public Driver<Exec> {
 
   double cell_residual() const {
     Largest largest;
-    for (const double force : cell_force_) largest.note(force * cell_length() / std::sqrt(atom_count_));
+    for (const double force : cell_force_.value) largest.note(force * cell_length() / std::sqrt(atom_count_));
     return largest.value;
   }
   bool has_converged() const { return largest_force_ <= fmax_ && cell_residual() <= fmax_; }
@@ -124,7 +125,7 @@ class Minimizer : public Driver<Exec> {
 
   double cell_step_length(const CellModes::Amounts& step) const {
     Largest longest;
-    for (const double amount : step) longest.note(amount / cell_length() * strain_length);
+    for (const double amount : step.value) longest.note(amount / cell_length() * strain_length);
     return longest.value;
   }
 
@@ -182,15 +183,15 @@ class Minimizer : public Driver<Exec> {
 
     const double force_before = std::exchange(largest_force_, std::sqrt(all.largest[0]));
     const CellModes::Amounts cell_force_before = cell_force_;
-    cell_force_ = modes_.forces(system().cell(), system().totals().virial);
-    for (double& force : cell_force_) force /= cell_length();
+    cell_force_ = modes_.forces(Matrix(system().cell().vectors), system().totals().virial.data());
+    for (double& force : cell_force_.value) force /= cell_length();
     if (slot == nullptr) return {};
     slot->longest_step = all.largest[1];
     slot->largest_change = force_before + largest_force_;
     for (int m = 0; m < modes_.size(); ++m) slot->cell_change[m] = cell_force_before[m] - cell_force_[m];
 
     const auto with_cell = [&](int sum, const CellModes::Amounts& a, const CellModes::Amounts& b) {
-      return std::inner_product(a.begin(), a.end(), b.begin(), all.sums[sum]);
+      return std::inner_product(a.value, a.value + CellModes::most, b.value, all.sums[sum]);
     };
     Products products;
     for (int k = 0; k < history_slots; ++k) {

@@ -49,15 +49,18 @@ class MeamField final : public ForceField<Exec> {
 
   void copy(const Exec& exec, AtomRange range) override {
     const ProfilingRegion region("potentia::meam::copy_atoms");
+    const auto threads = threads_for_atoms(rows_.owned);
     for_each("potentia::meam::copy_atoms", exec, range.end - range.first,
-             CopySites{positions_, types_, *element_of_type_, slots_, range.first, *sites_, faults_.for_kernels(ids_)});
+             CopySites{positions_, types_, *element_of_type_, slots_, range.first, *sites_,
+                       faults_.for_kernels(ids_, slots_.faults)});
   }
 
   void second_pass(const Exec& exec, AtomRange /*range*/) override {
     const ProfilingRegion region("potentia::meam::force");
+    const auto threads = threads_for_atoms(rows_.owned);
     const Extras extras = outputs_.virials ? Extras::virials : has_tallies() ? Extras::totals : Extras::none;
     if (extras != Extras::none) tallies_.resize(exec, rows_.rows);
-    const Faults faults = faults_.for_kernels(ids_);
+    const Faults faults = faults_.for_kernels(ids_, slots_.faults);
     auto sums = traversal_.run(exec, {rows_, *sites_, tables_.tables, extras, tallies_.data(), faults});
     for_each("potentia::meam::store_forces", exec, sites_.size(),
              StoreSums<decltype(sums)>{sums, slots_, {*outputs_.forces, outputs_.add}, *outputs_.virials, faults});
@@ -66,6 +69,7 @@ class MeamField final : public ForceField<Exec> {
   ForceTotals finish(const Exec& exec) override {
     if (!has_tallies()) return {};
     const ProfilingRegion region("potentia::meam::totals");
+    const auto threads = threads_for_atoms(rows_.owned);
     const CollectTallies collect{tallies_.data(), slots_, rows_.owned, *outputs_.energies, outputs_.add};
     ForceTotals totals;
     if (!outputs_.energy && !outputs_.virial) {
@@ -79,6 +83,7 @@ class MeamField final : public ForceField<Exec> {
   }
 
   ForceStatus check(const Exec& exec) override {
+    const auto threads = threads_for_atoms(rows_.owned);
     traversal_.adapt(exec);
     faults_.read(exec);
     return {};

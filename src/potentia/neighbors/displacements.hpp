@@ -20,7 +20,7 @@ struct Displacements {
     note(other.second);
   }
   /// No pair can have closed in by more than this.
-  double approach() const { return std::sqrt(first) + std::sqrt(second); }
+  KOKKOS_FUNCTION double approach() const { return sqrt(first) + sqrt(second); }
 };
 
 struct MeasureDisplacements {

@@ -206,6 +206,7 @@ bool NeighborList<Exec>::update(const Exec& exec, PositionsRef<Exec> positions, 
   auto& s = *state_;
   const Index atoms = length(*positions);
   const Index rows = owned.value_or(atoms);
+  const auto threads = threads_for_atoms(rows);
   require_shape("NeighborList::update", "positions", *positions, {atoms, 3});
   if (rows < 0 || rows > atoms) fail("potentia::NeighborList::update: owned is ", rows, ", expected 0 to ", atoms);
   if (s.valid && atoms == s.atoms && rows == s.owned && s.is_complete(exec, *positions)) {

@@ -37,6 +37,8 @@ struct NeighborRows {
   int image_shift = 0;
   Span<const Packet<double, 4>> images;
   Span<const int> atom_of_slot;
+  /// In a device's list of many cells, each cell has images of its own. This is [slot]: where they start.
+  const std::uint32_t* first_image = nullptr;
 
   /// A NeighborList's row on the host.
   struct Packed {
@@ -64,10 +66,21 @@ struct NeighborRows {
             (VectorForm ? 1 : device_lanes_per_atom) * entry_stride, entry_stride};
   }
 
+  /// On a device, the place in `images` of an entry in this slot's row.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t image_of(std::uint32_t entry, Index slot) const {
+    return (entry >> image_shift) + (first_image != nullptr ? first_image[slot] : 0);
+  }
+
   /// On the host, whether any of a row's entries has image bits.
   bool has_images(Index slot) const { return kind == sorted && packed[slot].has_images; }
 
   KOKKOS_FORCEINLINE_FUNCTION Index atom(Index slot) const { return kind == sorted ? atom_of_slot(slot) : slot; }
+};
+
+/// A list of many cells keeps the faults of each apart, so that one cell's do not stop the others.
+struct FaultsByCell {
+  Index* lowest = nullptr;  // [cell][kind], as in Faults
+  const int* cell_of_atom = nullptr;
 };
 
 /// How a NeighborList maps the caller's atoms to its slots. It is empty for a host code's list.
@@ -77,6 +90,7 @@ struct AtomSlots {
   Matrix cell;
   double cutoff = 0;
   ListKind kind = ListKind::fastest;  // that the caller asked for
+  FaultsByCell faults{};
 
   KOKKOS_FUNCTION Index slot(Index atom) const { return length(slot_of_atom) > 0 ? slot_of_atom(atom) : atom; }
 

@@ -24,6 +24,14 @@ struct Strain {
   KOKKOS_FUNCTION double moved(const double* x, int v) const { return x[v] + gradient.combine(x, v); }
   Vec3 moved(const Vec3& x) const { return {moved(x.data(), 0), moved(x.data(), 1), moved(x.data(), 2)}; }
 
+  /// This strain, and then `next`.
+  KOKKOS_FUNCTION Strain followed_by(const Strain& next) const {
+    Strain both;
+    for (int i = 0; i < 3; ++i)
+      for (int v = 0; v < 3; ++v) both.gradient.row[i][v] = next.gradient.row[i][v] + next.moved(gradient.row[i], v);
+    return both;
+  }
+
   /// No length grows by a larger factor.
   double most_stretch() const {
     double square = 0;
@@ -33,19 +41,21 @@ struct Strain {
 
   /// What is left of a list's skin under this strain. A pair that the list left out may close in by that much more
   /// before it is within the cutoff. The result is negative if the list must be built anew in any case.
-  double skin_left(double cutoff, double skin) const {
-    const Mat3 axes{moved({1, 0, 0}), moved({0, 1, 0}), moved({0, 0, 1})};
+  KOKKOS_FUNCTION double skin_left(double cutoff, double skin) const {
+    Matrix axes = gradient;
+    for (int i = 0; i < 3; ++i) axes.row[i][i] += 1;
     // Gershgorin's discs bound the factors by which a squared length can change.
-    double least = INFINITY, most = 0;
+    double least = DBL_MAX, most = 0, sum = 0;
     for (int i = 0; i < 3; ++i) {
-      const Vec3 row = project(axes, axes[i]);
-      const double radius = std::abs(row[(i + 1) % 3]) + std::abs(row[(i + 2) % 3]);
-      least = lesser(least, row[i] - radius);
-      most = greater(most, row[i] + radius);
+      const double center = axes.dot(i, axes.row[i]);
+      const double radius = fabs(axes.dot((i + 1) % 3, axes.row[i])) + fabs(axes.dot((i + 2) % 3, axes.row[i]));
+      least = lesser(least, center - radius);
+      most = greater(most, center + radius);
+      sum += center;
     }
     // A far larger cell deserves a shorter list, and mixed precision limits the distance of a listed pair.
-    if (!(is_finite(axes) && least > 0 && most < 2)) return -1;
-    return skin + (std::sqrt(least) - 1) * (cutoff + skin);
+    if (!(is_finite(sum) && least > 0 && most < 2)) return -1;
+    return skin + (sqrt(least) - 1) * (cutoff + skin);
   }
 };
 

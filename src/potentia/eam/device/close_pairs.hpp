@@ -39,7 +39,7 @@ struct AddClosePairs {
     const Quad<Real> own = data.sites.quad(slot, 0);
     for (int k = 0; k < lane_count(row, lane); ++k) {
       const std::uint32_t entry = row.first[lane * row.lane_stride + k * row.step], other = data.slot_of(entry);
-      const Quad<Real> d = distance_to(data, entry, data.sites.quad(other, 0), own);
+      const Quad<Real> d = distance_to(data, slot, entry, data.sites.quad(other, 0), own);
       const Real r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
       if (!(r2 < data.zbl.outer2)) continue;
       Real energy = 0, slope_over_r = 0;

@@ -12,12 +12,12 @@ inline constexpr int lanes = neighbors::device_lanes_per_atom;
 using Mask = std::uint32_t;
 inline constexpr int mask_bits = 8 * sizeof(Mask);
 
-/// From `own` to the entry's image of the atom at `position`.
+/// From `own`, which is the slot's position, to the entry's image of the atom at `position`.
 template <class Model, class Real>
-KOKKOS_FORCEINLINE_FUNCTION Quad<Real> distance_to(const PassData<false, Model, Real>& data, std::uint32_t entry,
-                                                   Quad<Real> position, const Quad<Real>& own) {
+KOKKOS_FORCEINLINE_FUNCTION Quad<Real> distance_to(const PassData<false, Model, Real>& data, Index slot,
+                                                   std::uint32_t entry, Quad<Real> position, const Quad<Real>& own) {
   if (entry > data.rows.slot_mask)
-    position = data.coordinates.sum(position, data.images.quad(entry >> data.rows.image_shift, 0));
+    position = data.coordinates.sum(position, data.images.quad(data.rows.image_of(entry, slot), 0));
   return data.coordinates.difference(position, own);
 }
 
@@ -51,9 +51,10 @@ struct FullListPass {
   /// Calls visit(b, terms, r2, d, record) for each entry b that is valid and within the cutoff. It loads all the
   /// batch's positions before it uses any.
   template <int Batch, int Quads, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void visit_batch(const Records<false, Real, Quads>& records, const Quad<Real>& own,
-                                               int own_element, const std::uint32_t (&entry)[Batch],
-                                               const bool (&valid)[Batch], const Visit& visit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void visit_batch(const Records<false, Real, Quads>& records, Index slot,
+                                               const Quad<Real>& own, int own_element,
+                                               const std::uint32_t (&entry)[Batch], const bool (&valid)[Batch],
+                                               const Visit& visit) const {
     Quad<Real> record[Batch][Quads];
     int other_element[Batch];
     POTENTIA_UNROLL_ALL
@@ -63,7 +64,7 @@ struct FullListPass {
     }
     POTENTIA_UNROLL_ALL
     for (int b = 0; b < Batch; ++b) {
-      const Quad<Real> d = distance_to(data, entry[b], record[b][0], own);
+      const Quad<Real> d = distance_to(data, slot, entry[b], record[b][0], own);
       const Real r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
       if (valid[b] && r2 < data.tables.cutoff2)
         visit(b, data.tables.template terms<Model, Alloy>(r2, own_element, other_element[b]), r2, d, record[b]);
@@ -107,7 +108,7 @@ struct FullListDensities : FullListPass<Model, Real, Alloy> {
         entry[b] = valid[b] ? *next : 0;
         highest_slot = greater(highest_slot, entry[b] & data.rows.slot_mask);
       }
-      this->visit_batch(data.sites, own, element, entry, valid,
+      this->visit_batch(data.sites, slot, own, element, entry, valid,
                         [&](int b, const auto& terms, Real r2, const Quad<Real>& d, const Quad<Real>*) {
                           sums += Model::sums_from(terms, terms.value[density_received], d);
                           nearest2 = lesser(r2, nearest2);
@@ -155,7 +156,7 @@ struct FullListForces : FullListPass<Model, Real, Alloy> {
           valid[b] = wanted != 0;
           entry[b] = valid[b] ? first[static_cast<std::uint32_t>(lowest_bit(wanted)) * row.step] : 0;
         }
-        this->visit_batch(data.embedded, own[0], element, entry, valid,
+        this->visit_batch(data.embedded, slot, own[0], element, entry, valid,
                           [&](int, const auto& terms, Real, const Quad<Real>& d, const Quad<Real>* other) {
                             const PairTally<Kind, Real> pair(Model::force(terms, d, own, other),
                                                              terms.value[pair_energy], d);

@@ -20,7 +20,7 @@ class HostTraversal {
 
   /// Works on all rows, whatever the range. If the energy is expected, the cache keeps the pair energies too.
   void densities(const Exec& exec, const Data& data, AtomRange /*range*/, bool energy_expected) {
-    Partition partition(exec.concurrency(), data.rows.rows, data.sites.size);
+    Partition partition(threads_of(exec), data.rows.rows, data.sites.size);
     partition.page_table = page_table_.resize(exec, partition.parts * partition.pages).data();
     kept_.resize(exec, partition.parts);
     do {

@@ -72,8 +72,10 @@ struct GroupNearAtoms : NearAtomArrays<Real> {
       bool is_near = k < row.count;
       if (slot > last) data.note(Faults::bad_neighbor, own_slot), is_near = false;
       double d[3] = {site[0] - own[0], site[1] - own[1], site[2] - own[2]};
-      if (entry != slot)
-        for (int v = 0; v < 3; ++v) d[v] += data.rows.images(entry >> data.rows.image_shift)[v];
+      if (entry != slot) {
+        const std::uint32_t image = data.rows.image_of(entry, own_slot);
+        for (int v = 0; v < 3; ++v) d[v] += data.rows.images(image)[v];
+      }
       const double r2 = dot3(d, d);
       is_near &= r2 < data.tables.reach2;
       if (is_near && r2 < coincident_r2)

@@ -76,7 +76,7 @@ class HostTraversal {
   /// Returns the sums of all slots.
   PlainSums run(const Exec& exec, const PassData<Real>& data) {
     const Index width = sums_width(data.extras);
-    Partition partition(exec.concurrency(), data.rows.rows, length(data.sites));
+    Partition partition(threads_of(exec), data.rows.rows, length(data.sites));
     partition.page_table = page_table_.resize(exec, partition.parts * partition.pages).data();
     partition.taken = &taken_;
     // Without parentheses, `new` leaves the workspace's pages untouched.

@@ -47,7 +47,7 @@ potentia_add_tests(potentia_io_tests OBJECT io/meam_files_test.cpp io/npy_test.c
                    io/upf_test.cpp setup/structure_test.cpp)
 target_link_libraries(potentia_io_tests PRIVATE potentia_test_support)
 
-potentia_add_tests(potentia_tests EXECUTABLE main.cpp core/conduct_test.cpp core/math_test.cpp
+potentia_add_tests(potentia_tests EXECUTABLE main.cpp batch/batch_test.cpp core/conduct_test.cpp core/math_test.cpp
                    core/simd_test.cpp core/sort_test.cpp eam/eam_test.cpp eam/two_band_test.cpp eam/zbl_test.cpp
                    field/field_test.cpp gravity/direct_test.cpp gravity/multipole_test.cpp gravity/prepared_test.cpp
                    gravity/regular_test.cpp gravity/resident_test.cpp gravity/spline_test.cpp grid/operator_test.cpp

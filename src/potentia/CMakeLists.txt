@@ -9,7 +9,8 @@ potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_su
                                     gravity/resident/block_sum.cpp gravity/resident/resident_sources.cpp
                     NEEDS Kokkos::kokkos)
 potentia_add_module(nbody SOURCES nbody/nbody.cpp NEEDS Potentia::gravity)
-potentia_add_module(md SOURCES neighbors/list.cpp md/dynamics.cpp md/relaxation.cpp md/simulation.cpp NEEDS Kokkos::kokkos)
+potentia_add_module(md SOURCES neighbors/list.cpp md/dynamics.cpp md/relaxation.cpp md/simulation.cpp batch/batch.cpp
+                    NEEDS Kokkos::kokkos)
 potentia_add_module(eam SOURCES eam/eam.cpp eam/mixed_precision.cpp NEEDS Potentia::md)
 potentia_add_module(meam SOURCES meam/meam.cpp meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::md)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.

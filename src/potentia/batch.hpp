@@ -6,6 +6,7 @@
 
 #include <potentia/relax.hpp>
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -61,8 +62,17 @@ class Batch {
 };
 
 /// The potential's elements that any of the structures names, in alphabetical order.
-std::vector<std::string> elements_in_use(const std::map<std::string, double>& masses,
-                                         const std::vector<Structure>& structures);
+inline std::vector<std::string> elements_in_use(const std::map<std::string, double>& masses,
+                                                const std::vector<Structure>& structures) {
+  std::vector<std::string> elements;
+  for (const auto& element : masses) {
+    const auto names_it = [&](const Structure& structure) {
+      return std::count(structure.type_names.begin(), structure.type_names.end(), element.first) > 0;
+    };
+    if (std::any_of(structures.begin(), structures.end(), names_it)) elements.push_back(element.first);
+  }
+  return elements;
+}
 
 }  // namespace detail::batch
 

@@ -1,0 +1,75 @@
+// The host's form of a batch: each thread takes whole structures, until none is left.
+#pragma once
+
+#include <potentia/batch/progress.hpp>
+#include <potentia/batch/worker.hpp>
+
+#include <deque>
+#include <exception>
+
+namespace potentia::detail::batch {
+
+template <class Exec>
+class AcrossThreads {
+ public:
+  /// Whether a structure had better have all threads to itself, in a list of so many atoms.
+  static bool is_large(const Exec& exec, Index atoms, Index all_atoms) {
+    return atoms > most_atoms_for_one_thread && 2 * atoms * exec.concurrency() > all_atoms;
+  }
+
+  /// Works on the structures whose places are `chosen`.
+  template <class Result>
+  void run(const Exec& exec, const Tables<Exec>& tables, const std::vector<Structure>& structures,
+           std::vector<Index> chosen, const Request& request, Progress& progress, std::vector<Result>& results) {
+    // The largest go first, so that the threads finish together.
+    std::stable_sort(chosen.begin(), chosen.end(),
+                     [&](Index a, Index b) { return structures[a].positions.size() > structures[b].positions.size(); });
+    const auto count = static_cast<Index>(chosen.size()), threads = lesser<Index>(exec.concurrency(), count);
+    while (static_cast<Index>(threads_.size()) < threads) threads_.emplace_back(tables);
+    for (Thread& thread : threads_) thread.reset();
+
+    // A launch ends when the caller is due to be told, since that cannot be done from within one.
+    std::atomic<Index> next{0}, done{0};
+    const std::function<void(Index)> work = [&](Index number) {
+      const HostThreadsScope alone(HostThreads::one_of_many);
+      Thread& thread = threads_[number];
+      try {
+        do {
+          if (!thread.job) thread.job = next++;
+          if (*thread.job >= count) return;
+          const Index place = chosen[*thread.job];
+          if (thread.worker.work_on(exec, structures[place], request, results[place]))
+            thread.job.reset(), ++done, progress.add(1);
+        } while (!progress.is_due());
+      } catch (...) {
+        thread.failure = std::current_exception();
+        next = count;
+      }
+    };
+    while (done < count) {
+      for_each("potentia::batch::structures", exec, threads, Call{&work});
+      wait_for(exec);
+      for (const Thread& thread : threads_)
+        if (thread.failure) std::rethrow_exception(thread.failure);
+      progress.tell_if_due();
+    }
+  }
+
+ private:
+  struct Call {
+    const std::function<void(Index)>* work;
+    void operator()(Index number) const { (*work)(number); }
+  };
+
+  struct Thread {
+    explicit Thread(const Tables<Exec>& tables) : worker(tables) {}
+    void reset() { worker.drop_work(), job.reset(), failure = nullptr; }
+
+    Worker<Exec> worker;
+    std::optional<Index> job;  // a place in `chosen`
+    std::exception_ptr failure;
+  };
+  std::deque<Thread> threads_;
+};
+
+}  // namespace potentia::detail::batch

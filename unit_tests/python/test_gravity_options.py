@@ -182,11 +182,26 @@ def test_auto_takes_the_gpu_for_work_that_is_worth_the_copy():
     assert potentia.gravity(m[:100], x[:100]).device == potentia.gravity(m, x, targets=[0]).device == "host"
 
 
-@pytest.mark.skipif(HAS_GPU, reason="this build has a GPU back end")
-def test_a_build_without_a_gpu_says_so():
-    for call in (potentia.gravity, potentia.GravitySources):
-        with pytest.raises(potentia.Error, match="this build of Potentia has no GPU back end"):
-            call(1, [[0, 0, 0]], device="gpu")
+@pytest.mark.parametrize(
+    "call",
+    [
+        potentia.gravity,
+        potentia.GravitySources,
+        potentia.ResidentSources,
+        potentia.NBody,
+        lambda *particles, device: potentia.unbind(*particles, G=1, softening=0.1, kernel="plummer", device=device),
+    ],
+)
+def test_all_choose_their_device_by_one_rule(call):
+    x = np.eye(3)
+    with pytest.raises(potentia.Error, match="device is 'cuda', expected one of auto, host, gpu"):
+        call(1, x, x, device="cuda")
+    if HAS_GPU:
+        with pytest.raises(potentia.Error, match="device is 'host', but an argument is on the GPU"):
+            call(1, x, on_gpu("torch").tensor(x, device="cuda"), device="host")
+    else:
+        with pytest.raises(potentia.Error, match="device is 'gpu', but this build of Potentia has no GPU back end"):
+            call(1, x, x, device="gpu")
 
 
 def test_gpu_arrays_do_not_go_to_the_host():

@@ -234,6 +234,6 @@ class Place:
         elif is_tensor(value):
             note_change(value)
 
-    def apart_from(self, array: Array, changed: Array) -> Array:
-        """The array, or a copy if changing the other would change it elsewhere than in the same element."""
-        return self.copy(array) if _native.overlap(self.export(array), self.export(changed)) else array
+    def apart_from(self, array: Array, changed: Array, *, counts_same: bool = False) -> Array:
+        """The array, or a copy if it overlaps the other. The very same elements overlap only with `counts_same`."""
+        return self.copy(array) if _native.overlap(self.export(array), self.export(changed), counts_same) else array

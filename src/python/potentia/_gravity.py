@@ -17,6 +17,7 @@ from ._gravity_arguments import (
     choose_fields,
     is_one_number,
     numbers,
+    sums_on_gpu,
     vectors,
 )
 from ._native import Error
@@ -108,7 +109,7 @@ class _Prepared:
             self.kinetic_energy = float((mass * (velocity * velocity).sum(1)).sum()) / 2
         own = None if is_common else numbers(place, "softening", softening, n)
         count = n if targets.count is None else targets.count
-        self.on_gpu = settings.runs_on_gpu(place.is_gpu, n, count)
+        self.on_gpu = sums_on_gpu(settings.device, place.is_gpu, n, count)
         common = softening if own is None else 0.0
         if hasattr(common, "__dlpack__"):
             common = to_host("softening", common)[()]

@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, Place, choice, host_array, to_host
+from ._device import runs_on_gpu
 from ._foreign import require_plain, require_plain_numbers
 from ._kinds import warn_caller
 from ._native import Error
@@ -66,20 +67,14 @@ class Settings:
 
     def checked(self, any_softening: bool) -> _native.GravityOptions:
         require_plain_numbers(G=self.G, tolerance=self.tolerance)
-        choice("device", self.device, ("auto", "host", "gpu"))
         return _native.GravityOptions.checked(
             self.G, self.precision, self.method, self.tolerance, self.kernel, any_softening
         )
 
-    def runs_on_gpu(self, has_gpu_arrays: bool, sources: int, targets: int) -> bool:
-        if self.device == "host" and has_gpu_arrays:
-            raise Error("device is 'host', but an argument is on the GPU")
-        if self.device == "gpu" or has_gpu_arrays:
-            if not _native.has_gpu:
-                raise Error(f"this build of Potentia has no GPU back end, only {_native.backend}")
-            return True
-        is_worth_it = sources * targets >= _FEWEST_PAIRS_FOR_GPU and min(sources, targets) >= _FEWEST_PARTNERS_FOR_GPU
-        return self.device == "auto" and _native.has_gpu and is_worth_it
+
+def sums_on_gpu(device: str, has_gpu_arrays: bool, sources: int, targets: int) -> bool:
+    is_large = sources * targets >= _FEWEST_PAIRS_FOR_GPU and min(sources, targets) >= _FEWEST_PARTNERS_FOR_GPU
+    return runs_on_gpu(device, has_gpu_arrays=has_gpu_arrays, is_worth_copying=is_large)
 
 
 class Targets:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, Place, batch, choice, host_array
+from ._device import runs_on_gpu
 from ._foreign import dtype_of, require_plain_numbers
 from ._native import Error
 from ._sealed import Sealed
@@ -33,13 +34,6 @@ class GridDomain:
     shape: ArrayLike
     exchange: Callable[[int, Any, Any, Any, Any], object]
     sum: Callable[[Any], object]
-
-
-def means_gpu(device: str) -> bool:
-    choice("device", device, ("auto", "host", "gpu"))
-    if device == "gpu" and not _native.has_gpu:
-        raise Error("device is 'gpu', but this build of Potentia has no GPU back end")
-    return _native.has_gpu and device != "host"
 
 
 def _three(name: str, value: ArrayLike, dtype: str = "float64") -> Any:
@@ -83,7 +77,7 @@ class GridHamiltonian(Sealed):
         """
         if np.shape(periodic) not in ((), (3,)) or not np.isin(np.asarray(periodic), (0, 1)).all():
             raise Error(f"periodic is {periodic!r}, expected True or False for all axes or for each of three")
-        self._on_gpu = means_gpu(device)
+        self._on_gpu = runs_on_gpu(device, has_gpu_arrays=False, is_worth_copying=True)
         self._domain = domain  # the extension only borrows its functions
         self._inner = _native.GridHamiltonian(
             _three("shape", shape, "int64"),
@@ -175,8 +169,7 @@ class GridHamiltonian(Sealed):
         def solve_in(x: Array) -> None:
             right = batch("b", self._take(place, "b", b, "complex128"), 4)
             working = self._without_gaps(place, x)
-            if _native.overlap(place.export(right), place.export(working), True):
-                right = place.copy(right)
+            right = place.apart_from(right, working, counts_same=True)
             iterations = self._inner.solve(t, place.export(working), place.export(right), tolerance, limit, eps)
             self._publish(iterations=iterations)
             if working is not x:

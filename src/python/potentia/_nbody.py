@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arrays import Array, Place, choice, host_array
-from ._gravity_arguments import DEFAULT_TOLERANCE, Settings, is_one_number, one_for_each, one_number
+from ._arrays import Array, Place, host_array
+from ._gravity_arguments import DEFAULT_TOLERANCE, is_one_number, one_for_each, one_number, sums_on_gpu
 from ._kinds import NUMPY, Kind, result_kind, warn_caller
 from ._native import Error
 from ._sealed import Sealed
@@ -138,11 +138,9 @@ class NBody(Sealed):
         self._start(_native.NBodySystem.of_arrays(masses, position, velocity, own, start, given), kind, device)
 
     def _start(self, system: _native.NBodySystem, kind: Kind, device: str) -> None:
-        choice("device", device, ("auto", "host", "gpu"))
         self._mass, self._kind, self._device = system.masses(), kind, device
         self._mass.flags.writeable = False
-        count, placing = len(self._mass), Settings(1.0, "double", "direct", DEFAULT_TOLERANCE, "plummer", device)
-        self._on_gpu = placing.runs_on_gpu(kind.gpu is not None, count, count)
+        self._on_gpu = sums_on_gpu(device, kind.gpu is not None, len(self._mass), len(self._mass))
         self._inner = _native.NBody(system, self._on_gpu)
 
     @classmethod

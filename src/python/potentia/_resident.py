@@ -6,7 +6,8 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, host_array
-from ._gravity_arguments import DEFAULT_TOLERANCE, Settings, is_one_number, one_for_each, one_number
+from ._gravity_arguments import DEFAULT_TOLERANCE, Settings, is_one_number, one_for_each, one_number, sums_on_gpu
+from ._kinds import result_kind
 from ._sealed import Sealed
 
 
@@ -82,9 +83,10 @@ class ResidentSources(Sealed):
     ) -> None:
         settings = Settings(G, precision, "direct", DEFAULT_TOLERANCE, kernel, device)
         options = settings.checked(any_softening=True)
+        kind = result_kind(mass=mass, position=position, velocity=velocity, acceleration=acceleration, jerk=jerk)
         position = _ready("position", position, "float64", None, 3)
         is_common = is_one_number("softening", softening)
-        on_gpu = settings.runs_on_gpu(False, len(position), len(position))
+        on_gpu = sums_on_gpu(device, kind.gpu is not None, len(position), len(position))
         self._native = _native.ResidentSources(options, one_number("softening", softening) if is_common else 0, on_gpu)
         self._store(None, mass, position, velocity, acceleration, jerk, time, None if is_common else softening)
 

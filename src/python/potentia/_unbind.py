@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, host_array, to_host
+from ._device import runs_on_gpu
 from ._gravity import gravity
 from ._gravity_arguments import DEFAULT_TOLERANCE, is_one_number, one_for_each, one_number
 from ._kinds import kind_of, leading_kind
@@ -134,6 +135,8 @@ def unbind(
     """
     arrays = {"mass": mass, "position": position, "velocity": velocity}
     kind = leading_kind([kind_of(name, value) for name, value in arrays.items()])
+    if runs_on_gpu(device, has_gpu_arrays=kind.gpu is not None, is_worth_copying=False):
+        device = "gpu"  # the sums below get copies on the host, and "auto" would go by their size
     position = given_position = host_array("position", position, "float64", [None, 3])
     n = len(position)
     velocity = host_array("velocity", velocity, "float64", [n or None, 3])

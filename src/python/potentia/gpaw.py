@@ -9,8 +9,8 @@ import numpy as np
 from gpaw.tddft.solvers import CSCG as GpawCSCG
 
 from . import _native
+from ._device import check_device
 from ._gpaw_operator import Operator, obstacle_in
-from ._grid import means_gpu
 from ._kinds import warn_caller
 
 __all__ = ["CSCG"]
@@ -33,7 +33,7 @@ class CSCG(GpawCSCG):  # type: ignore[misc]
         self, tolerance: float = 1e-8, max_iterations: int = 1000, eps: float = 1e-15, *, device: str = "auto"
     ) -> None:
         super().__init__(tolerance, max_iterations, eps)
-        means_gpu(device)  # refuses a wrong one at once
+        check_device(device)
         self.obstacle: str | None = None
         self._device = device
         self._operator: Operator | None = None

@@ -57,6 +57,14 @@ void spline(const Input& x, const Input& values, const Output& coefficients) {
   });
 }
 
+void spline_values(const Input& x, const Input& coefficients, const Input& r, int derivative, const Output& result) {
+  call_on_grid(x, [&](const auto& exec, const auto& grid) {
+    grid.evaluate(exec, view<const double***>("coefficients", coefficients), view<const double*>("r", r),
+                  view<double**>("result", result), derivative);
+    detail::wait_for(exec);
+  });
+}
+
 void inner_products(const Input& x, const Input& f, const Input& g, const std::optional<Input>& pairs, int power,
                     const Output& result) {
   call_on_grid(x, [&](const auto& exec, const auto& grid) {
@@ -141,6 +149,7 @@ void bind_kernels(nb::module_& m) {
   m.def("is_qe", [](const std::string& quadrature) { return setup::quadratures.at(quadrature) == Quadrature::qe; });
   m.def("add_linear_field", add_field);
   m.def("spline", spline);
+  m.def("evaluate_spline", spline_values);
   m.def("inner_products", inner_products, "x"_a, "f"_a, "g"_a, "pairs"_a.none(), "power"_a, "result"_a);
   m.def("potential_integrals", potential_integrals);
   m.def("bessel_transform", bessel_transform, "r"_a, "rab"_a.none(), "power"_a, "l"_a, "derivative"_a, "f"_a, "q"_a,

@@ -1,10 +1,19 @@
-// The UPF reader. The package turns what it returns into a dataclass.
+// The UPF reader, and a species' way to and from the fields of the package's dataclass.
 #include <python/binding.hpp>
 
 #include <potentia/io.hpp>
 
 namespace potentia::python {
 namespace {
+
+const std::pair<const char*, std::vector<double> Pseudopotential::*> array_members[] = {
+    {"mesh", &Pseudopotential::mesh},
+    {"rab", &Pseudopotential::rab},
+    {"d", &Pseudopotential::d},
+    {"q", &Pseudopotential::q},
+    {"local_potential", &Pseudopotential::local_potential},
+    {"core_density", &Pseudopotential::core_density},
+    {"atomic_density", &Pseudopotential::atomic_density}};
 
 /// A file's text need not be UTF-8.
 nb::object text_of(const std::string& bytes) { return nb::steal(PyUnicode_DecodeFSDefault(bytes.c_str())); }
@@ -28,20 +37,41 @@ nb::dict contents_of(const Pseudopotential& species) {
   contents["projectors"] = projectors;
   contents["orbitals"] = orbitals;
   contents["charges"] = charges;
-  contents["mesh"] = to_numpy(species.mesh);
-  contents["rab"] = to_numpy(species.rab);
-  contents["d"] = to_numpy(species.d);
-  contents["q"] = to_numpy(species.q);
-  contents["local_potential"] = to_numpy(species.local_potential);
-  contents["core_density"] = to_numpy(species.core_density);
-  contents["atomic_density"] = to_numpy(species.atomic_density);
+  for (const auto& [name, member] : array_members) contents[name] = to_numpy(species.*member);
   return contents;
+}
+
+/// The package has made each array contiguous.
+std::vector<double> values_of(nb::handle array) {
+  const auto values = nb::cast<nb::ndarray<const double, nb::c_contig, nb::device::cpu>>(array);
+  return {values.data(), values.data() + values.size()};
+}
+
+std::string bytes_of(nb::handle text) { return nb::bytes(nb::module_::import_("os").attr("fsencode")(text)).c_str(); }
+
+/// Only what the kernels use: not the orbitals, the functional or is_paw.
+void make_species(Pseudopotential* place, const nb::dict& contents) {
+  Pseudopotential species;
+  for (const nb::handle one : contents["projectors"])
+    species.projectors.push_back({nb::cast<int>(one.attr("l")), values_of(one.attr("r_beta")),
+                                  nb::cast<double>(one.attr("j")), values_of(one.attr("tail"))});
+  for (const auto [key, values] : nb::cast<nb::dict>(contents["charges"])) {
+    const auto [first, second, l] = nb::cast<std::array<int, 3>>(key);
+    species.charges.push_back({first, second, l, values_of(values)});
+  }
+  species.element = bytes_of(contents["element"]);
+  species.fault = bytes_of(contents["fault"]);
+  species.valence = nb::cast<double>(contents["valence"]);
+  species.is_coulomb = static_cast<bool>(nb::bool_(contents["is_coulomb"]));
+  species.projector_points = nb::cast<int>(contents["projector_points"]);
+  for (const auto& [name, member] : array_members) species.*member = values_of(contents[name]);
+  new (place) Pseudopotential(std::move(species));
 }
 
 }  // namespace
 
 void bind_pseudopotential(nb::module_& m) {
-  nb::class_<Pseudopotential>(m, "Species").def("contents", contents_of);
+  nb::class_<Pseudopotential>(m, "Species").def("__init__", make_species).def("contents", contents_of);
   m.def("read_upf", [](const nb::bytes& path) {
     const std::string name(path.c_str(), path.size());
     const nb::gil_scoped_release released;

@@ -70,6 +70,14 @@ def metal(tmp_path):
 
 
 @pytest.fixture
+def pseudo():
+    folder = Path(os.environ.get("ESPRESSO_PSEUDO", "/usr/share/espresso/pseudo"))
+    if not (folder / "Si_r.upf").exists() and "POTENTIA_REQUIRE_REFERENCE" not in os.environ:
+        pytest.skip("Quantum ESPRESSO's UPF files are absent; install quantum-espresso-data, or set ESPRESSO_PSEUDO")
+    return folder
+
+
+@pytest.fixture
 def gaussian_upf(tmp_path):
     """One normalised Gaussian projector, with D = 1.5."""
     r = 0.02 * np.arange(500)

@@ -136,6 +136,7 @@ def test_field_and_radial(kind):
         return {
             "field": potentia.add_linear_field(None, put(waves(2, 3, 4)), **field),
             "spline": u,
+            "its value": potentia.evaluate_spline(x, u, put([[1.5], [2]])),
             "products": potentia.spline_inner_products(x, u, u, pairs=put([[0, 0]])),
             "integrals": potentia.potential_integrals(x, u, u, put([[0, 0, 0]])),
             "bessel": potentia.bessel_transform(x, f, 1, put([1, 2])),
@@ -158,6 +159,7 @@ def test_projectors(kind, spins, ultrasoft_upf):
             "values": projectors.values(like=psi),
             "project": projectors.project(psi),
             "apply": projectors.apply(psi, d=d),
+            "one band": projectors.apply(put(waves(*spins, len(projectors.miller)))),
             "h_psi": h_psi,
             "s_psi": s_psi,
             "density_matrix": projectors.density_matrix(psi, weights),

@@ -1,6 +1,5 @@
 """Augmentation, atomic fields, spinors and the UPF reader."""
 
-import os
 import re
 import subprocess
 import sys
@@ -15,14 +14,6 @@ import potentia
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 CELL = [[6, 0.3, 0], [-0.5, 6.5, 0.2], [0.4, 0, 7]]
 POSITIONS = [[0.1, 0.2, 0.3], [0.6, -0.4, 1.2]]
-
-
-@pytest.fixture
-def pseudo():
-    folder = Path(os.environ.get("ESPRESSO_PSEUDO", "/usr/share/espresso/pseudo"))
-    if not (folder / "Si_r.upf").exists() and "POTENTIA_REQUIRE_REFERENCE" not in os.environ:
-        pytest.skip("Quantum ESPRESSO's UPF files are absent; install quantum-espresso-data, or set ESPRESSO_PSEUDO")
-    return folder
 
 
 def random_waves(*shape):
@@ -109,7 +100,7 @@ def test_a_callers_own_spin_blocks(place, gaussian_upf):
     expected = np.einsum("ag,ast,ah,nth->nsg", beta, d[..., 0, 0], beta.conj(), psi)
     assert_close(place.get(projectors.apply(place.put(psi), d=d)), expected, 1e-13)
     with pytest.raises(potentia.Error, match=r"spinors are \[band\]\[2\]\[G\]"):
-        projectors.apply(psi[0])
+        projectors.apply(psi[0, 0])
     with pytest.raises(potentia.Error, match="d has the shape"):
         projectors.apply(psi, d=d.reshape(8, 1, 1))
 
@@ -185,7 +176,8 @@ def test_every_upf_file_of_the_package_loads(pseudo):
     paths = [path for path in names if re.search(r"\.upf(\.gz)?$", path.name, re.IGNORECASE)]
     assert paths
     for path in paths:
-        species, crystal = potentia.read_upf(path), (path, CELL, [0], [[0, 0, 0]])
+        species = potentia.read_upf(path)
+        crystal = (species, CELL, [0], [[0, 0, 0]])
         electrons = potentia.AtomicFields(*crystal, miller=[[0, 0, 0]]).atomic_density()[0] * np.linalg.det(CELL)
         assert 0.6 < electrons.real / species.valence < 1.001, path
         # The charges integrate to the file's own Q. Those of lead have a kink, where no quadrature is accurate.
@@ -208,8 +200,17 @@ def test_the_default_overlap_has_the_integrals_of_the_charges(ultrasoft_upf):
             setattr(projectors, name, 2)
 
 
-def test_the_scf_example_gives_the_energy_of_pw_x(pseudo):
-    recorded = re.search(r"total energy of (\S+) Ry", (EXAMPLES / "silicon_scf.in").read_text())[1]
+def test_the_scf_example_gives_the_energy_forces_and_stress_of_pw_x(pseudo):
+    def results(text):
+        rows = re.findall(r"^!? +(\S+) +(\S+) +(\S+)$", text.split("&control")[0], re.MULTILINE)
+        return float(re.search(r"total energy(?: of|:) (\S+) Ry", text)[1]), *np.split(np.array(rows, float), [2])
+
     command = [sys.executable, EXAMPLES / "silicon_scf.py", pseudo / "Si.pbe-nl-rrkjus_psl.1.0.0.UPF"]
-    found = re.search(r"total energy: (\S+) Ry", subprocess.check_output(command, text=True))[1]
-    assert abs(float(found) - float(recorded)) < 1e-5
+    energy, forces, stress = results(subprocess.check_output(command, text=True))
+    qe_energy, qe_forces, qe_stress = results((EXAMPLES / "silicon_scf.in").read_text())
+    assert abs(energy - qe_energy) < 1e-6
+    assert_allclose(forces, qe_forces, rtol=0, atol=1e-6)
+    assert_allclose(np.diag(stress), -np.diag(qe_stress), rtol=0, atol=3e-8)
+    # Off the diagonal pw.x adds two terms that are not symmetric, one of them transposed.
+    assert_allclose(stress, -qe_stress, rtol=0, atol=5e-7)
+    assert_allclose(stress, stress.T, rtol=0, atol=2e-8)

@@ -70,6 +70,40 @@ def test_bad_arguments(crystal, change, message):
         potentia.Projectors(**{**crystal, **change})
 
 
+@pytest.mark.parametrize("spins", [(), (2,)])
+def test_one_band_needs_no_band_axis(place, crystal, ultrasoft_upf, spins):
+    projectors = potentia.Projectors(**{**crystal, "pseudopotentials": ultrasoft_upf, "cutoff": 2}, spinors=bool(spins))
+    bands = np.random.default_rng(1).normal(size=(1, *spins, len(projectors.miller), 2)) @ [1, 1j]
+    psi = place.put(bands[0])
+
+    def assert_same(found, expected):
+        assert tuple(found.shape) == expected.shape
+        assert_allclose(place.get(found), expected, rtol=0, atol=1e-13 * abs(expected).max())
+
+    v_psi, s_psi = projectors.apply_h_and_s(bands)
+    assert_same(projectors.project(psi), projectors.project(bands)[0])
+    assert_same(projectors.apply(psi), v_psi[0])
+    for found, expected in zip(projectors.apply_h_and_s(psi), (v_psi, s_psi), strict=True):
+        assert_same(found, expected[0])
+    for occupation, level in ((2, -0.3), (place.put([2.0]), place.put([-0.3]))):
+        assert_same(projectors.density_matrix(psi, occupation), projectors.density_matrix(bands, [2]))
+        assert_same(projectors.forces(psi, occupation, level), projectors.forces(bands, [2], [-0.3]))
+        assert_same(place.put(projectors.stress(psi, occupation, level)), projectors.stress(bands, [2], [-0.3]))
+
+    columns = place.put(np.ones((*psi.shape, 2), complex))
+    out = columns[..., 1]
+    assert projectors.apply(psi, out) is out
+    assert_same(projectors.apply_h_and_s(psi, out)[1], s_psi[0])
+    assert_same(columns, np.stack([bands[0] ** 0, 1 + 2 * v_psi[0]], axis=-1))
+    both = place.put(bands)
+    projectors.apply(both[0], both[0])
+    assert_same(both, bands + v_psi)
+    with pytest.raises(potentia.Error, match="occupations has extents"):
+        projectors.density_matrix(psi, [1, 1])
+    with pytest.raises(potentia.Error, match="psi has"):
+        projectors.apply(1.0)
+
+
 def test_bad_and_empty_bands(crystal):
     projectors = potentia.Projectors(**crystal, miller=[[0, 0, 0], [1, 0, 0]])
     assert projectors.apply(np.zeros((0, 2))).shape == (0, 2)

@@ -19,6 +19,19 @@ def test_polynomials_have_their_integrals(place):
     assert potentia.spline_inner_products(X, powers, powers, pairs=[]).shape == (0,)
 
 
+def test_a_cubic_is_evaluated_with_its_derivatives_also_outside_the_grid(place):
+    splines, r = potentia.spline(X, place.put([X**3, X])), np.array([[-1, 0.2, 0.5], [1.6, 2, 3]])
+    for derivative, expected in enumerate(([r**3, r], [3 * r**2, r**0], [6 * r, 0 * r])):
+        assert_allclose(place.get(potentia.evaluate_spline(X, splines, r, derivative=derivative)), expected, atol=1e-12)
+    one = place.get(potentia.evaluate_spline(X, splines[0], 0.3))
+    assert one.shape == () and one == pytest.approx(0.027)
+    assert potentia.evaluate_spline(X, splines, []).shape == (2, 0)
+    with pytest.raises(potentia.Error, match="derivative"):
+        potentia.evaluate_spline(X, splines, r, derivative=3)
+    with pytest.raises(potentia.Error, match="coefficients has extents"):
+        potentia.evaluate_spline(X[:4], splines, r)
+
+
 def test_reference_cases(place, cases):
     for _, load, folder in cases("radial"):
         if (folder / "all_exact.npy").exists():

@@ -20,8 +20,8 @@ from ._native import version as __version__
 from ._nbody import NBody, NBodyState, NBodyTotals, StepTooShort
 from ._particles import Particles, read_particles
 from ._projectors import Projectors, gk_sphere
-from ._pseudopotential import Pseudopotential, read_upf
-from ._radial import bessel_transform, potential_integrals, spline, spline_inner_products
+from ._pseudopotential import Pseudopotential, RadialProjector, read_upf
+from ._radial import bessel_transform, evaluate_spline, potential_integrals, spline, spline_inner_products
 from ._relax import RelaxResult, relax
 from ._resident import BlockField, ResidentSources
 from ._unbind import UnbindResult, unbind
@@ -43,6 +43,7 @@ __all__ = [
     "Particles",
     "Projectors",
     "Pseudopotential",
+    "RadialProjector",
     "RelaxResult",
     "ResidentSources",
     "StepTooShort",
@@ -52,6 +53,7 @@ __all__ = [
     "add_linear_field",
     "backend",
     "bessel_transform",
+    "evaluate_spline",
     "external",
     "gk_sphere",
     "gravity",

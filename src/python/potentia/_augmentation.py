@@ -1,48 +1,18 @@
-from typing import Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Array, Place, batch
-from ._files import Paths
-from ._projectors import WORKSPACE_BYTES, crystal, fractional_positions, miller_indices
-from ._pseudopotential import species_of
-from ._sealed import Sealed
+from ._crystal import WORKSPACE_BYTES, InCrystal
+from ._pseudopotential import Species
 
 _LOCAL_POTENTIAL, _CORE_DENSITY, _ATOMIC_DENSITY = range(3)
-_Inner = TypeVar("_Inner", _native.Augmentation, _native.AtomicFields)
 
 
-class _OnSphere(Sealed, Generic[_Inner]):
-    """A crystal and the G-vectors of its density, held by an object of the extension."""
-
-    miller: NDArray[np.int32]
-
-    def __init__(
-        self,
-        inner: type[_Inner],
-        pseudopotentials: Paths,
-        cell: ArrayLike,
-        species: ArrayLike,
-        positions: ArrayLike,
-        miller: ArrayLike,
-        is_half: bool,
-        workspace_bytes: int = WORKSPACE_BYTES,
-    ) -> None:
-        self._publish(miller=miller_indices(miller))
-        geometry = crystal(cell, species, positions)
-        self._atoms = len(geometry[1])
-        self._inner: _Inner = inner(
-            species_of(pseudopotentials), *geometry, self.miller, workspace_bytes, bool(is_half)
-        )
-
-    def set_positions(self, positions: ArrayLike) -> None:
-        """Moves the atoms to other fractional positions."""
-        self._inner.set_positions(fractional_positions(positions))
-
-
-class Augmentation(_OnSphere[_native.Augmentation]):
+class Augmentation(InCrystal[_native.Augmentation]):
     """The augmentation charges of ultrasoft and PAW atoms, in hartree atomic units.
 
     Fields are complex [G], with f(r) = sum over G of f(G) exp(i G . r). Matrices are real [atom][row][row], with the
@@ -51,7 +21,7 @@ class Augmentation(_OnSphere[_native.Augmentation]):
 
     def __init__(
         self,
-        pseudopotentials: Paths,
+        pseudopotentials: Species | Sequence[Species],
         cell: ArrayLike,
         species: ArrayLike,
         positions: ArrayLike,
@@ -61,9 +31,7 @@ class Augmentation(_OnSphere[_native.Augmentation]):
         workspace_bytes: int = WORKSPACE_BYTES,
     ) -> None:
         """The arguments are those of Projectors. miller[G][3] holds the G-vectors of the density, in any order."""
-        super().__init__(
-            _native.Augmentation, pseudopotentials, cell, species, positions, miller, gamma_half_sphere, workspace_bytes
-        )
+        super().__init__(pseudopotentials, cell, species, positions, miller, gamma_half_sphere, workspace_bytes)
         self._matrices = (self._atoms, self._inner.width(), self._inner.width())
 
     def density(self, density_matrix: Array) -> Array:
@@ -109,13 +77,17 @@ class Augmentation(_OnSphere[_native.Augmentation]):
             stress = self._derivatives(place, density_matrix, potential, None)
         return place.kind.give_stress(stress)
 
+    def _build(self, cell: Any, miller: NDArray[np.int32]) -> _native.Augmentation:
+        options = self._workspace_bytes, self._is_half
+        return _native.Augmentation(self._species, cell, self._types, self._positions, miller, *options)
+
     def _derivatives(self, place: Place, density_matrix: Array, potential: Array, forces: Array) -> list[list[float]]:
         rho = batch("density_matrix", place.take("density_matrix", density_matrix), 4)
         field = batch("potential", place.take("potential", potential, "complex128"), 2)
         return self._inner.derivatives(place.export(rho), place.export(field), place.export(forces))
 
 
-class AtomicFields(_OnSphere[_native.AtomicFields]):
+class AtomicFields(InCrystal[_native.AtomicFields]):
     """The local potential and the core and atomic densities of a crystal, as complex [G] in hartree atomic units.
 
     A field is in the library and on the device of the array `like`. The default is NumPy.
@@ -126,7 +98,7 @@ class AtomicFields(_OnSphere[_native.AtomicFields]):
 
     def __init__(
         self,
-        pseudopotentials: Paths,
+        pseudopotentials: Species | Sequence[Species],
         cell: ArrayLike,
         species: ArrayLike,
         positions: ArrayLike,
@@ -135,7 +107,7 @@ class AtomicFields(_OnSphere[_native.AtomicFields]):
         gamma_half_sphere: bool = False,
     ) -> None:
         """The arguments are those of Augmentation."""
-        super().__init__(_native.AtomicFields, pseudopotentials, cell, species, positions, miller, gamma_half_sphere)
+        super().__init__(pseudopotentials, cell, species, positions, miller, gamma_half_sphere, WORKSPACE_BYTES)
 
     def local_potential(self, *, like: Array | None = None) -> Array:
         """At G = 0 the Coulomb part is left out."""
@@ -165,6 +137,10 @@ class AtomicFields(_OnSphere[_native.AtomicFields]):
 
     def core_stress(self, potential: Array) -> Array:
         return self._stress(_CORE_DENSITY, "potential", potential)
+
+    def _build(self, cell: Any, miller: NDArray[np.int32]) -> _native.AtomicFields:
+        options = self._workspace_bytes, self._is_half
+        return _native.AtomicFields(self._species, cell, self._types, self._positions, miller, *options)
 
     def _values(self, field: int, like: Array | None) -> Array:
         with Place(like=like) as place:

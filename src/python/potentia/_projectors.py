@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -7,35 +7,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Array, Place, batch, host_array
-from ._files import Paths
+from ._crystal import WORKSPACE_BYTES, InCrystal, cell_vectors, miller_indices
 from ._foreign import dtype_of, require_plain_numbers
 from ._kinds import result_kind
 from ._native import Error
-from ._pseudopotential import projector_tables, species_of
-from ._sealed import Sealed
-
-WORKSPACE_BYTES = 1 << 30
-
-
-def _cell(cell: ArrayLike) -> Any:
-    return host_array("cell", cell, "float64", [3, 3]).tolist()
+from ._pseudopotential import Species, projector_tables
 
 
 def _k_point(k: ArrayLike) -> Any:
     return host_array("k", k, "float64", [3]).tolist()
 
 
-def fractional_positions(positions: ArrayLike) -> Any:
-    return host_array("positions", positions, "float64", [None, 3]).tolist()
-
-
-def crystal(cell: ArrayLike, species: ArrayLike, positions: ArrayLike) -> tuple[Any, Any, Any]:
-    """The three as the extension takes them."""
-    return _cell(cell), host_array("species", species, "int32", [None]).tolist(), fractional_positions(positions)
-
-
-def miller_indices(miller: ArrayLike) -> NDArray[np.int32]:
-    return np.array(host_array("miller", miller, "int32", [None, 3]))
+def _for_each_band(place: Place, name: str, value: Array) -> object:
+    """A single band's may be a plain number."""
+    return None if value is None else place.export(batch(name, place.take(name, value), 1))
 
 
 def gk_sphere(cell: ArrayLike, k: ArrayLike, cutoff: float, *, gamma_half_sphere: bool = False) -> Array:
@@ -49,13 +34,13 @@ def gk_sphere(cell: ArrayLike, k: ArrayLike, cutoff: float, *, gamma_half_sphere
     require_plain_numbers(cutoff=cutoff)
     if gamma_half_sphere and any(_k_point(k)):
         raise Error("a half sphere needs k = 0")
-    miller: NDArray[np.int32] = _native.gk_sphere(_cell(cell), _k_point(k), cutoff)
+    miller: NDArray[np.int32] = _native.gk_sphere(cell_vectors(cell), _k_point(k), cutoff)
     if gamma_half_sphere:
         miller = miller[np.sign(miller) @ [4, 2, 1] >= 0]
     return result_kind(cell=cell, k=k).give(miller)
 
 
-class Projectors(Sealed):
+class Projectors(InCrystal[_native.Projectors]):
     """The plane-wave projectors of a crystal at one k-point, in hartree atomic units and complex128.
 
     Rows run over atoms, then each species' radial projectors, then m = -l ... l. Wave functions are [band][G].
@@ -64,6 +49,9 @@ class Projectors(Sealed):
     With spinors, wave functions are [band][2][G], and matrices are spin blocks [atom][2][2][row][row]. A matrix
     without spin axes then goes through spin_blocks().
 
+    One band may be given as [G], or with spinors as [2][G]. Its occupation and eigenvalue may then be plain numbers,
+    and results have no band axis either.
+
     Attributes, which are NumPy arrays:
         miller: [G][3], the G-vectors in use.
         first_rows: Atom a has the rows from first_rows[a] up to first_rows[a + 1].
@@ -71,7 +59,6 @@ class Projectors(Sealed):
         d_matrices, q_matrices: The species' own D and Q. With "qe", Q is the integral of the charges, as in pw.x.
     """
 
-    miller: NDArray[np.int32]
     first_rows: NDArray[np.int64]
     row_labels: NDArray[np.int32]
     d_matrices: NDArray[Any]
@@ -79,7 +66,7 @@ class Projectors(Sealed):
 
     def __init__(
         self,
-        pseudopotentials: Paths,
+        pseudopotentials: Species | Sequence[Species],
         cell: ArrayLike,
         species: ArrayLike,
         positions: ArrayLike,
@@ -92,10 +79,10 @@ class Projectors(Sealed):
         gamma_half_sphere: bool = False,
         workspace_bytes: int = WORKSPACE_BYTES,
     ) -> None:
-        """Objects with the same files, cutoff and quadrature share their radial tables.
+        """Objects with the same pseudopotentials, cutoff and quadrature share their radial tables.
 
         Args:
-            pseudopotentials: A UPF file for each species.
+            pseudopotentials: A UPF file or a Pseudopotential for each species.
             cell: Lattice vectors in bohr, one a row.
             species: Per atom, an index into pseudopotentials.
             positions, k: Fractional.
@@ -107,19 +94,16 @@ class Projectors(Sealed):
             workspace_bytes: The most memory for beta and its products. If beta fits, it is kept between calls.
         """
         require_plain_numbers(cutoff=cutoff)
-        files, as_qe = species_of(pseudopotentials), _native.is_qe(quadrature)
-        geometry = crystal(cell, species, positions)
-        self._cell, self._cutoff, self._is_half = geometry[0], cutoff, bool(gamma_half_sphere)
+        self._cutoff, self._as_qe, self._k = cutoff, _native.is_qe(quadrature), _k_point(k)
         self._spins = (2,) if spinors else ()
-        self._publish(miller=self._sphere(k, miller))
-        tables = projector_tables(files, float(cutoff), as_qe)
-        self._inner = _native.Projectors(
-            tables, *geometry, _k_point(k), self.miller, workspace_bytes, self._is_half, bool(spinors)
-        )
+        self._tables: _native.ProjectorTables | None = None
+        if miller is None:
+            miller = gk_sphere(cell_vectors(cell), self._k, cutoff, gamma_half_sphere=gamma_half_sphere)
+        super().__init__(pseudopotentials, cell, species, positions, miller, gamma_half_sphere, workspace_bytes)
         first_rows, row_labels = self._inner.layout()
         self._publish(first_rows=first_rows, row_labels=row_labels)
         width = int(np.diff(first_rows).max(initial=0))
-        self._atoms, self._block = len(first_rows) - 1, (width, width)
+        self._block = (width, width)
         d, q = (flat.reshape(self._atoms, *self._block) for flat in self._inner.matrices())
         if spinors:
             d, q = self.spin_blocks(d), self.spin_blocks(q)
@@ -127,13 +111,13 @@ class Projectors(Sealed):
 
     def set_k_point(self, k: ArrayLike, miller: ArrayLike | None = None) -> None:
         """Moves to another k-point, and keeps the workspace."""
-        indices = self._sphere(k, miller)
-        self._inner.set_k_point(_k_point(k), indices)
+        k = _k_point(k)
+        if miller is None:
+            miller = gk_sphere(self._cell, k, self._cutoff, gamma_half_sphere=self._is_half)
+        indices = miller_indices(miller)
+        self._inner.set_k_point(k, indices)
+        self._k = k
         self._publish(miller=indices)
-
-    def set_positions(self, positions: ArrayLike) -> None:
-        """Moves the atoms to other fractional positions."""
-        self._inner.set_positions(fractional_positions(positions))
 
     def spin_blocks(self, d: Array) -> Array:
         """P (D_0 + D . sigma) P as [atom][2][2][row][row], where P projects each row onto its j.
@@ -161,7 +145,7 @@ class Projectors(Sealed):
             waves, rows = self._rows("psi", psi), int(self.first_rows[-1])
             result = place.zeros([*waves.shape[:1], rows], "complex128")
             self._inner.project(place.export(waves), place.export(result))
-            result = result.reshape(len(psi), *self._spins, rows)
+            result = result.reshape(*psi.shape[:-1], rows)
         return place.give(result)
 
     def apply(self, psi: Array, out: Array | None = None, *, d: Array | None = None) -> Array:
@@ -190,7 +174,7 @@ class Projectors(Sealed):
         with Place(psi=psi, occupations=occupations) as place:
             result = place.zeros([4 if self._spins else 1, self._atoms, *self._block])
             self._inner.density_matrix(
-                self._waves(place, psi), place.read("occupations", occupations), place.export(result)
+                self._waves(place, psi), _for_each_band(place, "occupations", occupations), place.export(result)
             )
             result = result if self._spins else result[0]
         return place.give(result)
@@ -215,18 +199,21 @@ class Projectors(Sealed):
             stress = self._derivatives(place, psi, occupations, eigenvalues, d, q, None)
         return place.kind.give_stress(stress)
 
-    def _sphere(self, k: ArrayLike, miller: ArrayLike | None) -> NDArray[np.int32]:
-        if miller is None:
-            miller = gk_sphere(self._cell, _k_point(k), self._cutoff, gamma_half_sphere=self._is_half)
-        return miller_indices(miller)
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_tables": None}
+
+    def _build(self, cell: Any, miller: NDArray[np.int32]) -> _native.Projectors:
+        self._tables = self._tables or projector_tables(self._species, float(self._cutoff), self._as_qe)
+        options = self._workspace_bytes, self._is_half, bool(self._spins)
+        return _native.Projectors(self._tables, cell, self._types, self._positions, self._k, miller, *options)
 
     def _rows(self, name: str, array: Array) -> Array:
-        """The extension takes the two spins of a band as two rows."""
+        """The extension takes a row for each band, or with spinors two."""
         if not self._spins:
-            return array
-        if array.ndim != 3 or array.shape[1] != 2:
-            raise Error(f"{name} has the shape {tuple(array.shape)}, but spinors are [band][2][G]")
-        return array.reshape(2 * array.shape[0], array.shape[2])
+            return batch(name, array, 2)
+        if array.ndim not in (2, 3) or array.shape[-2] != 2:
+            raise Error(f"{name} has the shape {tuple(array.shape)}, but spinors are [band][2][G] or [2][G]")
+        return array if array.ndim == 2 else array.reshape(2 * array.shape[0], array.shape[2])
 
     def _waves(self, place: Place, psi: Array) -> object:
         return place.export(self._rows("psi", place.take("psi", psi, "complex128")))
@@ -247,16 +234,16 @@ class Projectors(Sealed):
     @contextmanager
     def _adding(self, place: Place, psi: Array, out: Array | None) -> Iterator[tuple[Array, Array, tuple[int, ...]]]:
         """Gives psi and a separate array to add to, as the extension takes them, and the caller's shape of psi."""
-        given, psi = psi, place.take("psi", psi, "complex128")
+        psi = place.take("psi", psi, "complex128")
         if out is None:
             waves = self._rows("psi", psi)
             yield waves, place.zeros(waves.shape, "complex128"), tuple(psi.shape)
             return
         with place.updating("out", out) as target:
-            psi = place.copy(psi) if given is out else place.apart_from(psi, target)
+            psi = place.apart_from(psi, target, counts_same=True)
             waves, rows = self._rows("psi", psi), self._rows("out", target)
             yield waves, rows, tuple(psi.shape)
-            if rows is not target:  # the rows may be a copy
+            if target.ndim == 3:  # the rows may be a copy
                 target[...] = rows.reshape(tuple(target.shape))
 
     def _derivatives(
@@ -264,8 +251,8 @@ class Projectors(Sealed):
     ) -> list[list[float]]:
         return self._inner.derivatives(
             self._waves(place, psi),
-            place.read("occupations", occupations),
-            place.read_optional("eigenvalues", eigenvalues),
+            _for_each_band(place, "occupations", occupations),
+            _for_each_band(place, "eigenvalues", eigenvalues),
             self._matrices(place, "d", d),
             self._matrices(place, "q", q),
             place.export(forces),

@@ -21,6 +21,24 @@ def spline(x: Array, values: Array) -> Array:
     return place.give(coefficients)
 
 
+def evaluate_spline(x: Array, coefficients: Array, r: Array, *, derivative: int = 0) -> Array:
+    """Splines at the points r, or their first or second derivatives. Outside the grid the nearest cubic continues.
+
+    Args:
+        coefficients: As spline() returns them, or [4][point] for one function.
+        r: Of any shape, which the result has after its axis of functions.
+    """
+    with Place(x=x, coefficients=coefficients, r=r) as place:
+        given, r = place.take("coefficients", coefficients), place.take("r", r)
+        splines, points = batch("coefficients", given, 3), r.reshape(-1)
+        result = place.zeros([len(splines), len(points)])
+        _native.evaluate_spline(
+            place.read("x", x), place.export(splines), place.export(points), derivative, place.export(result)
+        )
+        result = result.reshape((*given.shape[:-2], *r.shape))
+    return place.give(result)
+
+
 def spline_inner_products(x: Array, f: Array, g: Array, *, pairs: Array | None = None, power: int = 2) -> Array:
     """The integrals of f g r^power over the grid, for power 0, 1 or 2.
 

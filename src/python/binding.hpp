@@ -131,6 +131,7 @@ void bind_projectors(nb::module_& m);
 void bind_augmentation(nb::module_& m);
 void bind_atoms(nb::module_& m);
 void bind_forces(nb::module_& m);
+void bind_relaxation(nb::module_& m);
 void bind_md(nb::module_& m);
 void bind_gravity(nb::module_& m);
 void bind_resident(nb::module_& m);

@@ -1,8 +1,8 @@
-// Molecular dynamics and relaxation. They take host arrays, and run on the GPU if the build has one.
+// Molecular dynamics. It takes host arrays, and runs on the GPU if the build has one.
 #include <python/metals.hpp>
 
 #include <potentia/io/own_keys.hpp>
-#include <potentia/md/shortfall.hpp>
+#include <potentia/md.hpp>
 #include <setup/force_fields.hpp>
 #include <setup/idle_options.hpp>
 
@@ -45,7 +45,6 @@ void make_structure(Structure* self, const Mat3& cell, const Periodic& periodic,
   self->continuation = parsed;
 }
 
-/// A Dynamics or a Relaxation.
 template <class Inner>
 class HeldRun {
  public:
@@ -86,7 +85,6 @@ class HeldRun {
 };
 
 using Md = HeldRun<Dynamics<Exec>>;
-using Relax = HeldRun<Relaxation<Exec>>;
 
 /// It takes the start's arrays.
 void make_md(Md* self, const ChosenPotential& chosen, Structure& start, double dt, double skin,
@@ -111,21 +109,6 @@ auto advance_md(const Md& md, Index steps) {
     const Thermo row = run.advance(queue(), steps);
     return std::tuple(row.step, row.pe, row.ke, row.temp, row.press, row.time, row.volume, row.stress,
                       run.status().atom_past_table);
-  });
-}
-
-void make_relax(Relax* self, const ChosenPotential& chosen, Structure& start, double fmax, const std::string& cell,
-                double pressure, double skin) {
-  start.type_names = chosen.elements;
-  new (self) Relax(chosen.potential, start,
-                   RelaxOptions{fmax, setup::cell_freedoms.at(cell), pressure, skin, chosen.precision});
-}
-
-auto advance_relax(const Relax& relax, Index steps) {
-  return relax.with([&](Relaxation<Exec>& run) {
-    const RelaxReport report = run.advance(queue(), steps);
-    return std::tuple(report.converged, report.stalled, report.steps, report.energy, report.fmax, report.stress,
-                      detail::md::shortfall(report), run.status().atom_past_table);
   });
 }
 
@@ -157,11 +140,6 @@ void bind_md(nb::module_& m) {
             md.with([&](auto& run) { run.set_barostat(barostat_of(values)); });
           },
           "barostat"_a);
-  nb::class_<Relax>(m, "Relaxation")
-      .def("__init__", make_relax)
-      .def("advance", advance_relax)
-      .def("state", &Relax::state)
-      .def("results", &Relax::results);
 }
 
 }  // namespace potentia::python

@@ -41,8 +41,8 @@ void explain_meam_file(TextFile& first, const PotentialInput& input, const Front
   ask_for_elements(first, front);
 }
 
-MeamPotential meam_in(TextFile& library, const PotentialInput& input, const PotentialFiles::Opener& open,
-                      const Front& front) {
+PotentialFiles meam_in(TextFile& library, const PotentialInput& input, const PotentialFiles::Opener& open,
+                       const Front& front) {
   const Names& paths = input.paths;
   if (paths.size() > 2)
     fail(paths[2], ": a MEAM potential has at most two files, the library and then the parameter file");
@@ -56,11 +56,10 @@ MeamPotential meam_in(TextFile& library, const PotentialInput& input, const Pote
   io::Warnings warnings;
   MeamPotential potential = io::parse_meam(library, parameters ? &*parameters : nullptr, elements, warnings);
   front.warn_of(warnings);
-  return potential;
+  return {std::move(potential), PotentialStyle::meam};
 }
 
-std::variant<EamFiles, MeamPotential> contents_of(const PotentialInput& input, const PotentialFiles::Opener& open,
-                                                  const Front& front) {
+PotentialFiles read_files(const PotentialInput& input, const PotentialFiles::Opener& open, const Front& front) {
   if (input.paths.empty()) fail("there is no potential file");
   TextFile first = open(input.paths[0]);
   if (input.style >= PotentialStyle::meam) return meam_in(first, input, open, front);
@@ -82,24 +81,43 @@ std::variant<EamFiles, MeamPotential> contents_of(const PotentialInput& input, c
   if (!files->style_doubt().empty())
     fail(files->style_doubt(), "; to leave them out, give ", front.option("style", "eam/alloy"));
   front.warn_of(files->warnings());
-  return std::move(*files);
+  if (files->style() == EamStyle::funcfl) return {files->funcfls(), PotentialStyle::eam};
+  return {files->potential(), static_cast<PotentialStyle>(files->style())};
+}
+
+const PotentialFiles::Funcfls& elements_of(const PotentialFiles::Funcfls& files) { return files; }
+
+template <class Kind>
+const auto& elements_of(const Kind& potential) {
+  return potential.elements;
 }
 
 }  // namespace
 
 PotentialFiles::PotentialFiles(const PotentialInput& input, const Front& front, const Opener& open)
-    : contents_(contents_of(input, open, front)) {}
-
-PotentialStyle PotentialFiles::style() const {
-  const auto* const tables = std::get_if<EamFiles>(&contents_);
-  return tables != nullptr ? static_cast<PotentialStyle>(tables->style()) : PotentialStyle::meam;
-}
+    : PotentialFiles(read_files(input, open, front)) {}
 
 Names PotentialFiles::element_names() const {
-  if (const auto* const tables = std::get_if<EamFiles>(&contents_)) return tables->element_names();
   Names names;
-  for (const MeamElement& element : std::get<MeamPotential>(contents_).elements) names.push_back(element.name);
+  std::visit(
+      [&](const auto& kind) {
+        for (const auto& element : elements_of(kind)) names.push_back(element.name);
+      },
+      contents_);
   return names;
+}
+
+PotentialFiles::Grids PotentialFiles::grids(const Names& names) const {
+  const auto* const files = std::get_if<Funcfls>(&contents_);
+  if (files == nullptr) return {};
+  const Names elements = element_names();
+  Grids found;
+  for (const std::string& name : names)
+    if (const auto place = find_element(elements, name)) {
+      const io::EamGrids& own = (*files)[*place].grids;
+      found.insert({own.drho, own.dr, own.cutoff, own.rho_max(), own.r_max()});
+    }
+  return found;
 }
 
 Potential PotentialFiles::potential(const Names& names) const {
@@ -117,8 +135,9 @@ Potential PotentialFiles::potential(const Names& names) const {
         element.name = found->second;
     return potential;
   };
-  const auto* const tables = std::get_if<EamFiles>(&contents_);
-  return tables != nullptr ? respelled(tables->potential(in_use)) : respelled(std::get<MeamPotential>(contents_));
+  if (const auto* const files = std::get_if<Funcfls>(&contents_)) return respelled(io::mix(*files, in_use));
+  const auto* const tables = std::get_if<EamPotential>(&contents_);
+  return tables != nullptr ? respelled(*tables) : respelled(std::get<MeamPotential>(contents_));
 }
 
 MassByName masses_of(const Potential& potential) {

@@ -5,6 +5,7 @@
 #include <setup/front.hpp>
 #include <setup/names.hpp>
 
+#include <set>
 #include <variant>
 
 namespace potentia::setup {
@@ -22,24 +23,34 @@ struct PotentialInput {
   const char* call_for_meam = nullptr;    ///< If the caller takes only EAM, this names the one to use in its place.
 };
 
-/// Files that have been read once, and give a potential for any choice of elements.
+/// Files that have been read once, or tables in their place. They give a potential for any choice of elements.
 class PotentialFiles {
  public:
   using Opener = detail::io::EamFiles::Opener;
+  using Funcfls = std::vector<detail::io::Funcfl>;
+  using Contents = std::variant<Funcfls, EamPotential, MeamPotential>;
+  using Grids = std::set<std::array<double, 5>>;
 
   /// Refuses files whose meaning is in doubt, and gives their warnings.
   PotentialFiles(
       const PotentialInput& input, const Front& front,
       const Opener& open = [](const std::string& path) { return detail::io::TextFile(path); });
+  /// Kind is one of those in Contents.
+  template <class Kind>
+  PotentialFiles(Kind contents, PotentialStyle style) : contents_(std::move(contents)), style_(style) {}
 
-  PotentialStyle style() const;
+  const Contents& contents() const { return contents_; }
+  PotentialStyle style() const { return style_; }
   Names element_names() const;
   /// The potential for types with these names, which may differ from its own in letter case. Its elements take the
   /// spelling that the names have.
   Potential potential(const Names& names) const;
+  /// The grids of the funcfl files with these names. Choices of elements with the same grids get the same tables.
+  Grids grids(const Names& names) const;
 
  private:
-  std::variant<detail::io::EamFiles, MeamPotential> contents_;
+  Contents contents_;
+  PotentialStyle style_;
 };
 
 MassByName masses_of(const Potential& potential);

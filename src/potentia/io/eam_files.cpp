@@ -241,6 +241,14 @@ EamPotential mix(const std::vector<Funcfl>& files) {
   return potential;
 }
 
+EamPotential mix(const std::vector<Funcfl>& files, const std::vector<std::string>& in_use) {
+  std::vector<Funcfl> used;
+  std::copy_if(files.begin(), files.end(), std::back_inserter(used), [&](const Funcfl& element) {
+    return std::find(in_use.begin(), in_use.end(), element.name) != in_use.end();
+  });
+  return mix(used.empty() ? files : used);
+}
+
 EamFiles::EamFiles(const std::vector<std::string>& paths, std::optional<EamStyle> style, const Opener& open,
                    double units_per_ev) {
   if (paths.empty()) fail("potentia::read_eam: there is no potential file");
@@ -297,12 +305,7 @@ std::vector<std::string> EamFiles::element_names() const {
 }
 
 EamPotential EamFiles::potential(const std::vector<std::string>& in_use) const {
-  if (style_ != EamStyle::funcfl) return alloy_;
-  std::vector<Funcfl> used;
-  std::copy_if(funcfls_.begin(), funcfls_.end(), std::back_inserter(used), [&](const Funcfl& element) {
-    return std::find(in_use.begin(), in_use.end(), element.name) != in_use.end();
-  });
-  return mix(used.empty() ? funcfls_ : used);
+  return style_ == EamStyle::funcfl ? mix(funcfls_, in_use) : alloy_;
 }
 
 }  // namespace detail::io

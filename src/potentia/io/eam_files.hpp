@@ -25,6 +25,8 @@ struct Funcfl {
 
 /// Resamples the files on a common grid, and forms the pair tables from their charges.
 EamPotential mix(const std::vector<Funcfl>& files);
+/// The same for those of the files whose elements are in use, or for all if there are none.
+EamPotential mix(const std::vector<Funcfl>& files, const std::vector<std::string>& in_use);
 
 /// The two halves of read_eam().
 class EamFiles {

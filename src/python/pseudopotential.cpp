@@ -42,29 +42,31 @@ nb::dict contents_of(const Pseudopotential& species) {
 }
 
 /// The package has made each array contiguous.
-std::vector<double> values_of(nb::handle array) {
+std::vector<double> array_values(nb::handle array) {
   const auto values = nb::cast<nb::ndarray<const double, nb::c_contig, nb::device::cpu>>(array);
   return {values.data(), values.data() + values.size()};
 }
 
-std::string bytes_of(nb::handle text) { return nb::bytes(nb::module_::import_("os").attr("fsencode")(text)).c_str(); }
+std::string encoded_text(nb::handle text) {
+  return nb::bytes(nb::module_::import_("os").attr("fsencode")(text)).c_str();
+}
 
 /// Only what the kernels use: not the orbitals, the functional or is_paw.
 void make_species(Pseudopotential* place, const nb::dict& contents) {
   Pseudopotential species;
   for (const nb::handle one : contents["projectors"])
-    species.projectors.push_back({nb::cast<int>(one.attr("l")), values_of(one.attr("r_beta")),
-                                  nb::cast<double>(one.attr("j")), values_of(one.attr("tail"))});
+    species.projectors.push_back({nb::cast<int>(one.attr("l")), array_values(one.attr("r_beta")),
+                                  nb::cast<double>(one.attr("j")), array_values(one.attr("tail"))});
   for (const auto [key, values] : nb::cast<nb::dict>(contents["charges"])) {
     const auto [first, second, l] = nb::cast<std::array<int, 3>>(key);
-    species.charges.push_back({first, second, l, values_of(values)});
+    species.charges.push_back({first, second, l, array_values(values)});
   }
-  species.element = bytes_of(contents["element"]);
-  species.fault = bytes_of(contents["fault"]);
+  species.element = encoded_text(contents["element"]);
+  species.fault = encoded_text(contents["fault"]);
   species.valence = nb::cast<double>(contents["valence"]);
   species.is_coulomb = static_cast<bool>(nb::bool_(contents["is_coulomb"]));
   species.projector_points = nb::cast<int>(contents["projector_points"]);
-  for (const auto& [name, member] : array_members) species.*member = values_of(contents[name]);
+  for (const auto& [name, member] : array_members) species.*member = array_values(contents[name]);
   new (place) Pseudopotential(std::move(species));
 }
 

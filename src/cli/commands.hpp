@@ -3,6 +3,7 @@
 
 #include <setup/nbody_settings.hpp>
 #include <setup/particles.hpp>
+#include <setup/pressure.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -39,7 +40,7 @@ struct CheckpointArguments {
 struct RunArguments : MetalArguments, CheckpointArguments {
   double skin = 1;
   std::vector<int> replicate{1, 1, 1};
-  std::optional<double> pressure;
+  std::optional<setup::Pressure> pressure;
   std::string final_format = "extxyz";
   std::string trajectory;  ///< Only md has one.
   std::vector<std::string> columns;
@@ -63,7 +64,7 @@ struct MdArguments : RunArguments {
 struct RelaxArguments : RunArguments {
   std::optional<double> fmax;
   std::int64_t steps = 10000;
-  std::string cell = "fixed";
+  std::optional<std::string> cell;
 };
 
 /// Of the commands that sum the gravity of a particle table.

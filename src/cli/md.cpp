@@ -24,9 +24,10 @@ DynamicsOptions options_of(const MdArguments& arguments, const RunStart& start) 
     options.thermostat =
         Langevin{bath_temperature(arguments, steps_done), arguments.damping.value_or(MdArguments::usual_damping)};
   if (arguments.ramp_to) options.thermostat->ramp = Ramp{*arguments.ramp_to, arguments.steps - steps_done};
-  if (arguments.has_barostat())
-    options.barostat = Barostat{arguments.pressure.value_or(0), setup::barostats.at(arguments.barostat.value_or("iso")),
-                                arguments.barostat_damping.value_or(MdArguments::usual_damping)};
+  if (arguments.has_barostat()) {
+    options.barostat = setup::barostat_cell(arguments.pressure, arguments.barostat).applied_to(Barostat{});
+    options.barostat->damping = arguments.barostat_damping.value_or(MdArguments::usual_damping);
+  }
   options.seed = arguments.seed;
   options.zero_momentum = arguments.zero_momentum;
   return options;

@@ -182,6 +182,44 @@ void add_thermostat(CLI::App& app, MdArguments& a) {
       "Hold this temperature in K, or ramp it over the run as in 3000:300; without it the run is NVE");
 }
 
+/// One number, or three entries with commas between them, each a number or the word fixed.
+setup::Pressure to_pressure(const std::string& text) {
+  const auto refusal = [&](const char* cause) { return CLI::ValidationError("--pressure", "'" + text + "' " + cause); };
+  const std::vector<std::string> entries = CLI::detail::split(text + ',', ',');
+  if (entries.size() != 1 && entries.size() != 3)
+    throw refusal(
+        "is neither one pressure nor three, as in 0,0,fixed. A comma parts the axes, so write numbers as 1.5 and "
+        "10000");
+  setup::ThreePressures along;
+  for (std::size_t c = 0; c < entries.size(); ++c) {
+    const std::string entry = detail::io::lower_case(CLI::detail::trim_copy(entries[c]));
+    if (entries.size() == 3 && entry == "fixed") continue;
+    if (entry.empty() || !finite()(entry).empty() || !CLI::detail::lexical_cast(entry, along[c].emplace()))
+      throw refusal("is not a finite number, nor three of those or the word fixed, as in 0,0,fixed");
+    if (c > 0 && entry.size() == 3 && entry[0] == '0' && entry.find_first_not_of("0123456789") == std::string::npos)
+      throw refusal(
+          "looks like one number with commas between its thousands. A comma parts the axes, so leave those out");
+  }
+  return entries.size() == 1 ? setup::Pressure(*along[0]) : along;
+}
+
+void add_pressure(CLI::App& app, RunArguments& a, const std::string& help) {
+  app.add_option_function<std::string>(
+         "--pressure", [&a](const std::string& text) { a.pressure = to_pressure(text); }, help)
+      ->type_name("BAR[,BAR,BAR]");
+}
+
+/// Applies one of the setup layer's rules after parsing. To break it is a mistake of usage.
+void add_rule(CLI::App& app, const std::function<void()>& rule) {
+  app.parse_complete_callback([rule] {
+    try {
+      rule();
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
+  });
+}
+
 /// The options that gravity and evolve share.
 void add_particle_options(CLI::App& app, ParticleArguments& a) {
   app.add_option("--format", a.format, "Found from the contents if left out")->check(one_of(setup::particle_formats));
@@ -253,20 +291,16 @@ void add_md_options(CLI::App& app, MdArguments& a) {
   add_thermostat(app, a);
   app.add_option("--damping", a.damping, "The thermostat's time constant in ps; default: 0.1")->check(positive());
   app.add_flag("--zero-momentum", a.zero_momentum, "Hold the centre of mass at rest");
-  app.add_option("--pressure", a.pressure, "Hold this pressure in bar; default with --barostat: 0")->check(finite());
+  add_pressure(app, a, "Hold this pressure, or one for each axis as in 0,0,fixed; default with --barostat: 0");
   app.add_option("--barostat", a.barostat,
-                 "Scale the periodic axes together or each on its own; default with --pressure: iso")
+                 "Scale the periodic axes together or each on its own; default: iso, or aniso for three pressures")
       ->check(one_of(setup::barostats));
   app.add_option("--barostat-damping", a.barostat_damping, "The barostat's time constant in ps; default: 0.1")
       ->check(positive());
-  app.parse_complete_callback([&a] {
-    try {
-      setup::check_run_options({a.langevin.has_value(), a.damping.has_value(), a.has_barostat(), a.barostat.has_value(),
-                                a.barostat_damping.has_value()},
-                               false, front);
-    } catch (const Error& error) {
-      throw CLI::ValidationError(error.what());
-    }
+  add_rule(app, [&a] {
+    setup::check_run_options({a.langevin.has_value(), a.damping.has_value(), a.has_barostat(), a.barostat.has_value(),
+                              a.barostat_damping.has_value()},
+                             false, front);
   });
   auto* const trajectory =
       app.add_option("--trajectory", a.trajectory, "Write frames to this extended XYZ file; a continued run appends");
@@ -280,15 +314,13 @@ void add_relax_options(CLI::App& app, RelaxArguments& a) {
   add_run_options(app, a);
   app.add_option("--fmax", a.fmax, "The largest force that may remain, in eV/angstrom; default: 1e-5")
       ->check(positive());
-  app.add_option("--cell", a.cell, "How the periodic axes may change; default: fixed")
+  app.add_option("--cell", a.cell, "How the periodic axes may change; default: fixed, or aniso for three pressures")
       ->check(one_of(setup::cell_freedoms));
-  app.add_option("--pressure", a.pressure, "On a free cell, in bar; default: 0")->check(finite());
+  add_pressure(app, a, "On a free cell, or one for each axis as in 0,0,fixed; default: 0");
   app.add_option("--steps", a.steps, "Fail if it has not converged after so many; default: 10000")
       ->transform(whole_number())
       ->check(not_negative());
-  app.parse_complete_callback([&a] {
-    if (a.pressure && a.cell == "fixed") throw CLI::ValidationError("--pressure requires --cell iso, aniso or full");
-  });
+  add_rule(app, [&a] { setup::relaxation_cell(a.pressure, a.cell, front); });
 }
 
 void add_gravity_options(CLI::App& app, GravityArguments& a) {

@@ -25,6 +25,14 @@ void print_report(const RelaxReport& report, const LoadedSystem& system, std::in
   }
 }
 
+RelaxOptions relax_options(const RelaxArguments& arguments, ForcePrecision precision) {
+  RelaxOptions options = setup::relaxation_cell(arguments.pressure, arguments.cell, front).applied_to(RelaxOptions{});
+  options.fmax = arguments.fmax.value_or(options.fmax);
+  options.skin = arguments.skin;
+  options.precision = precision;
+  return options;
+}
+
 double largest_residual(const RelaxReport& report) { return std::max(report.fmax, report.cell_fmax); }
 
 Json json_of(const RelaxReport& report, std::int64_t list_builds) {
@@ -41,8 +49,7 @@ void run_relax(const RelaxArguments& arguments, bool json) {
   runs::refuse_oversized(arguments, start, sizeof(float) * 6 * detail::md::history_slots);
   const StateWriter writer(arguments, start);
   FinalState final_state(arguments, start, writer);
-  const RelaxOptions options{arguments.fmax.value_or(RelaxOptions{}.fmax), setup::cell_freedoms.at(arguments.cell),
-                             arguments.pressure.value_or(0), arguments.skin, start.system.precision};
+  const RelaxOptions options = relax_options(arguments, start.system.precision);
   auto run = runs::start(arguments, start, options);
   final_state.open();
   final_state.begin();

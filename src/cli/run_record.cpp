@@ -26,6 +26,15 @@ std::string reading_options(const RunArguments& arguments) {
   return text;
 }
 
+/// As --pressure takes it.
+std::string pressure_text(const setup::CellControl& control) {
+  if (!control.axis_pressures) return number_text(control.pressure);
+  std::string text;
+  for (const std::optional<double>& along : *control.axis_pressures)
+    text += (text.empty() ? "" : ",") + (along ? number_text(*along) : "fixed");
+  return text;
+}
+
 }  // namespace
 
 RunRecord::RunRecord(std::string name, const RunArguments& arguments) : command(std::move(name)) {
@@ -52,14 +61,16 @@ RunRecord::RunRecord(const MdArguments& arguments) : RunRecord("md", arguments) 
   options["damping"] = number_text(arguments.damping.value_or(MdArguments::usual_damping));
   if (arguments.ramp_to) options["steps"] = std::to_string(arguments.steps);
   if (!arguments.has_barostat()) return;
-  options["pressure"] = number_text(arguments.pressure.value_or(0));
-  options["barostat"] = arguments.barostat.value_or("iso");
+  const setup::CellControl control = setup::barostat_cell(arguments.pressure, arguments.barostat);
+  options["pressure"] = pressure_text(control);
+  options["barostat"] = setup::barostats.name_of(control.cell);
   options["barostat-damping"] = number_text(arguments.barostat_damping.value_or(MdArguments::usual_damping));
 }
 
 RunRecord::RunRecord(const RelaxArguments& arguments) : RunRecord("relax", arguments) {
-  options["cell"] = arguments.cell;
-  if (arguments.cell != "fixed") options["pressure"] = number_text(arguments.pressure.value_or(0));
+  const setup::CellControl control = setup::relaxation_cell(arguments.pressure, arguments.cell, front);
+  options["cell"] = setup::cell_freedoms.name_of(control.cell);
+  if (options["cell"] != "fixed") options["pressure"] = pressure_text(control);
 }
 
 RunRecord::RunRecord(const setup::NBodySettings& settings) : command("evolve") {

@@ -92,19 +92,23 @@ def run_lammps(lines, folder):
 
 
 def minimize(crystal, folder, fmax, cell="fixed", pressure=0):
-    """The energy at the minimum, and the force calls in which cg gets to `fmax` or gives up.
+    """The energy and the cell's lengths at the minimum, and the force calls in which cg gets to `fmax` or gives up.
 
+    `pressure` is one number, or one for each axis, where None holds the axis.
     With a free cell cg stalls, since it keeps the first cell as its reference. So it is started again until it is done.
     """
     lines = [*crystal.script(), "neigh_modify delay 0", "min_style cg", "min_modify norm max"]
-    if cell != "fixed":
+    if isinstance(pressure, tuple):
+        axes = " ".join(f"{axis} {along}" for axis, along in zip("xyz", pressure, strict=True) if along is not None)
+        lines += [f"fix cell all box/relax {axes} couple {'xy' if cell == 'iso' else 'none'}"]
+    elif cell != "fixed":
         kind = {"full": "tri"}.get(cell, cell)
         axes = f"x {pressure} y {pressure} couple {'xy' if cell == 'iso' else 'none'}"
         lines += [f"fix cell all box/relax {axes if crystal.is_slab else f'{kind} {pressure}'}"]
     lines += [f"minimize 0 {fmax} 10000 100000", *["minimize 0 1e-9 1000 10000"] * 6, "compute e all pe pair"]
-    lines += ["thermo_style custom step c_e", "run 0", 'print "RESULT $(c_e:%.12f)"']
-    output, (energy,) = run_lammps(lines, folder)
-    return energy, int(re.search(r"force evaluations = \d+ (\d+)", output)[1])
+    lines += ["thermo_style custom step c_e", "run 0", 'print "RESULT $(c_e:%.12f) $(lx) $(ly) $(lz)"']
+    output, (energy, *lengths) = run_lammps(lines, folder)
+    return energy, lengths, int(re.search(r"force evaluations = \d+ (\d+)", output)[1])
 
 
 def mean_volume(crystal, folder, temperature, pressure, barostat, dt, steps):

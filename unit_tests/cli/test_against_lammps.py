@@ -12,7 +12,7 @@ METALS = [(peer.COPPER, peer.COPPER_NICKEL), (peer.NICKEL_ADP, peer.ALUMINIUM_CO
 class Minima(CommandTest):
     def check(self, crystal, cell="fixed", pressure=0):
         with self.subTest(f"{crystal.metal.file}, {cell}"):
-            energy, force_calls = peer.minimize(crystal, self.folder, 1e-6, cell, pressure)
+            energy, _, force_calls = peer.minimize(crystal, self.folder, 1e-6, cell, pressure)
             start = crystal.write_xyz(self.folder / "start.xyz")
             options = ["--fmax=1e-6", "--cell", cell, *(["--pressure", pressure] if pressure else [])]
             found = self.result("relax", start, "--potential", crystal.metal.path, *options, warning="")
@@ -32,6 +32,27 @@ class Minima(CommandTest):
         for _, alloy in METALS:
             for cell, pressure in (("iso", 0), ("aniso", 2e4), ("full", 0)):
                 self.check(Crystal(alloy, (3, 2, 2)), cell, pressure)
+
+    def test_a_pressure_for_each_axis_is_that_of_box_relax(self):
+        crystal = Crystal(peer.COPPER_NICKEL, (3, 2, 2))
+        relax = ["relax", crystal.write_xyz(self.folder / "start.xyz"), "--potential", crystal.metal.path]
+        for cell, pressure in ((None, (0, 0, None)), ("iso", (1e4, 1e4, None)), (None, (-1e4, 0, 0))):
+            with self.subTest(pressure):
+                energy, lengths, _ = peer.minimize(crystal, self.folder, 1e-6, cell, pressure)
+                options = ["--pressure", ",".join("fixed" if along is None else str(along) for along in pressure)]
+                found = self.result(*relax, "--fmax=1e-7", *options, *(["--cell", cell] if cell else []), warning="")
+                self.assertAlmostEqual(found["energy"], energy, delta=1e-6)
+                self.assert_close([found["cell"][c][c] for c in range(3)], lengths, 1e-7)
+
+    def test_uniaxial_stress_gives_youngs_modulus(self):
+        """The potential's authors give C11 = 169.9 and C12 = 122.6 GPa. A stretch with the sides held gives C11."""
+        c11, c12, strain = 169.9e4, 122.6e4, 1e-4
+        start = Crystal(peer.COPPER, (2, 2, 2)).write_xyz(self.folder / "start.xyz")
+        relax = ["relax", start, "--potential", peer.COPPER.path, "--fmax=1e-9"]
+        length = self.result(*relax, "--cell=iso", "--final", start)["cell"][0][0]
+        for sides, modulus in (("0,0", (c11 - c12) * (c11 + 2 * c12) / (c11 + c12)), ("fixed,fixed", c11)):
+            cell = self.result(*relax, f"--pressure={sides},{-modulus * strain}")["cell"]
+            self.assert_close(cell[2][2] / length - 1, strain, 0.01)
 
 
 class MinimaOnThreeRanks(Minima):

@@ -38,6 +38,24 @@ class Relax(DriverTest):
         self.assertEqual(frame["move_mask"], ["F", "T", "T", "T"] * 8)
         self.assert_close(self.result("eam", self.state, *self.alloy)["energy"], found["energy"], 1e-12)
 
+    def test_each_axis_meets_its_own_pressure_or_is_held(self):
+        for text in ("2e5,fixed,1.9e5", "200000, Fixed, +190000"):
+            found = self.result("relax", self.rattled, *self.alloy, "--fmax=1e-8", "--pressure", text, warning="")
+            self.assert_close([found["stress"][0], found["stress"][2]], [-2e5, -1.9e5], 1e-7)
+            self.assertEqual(found["cell"][1], [0, 3.6, 0])
+
+    def test_pressures_that_are_in_doubt_are_refused(self):
+        relax = ["relax", self.crystal, *self.potential]
+        for text in ("1,5", "10,000", "0,0,0,0", "0,"):
+            self.assert_refused([*relax, "--cell=iso", "--pressure", text], "write numbers as 1.5", status=2)
+        for text in ("fixed", "0,,0", "0,0,free", "0,nan,0", "1;2;3"):
+            self.assert_refused([*relax, "--cell=iso", "--pressure", text], "is not a finite number", status=2)
+        self.assert_refused([*relax, "--pressure=1,000,000"], "between its thousands", status=2)
+        self.assert_refused([*relax, "--cell=fixed", "--pressure=0,0,fixed"], "requires --cell", status=2)
+        self.assert_refused([*relax, "--pressure=fixed,fixed,fixed"], "all of its axes are held")
+        self.assert_refused([*relax, "--cell=iso", "--pressure=0,1,fixed"], "cannot have different pressures")
+        self.assert_refused([*relax, "--pbc=1,1,0", "--pressure=0,0,5"], "axis c is not periodic")
+
     def test_it_fails_without_convergence_and_says_how_far_it_came(self):
         done = self.call("relax", self.rattled, *self.alloy, "--steps=2", "--final", self.state, "--json")
         found = json.loads(done.stdout)
@@ -72,6 +90,12 @@ class Ensembles(DriverTest):
             rest = self.result(*self.md, self.state, *bath, "--steps=23", warning="")
             for key, expected in whole["thermo"][-1].items():
                 self.assert_close(rest["thermo"][-1][key], expected, 1e-9)
+
+    def test_the_barostat_takes_a_pressure_for_each_axis(self):
+        options = ["--langevin=1", "--pressure=2e5,fixed,1.9e5", "--barostat-damping=0.02", "--steps=500"]
+        found = self.result(*self.block, *options, warning="")
+        self.assert_close(found["thermo"][-1]["stress"][0:3:2], [-2e5, -1.9e5], 0.01)
+        self.assertEqual(found["cell"][1], [0, 7.2, 0])
 
     def test_rows_have_the_time_the_volume_and_the_stress(self):
         self.result(*self.block, "--temperature=900", "--steps=10", "--final", self.state)

@@ -186,6 +186,13 @@ class Resuming(ResumeTest):
         self.assert_refused([*self.md, self.crystal, "--steps=1", "--resume"], "requires --final", 2)
         self.assert_refused([*self.md, self.crystal, "--steps=1", "--resume", "--final=/dev/null"], "regular file")
 
+    def test_the_pressure_of_each_axis_belongs_to_the_run(self):
+        job = self.job(*self.bath, "--pressure=1e4,0,fixed")
+        self.stop_after(job, 15)
+        for other in ("1e4,fixed,0", "1e4,0,0"):
+            self.assert_refused(self.job(*self.bath, "--pressure", other, "--resume"), "with --pressure 10000,0,fixed")
+        self.assertIsNotNone(self.result(*job, "--barostat=aniso", "--resume")["resumed_at"])
+
     def test_a_checkpoint_does_not_change_the_bits(self):
         job = self.job(*self.bath, "--columns=forces,stresses", "--thermo=1")
         frames, state = self.unbroken(job)

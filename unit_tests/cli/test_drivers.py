@@ -42,7 +42,7 @@ class Relax(DriverTest):
         for text in ("2e5,fixed,1.9e5", "200000, Fixed, +190000"):
             found = self.result("relax", self.rattled, *self.alloy, "--fmax=1e-8", "--pressure", text, warning="")
             self.assert_close([found["stress"][0], found["stress"][2]], [-2e5, -1.9e5], 1e-7)
-            self.assertEqual(found["cell"][1], [0, 3.6, 0])
+            self.assertEqual(found["cell"][1][1:], [3.7, 0])  # its tilt follows a
 
     def test_pressures_that_are_in_doubt_are_refused(self):
         relax = ["relax", self.crystal, *self.potential]

@@ -130,9 +130,10 @@ if(TARGET potentia_program)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   set(groups test_commands.General test_commands.Gravity test_commands.Metal test_commands.Projectors
              test_drivers test_evolve test_evolve_files test_figures test_gravity_options test_gravity_units test_interrupts test_limits test_manual
+             test_frames.Failures test_frames.LastFrame test_frames.Results
              test_meam.Meam test_outputs test_resume test_stored test_structures test_whole_structures)
   if(POTENTIA_USE_MPI)
-    list(APPEND groups test_launchers test_meam.MeamOnRanks test_ranks test_resume_on_ranks)
+    list(APPEND groups test_frames.OnRanks test_launchers test_meam.MeamOnRanks test_ranks test_resume_on_ranks)
   endif()
   set(environment POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program> MPIEXEC=${MPIEXEC_EXECUTABLE})
   if(POTENTIA_LAMMPS AND POTENTIA_LAMMPS_POTENTIALS)

@@ -4,7 +4,7 @@ find_package(ZLIB REQUIRED)
 
 # The sources without Kokkos stand apart, so that a device compiler never sees them.
 add_library(potentia_front OBJECT cgroup.cpp checkpoints.cpp loaded_system.cpp evolve_files.cpp evolve_report.cpp
-            evolve_start.cpp final_state.cpp gravity_report.cpp inputs.cpp interrupt.cpp
+            evolve_start.cpp final_state.cpp frame_list.cpp frame_source.cpp gravity_report.cpp inputs.cpp interrupt.cpp
             launcher.cpp main.cpp options.cpp output.cpp output_file.cpp ranks.cpp run_record.cpp run_start.cpp
             state_writer.cpp supervisor.cpp trajectory.cpp trajectory_scan.cpp)
 potentia_configure(potentia_front)

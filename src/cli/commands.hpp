@@ -3,6 +3,7 @@
 
 #include <setup/nbody_settings.hpp>
 #include <setup/particles.hpp>
+#include <setup/potentials.hpp>
 #include <setup/pressure.hpp>
 
 #include <cstdint>
@@ -17,6 +18,8 @@ namespace potentia::cli {
 struct StructureArguments {
   std::string structure;
   StructureOptions reading;
+  enum class Frames { last, chosen, all } frames = Frames::last;  ///< The first is without --frame.
+  bool takes_all_frames = false;                                  ///< Whether the command has --frame all.
 };
 
 /// Of the commands that take a structure and its potential.
@@ -27,6 +30,10 @@ struct MetalArguments : StructureArguments {
   std::optional<std::array<double, 2>> zbl;
   std::map<std::string, double> masses;
   bool per_atom = false;
+
+  setup::PotentialInput potential_input() const {
+    return {potentials, setup::potential_styles.if_given(style), elements};
+  }
 };
 
 /// Of the commands that can be stopped and resumed.

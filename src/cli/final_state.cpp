@@ -62,7 +62,7 @@ void FinalState::write(const std::function<Snapshot()>& take_snapshot, const Run
   save(record.is_unfinished, [&] {
     Snapshot snapshot = take_snapshot();
     if (arguments_.wants_data_file()) return write_data_file(snapshot, record, packs);
-    writer_.wrap_if_wanted(snapshot.share);
+    wrap_if_wanted(arguments_, snapshot.share);
     write_file(arguments_.final_state, file_, [&] { writer_.write_frame(file_, snapshot, record, packs); });
   });
 }

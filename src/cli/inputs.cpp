@@ -1,8 +1,9 @@
 #include <cli/inputs.hpp>
 
 #include <cli/launcher.hpp>
-#include <cli/output.hpp>
 #include <cli/ranks.hpp>
+
+#include <nlohmann/json.hpp>
 
 #include <filesystem>
 #include <fstream>
@@ -50,14 +51,26 @@ detail::io::StructureFile read_structure_on_all_ranks(const StructureArguments& 
   ranks::on_first([&] { own = chosen_frame(arguments); });
   require_same_file(arguments.structure);
   using ranks::from_first;
-  return detail::io::parse_structure(
-      {arguments.structure, from_first(std::move(own.text)), from_first(own.first_line), from_first(own.frames),
-       from_first(own.is_last_whole_frame), from_first(own.lammps_units), from_first(own.warning)},
-      arguments.reading, front);
+  return detail::io::parse_structure({arguments.structure, from_first(std::move(own.text)), from_first(own.first_line),
+                                      from_first(own.frames), from_first(own.is_last_whole_frame),
+                                      from_first(own.lammps_units), from_first(own.warning), from_first(own.frame)},
+                                     arguments.reading, front);
 }
 
 detail::io::StructureFile read_structure_alone(const StructureArguments& arguments) {
   return detail::io::parse_structure(chosen_frame(arguments), arguments.reading, front);
+}
+
+void warn_of_other_frames(const StructureArguments& arguments, const detail::io::StructureFile& file) {
+  if (file.frames == 1 || arguments.frames != StructureArguments::Frames::last) return;
+  warn(detail::concatenate(file.path, ": the file has ", file.frames, " frames, of which only frame ", file.frame,
+                           " (counted from 0) is used; --frame N chooses one",
+                           arguments.takes_all_frames ? ", and --frame all takes each" : ""));
+}
+
+Json with_frame(Json results, const detail::io::StructureFile& file) {
+  if (file.frames > 1) results.update({{"frame", file.frame}, {"frame_count", file.frames}});
+  return results;
 }
 
 }  // namespace potentia::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cli/commands.hpp>
+#include <cli/output.hpp>
 #include <potentia/io/structure_file.hpp>
 
 namespace potentia::cli {
@@ -16,5 +17,10 @@ detail::io::TextFile read_on_all_ranks(const std::string& path);
 detail::io::StructureFile read_structure_on_all_ranks(const StructureArguments& arguments);
 /// For a command that runs on one rank.
 detail::io::StructureFile read_structure_alone(const StructureArguments& arguments);
+
+/// If the last of several frames was taken without --frame. Call it after the checks, so that a refusal is one line.
+void warn_of_other_frames(const StructureArguments& arguments, const detail::io::StructureFile& file);
+/// Adds which frame the results are for, if the file has several.
+Json with_frame(Json results, const detail::io::StructureFile& file);
 
 }  // namespace potentia::cli

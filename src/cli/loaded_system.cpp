@@ -16,8 +16,7 @@ LoadedSystem load_system(const MetalArguments& arguments, const setup::Purpose& 
     checksum += detail::hash_of_text(text.text());
     return text;
   };
-  const setup::PotentialFiles files(
-      {arguments.potentials, setup::potential_styles.if_given(arguments.style), arguments.elements}, front, read);
+  const setup::PotentialFiles files(arguments.potential_input(), front, read);
   LoadedSystem system{setup::settle_metal(std::move(file), files, arguments.reading, arguments.masses, purpose, front),
                       setup::potential_styles.name_of(files.style())};
   if (arguments.zbl) setup::settle_zbl(system.potential, *arguments.zbl, system.structure.type_names, front);

@@ -57,10 +57,9 @@ void run(const std::vector<std::string>& arguments) {
   GravityArguments gravity;
   EvolveArguments evolve;
   ProjectorArguments projectors;
-  CLI::App& eam_app = add_command("eam", "Energy, forces and virial of a structure, with EAM, ADP or MEAM",
-                                  [&] { run_eam(eam, json); });
-  add_metal_options(eam_app, eam);
-  eam_app.add_flag("--per-atom", eam.per_atom, "Also print each atom's energy and force; --json always does");
+  add_eam_options(add_command("eam", "Energy, forces and virial of a structure, with EAM, ADP or MEAM",
+                              [&] { run_eam(eam, json); }),
+                  eam);
   add_md_options(add_command("md", "Molecular dynamics with EAM, ADP or MEAM", [&] { run_md(md, json); }), md);
   add_gravity_options(
       add_command("gravity", "Energies and fields of a particle table", [&] { run_gravity(gravity, json); }), gravity);

@@ -94,6 +94,7 @@ class MdCommand {
   void run() {
     final_state_.open();
     final_state_.begin(trajectory_.open());
+    warn_of_other_frames(arguments_, start_.system);
     const auto advice = [&](bool is_saved) {
       const std::string ways = final_state_.advice();
       return is_saved && !ways.empty() ? ways + rest_of_ramp(arguments_, steps_done()) : ways;
@@ -208,7 +209,7 @@ void run_md(const MdArguments& arguments, bool json) {
   if (const std::int64_t done = start.step - start.record.first_step; done < 0 || done > arguments.steps)
     detail::fail(arguments.final_state, ": cannot resume, since the run has taken ", done, " steps, and --steps is ",
                  arguments.steps);
-  runs::refuse_oversized(arguments, start, sizeof(Vec3));
+  runs::refuse_oversized(arguments, start.system.structure, start.system.potential, start.atoms, sizeof(Vec3));
   const std::string change = start.is_resumed ? "" : change_of_ensemble(arguments, start.system);
   if (arguments.zero_momentum) setup::check_zero_momentum(start.system.structure, front);
   MdCommand command(arguments, start, json);

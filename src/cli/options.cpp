@@ -86,10 +86,26 @@ CLI::Option* add_pairs(CLI::App& app, const std::string& name, const std::string
   return app.add_option_function<std::vector<std::string>>(name, set, form + help)->allow_extra_args(false);
 }
 
+void add_frame(CLI::App& app, StructureArguments& a) {
+  const auto set = [&a](const std::string& word) {
+    const bool is_all = detail::io::lower_case(word) == "all";
+    if (is_all && !a.takes_all_frames) throw CLI::ValidationError("--frame", "only eam and relax take all frames");
+    a.frames = is_all ? StructureArguments::Frames::all : StructureArguments::Frames::chosen;
+    if (is_all) return;
+    std::string number = word;
+    if (!whole_number()(number).empty() || !detail::io::to_integer(number))
+      throw CLI::ValidationError(
+          "--frame", "'" + word + "' is not a whole number in range" + (a.takes_all_frames ? ", nor all" : ""));
+    a.reading.frame = std::stoll(number);
+  };
+  app.add_option_function<std::string>("--frame", set,
+                                       "Of a trajectory: from 0, or if negative from the end; default: the last")
+      ->type_name(a.takes_all_frames ? "INT|all" : "INT");
+}
+
 void add_structure_options(CLI::App& app, StructureArguments& a) {
   app.add_option("STRUCTURE", a.structure, "Extended XYZ, LAMMPS data or LAMMPS dump file")->required();
-  app.add_option("--frame", a.reading.frame, "Of a trajectory: from 0, or if negative from the end; default: the last")
-      ->transform(whole_number());
+  add_frame(app, a);
   const auto set_pbc = [&a](const std::vector<std::string>& flags) {
     require_three("--pbc", flags.size());
     // As numbers, as in extended XYZ, or as in LAMMPS.
@@ -116,6 +132,34 @@ void add_structure_options(CLI::App& app, StructureArguments& a) {
   app.add_option("--properties", a.reading.properties, "An XYZ file's columns, as in species:S:1:pos:R:3:vel:R:3");
   add_list(app, "--types", a.reading.types, "The element of each atom type, as in Cu,Ni; or new names, as in X=Cu")
       ->delimiter(',');
+}
+
+void add_metal_options(CLI::App& app, MetalArguments& a) {
+  add_structure_options(app, a);
+  add_list(app, "--potential", a.potentials,
+           "Potential file; repeat it to mix funcfl files, or for MEAM's library and then its parameters")
+      ->required();
+  const auto set_elements = [&a](const std::vector<std::string>& lists) {
+    for (const std::string& list : lists)
+      for (const std::string_view name : detail::io::split(list, ", \t")) a.elements.emplace_back(name);
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--elements", set_elements,
+         "For MEAM, the list between the two files in LAMMPS's pair_coeff, in its order, as in Co,Ni,Cr")
+      ->allow_extra_args(false);
+  app.add_option("--style", a.style, "The potential's format; found from its contents if left out")
+      ->check(one_of(setup::potential_styles));
+  app.add_option("--precision", a.precision, "Default: double")->check(one_of(setup::force_precisions));
+  const auto set_zbl = [&a](const std::vector<double>& radii) {
+    if (radii.size() != 2) throw CLI::ValidationError("--zbl", "expected INNER,OUTER, as in 0.5,2");
+    a.zbl = {radii[0], radii[1]};
+  };
+  app.add_option_function<std::vector<double>>(
+         "--zbl", set_zbl, "Add the ZBL repulsion to EAM, switched off between two radii in angstrom, as in 0.5,2")
+      ->type_name("INNER,OUTER")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(positive());
 }
 
 /// Returns --final. `others` are what else the command writes.
@@ -242,32 +286,10 @@ void add_particle_options(CLI::App& app, ParticleArguments& a) {
 
 }  // namespace
 
-void add_metal_options(CLI::App& app, MetalArguments& a) {
-  add_structure_options(app, a);
-  add_list(app, "--potential", a.potentials,
-           "Potential file; repeat it to mix funcfl files, or for MEAM's library and then its parameters")
-      ->required();
-  const auto set_elements = [&a](const std::vector<std::string>& lists) {
-    for (const std::string& list : lists)
-      for (const std::string_view name : detail::io::split(list, ", \t")) a.elements.emplace_back(name);
-  };
-  app.add_option_function<std::vector<std::string>>(
-         "--elements", set_elements,
-         "For MEAM, the list between the two files in LAMMPS's pair_coeff, in its order, as in Co,Ni,Cr")
-      ->allow_extra_args(false);
-  app.add_option("--style", a.style, "The potential's format; found from its contents if left out")
-      ->check(one_of(setup::potential_styles));
-  app.add_option("--precision", a.precision, "Default: double")->check(one_of(setup::force_precisions));
-  const auto set_zbl = [&a](const std::vector<double>& radii) {
-    if (radii.size() != 2) throw CLI::ValidationError("--zbl", "expected INNER,OUTER, as in 0.5,2");
-    a.zbl = {radii[0], radii[1]};
-  };
-  app.add_option_function<std::vector<double>>(
-         "--zbl", set_zbl, "Add the ZBL repulsion to EAM, switched off between two radii in angstrom, as in 0.5,2")
-      ->type_name("INNER,OUTER")
-      ->allow_extra_args(false)
-      ->delimiter(',')
-      ->check(positive());
+void add_eam_options(CLI::App& app, MetalArguments& a) {
+  a.takes_all_frames = true;
+  add_metal_options(app, a);
+  app.add_flag("--per-atom", a.per_atom, "Also print each atom's energy and force; --json always does");
 }
 
 void add_md_options(CLI::App& app, MdArguments& a) {
@@ -311,6 +333,7 @@ void add_md_options(CLI::App& app, MdArguments& a) {
 }
 
 void add_relax_options(CLI::App& app, RelaxArguments& a) {
+  a.takes_all_frames = true;
   add_run_options(app, a);
   app.add_option("--fmax", a.fmax, "The largest force that may remain, in eV/angstrom; default: 1e-5")
       ->check(positive());
@@ -320,7 +343,13 @@ void add_relax_options(CLI::App& app, RelaxArguments& a) {
   app.add_option("--steps", a.steps, "Fail if it has not converged after so many; default: 10000")
       ->transform(whole_number())
       ->check(not_negative());
-  add_rule(app, [&a] { setup::relaxation_cell(a.pressure, a.cell, front); });
+  add_rule(app, [&a] {
+    setup::relaxation_cell(a.pressure, a.cell, front);
+    if (a.frames != StructureArguments::Frames::all) return;
+    if (a.resume || a.checkpoint)
+      detail::fail(a.resume ? "--resume" : "--checkpoint", " is for one structure, and not for --frame all");
+    if (a.wants_data_file()) detail::fail("a LAMMPS data file holds one structure, so --frame all writes extended XYZ");
+  });
 }
 
 void add_gravity_options(CLI::App& app, GravityArguments& a) {

@@ -9,7 +9,7 @@ class App;
 
 namespace potentia::cli {
 
-void add_metal_options(CLI::App& app, MetalArguments& arguments);
+void add_eam_options(CLI::App& app, MetalArguments& arguments);
 void add_md_options(CLI::App& app, MdArguments& arguments);
 void add_relax_options(CLI::App& app, RelaxArguments& arguments);
 void add_gravity_options(CLI::App& app, GravityArguments& arguments);

@@ -27,10 +27,15 @@ std::string option_as_typed(std::string_view name, std::string_view value) {
 
 const setup::Front front{option_as_typed, warn};
 
-void print_json(Json object) {
+void print_json(Json object) { print_rest_of_json("{", std::move(object)); }
+
+void print_rest_of_json(const char* joint, Json object) {
   object["warnings"] = warnings_so_far;
-  std::puts(object.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
+  std::fputs(joint, stdout);
+  std::puts(json_text(object).c_str() + 1);
 }
+
+std::string json_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 Json json_rows(const std::vector<double>& values, std::size_t width) {
   Json rows = Json::array();
@@ -72,6 +77,15 @@ void Progress::show(const char* what, double fraction) {
   if (ranks::rank() > 0 || isatty(STDERR_FILENO) == 0 || elapsed < 0.5 || fraction <= 0) return;
   std::fprintf(stderr, "\r%s: %.0f%%, about %.0f s left\033[K", what, 100 * fraction,
                elapsed * (1 - fraction) / fraction);
+  visible_ = true;
+}
+
+void Progress::show_count(const char* what, std::int64_t done, const char* items) {
+  const double elapsed = clock_.seconds();
+  if (elapsed < count_shown_at_ + 0.1) return;
+  count_shown_at_ = elapsed;
+  if (isatty(STDERR_FILENO) == 0) return;
+  std::fprintf(stderr, "\r%s: %lld %s in %.0f s\033[K", what, static_cast<long long>(done), items, elapsed);
   visible_ = true;
 }
 

@@ -30,6 +30,9 @@ class WriteError : public Halt {
 
 /// With the warnings so far under the key "warnings".
 void print_json(Json object);
+/// The same for an object whose start has been printed. `joint` stands in place of the opening brace.
+void print_rest_of_json(const char* joint, Json object);
+std::string json_text(const Json& value);
 /// A flat array as a list of rows.
 Json json_rows(const std::vector<double>& values, std::size_t width);
 /// Throws a WriteError if standard output could not be written.
@@ -62,10 +65,13 @@ class Progress {
   ~Progress() { clear(); }
 
   void show(const char* what, double fraction);
+  /// For work whose end is not known.
+  void show_count(const char* what, std::int64_t done, const char* items);
   void clear();
 
  private:
   Stopwatch clock_;
+  double count_shown_at_ = 0.4;  // in seconds
   bool visible_ = false;
 };
 

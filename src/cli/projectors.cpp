@@ -32,14 +32,14 @@ setup::Names names_with_pseudos(const ProjectorArguments& arguments) {
   return names;
 }
 
-Structure read_crystal(const ProjectorArguments& arguments) {
+setup::StructureFile read_crystal(const ProjectorArguments& arguments) {
   setup::StructureFile file = read_structure_alone(arguments);
   setup::settle_geometry(file, arguments.reading, front);
   setup::settle_types(file, arguments.reading, names_with_pseudos(arguments), front);
   setup::warn_of_file(file, front);
   if (file.structure.cell.periodic != std::array{true, true, true} && detail::spans_space(file.structure.cell.vectors))
     warn(arguments.structure + ": the file has an open axis, but plane waves are periodic along all three");
-  return std::move(file.structure);
+  return file;
 }
 
 std::vector<Pseudopotential> read_species(const ProjectorArguments& arguments, const Structure& structure) {
@@ -110,7 +110,8 @@ void run_projectors(const ProjectorArguments& arguments, bool json) {
     for (const auto& pseudo : arguments.pseudos)
       refuse_overwriting("--output", folder / name, "pseudopotential", pseudo.second);
   }
-  const Structure structure = read_crystal(arguments);
+  const setup::StructureFile crystal = read_crystal(arguments);
+  const Structure& structure = crystal.structure;
   const ProjectorAtoms atoms = in_bohr(arguments.structure, structure);
   const std::vector<Pseudopotential> species = read_species(arguments, structure);
   double row_count = 0;
@@ -142,10 +143,12 @@ void run_projectors(const ProjectorArguments& arguments, bool json) {
   write_npy(beta_file, "<c16", rows, miller.size(), bytes_of(support::download(beta)));
   write_npy(d_file, "<f8", rows, rows, bytes_of(whole_d(projectors)));
   for (OutputFile* file : {&miller_file, &beta_file, &d_file}) file->publish();
+  warn_of_other_frames(arguments, crystal);
 
   if (json)
-    print_json(
-        {{"n", atoms.species.size()}, {"num_gkvec", miller.size()}, {"num_beta", rows}, {"output", arguments.output}});
+    print_json(with_frame(
+        {{"n", atoms.species.size()}, {"num_gkvec", miller.size()}, {"num_beta", rows}, {"output", arguments.output}},
+        crystal));
   else
     std::printf(
         "atoms       %zu\nG-vectors   %zu\nprojectors  %zu\nwritten to  %s: miller.npy, beta.npy, d_matrix.npy "

@@ -1,5 +1,7 @@
+#include <cli/frame_list.hpp>
 #include <cli/runs.hpp>
 #include <cli/supervisor.hpp>
+#include <potentia/batch.hpp>
 #include <potentia/md/lbfgs.hpp>
 #include <potentia/md/shortfall.hpp>
 
@@ -41,18 +43,63 @@ Json json_of(const RelaxReport& report, std::int64_t list_builds) {
           {"cell", report.cell.vectors},   {"list_builds", list_builds}};
 }
 
+setup::Purpose purpose_of(const RelaxArguments& arguments) {
+  return {setup::Purpose::relaxation, !arguments.final_state.empty(), false, arguments.wants_data_file()};
+}
+
+constexpr double minimizer_bytes = sizeof(float) * 6 * detail::md::history_slots;  // for each atom
+
+FrameOutcome outcome_of(Relaxed found, const RelaxArguments& arguments, bool json) {
+  const RelaxReport& report = found.report;
+  if (std::isnan(report.energy)) return {found.error};
+  FrameOutcome outcome{found.error, true, found.results.status.atom_past_table};
+  const double volume = detail::md::volume_of(report.cell);
+  if (json)
+    outcome.values = json_of(report, found.list_builds);
+  else
+    outcome.row =
+        formatted(" %9s %8lld %20.12g %16.10g %12.3g %14.9g %14.1f\n", report.converged ? "yes" : "no",
+                  static_cast<long long>(report.steps), report.energy,
+                  report.energy / static_cast<double>(std::max<std::size_t>(found.structure.positions.size(), 1)),
+                  report.fmax, volume, (0 - report.stress[0] - report.stress[1] - report.stress[2]) / 3);
+  outcome.state = std::move(found.structure);
+  if (!arguments.columns.empty())
+    outcome.results = runs::frame_results(std::move(found.results), volume, arguments.columns);
+  return outcome;
+}
+
+void relax_all_frames(const RelaxArguments& arguments, bool json) {
+  const auto require_room = [&](const Structure& start, const setup::Potential& potential, std::int64_t atoms) {
+    runs::refuse_oversized(arguments, start, potential, atoms, minimizer_bytes);
+  };
+  const auto compute = [&](const FrameGroup& group) {
+    const auto is_per_atom = [](const std::string& column) { return column != "forces"; };
+    const BatchOptions options{std::any_of(arguments.columns.begin(), arguments.columns.end(), is_per_atom),
+                               group.progress};
+    std::vector<Relaxed> all = relax(runs::Exec(), group.potential, group.structures,
+                                     relax_options(arguments, group.precision), arguments.steps, options);
+    for (std::size_t k = 0; k < all.size(); ++k) group.give(k, outcome_of(std::move(all[k]), arguments, json));
+  };
+  const std::string heading = formatted(" %9s %8s %20s %16s %12s %14s %14s", "converged", "steps", "energy/eV",
+                                        "per_atom/eV", "fmax/(eV/A)", "volume/A^3", "press/bar");
+  const Json no_values{{"converged", false}, {"energy", nullptr}};
+  run_on_all_frames(
+      arguments, {"relax", purpose_of(arguments), heading, no_values, runs::part_atoms(), require_room, compute}, json);
+}
+
 }  // namespace
 
 void run_relax(const RelaxArguments& arguments, bool json) {
-  RunStart start(arguments, RunRecord(arguments),
-                 {setup::Purpose::relaxation, !arguments.final_state.empty(), false, arguments.wants_data_file()});
-  runs::refuse_oversized(arguments, start, sizeof(float) * 6 * detail::md::history_slots);
+  if (arguments.frames == StructureArguments::Frames::all) return relax_all_frames(arguments, json);
+  RunStart start(arguments, RunRecord(arguments), purpose_of(arguments));
+  runs::refuse_oversized(arguments, start.system.structure, start.system.potential, start.atoms, minimizer_bytes);
   const StateWriter writer(arguments, start);
   FinalState final_state(arguments, start, writer);
   const RelaxOptions options = relax_options(arguments, start.system.precision);
   auto run = runs::start(arguments, start, options);
   final_state.open();
   final_state.begin();
+  warn_of_other_frames(arguments, start.system);
 
   const std::int64_t earlier_steps = start.record.relaxation_steps;
   RelaxReport report;

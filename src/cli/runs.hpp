@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cli/final_state.hpp>
+#include <cli/inputs.hpp>
 #include <cli/memory.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
@@ -45,14 +46,20 @@ inline std::int64_t slice_of(const RunStart& start) {
   return std::clamp<std::int64_t>(atom_steps / (work + 1), 1, 1000);
 }
 
-/// `driver_bytes` are what the driver keeps for each atom.
-inline void refuse_oversized(const RunArguments& arguments, const RunStart& from, double driver_bytes) {
-  const Structure& start = from.system.structure;
-  const setup::PotentialCosts costs = setup::costs_of(from.system.potential);
+/// The atoms in one part of --frame all. They keep all threads or the GPU busy, and an interruption loses little.
+inline std::int64_t part_atoms() {
+  constexpr std::int64_t per_thread = 1 << 15, most = 1 << 20;
+  return detail::on_host<Exec> ? std::min(per_thread * Exec().concurrency(), most) : most;
+}
+
+/// For copies of the start with so many atoms in all. `driver_bytes` are what the driver keeps for each atom.
+inline void refuse_oversized(const RunArguments& arguments, const Structure& start, const setup::Potential& potential,
+                             std::int64_t atoms, double driver_bytes) {
+  const setup::PotentialCosts costs = setup::costs_of(potential);
   const double neighbors = detail::neighbors::mean_neighbors(
       start.cell, static_cast<std::int64_t>(start.positions.size()), costs.cutoff + arguments.skin);
   if (!(neighbors <= detail::neighbors::most_neighbors)) return;  // the list refuses this with a better reason
-  const double own = static_cast<double>(from.atoms) / ranks::count();
+  const double own = static_cast<double>(atoms) / ranks::count();
   // With a half list, the host fills what that leaves of its pair cache.
   const double for_pairs = detail::on_host<Exec> && !costs.lists_pairs_twice
                                ? std::max(2 * neighbors, std::min(5 * neighbors, 750.0))
@@ -61,8 +68,7 @@ inline void refuse_oversized(const RunArguments& arguments, const RunStart& from
   // any results, which the kernels' memory also holds.
   const bool writes = !arguments.final_state.empty() || !arguments.trajectory.empty();
   const bool has_results = writes && !arguments.columns.empty();
-  require_memory(detail::concatenate(from.atoms, " atoms"),
-                 own * (276 + driver_bytes + for_pairs + (has_results ? 56 : 0)),
+  require_memory(detail::concatenate(atoms, " atoms"), own * (276 + driver_bytes + for_pairs + (has_results ? 56 : 0)),
                  own * (has_results ? 132
                         : writes    ? 52
                                     : 28),
@@ -109,7 +115,7 @@ inline void print_results(const RunArguments& arguments, const RunStart& start, 
   all.update(own);
   if (arguments.resume) all["resumed_at"] = start.is_resumed ? Json(resumed_at) : Json();
   if (!error.empty()) all["error"] = error;
-  print_json(std::move(all));
+  print_json(with_frame(std::move(all), start.system));
 }
 
 /// Null for a cell without a volume.

@@ -10,16 +10,6 @@
 namespace potentia::cli {
 namespace {
 
-void check_output_options(const RunArguments& arguments, const Cell& cell) {
-  const bool has_state = !arguments.final_state.empty();
-  const bool has_frames = !arguments.trajectory.empty() || (has_state && !arguments.wants_data_file());
-  const std::vector<std::string>& columns = arguments.columns;
-  if (std::count(columns.begin(), columns.end(), "stresses") > 0 && detail::determinant(cell.vectors) == 0)
-    detail::fail("--columns: stresses need a cell with a volume; virials do not");
-  if (!columns.empty() && !has_frames) warn("--columns has no effect without an output in extended XYZ");
-  if (arguments.wrap && !has_frames && !has_state) warn("--wrap has no effect without an output");
-}
-
 /// A type without atoms may have no name, and LAMMPS still wants a mass for it.
 std::vector<double> masses_of_types(const LoadedSystem& system) {
   const std::vector<std::string>& names = system.structure.type_names;
@@ -75,13 +65,33 @@ void with_record(Structure& share, const RunRecord& record, const Write& write) 
 
 }  // namespace
 
+void refuse_stresses_without_volume(const RunArguments& arguments, const Cell& cell) {
+  const std::vector<std::string>& columns = arguments.columns;
+  if (std::count(columns.begin(), columns.end(), "stresses") > 0 && detail::determinant(cell.vectors) == 0)
+    detail::fail("--columns: stresses need a cell with a volume; virials do not");
+}
+
+void warn_of_idle_output_options(const RunArguments& arguments) {
+  const bool has_state = !arguments.final_state.empty();
+  const bool has_frames = !arguments.trajectory.empty() || (has_state && !arguments.wants_data_file());
+  if (!arguments.columns.empty() && !has_frames) warn("--columns has no effect without an output in extended XYZ");
+  if (arguments.wrap && !has_frames && !has_state) warn("--wrap has no effect without an output");
+}
+
+void wrap_if_wanted(const RunArguments& arguments, Structure& share) {
+  if (!arguments.wrap) return;
+  const detail::io::Wrapper wrapper(share.cell, share.origin);
+  for (Vec3& position : share.positions) wrapper.wrap(position);
+}
+
 StateWriter::StateWriter(const RunArguments& arguments, const RunStart& start)
     : arguments_(arguments),
       atoms_(start.atoms),
       frame_bytes_(4096 + atoms_ * likely_row_bytes(arguments, start.system.structure)),
       mask_has_axes_(detail::io::needs_mask_with_axes(start.system.structure)) {
   const Structure& atoms = start.system.structure;
-  check_output_options(arguments, atoms.cell);
+  refuse_stresses_without_volume(arguments, atoms.cell);
+  warn_of_idle_output_options(arguments);
   if (!arguments.wants_data_file()) return;
   const auto copies = atoms.positions.empty() ? 1 : atoms_ / static_cast<std::int64_t>(atoms.positions.size());
   layout_.emplace(atoms, copies, masses_of_types(start.system));
@@ -89,12 +99,6 @@ StateWriter::StateWriter(const RunArguments& arguments, const RunStart& start)
     for (const std::string& change : detail::io::lammps_data_changes(atoms, *layout_))
       warn(detail::concatenate(arguments.final_state, ": ", change));
   });
-}
-
-void StateWriter::wrap_if_wanted(Structure& share) const {
-  if (!arguments_.wrap) return;
-  const detail::io::Wrapper wrapper(share.cell, share.origin);
-  for (Vec3& position : share.positions) wrapper.wrap(position);
 }
 
 void StateWriter::write_frame(std::optional<OutputFile>& file, Snapshot& snapshot, const RunRecord& record,

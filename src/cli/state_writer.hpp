@@ -14,12 +14,15 @@ struct Snapshot {
   detail::io::FrameResults results;
 };
 
+void refuse_stresses_without_volume(const RunArguments& arguments, const Cell& cell);
+void warn_of_idle_output_options(const RunArguments& arguments);
+void wrap_if_wanted(const RunArguments& arguments, Structure& share);
+
 class StateWriter {
  public:
   /// Warns of what the files will lack.
   StateWriter(const RunArguments& arguments, const RunStart& start);
 
-  void wrap_if_wanted(Structure& share) const;
   /// These leave the file to be published. Only rank 0 has it. `packs` compresses the text with gzip.
   void write_frame(std::optional<OutputFile>& file, Snapshot& snapshot, const RunRecord& record, bool packs) const;
   void write_data(std::optional<OutputFile>& file, Snapshot& snapshot, const RunRecord& record, bool packs) const;

@@ -80,7 +80,7 @@ bool Trajectory::wants_frame(std::int64_t step) const {
 }
 
 void Trajectory::write(Snapshot snapshot) {
-  writer_.wrap_if_wanted(snapshot.share);
+  wrap_if_wanted(arguments_, snapshot.share);
   writer_.write_frame(file_, snapshot, record_, false);
   ranks::on_first<WriteError>([&] { file_->publish(); });
 }

@@ -42,7 +42,8 @@ if(POTENTIA_BUILD_IO)
   find_package(FastFloat REQUIRED)
   find_package(pugixml REQUIRED)
   find_package(ZLIB REQUIRED)
-  potentia_add_module(io SOURCES io/byte_stream.cpp io/eam_files.cpp io/elements.cpp io/frames.cpp io/lammps.cpp
+  potentia_add_module(io SOURCES io/byte_stream.cpp io/eam_files.cpp io/elements.cpp io/frame_stream.cpp
+                                 io/frames.cpp io/lammps.cpp
                                  io/lammps_data.cpp io/lammps_data_writer.cpp io/lammps_dump.cpp io/line_stream.cpp
                                  io/meam_files.cpp io/meam_library.cpp io/meam_parameters.cpp
                                  io/npy.cpp io/own_keys.cpp io/particles/array_file.cpp io/particles/cells.cpp

@@ -26,16 +26,23 @@ void require_elements(StructureFile& file, const Names& elements, const Front& f
 
 }  // namespace
 
-MetalSystem settle_metal(StructureFile file, const PotentialFiles& files, const StructureOptions& options,
-                         const MassByName& masses, const Purpose& purpose, const Front& front) {
-  const Names elements = files.element_names();
+void settle_frame(StructureFile& file, const Names& elements, const std::function<MassByName(const Names&)>& masses_for,
+                  const StructureOptions& options, const MassByName& masses, const Purpose& purpose,
+                  const Front& front) {
   settle_geometry(file, options, front);
   settle_types(file, options, elements, front);
   require_elements(file, elements, front);
-  Potential potential = files.potential(file.structure.type_names);
+  const MassByName defaults = masses_for(file.structure.type_names);
   settle_motion(file, options, purpose, front);
-  settle_masses(file, masses, masses_of(potential), purpose, front);
+  settle_masses(file, masses, defaults, purpose, front);
   warn_of_file(file, front);
+}
+
+MetalSystem settle_metal(StructureFile file, const PotentialFiles& files, const StructureOptions& options,
+                         const MassByName& masses, const Purpose& purpose, const Front& front) {
+  Potential potential;
+  const auto masses_for = [&](const Names& names) { return masses_of(potential = files.potential(names)); };
+  settle_frame(file, files.element_names(), masses_for, options, masses, purpose, front);
   return {std::move(file), std::move(potential)};
 }
 

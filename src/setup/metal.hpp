@@ -16,7 +16,13 @@ struct MetalSystem : StructureFile {
   Potential potential;
 };
 
-/// Takes a file through all the steps of structure.hpp.
+/// Takes a file through all the steps of structure.hpp. `elements` are the potential's, and masses_for(type names)
+/// gives its masses.
+void settle_frame(StructureFile& file, const Names& elements, const std::function<MassByName(const Names&)>& masses_for,
+                  const StructureOptions& options, const MassByName& masses, const Purpose& purpose,
+                  const Front& front);
+
+/// The same, with the tables for the file's elements.
 MetalSystem settle_metal(StructureFile file, const PotentialFiles& files, const StructureOptions& options,
                          const MassByName& masses, const Purpose& purpose, const Front& front);
 

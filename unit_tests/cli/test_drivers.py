@@ -123,7 +123,7 @@ class Ensembles(DriverTest):
         self.result(*self.block, *options)
         plain = read_frames(self.frames)[-1]
         self.result(*self.block, *options, "--wrap", "--columns=stresses,virials,energies,forces")
-        frame, found = read_frames(self.frames)[-1], self.result("eam", self.frames, *self.potential, warning="")
+        frame, found = read_frames(self.frames)[-1], self.result("eam", self.frames, *self.potential)
         lengths = [10.8, 7.2, 7.2]
         self.assertLess(min(flat(plain["pos"])), 0)
         self.assert_close(frame["pos"], [[x % a for x, a in zip(p, lengths, strict=True)] for p in plain["pos"]], 1e-12)

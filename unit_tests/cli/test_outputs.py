@@ -32,7 +32,7 @@ class Appending(OutputTest):
         earlier = self.frames.read_text()
         self.run_from(self.state, 7, "--final", self.state, warning="")
         self.run_from(self.state, 3, warning="")
-        self.run_from(self.frames, 10, warning="")
+        self.run_from(self.frames, 10, warning="only frame 4 ")
         self.assertTrue(self.frames.read_text().startswith(earlier))
         self.assertEqual(self.steps(), [0, 5, 10, 15, 20, 25, 30])
         self.assert_close([f["pos"] for f in read_frames(self.frames)], [f["pos"] for f in unbroken], 1e-12)
@@ -109,6 +109,7 @@ class Ensembles(OutputTest):
             self.result(
                 *self.md,
                 source,
+                "--frame=-1",
                 "--steps=1",
                 warning="--langevin 500 --pressure 10; without --langevin, the run is now NVE",
             )
@@ -122,7 +123,7 @@ class Trajectories(OutputTest):
         for missing in (3, 40, 400):
             self.run_from(self.crystal, 10)
             os.truncate(self.frames, self.frames.stat().st_size - missing)
-            self.result("eam", self.frames, *self.potential, warning="the last frame is cut short")
+            self.result("eam", self.frames, *self.potential, "--frame=-1", warning="the last frame is cut short")
             self.assertEqual(self.run_from(self.frames, 10)["thermo"][0]["step"], 5)
             self.assertEqual(self.steps(), [0, 5, 10, 15])
 

@@ -143,7 +143,7 @@ class Motion(MetalTest):
         frames = [f"ITEM: TIMESTEP\n{10 * r}\n{head}1 1 0 0 0\n2 1 {r} 0 0\n" for r in (2, 3)]
         dump = self.write("dump", "".join(frames))
         for options, energy in (([], 0), (["--frame=0"], 0.5), (["--frame", "-2"], 0.5)):
-            found = self.result("eam", dump, *self.potential, *options, warning="")
+            found = self.result("eam", dump, *self.potential, *options, warning="" if options else "only frame 1 ")
             self.assert_close(found["energy"], energy, 1e-5, floor=1)
         self.assertEqual(self.start_of("".join(frames), "--frame=0")["step"], 20)
         self.assert_refused(["eam", dump, *self.potential, "--frame=2"], "there is no frame 2")

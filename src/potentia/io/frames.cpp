@@ -76,12 +76,12 @@ StructureText choose_frame(LineStream& lines, std::int64_t frame, SkipFrame skip
          whole == 1 ? " frame" : " frames", ", counted from 0");
   StructureText chosen = std::move(frames.wanted ? *frames.wanted : *(frames.last.end() - (all - index)));
   chosen.frames = all;
+  chosen.frame = index;
   chosen.is_last_whole_frame = index == whole - 1;
   if (is_torn)
     chosen.warning = lines.message_at(last_start, "the last frame is cut short, and is skipped");
   else if (ending == LastNumber::unknown && chosen.is_last_whole_frame)
-    chosen.warning =
-        lines.message_at(last_line, "the trajectory ends without a newline, so its last number may be cut short");
+    chosen.warning = lines.message_at(last_line, no_last_newline);
   return chosen;
 }
 

@@ -37,17 +37,6 @@ void refuse_other_formats(TextFile& file) {
   if (has_line("number of particles") && has_line("h0(1,1)")) refuse_format(file, "a CFG file of AtomEye", "cfg");
 }
 
-/// By a file's first line that is not blank. Null for a data file, which has no frames.
-SkipFrame skipper_for(std::string_view line) {
-  return to_integer(trimmed(line)) ? skip_xyz_frame : starts_with(trimmed(line), "ITEM:") ? skip_dump_frame : nullptr;
-}
-
-void go_to_first_words(LineStream& lines) {
-  do
-    if (!lines.next_line()) lines.fail_at(1, "the file is empty");
-  while (trimmed(lines.line()).empty());
-}
-
 StructureFile read_any_format(TextFile& file, const StructureOptions& options, const Front& front) {
   file.seek(file.text().find_first_not_of(blanks));
   const SkipFrame format = skipper_for(file.line());
@@ -62,6 +51,16 @@ StructureFile read_any_format(TextFile& file, const StructureOptions& options, c
 }
 
 }  // namespace
+
+SkipFrame skipper_for(std::string_view line) {
+  return to_integer(trimmed(line)) ? skip_xyz_frame : starts_with(trimmed(line), "ITEM:") ? skip_dump_frame : nullptr;
+}
+
+void go_to_first_words(LineStream& lines) {
+  do
+    if (!lines.next_line()) lines.fail_at(1, "the file is empty");
+  while (trimmed(lines.line()).empty());
+}
 
 std::string column_name(std::string_view name) {
   std::string plain(name);
@@ -126,6 +125,7 @@ StructureFile parse_structure(StructureText text, const StructureOptions& option
     if (!text.lammps_units.empty()) take_lammps_units(file, text.lammps_units, result);
     result.path = text.path;
     result.frames = text.frames;
+    result.frame = text.frame;
     result.is_last_whole_frame = text.is_last_whole_frame;
     if (!text.warning.empty()) result.warnings.push_back(text.warning);
     return result;

@@ -27,6 +27,7 @@ struct StructureFile {
   FileUnits units;
   bool is_own = false;      ///< Whether Potentia wrote it.
   std::int64_t frames = 1;  ///< A torn last one counts.
+  std::int64_t frame = 0;   ///< Which of them this is.
   bool is_last_whole_frame = true;
   std::string run_settings;  ///< Of the command that wrote it.
 
@@ -55,6 +56,7 @@ struct StructureText {
   std::int64_t first_line = 1, frames = 1;
   bool is_last_whole_frame = true;
   std::string lammps_units{}, warning{};  ///< Either may be empty.
+  std::int64_t frame = 0;
 };
 
 /// Reading takes two steps, so that one process can pass the text on to others. Of the options they take `frame` and

@@ -26,6 +26,8 @@ inline std::optional<std::int64_t> to_step(std::string_view word) {
 enum class LastNumber { whole, cut, unknown };
 
 LastNumber last_number_of(const StructureFile& frame);
+inline constexpr std::string_view no_last_newline =
+    "the trajectory ends without a newline, so its last number may be cut short";
 
 /// What stands above a frame's atoms.
 struct FrameHead {
@@ -37,6 +39,9 @@ struct FrameHead {
 bool skip_xyz_frame(LineStream& lines, FrameHead& head);
 bool skip_dump_frame(LineStream& lines, FrameHead& head);
 using SkipFrame = bool (*)(LineStream&, FrameHead&);
+/// By a file's first line that is not blank. Null for a data file, which has no frames.
+SkipFrame skipper_for(std::string_view line);
+void go_to_first_words(LineStream& lines);
 using ReadFrame = std::function<StructureFile(TextFile&)>;
 
 /// Takes one frame's text from a trajectory, and only counts the lines of the others. `read` is for a last frame that

@@ -122,7 +122,7 @@ void take_keys(const std::string& where, CommentItems& items, StructureFile& res
   if (const std::string unit = lower_case(take_value(items, "velocity_unit").value_or(""));
       is_one_of(unit, "a/ps a/fs"))
     result.units.speed = unit == "a/ps" ? 1 : 1000;
-  for (const std::string_view name : split("energy free_energy potential_energy stress virial"))
+  for (const std::string_view name : split("energy free_energy potential_energy stress virial potentia_error"))
     take_value(items, name);
 }
 

@@ -68,8 +68,8 @@ if(POTENTIA_USE_KOKKOS_KERNELS)
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_HAS_KERNELS)
 endif()
 if(POTENTIA_BUILD_C)
-  target_sources(potentia_tests PRIVATE c/grid_test.cpp c/interface_test.cpp c/meam_test.cpp c/nbody_test.cpp c/plane_waves_test.cpp
-                 c/sources_test.cpp dropin/dropin_test.cpp dropin/g6_test.cpp dropin/nbody6_test.cpp)
+  target_sources(potentia_tests PRIVATE c/drivers_test.cpp c/grid_test.cpp c/interface_test.cpp c/meam_test.cpp c/nbody_test.cpp
+                 c/plane_waves_test.cpp c/sources_test.cpp dropin/dropin_test.cpp dropin/g6_test.cpp dropin/nbody6_test.cpp)
   target_link_libraries(potentia_tests PRIVATE potentia_c_objects ${CMAKE_DL_LIBS})
   target_compile_definitions(potentia_tests PRIVATE POTENTIA_LIBRARY_FOLDER="$<TARGET_FILE_DIR:potentia_sirius>")
   add_dependencies(potentia_tests potentia_g6 potentia_mcluster potentia_nbody6 potentia_nbody6pp potentia_sirius)

@@ -1,6 +1,6 @@
 # An object library, so that a test can also link it into a program that starts Kokkos itself.
 add_library(potentia_c_objects OBJECT augmentation.cpp boundary.cpp eam.cpp field.cpp gravity.cpp grid.cpp
-                                      meam.cpp nbody.cpp projectors.cpp radial.cpp species.cpp)
+                                      md.cpp meam.cpp nbody.cpp projectors.cpp radial.cpp relax.cpp species.cpp)
 potentia_configure(potentia_c_objects)
 potentia_compile_in_groups(potentia_c_objects)
 set_target_properties(potentia_c_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)

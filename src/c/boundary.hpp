@@ -7,6 +7,8 @@
 #include <potentia/gravity.hpp>
 #include <runtime/arguments.hpp>
 
+#include <cstring>
+
 namespace potentia::c {
 
 using detail::fail;
@@ -68,6 +70,41 @@ int use(const char* function, const void* handle, const Work& work) noexcept {
 inline Vec3 vector_of(const char* name, const double* v) { return {required(name, v), v[1], v[2]}; }
 inline Mat3 matrix_of(const char* name, const double* m) {
   return {vector_of(name, m), vector_of(name, m + 3), vector_of(name, m + 6)};
+}
+
+/// From host or device memory. A Row is one or more Scalars.
+template <class Row, class Scalar>
+std::vector<Row> values_on_host(const char* name, const Scalar* data, Index count) {
+  constexpr auto width = static_cast<Index>(sizeof(Row) / sizeof(Scalar));  // NOLINT(bugprone-sizeof-expression)
+  const auto bytes = static_cast<std::size_t>(runtime::checked_size(name, data, {count, width})) * sizeof(Scalar);
+  std::vector<Row> values(count);
+  if (bytes == 0) return values;
+  if (!runtime::is_within_reach(data)) {
+    std::memcpy(values.data(), data, bytes);
+  } else {
+    detail::copy_bytes<Kokkos::HostSpace, Exec::memory_space>(queue(), values.data(), data, bytes);
+    detail::wait_for(queue());
+  }
+  return values;
+}
+
+/// To host or device memory, unless the pointer is null.
+template <class Row>
+void give_values(const std::vector<Row>& values, double* to) {
+  const std::size_t bytes = values.size() * sizeof(Row);
+  if (to == nullptr || bytes == 0) return;
+  if (!runtime::is_within_reach(to)) {
+    std::memcpy(to, values.data(), bytes);
+  } else {
+    detail::copy_bytes<Exec::memory_space, Kokkos::HostSpace>(queue(), to, values.data(), bytes);
+    detail::wait_for(queue());
+  }
+}
+
+/// To the host, unless the pointer is null.
+template <class Value, class Place>
+void give(const Value& value, Place* to) {
+  if (to != nullptr) *to = value;
 }
 
 /// A null string is an empty one.

@@ -5,8 +5,8 @@ using namespace potentia::c;
 
 namespace {
 
-struct MeamCalculator : runtime::Calculator {
-  using Calculator::Calculator;
+struct MeamCalculator : MetalCalculator {
+  using MetalCalculator::MetalCalculator;
 };
 
 }  // namespace

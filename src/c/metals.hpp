@@ -10,7 +10,22 @@
 
 namespace potentia::c {
 
-/// Kind is a runtime::Calculator.
+/// What the caller has chosen. A run keeps a copy, so the calculator may go first.
+struct MetalSettings {
+  std::shared_ptr<const setup::Potential> potential;
+  setup::Names elements;  ///< Of the types.
+  ForcePrecision precision;
+  double skin;
+};
+
+struct MetalCalculator : runtime::Calculator {
+  MetalSettings settings;
+
+  explicit MetalCalculator(MetalSettings given)
+      : Calculator(*given.potential, given.elements, given.precision, given.skin), settings(std::move(given)) {}
+};
+
+/// Kind is a MetalCalculator.
 template <class Kind>
 std::unique_ptr<Kind> read_calculator(const setup::PotentialInput& input, int types, const char* const* elements,
                                       int precision, double skin) {
@@ -18,9 +33,10 @@ std::unique_ptr<Kind> read_calculator(const setup::PotentialInput& input, int ty
   setup::Names names = strings_of("elements", types, elements);
   const setup::PotentialFiles files(input, front);
   setup::respell(names, files.element_names());
-  const setup::Potential potential = files.potential(names);
+  const auto potential = std::make_shared<const setup::Potential>(files.potential(names));
   const ForcePrecision wanted = is_reduced(precision) ? ForcePrecision::mixed : ForcePrecision::double_precision;
-  return std::make_unique<Kind>(potential, names, setup::settle_precision(wanted, potential, names, front), skin);
+  return std::make_unique<Kind>(
+      MetalSettings{potential, names, setup::settle_precision(wanted, *potential, names, front), skin});
 }
 
 inline Cell cell_of(const double* vectors, const int* periodic) {

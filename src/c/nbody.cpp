@@ -22,22 +22,6 @@ struct NBodyHandle : Resource {
   }
 };
 
-/// From host or device memory. T is double or Vec3.
-template <class T>
-std::vector<T> values_on_host(const char* name, const double* data, Index count) {
-  constexpr Index width = sizeof(T) / sizeof(double);
-  const auto bytes = static_cast<std::size_t>(runtime::checked_size(name, data, {count, width})) * sizeof(double);
-  std::vector<T> values(count);
-  if (bytes == 0) return values;
-  if (!runtime::is_within_reach(data)) {
-    std::memcpy(values.data(), data, bytes);
-  } else {
-    detail::copy_bytes<Kokkos::HostSpace, Exec::memory_space>(queue(), values.data(), data, bytes);
-    detail::wait_for(queue());
-  }
-  return values;
-}
-
 }  // namespace
 
 int potentia_nbody_create(potentia_nbody** nbody, double G, double softening, int kernel, int precision, int method,

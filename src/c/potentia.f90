@@ -14,6 +14,9 @@ module potentia
   integer(c_int), parameter :: potentia_listing_full = 0, potentia_listing_half = 1, &
                                potentia_listing_half_newton_off = 2
   integer(c_int), parameter :: potentia_precision_double = 0, potentia_precision_reduced = 1
+  integer(c_int), parameter :: potentia_cell_fixed = 0, potentia_cell_iso = 1, potentia_cell_aniso = 2, &
+                               potentia_cell_full = 3
+  integer(c_int), parameter :: potentia_md_memory_size = 8
   integer(c_int), parameter :: potentia_method_direct = 0, potentia_method_fmm = 1
   integer(c_int), parameter :: potentia_kernel_plummer = 0, potentia_kernel_spline = 1
   integer(c_int), parameter :: potentia_integrator_hermite = 0, potentia_integrator_leapfrog = 1
@@ -426,6 +429,11 @@ module potentia
       real(c_double), intent(out), optional :: forces(3, *), stress(3, 3)
     end function
 
+    integer(c_int) function potentia_eam_set_zbl(eam, inner, outer) bind(c)
+      import
+      type(c_ptr), value :: eam
+      real(c_double), value :: inner, outer
+    end function
     integer(c_int) function potentia_eam_cutoff(eam, cutoff) bind(c)
       import
       type(c_ptr), value :: eam
@@ -510,6 +518,137 @@ module potentia
       integer(c_int), value :: add
       real(c_double), intent(inout), optional :: forces(3, *), energies(*), virials(6, *)
       real(c_double), intent(out), optional :: energy, virial(6)
+    end function
+
+    integer(c_int) function potentia_md_create(md, potential, dt, seed, zero_momentum) bind(c)
+      import
+      type(c_ptr), intent(out) :: md
+      type(c_ptr), value :: potential
+      real(c_double), value :: dt
+      integer(c_int64_t), value :: seed
+      integer(c_int), value :: zero_momentum
+    end function
+    integer(c_int) function potentia_md_set_dt(md, dt) bind(c)
+      import
+      type(c_ptr), value :: md
+      real(c_double), value :: dt
+    end function
+    integer(c_int) function potentia_md_set_thermostat(md, temperature, damping, ramp_temperature, ramp_steps) bind(c)
+      import
+      type(c_ptr), value :: md
+      real(c_double), value :: temperature, damping, ramp_temperature
+      integer(c_int64_t), value :: ramp_steps
+    end function
+    integer(c_int) function potentia_md_remove_thermostat(md) bind(c)
+      import
+      type(c_ptr), value :: md
+    end function
+    integer(c_int) function potentia_md_set_barostat(md, freedom, pressure, held, damping) bind(c)
+      import
+      type(c_ptr), value :: md
+      integer(c_int), value :: freedom
+      real(c_double), intent(in), optional :: pressure(3)
+      integer(c_int), intent(in), optional :: held(3)
+      real(c_double), value :: damping
+    end function
+    integer(c_int) function potentia_md_remove_barostat(md) bind(c)
+      import
+      type(c_ptr), value :: md
+    end function
+    integer(c_int) function potentia_md_start(md, atoms, types, positions, velocities, temperature, masses, fixed, &
+                                              cell, periodic, memory) bind(c)
+      import
+      type(c_ptr), value :: md
+      integer(c_int64_t), value :: atoms
+      integer(c_int), intent(in) :: types(*)
+      real(c_double), intent(in) :: positions(3, *)
+      real(c_double), intent(in), optional :: velocities(3, *), masses(*), cell(3, 3)
+      real(c_double), value :: temperature
+      integer(c_int), intent(in), optional :: fixed(3, *), periodic(3)
+      real(c_double), intent(in), optional :: memory(potentia_md_memory_size)
+    end function
+    integer(c_int) function potentia_md_advance(md, steps) bind(c)
+      import
+      type(c_ptr), value :: md
+      integer(c_int64_t), value :: steps
+    end function
+    integer(c_int) function potentia_md_set_cell(md, cell) bind(c)
+      import
+      type(c_ptr), value :: md
+      real(c_double), intent(in) :: cell(3, 3)
+    end function
+    integer(c_int) function potentia_md_thermo(md, step, time, pe, ke, temperature, pressure, volume, stress) bind(c)
+      import
+      type(c_ptr), value :: md
+      integer(c_int64_t), intent(out), optional :: step
+      real(c_double), intent(out), optional :: time, pe, ke, temperature, pressure, volume, stress(6)
+    end function
+    integer(c_int) function potentia_md_state(md, positions, velocities, cell) bind(c)
+      import
+      type(c_ptr), value :: md
+      real(c_double), intent(out), optional :: positions(3, *), velocities(3, *), cell(3, 3)
+    end function
+    integer(c_int) function potentia_md_memory(md, memory) bind(c)
+      import
+      type(c_ptr), value :: md
+      real(c_double), intent(out) :: memory(potentia_md_memory_size)
+    end function
+    integer(c_int) function potentia_md_results(md, forces, energies, virials) bind(c)
+      import
+      type(c_ptr), value :: md
+      real(c_double), intent(out), optional :: forces(3, *), energies(*), virials(6, *)
+    end function
+    integer(c_int) function potentia_md_status(md, list_builds, atom_past_table) bind(c)
+      import
+      type(c_ptr), value :: md
+      integer(c_int64_t), intent(out), optional :: list_builds, atom_past_table
+    end function
+
+    integer(c_int) function potentia_relax_create(relax, potential, fmax, freedom, pressure, held) bind(c)
+      import
+      type(c_ptr), intent(out) :: relax
+      type(c_ptr), value :: potential
+      real(c_double), value :: fmax
+      integer(c_int), value :: freedom
+      real(c_double), intent(in), optional :: pressure(3)
+      integer(c_int), intent(in), optional :: held(3)
+    end function
+    integer(c_int) function potentia_relax_start(relax, atoms, types, positions, fixed, cell, periodic) bind(c)
+      import
+      type(c_ptr), value :: relax
+      integer(c_int64_t), value :: atoms
+      integer(c_int), intent(in) :: types(*)
+      real(c_double), intent(in) :: positions(3, *)
+      integer(c_int), intent(in), optional :: fixed(3, *), periodic(3)
+      real(c_double), intent(in), optional :: cell(3, 3)
+    end function
+    integer(c_int) function potentia_relax_converge(relax, most_steps) bind(c)
+      import
+      type(c_ptr), value :: relax
+      integer(c_int64_t), value :: most_steps
+    end function
+    integer(c_int) function potentia_relax_report(relax, converged, stalled, steps, energy, fmax, cell_fmax, &
+                                                  stress) bind(c)
+      import
+      type(c_ptr), value :: relax
+      integer(c_int), intent(out), optional :: converged, stalled
+      integer(c_int64_t), intent(out), optional :: steps
+      real(c_double), intent(out), optional :: energy, fmax, cell_fmax, stress(6)
+    end function
+    integer(c_int) function potentia_relax_state(relax, positions, cell) bind(c)
+      import
+      type(c_ptr), value :: relax
+      real(c_double), intent(out), optional :: positions(3, *), cell(3, 3)
+    end function
+    integer(c_int) function potentia_relax_results(relax, forces, energies, virials) bind(c)
+      import
+      type(c_ptr), value :: relax
+      real(c_double), intent(out), optional :: forces(3, *), energies(*), virials(6, *)
+    end function
+    integer(c_int) function potentia_relax_status(relax, list_builds, atom_past_table) bind(c)
+      import
+      type(c_ptr), value :: relax
+      integer(c_int64_t), intent(out), optional :: list_builds, atom_past_table
     end function
 
     integer(c_int) function potentia_gravity_create(gravity, g, softening, precision) bind(c)

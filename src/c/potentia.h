@@ -257,6 +257,8 @@ enum { POTENTIA_PRECISION_DOUBLE = 0, POTENTIA_PRECISION_REDUCED = 1 };
  * own neighbour list, which is kept from call to call. */
 int potentia_eam_read(potentia_eam** eam, int files, const char* const* paths, int style, int types,
                       const char* const* elements, int precision, double skin);
+/* Adds the ZBL repulsion, switched off between the two radii, in place of any earlier one. */
+int potentia_eam_set_zbl(potentia_eam* eam, double inner, double outer);
 int potentia_eam_cutoff(potentia_eam* eam, double* cutoff);
 /* The values that an atom has in the buffers below: 1 for EAM, and 9 for ADP. */
 int potentia_eam_exchange_width(potentia_eam* eam, int* width);
@@ -301,6 +303,74 @@ int potentia_meam_reach(potentia_meam* meam, double* reach);
 int potentia_meam_compute(potentia_meam* meam, int64_t atoms, int64_t owned, const double* positions, const int* types,
                           const double cell[9], const int periodic[3], const int64_t* offsets, const int* indices,
                           int add, double* forces, double* energies, double* virials, double* energy, double virial[6]);
+
+/* ---- Molecular dynamics, in angstrom, ps, g/mol, eV, K and bar. Outputs may be NULL. ---- */
+
+typedef struct potentia_md potentia_md;
+
+/* The periodic axes stay as they are, change by one factor, change by a factor each, or also shear. */
+enum { POTENTIA_CELL_FIXED = 0, POTENTIA_CELL_ISO = 1, POTENTIA_CELL_ANISO = 2, POTENTIA_CELL_FULL = 3 };
+enum { POTENTIA_MD_MEMORY_SIZE = 8 };
+
+/* It starts without atoms, thermostat or barostat. The potential is a potentia_eam or a potentia_meam, which may be
+ * destroyed afterwards. It also gives the types' elements, the precision and the skin, for which 1 is usual. With the
+ * starting atoms, the seed chooses the random numbers. zero_momentum holds the centre of mass at rest. */
+int potentia_md_create(potentia_md** md, void* potential, double dt, int64_t seed, int zero_momentum);
+/* These five steer the run, or set what the next start takes up and checks. After a refusal the run is as it was. */
+int potentia_md_set_dt(potentia_md* md, double dt);
+/* Langevin's, whose damping time is usually 0.1. Unless ramp_steps is 0, its temperature goes linearly to
+ * ramp_temperature over so many steps from now, or from each start, and then stays there. */
+int potentia_md_set_thermostat(potentia_md* md, double temperature, double damping, double ramp_temperature,
+                               int64_t ramp_steps);
+int potentia_md_remove_thermostat(potentia_md* md);
+/* It needs the thermostat. The freedom is POTENTIA_CELL_ISO or POTENTIA_CELL_ANISO. Each axis has its pressure, unless
+ * `held` keeps its length. NULL stands for zeros in both. The damping time is usually 0.1, and at least five steps. */
+int potentia_md_set_barostat(potentia_md* md, int freedom, const double pressure[3], const int held[3], double damping);
+int potentia_md_remove_barostat(potentia_md* md);
+/* Copies the atoms, in place of any earlier ones. Give velocities[atoms][3] and a temperature of 0; or NULL, for random
+ * velocities of exactly that temperature. Without masses[atoms] the potential's hold. fixed[atoms][3] may be NULL, and
+ * is not 0 where a coordinate never changes. The cell is as for potentia_eam_densities(). A new run has NULL for the
+ * memory. With a stored run's memory, it counts on from that step and time; with its state and options too, it goes on
+ * with the same random numbers. After a failure no atoms are left. */
+int potentia_md_start(potentia_md* md, int64_t atoms, const int* types, const double* positions,
+                      const double* velocities, double temperature, const double* masses, const int* fixed,
+                      const double cell[9], const int periodic[3], const double memory[POTENTIA_MD_MEMORY_SIZE]);
+/* If the run blows up, the message names the step and the atom, and only a new start goes on. */
+int potentia_md_advance(potentia_md* md, int64_t steps);
+/* The atoms follow the periodic vectors. */
+int potentia_md_set_cell(potentia_md* md, const double cell[9]);
+/* pe and ke are the total potential and kinetic energy. The stress is xx yy zz xy xz yz, and positive under tension. It
+ * and the pressure have their kinetic part, and are NaN if the cell has no volume. */
+int potentia_md_thermo(potentia_md* md, int64_t* step, double* time, double* pe, double* ke, double* temperature,
+                       double* pressure, double* volume, double stress[6]);
+/* The atoms are in the start's order, and are not wrapped into the cell. */
+int potentia_md_state(potentia_md* md, double* positions, double* velocities, double cell[9]);
+/* What the run knows beyond its state. Store it with all its digits. */
+int potentia_md_memory(potentia_md* md, double memory[POTENTIA_MD_MEMORY_SIZE]);
+/* forces[atoms][3], energies[atoms] and virials[atoms][6], at the cost of one evaluation. */
+int potentia_md_results(potentia_md* md, double* forces, double* energies, double* virials);
+/* Since the start. atom_past_table is as for potentia_eam_forces(). */
+int potentia_md_status(potentia_md* md, int64_t* list_builds, int64_t* atom_past_table);
+
+/* ---- Relaxation. Its units, and the arguments that are not described, are those of molecular dynamics. ---- */
+
+typedef struct potentia_relax potentia_relax;
+
+/* fmax is the largest force that may remain, usually 1e-5. POTENTIA_CELL_FIXED takes NULL for the last two. */
+int potentia_relax_create(potentia_relax** relax, void* potential, double fmax, int freedom, const double pressure[3],
+                          const int held[3]);
+int potentia_relax_start(potentia_relax* relax, int64_t atoms, const int* types, const double* positions,
+                         const int* fixed, const double cell[9], const int periodic[3]);
+/* Takes at most so many more steps. After POTENTIA_NOT_CONVERGED the message gives the cause, and the run can be read.
+ * It can also go on, unless it has stalled. */
+int potentia_relax_converge(potentia_relax* relax, int64_t most_steps);
+/* The steps count from the start. The energy is without pressure times volume. fmax is the largest force on an atom,
+ * and cell_fmax that on the cell, in eV. */
+int potentia_relax_report(potentia_relax* relax, int* converged, int* stalled, int64_t* steps, double* energy,
+                          double* fmax, double* cell_fmax, double stress[6]);
+int potentia_relax_state(potentia_relax* relax, double* positions, double cell[9]);
+int potentia_relax_results(potentia_relax* relax, double* forces, double* energies, double* virials);
+int potentia_relax_status(potentia_relax* relax, int64_t* list_builds, int64_t* atom_past_table);
 
 /* ---- Potentia as the gravity of REBOUND 5.0 to 5.2 ---- */
 

@@ -21,6 +21,8 @@ set(examples ../../../examples)
 add_consumer(c ${examples}/gravity.c c "^W = -0.1250 on [A-Za-z]+\npotentia_gravity_energy: mass is null\nstatus 0")
 add_consumer(c_sources ${examples}/sources.c c "^W = -0.94, potential at the centre -2.38, by fmm\nstatus 0")
 add_consumer(c_orbit ${examples}/orbit.c c "^x = -1.5000, E = -0.5000\nstatus 0")
+add_consumer(c_copper ${examples}/copper.c c
+             "^a = 3.6200 angstrom, -3.5400 eV an atom\na = 3.6(2[5-9]|3[0-9]) angstrom at (2[89]|3[01])[0-9] K\nstatus 0")
 add_consumer(fortran ${examples}/radial.f90 fortran "^norm 1.000000, <r> 1.500000\nstatus 0")
 add_consumer(fortran_modules modules.f90 fortran "^passed\nstatus 0")
 add_consumer(mcluster mcluster.c mcluster "^-1.500000\npotentia: gpupot: particle 1: its position is not finite\nstatus 1")

@@ -13,6 +13,7 @@ program modules
   call plane_waves
   call eam
   call meam
+  call drivers
   call gravity
   call sources
   call nbody
@@ -216,6 +217,8 @@ contains
     call check(potentia_eam_unpack(handle, 1_long, [1], slope))
     call check(potentia_eam_forces(handle, 0, forces, energy=energy))
     call expect("eam", [cutoff, energy, forces], [4d0, -1d0, 2d0, 0d0, 0d0])
+    if (potentia_eam_set_zbl(handle, 1d0, 5d0) /= potentia_bad_input) error stop "ZBL past the cutoff"
+    call check(potentia_eam_set_zbl(handle, 1d0, 2d0))
   end subroutine
 
   ! MEAM's reference crystal has the cohesive energy, and no virial.
@@ -230,6 +233,48 @@ contains
     call check(potentia_meam_reach(handle, reach))
     call check(potentia_meam_compute(handle, 1_long, 1_long, x, [1], cell, add=0, energy=energy, virial=virial))
     if (reach <= 4 .or. any(abs([energy + 3.5d0, virial]) > 1d-6)) error stop "meam"
+  end subroutine
+
+  ! The same crystal relaxes to its lattice constant. Its one atom feels no force, so it keeps its velocity.
+  subroutine drivers
+    real(dp), parameter :: fcc(3, 3) = reshape([0, 1, 1, 1, 0, 1, 1, 1, 0], [3, 3])
+    real(dp) :: x(3, 1) = 0, v(3, 1), cell(3, 3), energy, energies(1), time, volume, memory(potentia_md_memory_size)
+    integer(long) :: step, builds, past_table
+    integer(c_int) :: converged
+    type(c_ptr) :: copper, relax, md
+    call check(potentia_meam_read(copper, "library.meam", "", ["Cu"], ["Cu"], potentia_precision_double, 1d0))
+    call check(potentia_relax_create(relax, copper, 1d-8, potentia_cell_iso))
+    call check(potentia_relax_start(relax, 1_long, [0], x, cell=1.75d0*fcc))
+    if (potentia_relax_converge(relax, 1_long) /= potentia_not_converged) error stop "one step"
+    call check(potentia_relax_converge(relax, 100_long))
+    call check(potentia_relax_report(relax, converged, energy=energy))
+    call check(potentia_relax_state(relax, x, cell))
+    call check(potentia_relax_results(relax, energies=energies))
+    call check(potentia_relax_status(relax, atom_past_table=past_table))
+    call expect("relax", [1d0*converged, energy, energies, cell(2, 1), 1d0*past_table], [1d0, -3.5d0, -3.5d0, 1.8d0, -1d0])
+
+    call check(potentia_md_create(md, copper, 0.001d0, 1_long, 0))
+    call check(potentia_md_start(md, 1_long, [0], x, [1d0, 2d0, 3d0], 0d0, [50d0], [0, 1, 0], cell))
+    call check(potentia_md_advance(md, 10_long))
+    call check(potentia_md_state(md, x, v))
+    call check(potentia_md_memory(md, memory))
+    call check(potentia_md_set_dt(md, 0.002d0))
+    call check(potentia_md_start(md, 1_long, [0], x, v, 0d0, cell=cell, memory=memory))
+    call check(potentia_md_advance(md, 5_long))
+    call check(potentia_md_state(md, x))
+    call check(potentia_md_results(md, energies=energies))
+    call check(potentia_md_set_cell(md, 2*fcc))
+    call check(potentia_md_thermo(md, step, time, volume=volume))
+    call expect("md", [x(:, 1), energies, 1d0*step, time, volume], [0.02d0, 0d0, 0.06d0, -3.5d0, 15d0, 0.02d0, 16d0])
+
+    call check(potentia_md_set_thermostat(md, 0d0, 0.01d0, 0d0, 0_long))
+    call check(potentia_md_set_barostat(md, potentia_cell_aniso, held=[0, 0, 1], damping=0.1d0))
+    call check(potentia_md_advance(md, 100_long))
+    call check(potentia_md_remove_barostat(md))
+    call check(potentia_md_remove_thermostat(md))
+    call check(potentia_md_thermo(md, ke=energy, volume=volume))
+    call check(potentia_md_status(md, builds))
+    if (energy > 1d-12 .or. volume > 15 .or. builds < 1) error stop "thermostat and barostat"
   end subroutine
 
   subroutine gravity

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 get_property(components GLOBAL PROPERTY POTENTIA_COMPONENTS)
 
-set(headers field.hpp grid.hpp gravity.hpp nbody.hpp eam.hpp meam.hpp md.hpp relax.hpp batch.hpp neighbors.hpp radial.hpp projectors.hpp augmentation.hpp
+set(headers field.hpp grid.hpp gravity.hpp nbody.hpp eam.hpp meam.hpp md.hpp force_field.hpp relax.hpp batch.hpp neighbors.hpp radial.hpp projectors.hpp augmentation.hpp
     core/backend.hpp core/cell.hpp core/error.hpp core/host_threads.hpp core/kokkos_compat.hpp core/launch.hpp core/math.hpp core/owner.hpp core/region.hpp
     core/structure.hpp    core/stack_ref.hpp core/view_ref.hpp eam/potential.hpp forces/force_field.hpp forces/outputs.hpp forces/potential_ref.hpp forces/results.hpp nbody/external_field.hpp neighbors/listing.hpp neighbors/rows.hpp
     meam/potential.hpp projectors/pseudopotential.hpp)

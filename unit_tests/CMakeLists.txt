@@ -53,7 +53,7 @@ potentia_add_tests(potentia_tests EXECUTABLE main.cpp batch/batch_test.cpp core/
                    gravity/regular_test.cpp gravity/resident_test.cpp gravity/spline_test.cpp grid/operator_test.cpp
                    grid/solver_test.cpp
                    meam/meam_test.cpp meam/rose_test.cpp md/ensemble_test.cpp md/md_test.cpp md/meam_drivers_test.cpp
-                   md/noise_test.cpp
+                   md/embedding_test.cpp md/noise_test.cpp
                    md/relax_test.cpp
                    nbody/continuing_test.cpp nbody/external_test.cpp nbody/orbits_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)

@@ -9,7 +9,8 @@ potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_su
                                     gravity/resident/block_sum.cpp gravity/resident/resident_sources.cpp
                     NEEDS Kokkos::kokkos)
 potentia_add_module(nbody SOURCES nbody/nbody.cpp NEEDS Potentia::gravity)
-potentia_add_module(md SOURCES neighbors/list.cpp md/dynamics.cpp md/relaxation.cpp md/simulation.cpp batch/batch.cpp
+potentia_add_module(md SOURCES neighbors/list.cpp md/caller_atoms.cpp md/caller_forces.cpp
+                               md/dynamics.cpp md/relaxation.cpp md/simulation.cpp batch/batch.cpp
                     NEEDS Kokkos::kokkos)
 potentia_add_module(eam SOURCES eam/eam.cpp eam/mixed_precision.cpp NEEDS Potentia::md)
 potentia_add_module(meam SOURCES meam/meam.cpp meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::md)

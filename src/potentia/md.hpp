@@ -1,8 +1,9 @@
-// Molecular dynamics with an EAM or MEAM potential, in LAMMPS's metal units and with its constants.
+// Molecular dynamics with EAM, MEAM or the caller's forces, in LAMMPS's metal units and with its constants.
 #pragma once
 
 #include <potentia/core/structure.hpp>
 #include <potentia/eam.hpp>
+#include <potentia/force_field.hpp>
 #include <potentia/forces/potential_ref.hpp>
 #include <potentia/meam.hpp>
 
@@ -16,7 +17,38 @@ template <class Exec>
 class Integrator;
 template <class Exec>
 class Processes;
+
+/// Refers to a potential, or else to a force field of the caller's.
+template <class Exec>
+struct AnyForces {
+  template <class Potential, class = std::enable_if_t<std::is_convertible_v<const Potential&, AnyPotential<Exec>> &&
+                                                      !std::is_base_of_v<potentia::ForceField<Exec>, Potential>>>
+  AnyForces(const Potential& given) : potential(AnyPotential<Exec>(given)) {}
+  AnyForces(potentia::ForceField<Exec>& given) : field(&given) {}
+
+  std::optional<AnyPotential<Exec>> potential;
+  potentia::ForceField<Exec>* field = nullptr;
+};
 }  // namespace detail::md
+
+/// A parameter that takes an EamPotential, a MeamPotential or a ForceField. It takes no part in deducing Exec.
+template <class Exec>
+using ForcesRef = typename detail::Identity<detail::md::AnyForces<Exec>>::type;
+
+/// Atoms in the caller's Views, from which a run copies. Positions and velocities are of double or float.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+struct AtomViews {
+  PositionsRef<Exec> positions{};                                   ///< [atom][3]
+  EitherViewRef<Exec, const double**, const float**> velocities{};  ///< [atom][3]
+  ViewRef<Exec, const int*> types{};                                ///< [atom]: indices into the type names.
+};
+
+/// The same for a run to write to. Any choice will do.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+struct AtomOutputs {
+  EitherViewRef<Exec, double**, float**> positions{}, velocities{};
+  ViewRef<Exec, int*> types{};
+};
 
 /// Takes a thermostat's temperature to this one, linearly over so many steps, and holds it there.
 struct Ramp {
@@ -95,7 +127,10 @@ class Dynamics {
  public:
   /// The structure's type names are the potential's elements, which give any masses that the structure does not.
   /// Fixed coordinates start and stay at rest.
-  Dynamics(const Exec& exec, const PotentialRef<Exec>& potential, const Structure& start,
+  Dynamics(const Exec& exec, const ForcesRef<Exec>& forces, const Structure& start, const DynamicsOptions& options);
+  /// Starts from Views. `setting` has the cell, the type names and all else but positions, velocities and types.
+  /// Without velocities the atoms are at rest, and with one type name they need no types.
+  Dynamics(const Exec& exec, const ForcesRef<Exec>& forces, const AtomViews<Exec>& atoms, const Structure& setting,
            const DynamicsOptions& options);
 
   /// Takes `steps` steps, which may be none, and reports on the last. If the run blows up it throws, naming the step
@@ -107,6 +142,13 @@ class Dynamics {
   /// For the present positions. It costs one more evaluation. Fixed atoms have their forces too.
   ForceResults results(const Exec& exec);
 
+  /// The same positions, velocities and types, and the same results, into Views. Forces and totals are at hand, while
+  /// each atom's energy or virial costs one more evaluation.
+  void copy_state(const Exec& exec, const AtomOutputs<Exec>& outputs);
+  ForceTotals copy_results(const Exec& exec, const ForceOutputs<Exec>& outputs);
+  /// [atom][6]: each atom's part of Thermo's stress times the volume, in bar cubic angstrom. It costs an evaluation.
+  void copy_stresses(const Exec& exec, EitherViewRef<Exec, double**, float**> stresses);
+
   /// These steer the run between calls. After a refusal it is as it was.
   void set_dt(double dt);
   void set_thermostat(const std::optional<Langevin>& thermostat);
@@ -114,14 +156,20 @@ class Dynamics {
   /// The atoms follow the periodic vectors. A cell that the neighbour list cannot take ends the run.
   void set_cell(const Exec& exec, const Mat3& vectors);
   Cell cell() const;
+  /// Replaces what the Views give, and finds the forces for new positions or types. It moves fixed atoms too. An atom
+  /// that changes its type keeps its velocity, and takes the mass of that type's atoms or else its element's.
+  void set_atoms(const Exec& exec, const AtomViews<Exec>& atoms);
+  /// An added field acts beside the others, and counts in all results, from the next call on.
+  void add_force(ForceField<Exec>& field);
+  void remove_force(ForceField<Exec>& field);
 
   /// Over the whole run so far.
   ForceStatus status() const;
   std::int64_t list_builds() const;
 
  protected:
-  Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
-           const PotentialRef<Exec>& potential, const Structure& share, const DynamicsOptions& options);
+  Dynamics(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec, const ForcesRef<Exec>& forces,
+           const Structure& share, const DynamicsOptions& options, const AtomViews<Exec>* atoms = nullptr);
 
  private:
   detail::Owner<detail::md::Integrator<Exec>> state_;

@@ -44,6 +44,7 @@ ForceResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& p
 /// potentia::Dynamics, with a brick of space for each rank. The rank count changes the results only by rounding.
 /// advance() reports on the whole system. state() and results() give the atoms of this rank's share, in their first
 /// order, wherever they are now. cell(), status() and list_builds() are the same on all ranks, and not collective.
+/// The calls that take Views or a ForceField are refused, since atoms move between the ranks.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Dynamics : public potentia::Dynamics<Exec> {
  public:

@@ -14,6 +14,7 @@
 
 #include "gravity/fields.hpp"
 #include "grid/problem.hpp"
+#include "md/own_fields.hpp"
 
 namespace potentia::test {
 
@@ -319,6 +320,34 @@ TYPED_TEST(Conduct, ListsEamAndDynamics) {
       };
     });
   }
+}
+
+TYPED_TEST(Conduct, DriversOnViewsWithOwnForces) {
+  using Exec = TypeParam;
+  const auto exec = own_instance<Exec>();
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"}, 500);
+  const Structure crystal = fcc(2, 3.6, {"Cu", "Ni"});
+  Structure setting{crystal.cell, crystal.type_names, {}, {}, {}, {}};
+  setting.fixed.resize(32);
+  setting.fixed[0][2] = true;
+  const auto x = upload<Exec>(crystal.positions);
+  const auto types = upload<Exec>(crystal.types);
+  const auto v = allocate<Exec, double>(32, 3), forces = allocate<Exec, double>(32, 3);
+  const auto virials = allocate<Exec, double>(32, 6);
+  LennardJones<Exec> pairs;
+  Trap<Exec> trap;
+  check_conduct(exec, {"Dynamics::set_atoms", "Dynamics::copy_results", "md::caller_forces"}, [&] {
+    Dynamics<Exec> made(exec, potential, {x, v, types}, setting, {});
+    made.add_force(pairs);
+    made.add_force(trap);
+    return [&, run = std::move(made)]() mutable {
+      run.advance(exec, 2);
+      run.copy_state(exec, {x, v, types});
+      run.set_atoms(exec, {x, v, types});
+      run.copy_results(exec, {forces, {}, virials});
+      run.copy_stresses(exec, virials);
+    };
+  });
 }
 
 #ifdef POTENTIA_HAS_KERNELS

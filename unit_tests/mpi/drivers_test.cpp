@@ -1,5 +1,6 @@
 // The barostat and the minimiser on several ranks, against one process.
 #include "eam/evaluate.hpp"
+#include "md/own_fields.hpp"
 #include "md/structures.hpp"
 #include "mpi/shares.hpp"
 
@@ -57,6 +58,18 @@ TEST(DividedDrivers, TheMinimiserFollowsOneProcess) {
     EXPECT_GT(divided.list_builds(), 5);
     EXPECT_NEAR(divided.converge(Exec()).energy, alone.converge(Exec()).energy, 1e-7);
   }
+}
+
+TEST(DividedDrivers, RefuseViewsAndOwnForces) {
+  const Structure share = share_of(fcc(2, 3.6));
+  mpi::Dynamics run(MPI_COMM_WORLD, Exec(), TightBinding().tabulate(), share, {});
+  const auto rows = upload<Exec>(share.positions);
+  Trap<Exec> trap;
+  EXPECT_TRUE(refuses([&] { run.set_atoms(Exec(), {rows}); }, "mpi::Dynamics::set_atoms: atoms move between"));
+  EXPECT_TRUE(refuses([&] { run.copy_state(Exec(), {rows}); }, "only for a run on one process"));
+  EXPECT_TRUE(refuses([&] { run.copy_results(Exec(), {rows}); }, "only for a run on one process"));
+  EXPECT_TRUE(refuses([&] { run.add_force(trap); }, "only for a run on one process"));
+  EXPECT_EQ(run.advance(Exec(), 2).step, 2);
 }
 
 TEST(DividedDrivers, RanksMustSteerAlike) {

@@ -15,20 +15,22 @@ class Integrator : public Driver<Exec> {
  public:
   Integrator(std::unique_ptr<Processes<Exec>> processes, const Exec& exec, const MakeField<Exec>& make_field,
              const std::map<std::string, double>& default_masses, const Structure& share,
-             const DynamicsOptions& options)
-      : Driver<Exec>("Dynamics", std::move(processes), static_cast<Index>(share.positions.size())), step_(share.step) {
+             const DynamicsOptions& options, const FromCaller<Exec>& own = {})
+      : Driver<Exec>("Dynamics", std::move(processes), own.atom_count(share)), step_(share.step) {
     this->collectively([&] {
       this->require_same("the options", options.initial_temperature.value_or(-1), options.seed, options.zero_momentum);
       const Continuation stored = share.continuation.value_or(Continuation{});
       this->require_same("the continuation", !share.continuation, stored.noise_key, static_cast<int>(stored.velocities),
                          !stored.fingerprint, stored.fingerprint.value_or(0));
       require_positive("Dynamics", "the initial temperature", options.initial_temperature.value_or(0), true);
-      this->simulation_.emplace("Dynamics", exec, this->processes(), make_field, default_masses, share, options.skin);
+      this->simulation_.emplace("Dynamics", exec, this->processes(), make_field, default_masses, share, options.skin,
+                                own);
       set_dt(options.dt);
       if (share.time && *share.time != time()) clock_ = {step_, *share.time};
       set_thermostat(options.thermostat);
       set_barostat(options.barostat);
-      start_motion(exec, share, options);
+      start_motion(exec, share, own.atoms, options);
+      system().now = {step_, time()};
       runaway_.fill(exec, 1, INT64_MAX);
       system().evaluate(exec, Wanted::totals);
     });
@@ -87,10 +89,36 @@ class Integrator : public Driver<Exec> {
     });
   }
 
+  void set_atoms(const Exec& exec, const AtomViews<Exec>& views) {
+    Driver<Exec>::set_atoms(exec, views);
+    this->collectively([&] {
+      CallerAtoms<Exec>& atoms = this->simulation_->caller_atoms(exec);
+      if (views.velocities) {
+        atoms.take_velocities(exec, views, velocities());
+        if (last_acted_ == Acted::drawn) last_acted_ = Acted::newtonian;
+      }
+      if (center_) center_ = velocities_->hold_center(exec, {});
+      wait_for(exec);
+    });
+  }
+
+  Span<double> velocities() const { return velocities_->atoms().v; }
+
+  void copy_stresses(const Exec& exec, const EitherArray<double**, float**>& stresses) {
+    this->on_one_process("copy_stresses", [&](const char* function) {
+      require_shape(function, "stresses", stresses, {system().atoms.count, 6});
+      this->update_results("copy_stresses", exec, true);
+      for_each("potentia::md::atom_stresses", exec, system().atoms.count,
+               AtomStresses{kick_for(0), system().virials(), stresses});
+      wait_for(exec);
+    });
+  }
+
   Thermo advance(const Exec& exec, Index steps) {
     Thermo row{};
     this->collectively([&] {
       this->check_steps(steps);
+      this->renew_added_forces("advance", exec);
       this->fatally("advance", [&] { take_steps(exec, steps); });
       row = finish_step(exec, steps > 0);
     });
@@ -107,9 +135,10 @@ class Integrator : public Driver<Exec> {
     });
     now.time = time();
     now.element_masses.clear();
-    for (std::size_t type = 0; type < now.type_names.size(); ++type)
-      if (!now.type_names[type].empty())
-        now.element_masses[now.type_names[type]] = this->simulation_->kinds().type_masses()[type];
+    const std::vector<double>& masses = this->simulation_->kinds().type_masses();
+    for (std::size_t type = 0; type < masses.size(); ++type)
+      if (!std::isnan(masses[type]) && (!now.type_names[type].empty() || !system().has_field()))
+        now.element_masses[now.type_names[type]] = masses[type];
     return now;
   }
 
@@ -129,12 +158,20 @@ class Integrator : public Driver<Exec> {
     return boltzmann * (thermostat_->temperature + progress * (ramp.temperature - thermostat_->temperature));
   }
 
-  /// New velocities have no total momentum until the thermostat has acted.
-  Vec3 freedoms() const { return velocities_->freedoms(!thermostat_ || center_ || last_acted_ == Acted::drawn); }
+  /// New velocities have no total momentum until the thermostat or a force from outside has acted.
+  Vec3 freedoms() const {
+    const bool is_isolated = !thermostat_ && system().conserves_momentum();
+    return velocities_->freedoms(is_isolated || center_ || last_acted_ == Acted::drawn);
+  }
 
-  void start_motion(const Exec& exec, const Structure& share, const DynamicsOptions& options) {
-    velocities_.emplace(exec, *this->simulation_);
-    const Continuation start = continuation_for(*this->simulation_, share, options.initial_temperature.has_value());
+  void start_motion(const Exec& exec, const Structure& share, const AtomViews<Exec>* views,
+                    const DynamicsOptions& options) {
+    Simulation<Exec>& simulation = *this->simulation_;
+    velocities_.emplace(exec, simulation);
+    const bool draws = options.initial_temperature.has_value();
+    if (views != nullptr && !draws) simulation.caller_atoms(exec).take_velocities(exec, *views, velocities());
+    const Continuation start = views != nullptr ? continuation_for(exec, simulation, share, velocities(), draws)
+                                                : continuation_for(simulation, share, draws);
     noise_key_ = start.noise_key;
     seed_ = options.seed ^ noise_key_;
     last_acted_ = options.initial_temperature ? Acted::drawn : start.velocities;
@@ -154,6 +191,8 @@ class Integrator : public Driver<Exec> {
 
   void take_steps(const Exec& exec, Index steps) {
     const double retained = thermostat_ ? std::exp(-dt_ / thermostat_->damping) : 1;
+    // A force from outside depends on where the centre of mass is, so then that is held on every step.
+    const bool holds_center = center_ && !system().conserves_momentum();
     Index last_look = step_;
     for (Index i = 1; i <= steps; ++i) {
       const ProfilingRegion region("potentia::md::step");
@@ -166,6 +205,8 @@ class Integrator : public Driver<Exec> {
         for_each("potentia::md::move", exec, 3 * system().atoms.count,
                  Move{velocities_->atoms(), i == 1 ? dt_ / 2 : dt_, dt_, longest_move(), retained, thermal_energy(step),
                       Noise(seed_, step), step - last_look, *runaway_});
+        if (holds_center) velocities_->hold_center(exec, center_);
+        system().now = {step, time()};
         system().evaluate(exec, i == steps ? Wanted::totals : rescales_after(step) ? Wanted::virial : Wanted::forces);
       } catch (const OutOfMemory&) {
         throw;
@@ -192,18 +233,20 @@ class Integrator : public Driver<Exec> {
            " angstrom, or its force is not finite. Look for overlapping atoms, or shorten the time step");
   }
 
+  Kick kick_for(double time) const {
+    return {velocities_->atoms(), time, thermostat_ && last_acted_ == Acted::thermostatted ? dt_ / 2 : 0};
+  }
+
   /// Returns the sum of m v v.
   Kick::Total kick(const Exec& exec, double time) {
-    const double half_step = thermostat_ && last_acted_ == Acted::thermostatted ? dt_ / 2 : 0;
-    return this->processes().sum(reduce<Kick::Total>("potentia::md::kick", exec, system().atoms.count,
-                                                     Kick{velocities_->atoms(), time, half_step}));
+    return this->processes().sum(reduce<Kick::Total>("potentia::md::kick", exec, system().atoms.count, kick_for(time)));
   }
 
   Thermo finish_step(const Exec& exec, bool has_moved) {
     const ProfilingRegion region("potentia::md::thermo");
     Kick::Total kinetic = kick(exec, has_moved ? dt_ / 2 : 0);
-    // All atoms have the same friction, and no force depends on where the centre of mass is. So it moves on its own,
-    // and stopping it once gives the same atoms as stopping it on every step.
+    // All atoms have the same friction, and no inner force depends on where the centre of mass is. So it moves on its
+    // own, and stopping it once gives the same atoms as stopping it on every step.
     if (center_ && has_moved) {
       velocities_->hold_center(exec, center_);
       kinetic = kick(exec, 0);

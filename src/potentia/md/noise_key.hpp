@@ -30,4 +30,22 @@ Continuation continuation_for(const Simulation<Exec>& simulation, const Structur
   return {start.hash()};
 }
 
+/// The same for a start in the caller's Views, whose atoms the system has taken. Only to check a stored continuation do
+/// they come to the host. `velocities` are zero if they will be drawn.
+template <class Exec>
+Continuation continuation_for(const Exec& exec, Simulation<Exec>& simulation, const Structure& setting,
+                              Span<const double> velocities, bool draws_velocities) {
+  if (setting.continuation) {
+    Structure start = simulation.state(exec);
+    start.velocities = as_rows<Vec3>(copy_to_host(exec, velocities.data(), length(velocities)));
+    return continuation_for(simulation, start, draws_velocities);
+  }
+  // The atoms count as another share, whose sums the hash asks for in their order.
+  const Sums<double, 3> pieces = simulation.caller_atoms(exec).hash_pieces(exec, setting.type_names, velocities);
+  const Structure no_atoms{setting.cell, {}, {}, {}, {}, {}, setting.step};
+  int asked = 0;
+  const auto at_rest = [](std::size_t /*atom*/) { return Vec3{}; };
+  return {AtomSignatures(no_atoms, 0, at_rest, [&](double /*own*/) { return pieces[asked++]; }).hash()};
+}
+
 }  // namespace potentia::detail::md

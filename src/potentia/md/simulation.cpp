@@ -46,8 +46,10 @@ template <class Exec>
 Simulation<Exec>::Simulation(const char* name, const Exec& exec, Processes<Exec>& processes,
                              const MakeField<Exec>& make_field,
                              const std::optional<std::map<std::string, double>>& default_masses, const Structure& share,
-                             double skin)
-    : record_{share.cell,
+                             double skin, const FromCaller<Exec>& own)
+    : skin_(skin),
+      potential_masses_(own.masses),
+      record_{share.cell,
               share.type_names,
               share.types,
               {},
@@ -72,7 +74,8 @@ Simulation<Exec>::Simulation(const char* name, const Exec& exec, Processes<Exec>
   counts_[3] = static_cast<double>(share.positions.size());
   counts_ = processes.sum(counts_);
 
-  kinds_ = AtomKinds(default_masses, share, [&](const std::vector<AtomKind>& own) { return processes.from_all(own); });
+  kinds_ =
+      AtomKinds(default_masses, share, [&](const std::vector<AtomKind>& here) { return processes.from_all(here); });
   std::vector<double> mobilities;
   for (const AtomKind& kind : kinds_.all())
     for (const bool is_fixed : kind.fixed)
@@ -82,8 +85,71 @@ Simulation<Exec>::Simulation(const char* name, const Exec& exec, Processes<Exec>
   const std::optional<Structure> by_kinds = kinds_.with_kinds_for_types(share);
   const Structure& start = by_kinds ? *by_kinds : share;
   std::unique_ptr<ForceField<Exec>> field = make_field(start.type_names);
-  processes.require_same(name, "the potential or the precision", field->fingerprint());
+  if (field) processes.require_same(name, "the potential or the precision", field->fingerprint());
   system_ = processes.make_system(exec, std::move(field), start, skin);
+  system_->now = {share.step, share.time.value_or(0)};
+  if (own.atoms != nullptr) start_from(name, exec, *own.atoms);
+  if (own.field == nullptr) return;
+  added_fields().push_back(own.field);
+  // A field without a cutoff has no list that would refuse them.
+  for (std::size_t i = 0; i < share.positions.size(); ++i)
+    if (!is_finite(share.positions[i])) fail("potentia::", name, ": the position of atom ", i, " is not finite");
+}
+
+template <class Exec>
+void Simulation<Exec>::start_from(const char* name, const Exec& exec, const AtomViews<Exec>& views) {
+  AtomArrays<Exec>& atoms = system_->atoms;
+  if (const Index count = length(*views.positions); atoms.count != count) {
+    counts_[3] = static_cast<double>(atoms.count = count);
+    atoms.x.resize(exec, count), atoms.f.resize(exec, count);
+    atoms.types.fill(exec, count, 0);
+  }
+  if (!views.types && !is_mass(kinds_.masses_after_change()[0]))
+    fail("potentia::", name, ": the atoms have no mass; give them one in the structure's element_masses");
+  caller_atoms(exec).check(name, exec, views);
+  caller_atoms_->take(exec, views);
+  record_.positions.clear();
+  has_callers_types_ = true;
+}
+
+template <class Exec>
+CallerAtoms<Exec>& Simulation<Exec>::caller_atoms(const Exec& exec) {
+  if (!caller_atoms_) caller_atoms_.emplace(exec, kinds_, system_->atoms, *mobilities_);
+  return *caller_atoms_;
+}
+
+template <class Exec>
+std::optional<std::string> Simulation<Exec>::try_atoms(const Exec& exec, const AtomViews<Exec>& views) {
+  caller_atoms(exec).take_on_trial(exec, views);
+  try {
+    system_->evaluate(exec, Wanted::totals);
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const Error& error) {
+    caller_atoms_->undo(exec);
+    system_->evaluate(exec, Wanted::totals);
+    return cause_of(error);
+  }
+  if (views.positions) record_.positions.clear();
+  if (views.types) has_callers_types_ = true;
+  return {};
+}
+
+template <class Exec>
+std::vector<potentia::ForceField<Exec>*>& Simulation<Exec>::added_fields() {
+  if (!system_->added) system_->added.emplace(kinds_.are_types() ? std::vector<int>() : kinds_.type_of_kind(), skin_);
+  return system_->added->fields;
+}
+
+template <class Exec>
+void Simulation<Exec>::take_types(const Exec& exec, Structure& now) const {
+  now.types = system_->atoms.types.to_host(exec);
+  for (int& type : now.types) type = kinds_.all()[type].type;
+  if (now.masses.empty() || now.types == record_.types) return;
+  // The kinds of a relaxation have no masses.
+  const AtomKinds with_masses(potential_masses_, record_, [](const std::vector<AtomKind>& all) { return all; });
+  for (std::size_t i = 0; i < now.types.size(); ++i)
+    if (now.types[i] != record_.types[i]) now.masses[i] = with_masses.masses_after_change()[now.types[i]];
 }
 
 template <class Exec>
@@ -92,6 +158,7 @@ Structure Simulation<Exec>::state(const Exec& exec) const {
   now.cell = system_->cell();
   now.origin = system_->origin();
   now.positions = system_->positions(exec);
+  if (has_callers_types_) take_types(exec, now);
   // A divided system wraps an atom into the cell and back, which changes its last bits.
   if (now.cell.vectors == record_.cell.vectors)
     for (std::size_t i = 0; i < record_.positions.size(); ++i)

@@ -1,6 +1,7 @@
 // What every driver starts from: a checked structure as a system, and the way back to a structure.
 #pragma once
 
+#include <potentia/md/caller_atoms.hpp>
 #include <potentia/md/system.hpp>
 
 namespace potentia::detail::md {
@@ -17,13 +18,21 @@ MakeField<Exec> field_maker(const Exec& exec, const AnyPotential<Exec>& potentia
   };
 }
 
+/// For the caller's force field, the result makes a null pointer.
+template <class Exec>
+MakeField<Exec> field_maker(const Exec& exec, const AnyForces<Exec>& forces, ForcePrecision precision) {
+  if (forces.potential) return field_maker(exec, *forces.potential, precision);
+  return [](const std::vector<std::string>& /*elements*/) { return std::unique_ptr<ForceField<Exec>>(); };
+}
+
 template <class Exec>
 class Simulation {
  public:
   /// Checks the structure and makes the system, but does not evaluate it. `name` is the public class's, for messages.
   /// Without `default_masses`, masses are ignored. Like all calls here, it must run within Processes::together().
   Simulation(const char* name, const Exec& exec, Processes<Exec>& processes, const MakeField<Exec>& make_field,
-             const std::optional<std::map<std::string, double>>& default_masses, const Structure& share, double skin);
+             const std::optional<std::map<std::string, double>>& default_masses, const Structure& share, double skin,
+             const FromCaller<Exec>& own = {});
 
   System<Exec>& system() const { return *system_; }
   const AtomKinds& kinds() const { return kinds_; }
@@ -47,12 +56,29 @@ class Simulation {
   /// The share with the present positions and cell, and without velocities or momenta.
   Structure state(const Exec& exec) const;
 
+  /// The rest is for a system that keeps its atoms in order.
+  CallerAtoms<Exec>& caller_atoms(const Exec& exec);
+  /// Takes the positions and the types that the Views give, and evaluates the totals. If that fails, it goes back to
+  /// the earlier atoms and returns the cause.
+  std::optional<std::string> try_atoms(const Exec& exec, const AtomViews<Exec>& views);
+  /// The caller's force fields, of which there may be none yet.
+  std::vector<potentia::ForceField<Exec>*>& added_fields();
+
  private:
+  /// The system's arrays take the Views' length and contents.
+  void start_from(const char* name, const Exec& exec, const AtomViews<Exec>& views);
+  /// Gives a state the present types, and the masses that go with them.
+  void take_types(const Exec& exec, Structure& now) const;
+
+  double skin_;
+  std::map<std::string, double> potential_masses_;
+  bool has_callers_types_ = false;  // which the record does not know
   AtomKinds kinds_;
   Structure record_;  // the share as it came; its positions only if some are fixed
   Sums<double, 4> counts_;
   Buffer<Exec, double> mobilities_{"potentia::md::mobilities"};
   std::unique_ptr<System<Exec>> system_;
+  std::optional<CallerAtoms<Exec>> caller_atoms_;
 };
 
 /// Refuses a setting unless it is finite and above zero. With `may_be_zero`, zero passes too.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <potentia/md.hpp>
+#include <potentia/md/caller_forces.hpp>
 #include <potentia/md/processes.hpp>
 #include <potentia/md/units.hpp>
 #include <potentia/neighbors/deformation.hpp>
@@ -43,11 +44,18 @@ class System {
 
   Processes<Exec>& processes;
   AtomArrays<Exec> atoms;
+  /// The caller's forces, which add to the force field's. Only a system that keeps its atoms in order can have them.
+  std::optional<CallerForces<Exec>> added;
+  Moment now;  ///< For those forces.
 
   const Cell& cell() const { return cell_; }
   const Vec3& origin() const { return origin_; }
-  double reach() const { return needs_.reach; }
-  Index builds() const { return builds_; }
+  /// A system whose forces are all the caller's has no force field and no list of its own.
+  bool has_field() const { return field_ != nullptr; }
+  double reach() const { return has_field() || !added || added->reach() == 0 ? needs_.reach : added->reach(); }
+  Index builds() const { return has_field() ? builds_ : added->builds(); }
+  bool conserves_momentum() const { return !added || added->conserves_momentum(); }
+  virtual bool reorders_atoms() const { return false; }
   /// Of all processes, from the last evaluation that gave more than forces.
   const ForceTotals& totals() const { return totals_; }
   const ForceStatus& status() const { return status_; }
@@ -77,16 +85,24 @@ class System {
   /// evaluate() in two halves. Work that a driver queues between them shares the wait of the second half.
   void queue_forces(const Exec& exec, Wanted wanted, double longest_move) {
     const ProfilingRegion region("potentia::md::forces");
-    approach_ += 2 * longest_move;
-    const bool builds = !list_is_complete(exec);
-    find_forces(exec, wanted, builds);
-    if (builds) ++builds_, built_in_ = cell_, approach_ = 0;
+    if (has_field()) {
+      approach_ += 2 * longest_move;
+      const bool builds = !list_is_complete(exec);
+      if (builds) has_list_ = false;  // and so it stays, if the build fails
+      find_forces(exec, wanted, builds);
+      if (builds) has_list_ = true, ++builds_, built_in_ = cell_, approach_ = 0;
+    } else {
+      for_each("potentia::fill", exec, 3 * atoms.count, typename Buffer<Exec, double>::Fill{atoms.flat(atoms.f), 0});
+      if (wanted == Wanted::per_atom) energies_.fill(exec, atoms.count, 0), virials_.fill(exec, 6 * atoms.count, 0);
+    }
+    if (added) added->add_forces(exec, atoms, cell_, now, wanted == Wanted::forces);
   }
   void sum_totals(const Exec& exec, Wanted wanted) {
     if (wanted == Wanted::forces) return;
     const ProfilingRegion region("potentia::md::totals");
     Reduction own;
     processes.attempt([&] {
+      if (!has_field()) return;
       const ForceTotals part = field_->finish(exec);
       own.sums[0] = part.energy;
       std::copy(part.virial.begin(), part.virial.end(), &own.sums[1]);
@@ -94,10 +110,28 @@ class System {
       if (const auto atom = field_->check(exec).atom_past_table) own.first.note(*atom);
     });
     const Reduction all = processes.merged(own);
-    totals_.energy = all.sums[0];
-    std::copy_n(&all.sums[1], 6, totals_.virial.begin());
+    field_totals_.energy = all.sums[0];
+    std::copy_n(&all.sums[1], 6, field_totals_.virial.begin());
     if (all.first.found()) status_.atom_past_table = all.first.row;
+    totals_ = field_totals_;
+    if (!added) return;
+    add_to_totals(added->sum_totals(exec));
+    if (wanted == Wanted::per_atom) added->add_per_atom(exec, *energies_, *virials_);
   }
+
+  /// Brings the forces and the totals up to date with the caller's force fields, which may have changed since the last
+  /// evaluation of the totals. Returns whether they had. If it throws, the system is as it was.
+  bool renew_added_forces(const Exec& exec) {
+    if (!added) return false;
+    const bool has_changed = added->renew_forces(exec, atoms, cell_, now);
+    add_to_totals(added->totals());
+    if (has_field() && added->fields.empty()) added.reset();
+    return has_changed;
+  }
+
+  /// Of the last evaluation that gave results per atom.
+  Span<const double> energies() const { return *energies_; }
+  Span<const double> virials() const { return *virials_; }
 
   /// These three give the atoms of this process's first share, in their first order.
   template <class Row>
@@ -119,8 +153,8 @@ class System {
          double skin)
       : processes(among),
         field_(std::move(field)),
-        needs_(field_->needs()),
-        list_(share.cell, reach(), skin, needs_.list),
+        needs_(field_ ? field_->needs() : FieldNeeds{endless_reach}),
+        list_(share.cell, field_ ? needs_.reach : 1, skin, needs_.list),
         skin_(skin),
         cell_(share.cell),
         origin_(share.origin) {
@@ -136,7 +170,6 @@ class System {
   virtual void find_forces(const Exec& exec, Wanted wanted, bool builds) = 0;
   /// Adds the ghosts' rows of [atom][6] to their owners', if the force field acts on ghosts.
   virtual void return_ghosts_virials(const Exec& /*exec*/, Span<double> /*virials*/) {}
-  virtual bool reorders_atoms() const { return false; }
   /// Takes a row of `width` values for each owned atom to the process whose share had that atom.
   virtual std::vector<double> sent_home(const Exec& /*exec*/, std::vector<double> rows, int /*width*/) { return rows; }
 
@@ -158,8 +191,16 @@ class System {
   NeighborList<Exec> list_;
 
  private:
+  /// Of forces without a cutoff, in angstrom. A step of half this length is surely a fault.
+  static constexpr double endless_reach = 2e6;
+
+  void add_to_totals(const ForceTotals& more) {
+    totals_.energy = field_totals_.energy + more.energy;
+    for (int k = 0; k < 6; ++k) totals_.virial[k] = field_totals_.virial[k] + more.virial[k];
+  }
+
   bool list_is_complete(const Exec& exec) {
-    if (builds_ == 0) return false;
+    if (!has_list_) return false;
     const Strain strain(built_in_, cell_);
     const double room = strain.skin_left(reach(), skin_);
     if (room >= 0 && approach_ > room) approach_ = displacements(exec, strain).approach();
@@ -167,11 +208,12 @@ class System {
   }
 
   double skin_;
+  bool has_list_ = false;
   Index builds_ = 0;
   double approach_ = 0;  // no pair has closed in by more since the last build
   Cell cell_, built_in_;
   Vec3 origin_;
-  ForceTotals totals_;
+  ForceTotals field_totals_, totals_;
   ForceStatus status_;
   Buffer<Exec, double> energies_{"potentia::md::energies"}, virials_{"potentia::md::virials"};
 };

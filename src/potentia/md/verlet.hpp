@@ -3,6 +3,7 @@
 
 #include <potentia/core/launch.hpp>
 #include <potentia/md/noise.hpp>
+#include <potentia/md/units.hpp>
 
 namespace potentia::detail::md {
 
@@ -72,6 +73,19 @@ struct Kick {
     const auto product = [&](int a, int b) { return inertia[a] * (v[a] * v[b] + change[a] * change[b]); };
     for (int c = 0; c < 3; ++c) sum[c] += product(c, c);
     sum[3] += product(0, 1), sum[4] += product(0, 2), sum[5] += product(1, 2);
+  }
+};
+
+/// Each atom's stress times the volume: its virial and its part of Kick's sum, in bar cubic angstrom.
+struct AtomStresses {
+  Kick at_rest;  // for no time
+  Span<const double> virials;
+  EitherArray<double**, float**> stresses;
+  KOKKOS_FUNCTION void operator()(Index atom) const {
+    Kick::Total kinetic;
+    at_rest(atom, kinetic);
+    for (int k = 0; k < 6; ++k)
+      stresses.store((0 - virials(6 * atom + k) - kinetic[k]) * bar_per_ev_density, false, atom, k);
   }
 };
 

@@ -68,9 +68,22 @@ void FrameSource::refuse_idle_pairs() const {
     detail::fail(arguments_.structure, ": --types has ", *idle_pairs_.begin(), ", but no frame has that species");
 }
 
+/// A frame alone counts its numeric species from 0 only if it has a 0. In a list that would give a number two meanings.
+void FrameSource::refuse_other_numbering(const setup::StructureFile& file) {
+  const std::vector<std::int64_t>& numbers = file.species_numbers;
+  if (numbers.empty()) return;
+  const bool has_zero = std::count(numbers.begin(), numbers.end(), 0) > 0;
+  if (!counts_from_zero_) counts_from_zero_ = has_zero;
+  if (counts_from_zero_ != has_zero)
+    detail::fail(file.path,
+                 ": only some frames have the species 0, so the others may count their types from 0 or from 1; write "
+                 "the elements' names in the file");
+}
+
 void FrameSource::settle(Frame& frame) {
   const setup::Front own{front.wording, [&](const std::string& warning) { frame.warnings.push_back(warning); }};
   setup::StructureFile file = stream_.parse(arguments_.reading, own);
+  refuse_other_numbering(file);
   const StructureOptions options = options_for(file.structure);
   setup::StructureFile as_read = purpose_.writes_state ? file : setup::StructureFile();
   try {

@@ -30,6 +30,7 @@ class FrameSource {
 
  private:
   StructureOptions options_for(const Structure& frame);
+  void refuse_other_numbering(const setup::StructureFile& file);
   void settle(Frame& frame);
 
   const RunArguments& arguments_;
@@ -39,6 +40,7 @@ class FrameSource {
   setup::Names elements_;
   setup::MassByName masses_;
   std::set<std::string> idle_pairs_;
+  std::optional<bool> counts_from_zero_;  // as the first frame with numeric species does
   std::int64_t count_ = 0;
 };
 

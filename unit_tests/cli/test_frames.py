@@ -141,6 +141,11 @@ class Failures(ListTest):
                 self.assertEqual([frame.get("potentia_error") for frame in frames], [None, failed["error"], None])
                 self.assertNotIn("energy", frames[1])
 
+    def test_a_species_number_has_one_meaning_in_all_frames(self):
+        path = self.write("numbers.xyz", "".join(f"2\n\n{first} 0 0 0\n1 2 0 0\n" for first in (0, 1, 0)))
+        frames = self.failure("eam", path, *self.alloy, "--types=Cu,Ni")[0]["frames"]
+        self.assertEqual(["from 0 or from 1" in frame.get("error", "") for frame in frames], [False, True, False])
+
     def test_a_file_that_is_cut_anywhere_keeps_its_whole_frames(self):
         for whole, options in ((FRAMES[0], []), (dump(0, 2), ["--types=Cu,Ni"])):
             for end in (1, 9, len(whole) // 2, whole.rindex("\n", 0, -1) + 1, whole.rindex("\n", 0, -1) + 2, -6):

@@ -13,7 +13,7 @@ potentia_configure(_native)
 potentia_compile_in_groups(_native)
 target_link_libraries(_native PRIVATE potentia_runtime Potentia::eam Potentia::field Potentia::gravity Potentia::grid
                                       Potentia::io Potentia::meam Potentia::nbody Potentia::projectors)
-target_sources(_native PRIVATE rebound.cpp relaxation.cpp)
+target_sources(_native PRIVATE batches.cpp potentials.cpp rebound.cpp)
 target_link_libraries(_native PRIVATE potentia_rebound)
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
   potentia_export_only(_native PyInit__native)

@@ -121,6 +121,7 @@ void bind_atoms(nb::module_& m) {
   m.def("read_atoms", read_atoms, "elements"_a, "types"_a, "standard_masses"_a, "arrays"_a, "info"_a,
         "velocity_unit"_a.none(), "takes_velocities"_a, "takes_masses"_a, "takes_clock"_a);
   m.def("is_known_column", [](const std::string& name) { return meaning_of_column(name).is_used(); });
+  m.def("may_fix_atoms", [](const std::string& name) { return meaning_of_column(name).is_flag(); });
 }
 
 }  // namespace potentia::python

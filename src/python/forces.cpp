@@ -1,18 +1,13 @@
-// A potential's files and forces. The forces take host arrays, and run on the GPU if the build has one.
+// A potential's forces. They take host arrays, and run on the GPU if the build has one.
 #include <python/metals.hpp>
 
-#include <python/pickles.hpp>
+#include <potentia/core/host_threads.hpp>
 #include <runtime/calculator.hpp>
 
 namespace potentia::python {
 namespace {
 
 using namespace nb::literals;
-
-PotentialFiles read_potential(const Names& paths, const std::optional<std::string>& style, const Names& elements) {
-  const nb::gil_scoped_release released;
-  return {{paths, setup::potential_styles.if_given(style), elements}, front};
-}
 
 template <class T, nb::ssize_t... Shape>
 T* data_of(const std::optional<Plain<T, Shape...>>& array, std::size_t atoms) {
@@ -35,6 +30,7 @@ class Forces {
     std::tuple<double, std::array<double, 6>, std::optional<Index>, Index> result;
     call([&] {
       const auto n = static_cast<Index>(positions.shape(0));
+      const auto threads = detail::threads_for_atoms(n);
       runtime::Arguments arguments(held_->staging);
       const auto x = arguments.in("positions", positions.data(), n, 3);
       auto outputs = held_->outputs(arguments, n, false, data_of(forces, n), data_of(energies, n), data_of(virials, n));
@@ -56,14 +52,6 @@ class Forces {
 }  // namespace
 
 void bind_forces(nb::module_& m) {
-  nb::class_<PotentialFiles>(m, "Potential")
-      .def_static("read", read_potential, "paths"_a, "style"_a.none(), "elements"_a);
-  nb::class_<ChosenPotential>(m, "ChosenPotential")
-      .def(nb::init<const PotentialFiles&, Names, const std::string&>())
-      .def("__getstate__", pickles::pickle)
-      .def("__setstate__", pickles::unpickle)
-      .def_ro("elements", &ChosenPotential::elements)
-      .def_prop_ro("step_cost", [](const ChosenPotential& chosen) { return setup::costs_of(chosen.potential).step; });
   m.def("check_precision", [](const std::string& precision) { setup::force_precisions.at(precision); });
   m.def("warn_past_table", [](Index atom) { front.warn(setup::past_table_warning(atom)); });
   nb::class_<Forces>(m, "Forces")

@@ -164,9 +164,10 @@ NB_MODULE(_native, m) {
   potentia::python::bind_projectors(m);
   potentia::python::bind_augmentation(m);
   potentia::python::bind_atoms(m);
+  potentia::python::bind_potentials(m);
   potentia::python::bind_forces(m);
   potentia::python::bind_md(m);
-  potentia::python::bind_relaxation(m);
+  potentia::python::bind_batches(m);
   potentia::python::bind_gravity(m);
   potentia::python::bind_resident(m);
   potentia::python::bind_grid(m);

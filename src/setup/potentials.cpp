@@ -133,11 +133,22 @@ Potential PotentialFiles::potential(const Names& names) const {
     for (auto& element : potential.elements)
       if (const auto found = callers_spelling.find(element.name); found != callers_spelling.end())
         element.name = found->second;
+    if constexpr (std::is_same_v<decltype(potential), EamPotential>)
+      if (zbl_) settle_zbl(potential, *zbl_, {}, library_front());
     return potential;
   };
   if (const auto* const files = std::get_if<Funcfls>(&contents_)) return respelled(io::mix(*files, in_use));
   const auto* const tables = std::get_if<EamPotential>(&contents_);
   return tables != nullptr ? respelled(*tables) : respelled(std::get<MeamPotential>(contents_));
+}
+
+void PotentialFiles::add_zbl(const ZblRadii& radii, const Front& front) {
+  // Each funcfl file has a cutoff of its own.
+  for (const std::string& name : std::holds_alternative<Funcfls>(contents_) ? element_names() : Names(1)) {
+    Potential trial = potential({name});
+    settle_zbl(trial, radii, {}, front);
+  }
+  zbl_ = radii;
 }
 
 MassByName masses_of(const Potential& potential) {

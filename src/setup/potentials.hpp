@@ -11,6 +11,7 @@
 namespace potentia::setup {
 
 using Potential = std::variant<EamPotential, MeamPotential>;
+using ZblRadii = std::array<double, 2>;  ///< The inner and the outer.
 
 /// Stands for a MEAM potential's parameter file if it has none, as in LAMMPS.
 inline constexpr const char* no_parameter_file = "NULL";
@@ -48,14 +49,16 @@ class PotentialFiles {
   /// The grids of the funcfl files with these names. Choices of elements with the same grids get the same tables.
   Grids grids(const Names& names) const;
 
+  /// Every potential that it gives then has the overlay. It is refused unless it suits every element.
+  void add_zbl(const ZblRadii& radii, const Front& front);
+
  private:
   Contents contents_;
   PotentialStyle style_;
+  std::optional<ZblRadii> zbl_;
 };
 
 MassByName masses_of(const Potential& potential);
-
-using ZblRadii = std::array<double, 2>;  ///< The inner and the outer.
 
 /// Adds the ZBL overlay for the elements with these names, or for all if there are no names.
 void settle_zbl(EamPotential& potential, const ZblRadii& radii, const Names& names, const Front& front);

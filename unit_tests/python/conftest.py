@@ -78,6 +78,19 @@ def pseudo():
 
 
 @pytest.fixture
+def funcfls(tmp_path):
+    """Made-up funcfl files for Cu and Ni, on different grids."""
+    paths = [tmp_path / "Cu.eam", tmp_path / "Ni.eam"]
+    for path, number, dr, scale in zip(paths, (29, 28), (0.01, 0.04), (1.0, 1.2), strict=True):
+        r, rho = dr * np.arange(round(5 / dr) + 2), 5 * dr * np.arange(round(20 / dr))
+        near = np.maximum(5 - r, 0)
+        tables = [0.002 * rho**2 - 0.2 * scale * rho, np.sqrt(scale * 2.5 / 86000) * near**4, scale * near**3 / 12]
+        head = f"\n{number} 60\n{len(rho)} {5 * dr} {len(r)} {dr} 5\n"
+        path.write_text(head + "\n".join(" ".join(map(str, table.tolist())) for table in tables))
+    return paths
+
+
+@pytest.fixture
 def gaussian_upf(tmp_path):
     """One normalised Gaussian projector, with D = 1.5."""
     r = 0.02 * np.arange(500)

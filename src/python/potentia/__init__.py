@@ -11,6 +11,7 @@ from types import ModuleType
 
 from . import external
 from ._augmentation import AtomicFields, Augmentation
+from ._evaluate import EvaluateResult, evaluate
 from ._field import add_linear_field
 from ._gravity import GravityResult, GravitySources, gravity
 from ._grid import GridDomain, GridHamiltonian
@@ -19,6 +20,7 @@ from ._native import ConvergenceError, Error, backend
 from ._native import version as __version__
 from ._nbody import NBody, NBodyState, NBodyTotals, StepTooShort
 from ._particles import Particles, read_particles
+from ._potential import Potential
 from ._projectors import Projectors, gk_sphere
 from ._pseudopotential import Pseudopotential, RadialProjector, read_upf
 from ._radial import bessel_transform, evaluate_spline, potential_integrals, spline, spline_inner_products
@@ -33,6 +35,7 @@ __all__ = [
     "ConvergenceError",
     "Dynamics",
     "Error",
+    "EvaluateResult",
     "GravityResult",
     "GravitySources",
     "GridDomain",
@@ -41,6 +44,7 @@ __all__ = [
     "NBodyState",
     "NBodyTotals",
     "Particles",
+    "Potential",
     "Projectors",
     "Pseudopotential",
     "RadialProjector",
@@ -53,6 +57,7 @@ __all__ = [
     "add_linear_field",
     "backend",
     "bessel_transform",
+    "evaluate",
     "evaluate_spline",
     "external",
     "gk_sphere",

@@ -83,6 +83,9 @@ def holds_center(atoms: Any) -> bool:
 def _axes_held(atoms: Any, constraint: Any) -> NDArray[np.bool_] | None:
     """Of each atom, by what the constraint leaves of a force along x, y and z. None if it turns one aside."""
     held = np.zeros((len(atoms), 3), bool)
+    if type(constraint) is FixAtoms:
+        held[constraint.index] = True
+        return held
     for axis, direction in enumerate(np.eye(3)):
         forces = np.tile(direction, (len(atoms), 1))
         constraint.adjust_forces(atoms, forces)
@@ -92,14 +95,17 @@ def _axes_held(atoms: Any, constraint: Any) -> NDArray[np.bool_] | None:
     return held
 
 
-def fixed_coordinates(atoms: Any, contents: Contents, may_hold_center: bool) -> NDArray[np.bool_] | None:
-    """Refuses any constraint that a run could not keep."""
-    fixed = contents.fixed.copy() if contents.fixed.size else np.zeros((len(atoms), 3), bool)
+def fixed_coordinates(atoms: Any, from_arrays: NDArray[np.bool_], may_hold_center: bool) -> NDArray[np.bool_] | None:
+    """Adds the constraints to the flags of Contents. Refuses any that a run could not keep."""
+    fixed = from_arrays.copy() if from_arrays.size else np.zeros((len(atoms), 3), bool)
     for constraint in atoms.constraints:
         kind = type(constraint)
         if kind is FixCom and may_hold_center:
             continue
-        held = _axes_held(atoms, constraint) if kind in _PER_ATOM_CONSTRAINTS else None
+        try:
+            held = _axes_held(atoms, constraint) if kind in _PER_ATOM_CONSTRAINTS else None
+        except IndexError as error:
+            raise Error(f"the constraint {kind.__name__} names an atom that is not there: {error}") from None
         if held is None:
             raise Error(
                 f"the constraint {kind.__name__} cannot be kept; atoms can be fixed only along x, y and z, by "
@@ -149,8 +155,11 @@ def moved_copy(template: Any, positions: Any, cell: Any) -> Any:
     return atoms
 
 
-def attach_results(atoms: Any, run: _native.Dynamics | _native.Relaxation) -> None:
-    energy, virial, forces = run.results()
+def attach_results(atoms: Any, run: _native.Dynamics) -> None:
+    attach_values(atoms, *run.results())
+
+
+def attach_values(atoms: Any, energy: float, virial: Any, forces: Any) -> None:
     volume = atoms.cell.volume
     stress = -np.array(virial)[VOIGT] / volume if volume > 0 else None
     atoms.calc = SinglePointCalculator(atoms, energy=energy, free_energy=energy, forces=forces, stress=stress)

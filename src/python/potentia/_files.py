@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from . import _native
 from ._native import Error
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str] | None]
@@ -55,7 +54,3 @@ def new_names(elements: Elements | None) -> dict[str, str]:
     if len(dict(pairs)) < len(pairs):
         raise Error(f"elements gives one symbol several names: {plain}")
     return dict(pairs)
-
-
-def read_potential(paths: Paths, style: str | None, elements: Elements | None) -> _native.Potential:
-    return _native.Potential.read(path_list(paths), style, listed_names(elements))

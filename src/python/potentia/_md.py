@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Array, host_array
-from ._files import Elements, Paths, listed_names, new_names
+from ._files import Elements, listed_names, new_names
 from ._foreign import require_plain_numbers
 from ._kinds import result_kind
 from ._native import Error
+from ._potential import PotentialOrPaths
 from ._sealed import Sealed
 from ._structure import Start
 
@@ -69,7 +70,7 @@ class Dynamics(Sealed):
 
     def __init__(
         self,
-        potential: Paths,
+        potential: PotentialOrPaths,
         symbols: Sequence[str],
         positions: ArrayLike,
         cell: ArrayLike | None = None,
@@ -175,7 +176,7 @@ class Dynamics(Sealed):
     @classmethod
     def from_atoms(
         cls,
-        potential: Paths,
+        potential: PotentialOrPaths,
         atoms: "Atoms",
         *,
         elements: Elements | None = None,
@@ -204,7 +205,7 @@ class Dynamics(Sealed):
         own = {
             "velocities": contents.velocities,
             "masses": contents.masses if contents.masses.size else None,
-            "fixed": _atoms.fixed_coordinates(atoms, contents, True),
+            "fixed": _atoms.fixed_coordinates(atoms, contents.fixed, True),
             "zero_momentum": _atoms.holds_center(atoms),
             "step": contents.step,
             "time": contents.time,

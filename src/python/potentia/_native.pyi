@@ -150,9 +150,59 @@ class Projectors:
         self, psi: Any, occupations: Any, eigenvalues: Any, d: Any, q: Any, forces: Any
     ) -> list[list[float]]: ...
 
+_Radii: TypeAlias = tuple[float, float] | None
+
+def standard_mass(name: str, /) -> float | None: ...
+def may_fix_atoms(name: str, /) -> bool: ...
+
 class Potential:
     @staticmethod
-    def read(paths: Sequence[str], style: str | None, elements: Sequence[str]) -> Potential: ...
+    def read(paths: Sequence[str], style: str | None, elements: Sequence[str], zbl: _Radii) -> Potential: ...
+    @staticmethod
+    def of_tables(
+        names: Sequence[str],
+        masses: Sequence[float],
+        grids: Sequence[float],
+        embedding: Any,
+        by_pair: Sequence[Any],
+        style: str,
+        zbl: _Radii,
+    ) -> Potential: ...
+    @staticmethod
+    def of_values(values: Any, style: str, zbl: _Radii) -> Potential: ...
+    def values(self) -> Any: ...
+    def describe(self) -> dict[str, Any]: ...
+    def elements(self) -> list[str]: ...
+    def style(self) -> str: ...
+
+class StructureList:
+    def __init__(
+        self,
+        potential: Potential,
+        renamed: dict[str, str],
+        counts: Sequence[int],
+        numbers: Any,
+        positions: Any,
+        cells: Any,
+        periodic: Any,
+        fixed: Any,
+        /,
+    ) -> None: ...
+
+class Batches:
+    def __init__(self, potential: Potential, /) -> None: ...
+    def evaluate(self, structures: StructureList, precision: str, per_atom: bool, progress: Any) -> dict[str, Any]: ...
+    def relax(
+        self,
+        structures: StructureList,
+        precision: str,
+        fmax: float,
+        cell: str | None,
+        pressure: float | Sequence[float | None] | None,
+        skin: float,
+        steps: int,
+        progress: Any,
+    ) -> dict[str, Any]: ...
 
 class ChosenPotential:
     elements: list[str]
@@ -215,21 +265,6 @@ class Dynamics:
     def set_thermostat(self, thermostat: _Thermostat) -> None: ...
     def set_barostat(self, barostat: _Barostat) -> None: ...
     def set_cell(self, vectors: Any, /) -> None: ...
-
-class Relaxation:
-    def __init__(
-        self,
-        potential: ChosenPotential,
-        start: Structure,
-        fmax: float,
-        cell: str,
-        pressure: float,
-        skin: float,
-        /,
-    ) -> None: ...
-    def advance(self, steps: int, /) -> tuple[bool, bool, int, float, float, list[float], str, int | None]: ...
-    def state(self) -> _State: ...
-    def results(self) -> tuple[float, list[float], Any]: ...
 
 class GridHamiltonian:
     def __init__(

@@ -2,8 +2,6 @@
 
 import gzip
 import os
-import sys
-import time as clock
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +14,7 @@ from ._arrays import Array, Place, host_array
 from ._gravity_arguments import DEFAULT_TOLERANCE, is_one_number, one_for_each, one_number, sums_on_gpu
 from ._kinds import NUMPY, Kind, result_kind, warn_caller
 from ._native import Error
+from ._progress import ProgressLine
 from ._sealed import Sealed
 from .external import Field, _as_text
 
@@ -56,27 +55,6 @@ class NBodyTotals:
     external_energy: float
     momentum: Array
     angular_momentum: Array
-
-
-class _ProgressLine:
-    """On standard error, from half a second on."""
-
-    def __init__(self, first: float, last: float) -> None:
-        self._first, self._last, self._start, self._width = first, last, clock.monotonic(), 0
-
-    def __call__(self, time: float) -> None:
-        elapsed = clock.monotonic() - self._start
-        if elapsed >= 0.5 and time > self._first:
-            done = (time - self._first) / (self._last - self._first)
-            self._show(f"time {time:.6g}: {done:.0%}, about {elapsed * (1 - done) / done:.0f} s left")
-
-    def clear(self) -> None:
-        if self._width:
-            self._show("")
-
-    def _show(self, line: str) -> None:
-        print(line.ljust(self._width), end="\r", file=sys.stderr, flush=True)
-        self._width = len(line)
 
 
 class NBody(Sealed):
@@ -187,16 +165,17 @@ class NBody(Sealed):
         about ten times a second and at the end; an exception from it pauses the run too.
         """
         goal = one_number("time", time)
-        line = _ProgressLine(self.time, goal)
-        show = progress if callable(progress) else line if progress else None
+        line, first = ProgressLine(), self.time
         try:
             while True:
                 if stop := self._inner.advance_towards(goal):
                     message, particle, neighbor, distance, floor = stop
                     raise StepTooShort(message, particle, None if neighbor < 0 else neighbor, distance, floor)
                 reached = self.time
-                if show is not None:
-                    show(reached)
+                if callable(progress):
+                    progress(reached)
+                elif progress and reached > first:
+                    line.show(f"time {reached:.6g}", (reached - first) / (goal - first))
                 if reached >= goal:
                     return
         finally:

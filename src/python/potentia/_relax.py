@@ -1,30 +1,36 @@
-"""Relaxation of atoms and cell."""
+"""Relaxation of atoms and cell, of one structure or of many at once."""
 
 import operator
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._files import Elements, Paths
+from ._batches import Progress, run_in_parts
+from ._files import Elements
 from ._foreign import require_plain_numbers
-from ._native import ConvergenceError, Error
-from ._structure import Start
+from ._native import Error
+from ._potential import PotentialOrPaths
+from ._results import Result
 
 if TYPE_CHECKING:
     from ase import Atoms
 
 
 @dataclass(frozen=True)
-class RelaxResult:
-    """
+class RelaxResult(Result):
+    """If the structure was refused or blew up, the numbers are NaN and `atoms` is the start.
+
     Attributes:
-        atoms: A copy with the new positions and cell, which knows its energy, forces and stress.
+        atoms: A copy with the new positions and cell, which knows its energy, forces and stress in ASE's units.
         energy: In eV, without pressure times volume.
         fmax: The largest force on an atom, over its free coordinates, in eV/angstrom.
-        stress: As in Thermo, in bar.
+        stress, forces: As in EvaluateResult. Fixed atoms have their forces too.
+        error: Why it has not converged, or None.
     """
 
     atoms: "Atoms"
@@ -33,57 +39,61 @@ class RelaxResult:
     energy: float
     fmax: float
     stress: NDArray[np.float64]
+    forces: NDArray[np.float64]
+    error: str | None = None
 
 
 def relax(
-    potential: Paths,
-    atoms: "Atoms",
+    potential: PotentialOrPaths,
+    structures: "Atoms | Iterable[Atoms] | None" = None,
     *,
     fmax: float = 1e-5,
-    cell: str = "fixed",
-    pressure: float = 0.0,
+    cell: str | None = None,
+    pressure: float | Sequence[float | None] = 0.0,
     steps: int = 10_000,
     style: str | None = None,
     precision: str = "double",
     skin: float = 1.0,
     elements: Elements | None = None,
-) -> RelaxResult:
-    """Finds the nearest minimum with L-BFGS, on the GPU if the build has one. `atoms` stays as it is.
+    progress: Progress = None,
+    atoms: "Atoms | Iterable[Atoms] | None" = None,
+) -> Any:
+    """Finds the nearest minimum with L-BFGS, on the GPU if the build has one. The structures stay as they are.
+
+    One Atoms gives one RelaxResult, or raises; ConvergenceError if it does not converge. A list, or any other iterable,
+    gives a list of them in its order. Each converges on its own. One that does not, or is refused, gets an `error`, and
+    one warning counts such structures.
 
     Args:
-        potential, style, precision, elements: As for potentia.ase.EAM.
-        atoms: Its constraints may fix atoms along x, y and z. Those still follow a free cell.
+        potential, style, precision, elements, progress: As for evaluate.
+        structures: Their constraints may fix atoms along x, y and z. Those still follow a free cell.
         fmax: The largest force that may remain, in eV/angstrom; and for a free cell of N atoms, the largest
             stress off the pressure, times the volume over sqrt(N), in eV.
-        cell: How the periodic axes may change: "fixed", "iso", "aniso" or "full".
-        pressure: On a free cell, in bar.
-        steps: Past so many it raises ConvergenceError.
+        cell: How the periodic axes may change: "fixed", "iso", "aniso" or "full". The default is "fixed", or "aniso"
+            with three pressures.
+        pressure: On a free cell, in bar: one number, or one for each axis, where None holds that axis.
+        steps: The most that each structure may take.
+        atoms: Another name for `structures`.
     """
-    from . import _atoms
-
+    if (structures is None) == (atoms is None):
+        raise TypeError("relax takes the structures once, after the potential")
     require_plain_numbers(fmax=fmax, pressure=pressure, skin=skin)
     if operator.index(steps) < 0:
         raise Error(f"steps is {steps}, expected zero or more")
-    names = _atoms.names_of(atoms, elements)
-    contents = _atoms.contents_of(atoms, names, None, takes_velocities=False, takes_masses=False, takes_clock=False)
-    fixed = _atoms.fixed_coordinates(atoms, contents, False)
-    start = Start(names, atoms.positions, atoms.cell.array, atoms.pbc, fixed=fixed)
-    chosen = start.choose_potential(potential, style, elements, precision)
-    run = _native.Relaxation(chosen, start.hand_over(), fmax, cell, pressure, skin)
-    done = 0
-    while True:
-        report = run.advance(min(steps - done, start.slice(chosen)))
-        converged, stalled, done, energy, force, stress, shortfall, past_table = report
-        if converged or stalled or done == steps:
-            break
-    if past_table is not None:
-        _native.warn_past_table(past_table)
-    positions, _, vectors, *_ = run.state()
-    relaxed = _atoms.moved_copy(atoms, positions, vectors)
-    _atoms.attach_results(relaxed, run)
-    result = RelaxResult(relaxed, converged, done, energy, force, np.array(stress))
-    if not converged:
-        error = ConvergenceError(shortfall)
-        error.result = result
-        raise error
-    return result
+    pressures = _pressures(pressure)
+
+    def work(batches: _native.Batches, part: _native.StructureList, tell: Any) -> dict[str, Any]:
+        return batches.relax(part, precision, fmax, cell, pressures, skin, min(steps, sys.maxsize), tell)
+
+    given = structures if atoms is None else atoms
+    return run_in_parts(potential, style, elements, given, progress, work, RelaxResult, relaxes=True)
+
+
+def _pressures(pressure: Any) -> float | list[float | None] | None:
+    """None for the default, which also suits a fixed cell."""
+    if getattr(pressure, "ndim", 1) == 0 or not hasattr(pressure, "__len__"):
+        return pressure or None
+    three = list(pressure)
+    if len(three) != 3:
+        raise Error(f"pressure has {len(three)} values, expected one number or three")
+    return three

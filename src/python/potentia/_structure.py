@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import host_array, to_host
-from ._files import Elements, Paths, read_potential
+from ._files import Elements
 from ._kinds import warn_caller
 from ._native import Error
+from ._potential import PotentialOrPaths, version_of
 
 
 def _fixed_coordinates(fixed: ArrayLike | None, count: int) -> NDArray[np.bool_]:
@@ -66,10 +67,12 @@ class Start:
         )
 
     def choose_potential(
-        self, paths: Paths, style: str | None, elements: Elements | None, precision: str
+        self, potential: PotentialOrPaths, style: str | None, elements: Elements | None, precision: str
     ) -> _native.ChosenPotential:
         """The elements then have their usual spelling."""
-        chosen = _native.ChosenPotential(read_potential(paths, style, elements), self.elements, precision)
+        version = version_of(potential, style, elements)
+        names = [version.renamed.get(name, name) for name in self.elements]
+        chosen = _native.ChosenPotential(version.native, names, precision)
         self.elements = chosen.elements
         return chosen
 

@@ -14,18 +14,11 @@ from ase.data import chemical_symbols
 from . import _native
 from ._arrays import host_array
 from ._atoms import VOIGT, check_elements
-from ._files import (
-    Elements,
-    Paths,
-    are_regular_files,
-    listed_names,
-    new_names,
-    path_list,
-    plain_elements,
-    read_potential,
-)
+from ._files import Elements, are_regular_files, listed_names, path_list, plain_elements
 from ._foreign import require_plain_numbers
 from ._native import Error
+from ._potential import Potential, PotentialOrPaths, Version, stored_parameters, version_of
+from ._snapshot import Snapshot
 
 __all__ = ["EAM", "MEAM"]
 
@@ -33,7 +26,7 @@ _COMMON_KEYWORDS = ("restart", "ignore_bad_restart_file", "label", "atoms", "dir
 
 
 def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters as plain values, which ASE can store in a trajectory or a database."""
+    """The parameters as plain values, which ASE can store in a trajectory or a database. A Potential stays one."""
     known = ["potential", *EAM.default_parameters]
     for key in parameters:
         if key not in known:
@@ -44,16 +37,15 @@ def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
     if not (math.isfinite(skin) and skin >= 0):
         raise Error(f"skin is {skin}, expected zero or more")
     check_elements(elements)
-    paths = path_list(potential)
-    return {
-        **parameters,
-        "potential": paths[0] if isinstance(potential, str | os.PathLike) else paths,
-        "skin": float(skin),
-        "elements": plain_elements(elements),
-    }
+    if isinstance(potential, Mapping):
+        raise Error("potential only describes a Potential that no files hold; give the Potential, which can be pickled")
+    if not isinstance(potential, Potential):
+        paths = path_list(potential)
+        potential = paths[0] if isinstance(potential, str | os.PathLike) else paths
+    return {**parameters, "potential": potential, "skin": float(skin), "elements": plain_elements(elements)}
 
 
-def _source(parameters: Mapping[str, Any]) -> tuple[Paths, str | None, list[str]]:
+def _source(parameters: Mapping[str, Any]) -> tuple[PotentialOrPaths, str | None, list[str]]:
     """All that reading the files depends on."""
     return parameters["potential"], parameters["style"], listed_names(parameters["elements"])
 
@@ -63,7 +55,8 @@ class EAM(Calculator):  # type: ignore[misc]
 
     Args:
         potential: A setfl, Finnis-Sinclair, ADP or funcfl file, or a list of funcfl files to mix. For MEAM, the
-            library and the parameter file in a list, or the library alone.
+            library and the parameter file in a list, or the library alone. Or a potentia.Potential, whose
+            changes the calculator follows.
         style: "eam", "eam/alloy", "eam/fs", "adp", "meam" or "meam/c". By default the file's contents tell.
         precision: "double" or "mixed".
         skin: The neighbour list is kept until atoms have closed in by this much; the cell's strain counts.
@@ -82,7 +75,7 @@ class EAM(Calculator):  # type: ignore[misc]
 
     def __init__(
         self,
-        potential: Paths,
+        potential: PotentialOrPaths,
         style: str | None = None,
         precision: str = "double",
         *,
@@ -91,10 +84,12 @@ class EAM(Calculator):  # type: ignore[misc]
         **kwargs: Any,
     ) -> None:
         self._in_use: dict[str, Any] = {}  # the parameters that the two objects below were made with
-        self._potential: _native.Potential | None = None
+        self._potential: Version | None = None
         self._forces: _native.Forces | None = None
         self._numbers = self._elements = self._types = np.empty(0, np.int32)
         self._asked: set[str] = set()
+        self._last: Any = None  # the atoms of the last calculation: an Atoms, or a Snapshot until they are asked for
+        self._results: dict[str, Any] = {}
         self.list_builds = 0
         common = {key: kwargs.pop(key) for key in _COMMON_KEYWORDS if key in kwargs}
         atoms = common.pop("atoms", None)
@@ -109,7 +104,49 @@ class EAM(Calculator):  # type: ignore[misc]
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_in_use": {}, "_potential": None, "_forces": None}
+        kept = {"atoms": self.atoms, "results": self.results, "_in_use": {}, "_potential": None, "_forces": None}
+        return {**{name: value for name, value in vars(self).items() if name not in ("_last", "_results")}, **kept}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            object.__setattr__(self, name, value)
+        if isinstance(self.parameters["potential"], Potential):
+            self._use(self.parameters)
+
+    @property
+    def atoms(self) -> Any:
+        """A copy of the atoms of the last calculation, or None."""
+        if isinstance(self._last, Snapshot):
+            self._last = self._last.atoms()
+        return self._last
+
+    @atoms.setter
+    def atoms(self, atoms: Any) -> None:
+        self._last = atoms
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """Of the last calculation. They are gone once the Potential has been changed."""
+        potential = self._in_use.get("potential")
+        if isinstance(potential, Potential) and potential._version is not self._potential:
+            self._potential, self._forces, self._results = potential._version, None, {}
+        return self._results
+
+    @results.setter
+    def results(self, results: dict[str, Any]) -> None:
+        self._results = results
+
+    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
+        if not isinstance(self._last, Snapshot):
+            return list(super().check_state(atoms, tol))
+        return [name for name in self._last.changes(atoms, tol) if name not in self.ignored_changes]
+
+    def todict(self, skip_default: bool = True) -> dict[str, Any]:
+        """A Potential stands there as its files. If it differs from any files, it is only described."""
+        stored: dict[str, Any] = super().todict(skip_default)
+        if isinstance(stored["potential"], Potential):
+            stored.update(copy.deepcopy(stored_parameters(stored["potential"], self.parameters["elements"])))
+        return stored
 
     def set(self, **kwargs: Any) -> dict[str, Any]:
         """Changes parameters, and returns those that changed. After an error all are as they were.
@@ -120,31 +157,34 @@ class EAM(Calculator):  # type: ignore[misc]
             return {}
         wanted = _checked({**self.parameters, **kwargs})
         changed = {key: value for key, value in wanted.items() if value != self.parameters.get(key)}
-        reads_again = "potential" in kwargs and are_regular_files(wanted["potential"])
+        names_files = "potential" in kwargs and not isinstance(wanted["potential"], Potential)
+        reads_again = names_files and are_regular_files(wanted["potential"])
         self._use(wanted, reads_again)
         self.parameters.update(wanted)
         if changed or reads_again:
             self.reset()
         return changed
 
-    def _use(self, parameters: Mapping[str, Any], reads_again: bool = False) -> _native.Potential:
+    def _use(self, parameters: Mapping[str, Any], reads_again: bool = False) -> Version:
         """Reads the files only if it must, since a pipe can be read only once."""
         has_changed = parameters != self._in_use
         if self._potential is None or reads_again or (has_changed and _source(parameters) != _source(self._in_use)):
-            self._potential, self._forces = read_potential(*_source(parameters)), None
+            self._potential, self._forces = version_of(*_source(parameters)), None
         if has_changed:
-            self._in_use, self._forces = copy.deepcopy(dict(parameters)), None
+            self._forces = None
+            self._in_use = {k: v if isinstance(v, Potential) else copy.deepcopy(v) for k, v in parameters.items()}
         return self._potential
 
     def _prepared_for(self, numbers: Any) -> _native.Forces:
         potential = self._use(self.parameters)
-        if self._forces is not None and np.array_equal(numbers, self._numbers):
+        is_alike = numbers.dtype == self._numbers.dtype and numbers.tobytes() == self._numbers.tobytes()
+        if self._forces is not None and is_alike:
             return self._forces
         elements, types = np.unique(numbers, return_inverse=True)
         if self._forces is None or not np.array_equal(elements, self._elements):
-            renamed = new_names(self.parameters["elements"])
+            renamed = potential.names(self.parameters["elements"])
             names = [renamed.get(chemical_symbols[number], chemical_symbols[number]) for number in elements]
-            chosen = _native.ChosenPotential(potential, names, self.parameters["precision"])
+            chosen = _native.ChosenPotential(potential.native, names, self.parameters["precision"])
             self._forces = _native.Forces(chosen, self.parameters["skin"])
         self._numbers, self._elements, self._types = numbers.copy(), elements, types.astype(np.int32)
         return self._forces
@@ -156,28 +196,43 @@ class EAM(Calculator):  # type: ignore[misc]
         system_changes: Sequence[str] = all_changes,
     ) -> None:
         """Finds the energy and forces, and whatever else has been asked for since this calculator was made."""
-        super().calculate(atoms, properties, system_changes)
-        now: Any = self.atoms
-        n, volume = len(now), float(now.cell.volume)
-        self.results: dict[str, Any] = {}
-        self._asked.update(properties)
-        if volume == 0 and {"stress", "stresses"} & set(properties):
+        if self.directory != ".":
+            super().calculate(None, properties, system_changes)  # which makes the directory
+        now: Any = self.atoms if atoms is None else atoms
+        if atoms is not None:
+            self.atoms = Snapshot(atoms)
+        self.results = {}
+        results, asked = self.results, self._asked  # reading them takes up a changed Potential
+        asked.update(properties)
+        volume = float(now.cell.volume) if "stress" in asked or "stresses" in asked else 0
+        if volume == 0 and ("stress" in properties or "stresses" in properties):
             raise PropertyNotImplementedError("the stress needs a cell with a volume")
-        with_stress = volume > 0 and "stress" in self._asked
+        positions = now.positions
+        n = len(positions)
+        if not (type(positions) is np.ndarray and positions.dtype == float and positions.shape == (n, 3)):
+            positions = host_array("positions", positions, "float64", [None, 3])
+        with_stress = volume > 0 and "stress" in asked
         forces = np.empty((n, 3))
-        positions = host_array("positions", now.positions, "float64", [None, 3])
-        energies = np.empty(n) if "energies" in self._asked else None
-        virials = np.empty((n, 6)) if volume > 0 and "stresses" in self._asked else None
-        energy, virial, past_table, self.list_builds = self._prepared_for(now.numbers).compute(
-            now.cell.array.tolist(), now.pbc.tolist(), positions, self._types, with_stress, forces, energies, virials
+        energies = np.empty(n) if "energies" in asked else None
+        virials = np.empty((n, 6)) if volume > 0 and "stresses" in asked else None
+        energy, virial, past_table, builds = self._prepared_for(now.numbers).compute(
+            now.cell.array.tolist(),
+            now.pbc.tolist(),
+            np.ascontiguousarray(positions),
+            self._types,
+            with_stress,
+            forces,
+            energies,
+            virials,
         )
-        self.results = {"energy": energy, "free_energy": energy, "forces": forces}
+        self.list_builds = builds
+        results.update(energy=energy, free_energy=energy, forces=forces)
         if energies is not None:
-            self.results["energies"] = energies
+            results["energies"] = energies
         if with_stress:
-            self.results["stress"] = -np.array(virial)[VOIGT] / volume
+            results["stress"] = -np.array(virial)[VOIGT] / volume
         if virials is not None:
-            self.results["stresses"] = -virials[:, VOIGT] / volume
+            results["stresses"] = -virials[:, VOIGT] / volume
         if past_table is not None:
             _native.warn_past_table(past_table)
 

@@ -2,9 +2,10 @@
 
 usage: small_cells.py Cu_u3.eam [LMP]
 
-Each figure is the least of several runs. LAMMPS's time is the loop time that it reports, without reading its files. It
-stops at the same largest force on an atom, and the two energies are checked. The lists run in a process for each
-number of threads.
+Each figure is the least of several runs. LAMMPS stops at the same largest force on an atom, and the two energies are
+checked. It has two times, both without reading files: that of the whole command `minimize`, which needs a LAMMPS of
+May 2022 or later, and that of its loop alone, which leaves out the first neighbour list and forces. The lists run in a
+process for each number of threads.
 """
 
 import itertools
@@ -47,9 +48,10 @@ def least_time(work: Callable[..., object], *arguments: Any, runs: int) -> float
     return min(times)
 
 
-def minimize_in_lammps(program: str, atoms: Any, runs: int) -> tuple[float, float]:
-    """The least loop time, and the energy."""
+def minimize_in_lammps(program: str, atoms: Any, has_timer: bool, runs: int = 20) -> tuple[float, float, float]:
+    """The least times of the command and of its loop, and the energy."""
     style, names = ("eam", "") if potential.style == "eam" else (potential.style, "Cu")
+    clock = "timer" if has_timer else "equal 0"
     script = f"""clear
         units metal
         read_data cell.data
@@ -57,14 +59,17 @@ def minimize_in_lammps(program: str, atoms: Any, runs: int) -> tuple[float, floa
         pair_coeff * * "{path}" {names}
         neighbor 1.0 bin
         min_modify norm max
+        variable begin {clock}
         minimize 0 {FMAX} 10000 10000
-        print "relaxed to $(pe:%.12f)"
+        variable end {clock}
+        print "took $(v_end - v_begin) to reach $(pe:%.12f)"
     """
     with tempfile.TemporaryDirectory() as folder:
         atoms.write(Path(folder) / "cell.data", format="lammps-data")
         output = subprocess.check_output([program, "-log", "none"], input=script * runs, cwd=folder, text=True)
     assert output.count("Stopping criterion = force tolerance") == runs
-    return min(map(float, re.findall(r"Loop time of (\S+)", output))), float(output.split("relaxed to")[-1].split()[0])
+    whole, energy = np.array(re.findall(r"took (\S+) to reach (\S+)", output), float).min(0)
+    return whole, min(map(float, re.findall(r"Loop time of (\S+)", output))), energy
 
 
 def time_single_relaxations(program: str | None) -> None:
@@ -77,9 +82,13 @@ def time_single_relaxations(program: str | None) -> None:
     if program is None:
         print("LAMMPS's lmp is not on the PATH")
         return
-    times, energies = np.transpose([minimize_in_lammps(program, one, 20) for one in cells])
+    trial = subprocess.run([program, "-log", "none"], input=b"variable t timer\n", capture_output=True, check=False)
+    commands, loops, energies = np.transpose([minimize_in_lammps(program, one, trial.returncode == 0) for one in cells])
     assert np.allclose(energies, [result.energy for result in potentia.relax(potential, cells)], rtol=0, atol=1e-7)
-    print(f"LAMMPS's minimize:     {1e3 * times.mean():8.3f} ms, which is {times.mean() / ours:.1f} times as long")
+    for name, seconds in (("LAMMPS's minimize:", commands.mean()), ("  its loop alone:", loops.mean())):
+        print(
+            f"{name:22} {1e3 * seconds:8.3f} ms, {seconds / ours:.1f} times as long" if seconds else f"{name} no timer"
+        )
 
 
 def time_get_forces() -> None:

@@ -72,6 +72,8 @@ class ResultList {
  public:
   ResultList(const std::vector<std::size_t>& starts, bool per_atom, bool relaxes)
       : starts_(starts),
+        per_atom_(per_atom),
+        relaxes_(relaxes),
         energy_(starts.size() - 1),
         virial_(energy_.size()),
         stress_(energy_.size()),
@@ -85,7 +87,7 @@ class ResultList {
 
   void store(std::size_t place, const Structure& start, const Evaluated& found) {
     store(place, found.error, found.results, found.stress);
-    if (energies_.empty()) return;
+    if (!per_atom_) return;
     store_atoms(place, found.results.energies, energies_);
     const double volume = detail::md::volume_of(start.cell);
     Six* next = stresses_.data() + starts_[place];
@@ -110,12 +112,16 @@ class ResultList {
     found["virial"] = to_numpy(std::move(virial_));
     found["stress"] = to_numpy(std::move(stress_));
     found["forces"] = to_numpy(std::move(forces_));
-    found["energies"] = to_numpy(std::move(energies_));
-    found["stresses"] = to_numpy(std::move(stresses_));
-    found["positions"] = to_numpy(std::move(positions_));
-    found["cells"] = to_numpy(std::move(cells_));
-    found["fmax"] = fmax_;
-    found["steps"] = steps_;
+    if (per_atom_) {
+      found["energies"] = to_numpy(std::move(energies_));
+      found["stresses"] = to_numpy(std::move(stresses_));
+    }
+    if (relaxes_) {
+      found["positions"] = to_numpy(std::move(positions_));
+      found["cells"] = to_numpy(std::move(cells_));
+      found["fmax"] = fmax_;
+      found["steps"] = steps_;
+    }
     return found;
   }
 
@@ -135,6 +141,7 @@ class ResultList {
   }
 
   const std::vector<std::size_t>& starts_;
+  bool per_atom_, relaxes_;
   std::map<std::size_t, std::string> errors_;
   std::map<std::size_t, Index> past_table_;
   std::vector<double> energy_;

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence, Sized
+from functools import cache
 from typing import Any, TypeAlias
 
 from . import _native
@@ -17,6 +18,17 @@ Progress: TypeAlias = bool | Callable[[int], object] | None
 _Work: TypeAlias = Callable[[_native.Batches, _native.StructureList, Callable[[int], object] | None], dict[str, Any]]
 
 
+@cache
+def _needing_ase() -> tuple[Any, Any, Any]:
+    """Imported once and on demand: ASE is optional, and an import statement in every call would be slow."""
+    from ase import Atoms
+
+    from ._atoms import check_elements
+    from ._parts import parts_of
+
+    return Atoms, check_elements, parts_of
+
+
 def run_in_parts(
     potential: PotentialOrPaths,
     style: str | None,
@@ -28,11 +40,7 @@ def run_in_parts(
     relaxes: bool,
 ) -> Any:
     """Returns a result of that kind for one Atoms, and a list of them for an iterable."""
-    from ase import Atoms
-
-    from ._atoms import check_elements
-    from ._parts import parts_of
-
+    Atoms, check_elements, parts_of = _needing_ase()
     is_single = isinstance(structures, Atoms)
     if not is_single and (isinstance(structures, str) or not _is_iterable(structures)):
         raise TypeError(f"structures must be an ase.Atoms or a list of them, not {type(structures).__name__}")
@@ -42,23 +50,26 @@ def run_in_parts(
     results: list[Any] = []
     past_table: dict[int, int] = {}
     line, total = ProgressLine(), len(given) if isinstance(given, Sized) else None
-    is_watched = not is_single and sys.stderr is not None and sys.stderr.isatty() if progress is None else progress
+    if progress is None:
+        progress = not is_single and sys.stderr is not None and sys.stderr.isatty()
 
     def tell(done_in_part: int) -> None:
         done = len(results) + done_in_part
         if callable(progress):
             progress(done)
+        elif total:
+            line.show(f"{done} of {total} structures", done / total)
         else:
-            line.show(
-                f"{done} of {total} structures" if total else f"{done} structures", done / total if total else None
-            )
+            line.show(f"{done} structures", None)
 
+    renamed = version.names(elements)
     try:
         for part in parts_of(given, relaxes):
             found = work(
-                version.batches, part.packed(version.native, version.names(elements)), tell if is_watched else None
+                version.batches, part.packed(version.native, renamed), tell if callable(progress) or progress else None
             )
-            past_table.update({len(results) + place: atom for place, atom in found["past_table"].items()})
+            for place, atom in found["past_table"].items():
+                past_table[len(results) + place] = atom
             results += results_of(part, found, kind, relaxes)
     finally:
         line.clear()

@@ -62,6 +62,6 @@ def evaluate(
     """
 
     def work(batches: _native.Batches, part: _native.StructureList, tell: Any) -> dict[str, Any]:
-        return {**batches.evaluate(part, precision, bool(per_atom), tell), "per_atom": per_atom}
+        return batches.evaluate(part, precision, bool(per_atom), tell)
 
     return run_in_parts(potential, style, elements, structures, progress, work, EvaluateResult, relaxes=False)

@@ -1,5 +1,6 @@
 """A potential that is read or made once, and used for many calls."""
 
+import copy
 import hashlib
 import marshal
 import math
@@ -315,6 +316,15 @@ class Potential(Sealed):
         vars(twin).update(vars(self))
         return twin
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Potential":
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(self._attributes(), memo))
+        return twin
+
+    def _attributes(self) -> dict[str, Any]:
+        """Those that a subclass has added."""
+        return {name: value for name, value in vars(self).items() if name != "_version"}
+
     def __getstate__(self) -> dict[str, Any]:
         """Stored pickles must stay readable, so what a format holds never changes."""
         now = self._version
@@ -325,7 +335,7 @@ class Potential(Sealed):
             "zbl": now.zbl,
             "by_receiver": now.by_receiver,
             "renamed": now.renamed,
-            "attributes": {name: value for name, value in vars(self).items() if name != "_version"},
+            "attributes": self._attributes(),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

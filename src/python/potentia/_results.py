@@ -27,7 +27,7 @@ def _atoms_of(snapshot: Any, found: dict[str, Any] | None, place: int, rows: sli
 
     atoms = snapshot.atoms()
     if found is not None:
-        if found["cells"].size:
+        if "cells" in found:
             atoms.positions[:] = found["positions"][rows]
             atoms.cell[:] = found["cells"][3 * place : 3 * place + 3]
         _atoms.attach_values(atoms, found["energy"][place], found["virial"][place], found["forces"][rows])
@@ -46,7 +46,7 @@ def results_of(part: "Part", found: dict[str, Any], kind: type[Result], relaxes:
         own.update(energy=energy, forces=forces[rows], stress=stress, error=errors.get(place))
         if relaxes:
             own.update(converged=place not in errors, steps=found["steps"][place], fmax=found["fmax"][place])
-        elif found["per_atom"]:
+        elif "energies" in found:
             own.update(energies=found["energies"][rows], stresses=found["stresses"][rows])
         if place in part.refusals:
             _blank(own, len(snapshot.arrays["numbers"]))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from ase import Atoms
 from ase.calculators.calculator import all_changes
+from ase.constraints import FixAtoms, FixCartesian
 
 _IMMUTABLE = (str, int, float, bool, type(None))
 _WATCHED_ARRAYS = [name for name in all_changes if name not in ("cell", "pbc")]
@@ -21,6 +22,25 @@ def _differ(old: Any, new: Any, tolerance: float) -> bool:
     return not np.abs(np.subtract(old, new, dtype=float)).max(initial=0) <= tolerance
 
 
+def _copy_of_dict(items: dict[Any, Any]) -> dict[Any, Any]:
+    """A deep copy, which is quick for plain values and for arrays of numbers."""
+    copied = dict(items)
+    for key, value in items.items():
+        if type(value) is np.ndarray and not value.dtype.hasobject:
+            copied[key] = value.copy()
+        elif type(value) not in _IMMUTABLE:
+            copied[key] = copy.deepcopy(value)
+    return copied
+
+
+def _copy_of_constraint(constraint: Any) -> Any:
+    if type(constraint) not in (FixAtoms, FixCartesian):
+        return copy.deepcopy(constraint)
+    twin = object.__new__(type(constraint))
+    vars(twin).update(_copy_of_dict(vars(constraint)))
+    return twin
+
+
 class Snapshot:
     """Holds all that Atoms.copy keeps, and makes that copy on demand."""
 
@@ -32,11 +52,8 @@ class Snapshot:
             atoms = self._copy = atoms.copy()
         self.arrays = {name: values.copy() for name, values in atoms.arrays.items()}
         self.cell, self.pbc, self._celldisp = atoms.cell.array.copy(), atoms.pbc.copy(), atoms.get_celldisp()
-        self._constraints = copy.deepcopy(atoms.constraints) if atoms.constraints else []
-        self.info = dict(atoms.info)
-        for key, value in self.info.items():
-            if type(value) not in _IMMUTABLE:
-                self.info[key] = copy.deepcopy(value)
+        self._constraints = [_copy_of_constraint(one) for one in atoms.constraints] if atoms.constraints else []
+        self.info = _copy_of_dict(atoms.info) if atoms.info else {}
 
     def atoms(self) -> Any:
         """It takes over the snapshot's arrays, so call it once."""

@@ -50,6 +50,12 @@ def _source(parameters: Mapping[str, Any]) -> tuple[PotentialOrPaths, str | None
     return parameters["potential"], parameters["style"], listed_names(parameters["elements"])
 
 
+def _volume(cell: list[list[float]]) -> float:
+    """Far quicker than NumPy's determinant."""
+    (a, b, c), (d, e, f), (g, h, i) = cell
+    return abs(a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g))
+
+
 class EAM(Calculator):  # type: ignore[misc]
     """EAM, ADP and MEAM energies, forces and stress with LAMMPS's numbers. It runs on the GPU if the build has one.
 
@@ -204,7 +210,8 @@ class EAM(Calculator):  # type: ignore[misc]
         self.results = {}
         results, asked = self.results, self._asked  # reading them takes up a changed Potential
         asked.update(properties)
-        volume = float(now.cell.volume) if "stress" in asked or "stresses" in asked else 0
+        cell = now.cell.array.tolist()
+        volume = _volume(cell) if "stress" in asked or "stresses" in asked else 0
         if volume == 0 and ("stress" in properties or "stresses" in properties):
             raise PropertyNotImplementedError("the stress needs a cell with a volume")
         positions = now.positions
@@ -216,7 +223,7 @@ class EAM(Calculator):  # type: ignore[misc]
         energies = np.empty(n) if "energies" in asked else None
         virials = np.empty((n, 6)) if volume > 0 and "stresses" in asked else None
         energy, virial, past_table, builds = self._prepared_for(now.numbers).compute(
-            now.cell.array.tolist(),
+            cell,
             now.pbc.tolist(),
             np.ascontiguousarray(positions),
             self._types,
@@ -230,7 +237,7 @@ class EAM(Calculator):  # type: ignore[misc]
         if energies is not None:
             results["energies"] = energies
         if with_stress:
-            results["stress"] = -np.array(virial)[VOIGT] / volume
+            results["stress"] = np.array([-virial[k] / volume for k in VOIGT])
         if virials is not None:
             results["stresses"] = -virials[:, VOIGT] / volume
         if past_table is not None:

@@ -135,7 +135,7 @@ class Integrator : public Driver<Exec> {
     });
     now.time = time();
     now.element_masses.clear();
-    const std::vector<double>& masses = this->simulation_->kinds().type_masses();
+    const std::vector<double>& masses = this->simulation_->element_masses();
     for (std::size_t type = 0; type < masses.size(); ++type)
       if (!std::isnan(masses[type]) && (!now.type_names[type].empty() || !system().has_field()))
         now.element_masses[now.type_names[type]] = masses[type];

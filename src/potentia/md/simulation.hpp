@@ -56,6 +56,11 @@ class Simulation {
   /// The share with the present positions and cell, and without velocities or momenta.
   Structure state(const Exec& exec) const;
 
+  /// [type]: for a state's element_masses. Once the caller has set types, they are those that a change would give.
+  const std::vector<double>& element_masses() const {
+    return has_callers_types_ ? kinds_.masses_after_change() : kinds_.type_masses();
+  }
+
   /// The rest is for a system that keeps its atoms in order.
   CallerAtoms<Exec>& caller_atoms(const Exec& exec);
   /// Takes the positions and the types that the Views give, and evaluates the totals. If that fails, it goes back to

@@ -226,8 +226,10 @@ def test_dynamics(kind, metal):
         run = potentia.Dynamics(metal, ["Cu", "Ni"], put(POSITION), put(2 * CELL), put([True] * 3), dt=0.001, **arrays)
         run.cell = put(2.01 * CELL)
         run.advance(2)
+        run.positions, run.velocities, run.species = put(0.9 * POSITION), put(2 * POSITION), put([1, 0])
         positions, velocities = run.state()
-        return {"positions": positions, "velocities": velocities, "forces": run.forces(), "stress": run.stress()}
+        found = {"positions": positions, "velocities": velocities, "forces": run.forces(), "stress": run.stress()}
+        return {**found, "species": run.species, "energies": run.energies(), "per atom": run.stresses()}
 
     assert_like_numpy(kind, calls)
 

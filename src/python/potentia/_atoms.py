@@ -127,7 +127,7 @@ def constraints_of(start: Start, zero_momentum: bool) -> list[Any]:
 
 def atoms_like(start: Start, zero_momentum: bool) -> Any:
     """With the elements, boundaries and constraints of a run that was made from arrays."""
-    for name in start.elements:
+    for name in (start.elements[k] for k in np.unique(start.types)):
         if name not in chemical_symbols:
             raise Error(f"{name!r} is no chemical symbol, which ASE needs; use from_atoms with elements")
     atoms = Atoms([start.elements[k] for k in start.types], pbc=start.periodic)
@@ -146,6 +146,29 @@ def template_of(atoms: Any, contents: Contents, start: Start, zero_momentum: boo
     if not keeps_constraints or contents.fixed.any():
         template.set_constraint(constraints_of(start, zero_momentum))
     return template
+
+
+def symbol_of(name: str, renamed: dict[str, str]) -> str | None:
+    """The chemical symbol that a name in the potential stands for."""
+    symbols = [symbol for symbol, other in renamed.items() if other.lower() == name.lower()]
+    return next((symbol for symbol in (*symbols, name) if symbol in chemical_symbols), None)
+
+
+def standard_masses(names: list[str], renamed: dict[str, str]) -> dict[str, float]:
+    """ASE's, for those of the names that are or have a symbol."""
+    symbols = {name: name if name in chemical_symbols else symbol_of(name, renamed) for name in names}
+    return {name: float(atomic_masses[chemical_symbols.index(symbol)]) for name, symbol in symbols.items() if symbol}
+
+
+def set_names(atoms: Any, names: list[str], renamed: dict[str, str]) -> None:
+    """Gives another symbol to each atom whose own does not stand for its name in the potential."""
+    symbols = atoms.get_chemical_symbols()
+    for i, (symbol, name) in enumerate(zip(symbols, names, strict=True)):
+        if renamed.get(symbol, symbol).lower() != name.lower():
+            symbols[i] = symbol_of(name, renamed)
+            if symbols[i] is None:
+                raise Error(f"{name!r} is no chemical symbol, which ASE needs; use from_atoms with elements")
+    atoms.set_chemical_symbols(symbols)
 
 
 def moved_copy(template: Any, positions: Any, cell: Any) -> Any:

@@ -1,21 +1,21 @@
 """Molecular dynamics."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Array, host_array
+from ._arrays import Array, Place, host_array, to_host
 from ._files import Elements, listed_names, new_names
 from ._foreign import require_plain_numbers
-from ._kinds import result_kind
+from ._kinds import NUMPY, Kind, kind_of, result_kind
 from ._native import Error
-from ._potential import PotentialOrPaths
+from ._potential import Potential, PotentialOrPaths, snapshot_of
 from ._sealed import Sealed
-from ._structure import Start
+from ._structure import Pressure, Start, pressures_of
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -52,17 +52,37 @@ def _thermostat(langevin: float | None, damping: float) -> tuple[float, float, f
     return None if langevin is None else (langevin, damping, langevin, 0)
 
 
-def _barostat(pressure: float | None, kind: str, damping: float) -> tuple[float | None, str, float]:
+def _barostat(pressure: Pressure | None, kind: str | None, damping: float) -> tuple[Pressure | None, str | None, float]:
     require_plain_numbers(pressure=pressure, barostat_damping=damping)
-    return pressure, kind, damping
+    return pressures_of(pressure), kind, damping
+
+
+def _place_for(kind: Kind) -> Place:
+    """Arrays that the run cannot reach go through the host."""
+    is_reachable = not kind.obstacle and (kind.gpu is None or _native.has_gpu)
+    return Place(array=kind if is_reachable else NUMPY)
+
+
+def _one_for_each_atom(name: str, array: Array, shape: tuple[int, ...]) -> Array:
+    if tuple(array.shape) != shape:
+        raise Error(f"{name} has the shape {tuple(array.shape)}, expected {shape}")
+    return array
+
+
+def _read_only(array: Array) -> Array:
+    """A change in place would not reach the run. Only NumPy can forbid it."""
+    if isinstance(array, np.ndarray):
+        array.flags.writeable = False
+    return array
 
 
 class Dynamics(Sealed):
     """Molecular dynamics with EAM, ADP or MEAM, in angstrom, eV, ps and bar. It runs on the GPU if the build has one.
 
-    To steer a run, set dt, langevin, damping, pressure, barostat, barostat_damping or cell between calls.
+    To steer a run, set dt, langevin, damping, pressure, barostat, barostat_damping or cell between calls. To change
+    its atoms, set positions, velocities, species or symbols.
 
-    It copies its arrays. state(), forces() and stress() give arrays of the library that the positions came in.
+    It copies its arrays, and gives arrays of the library and on the device that the first positions came in.
 
     The random numbers follow from the seed and the starting atoms, so runs from different starts have unrelated noise.
     A pickled or copied run, and one that goes through to_atoms and from_atoms, go on with the noise that they had.
@@ -86,8 +106,8 @@ class Dynamics(Sealed):
         elements: Elements | None = None,
         precision: str = "double",
         skin: float = 1.0,
-        pressure: float | None = None,
-        barostat: str = "iso",
+        pressure: Pressure | None = None,
+        barostat: str | None = None,
         barostat_damping: float = _BAROSTAT_DAMPING,
         zero_momentum: bool = False,
         masses: ArrayLike | None = None,
@@ -105,7 +125,8 @@ class Dynamics(Sealed):
             temperature: Replaces the velocities by random ones, in K.
             langevin, damping: A thermostat's temperature and time constant. Without one the energy is conserved.
             pressure, barostat, barostat_damping: A barostat's pressure, whether it is "iso" or "aniso", and its time
-                constant. It needs the thermostat.
+                constant. It needs the thermostat. Three pressures are one for each axis, where None holds the axis.
+                The default is "iso" for one pressure, and "aniso" for three.
             zero_momentum: Holds the centre of mass at rest, along the axes on which no atom is fixed.
             masses: One for each atom, in g/mol. The default is the potential's.
             fixed: A flag for each atom, or for each of its x, y and z. Fixed atoms only follow the cell.
@@ -121,57 +142,73 @@ class Dynamics(Sealed):
             langevin is not None,
             damping != _DAMPING,
             pressure is not None,
-            barostat != "iso",
+            barostat not in (None, "iso"),
             barostat_damping != _BAROSTAT_DAMPING,
         )
         self._dt, self._langevin, self._damping = dt, langevin, damping
-        self._pressure, self._barostat, self._barostat_damping = pressure, barostat, barostat_damping
+        self._pressure, self._barostat, self._barostat_damping = _barostat(pressure, barostat, barostat_damping)
         self._zero_momentum = bool(zero_momentum)
         self._template: Any = None  # the Atoms that the run was made from
-        self._has_warned = False
-        self._seed, self._skin = seed, skin
-        self._potential = self._start.choose_potential(potential, style, elements, precision)
-        self._begin(temperature)
+        self._has_warned = self._has_set_species = False
+        self._seed, self._skin, self._precision = seed, skin, precision
+        whole = snapshot_of(potential, style, elements)
+        self._whole: Potential | None = whole  # with the elements that a change of species may bring in
+        self._renamed = whole._version.names(elements)
+        self._begin(self._start, self._start.choose_potential(whole, None, None, precision), {}, temperature)
 
-    def _begin(self, temperature: float | None) -> None:
+    def _begin(
+        self,
+        start: Start,
+        potential: _native.ChosenPotential,
+        element_masses: dict[str, float],
+        temperature: float | None = None,
+    ) -> None:
         self._inner = _native.Dynamics(
-            self._potential,
-            self._start.hand_over(),
+            potential,
+            start.hand_over(),
             self._dt,
             self._skin,
             temperature,
             _thermostat(self._langevin, self._damping),
             self._seed,
-            _barostat(self._pressure, self._barostat, self._barostat_damping),
+            (self._pressure, self._barostat, self._barostat_damping),
             self._zero_momentum,
+            element_masses,
         )
+        self._start, self._potential = start, potential
+        start.elements = potential.elements
 
-    def __getstate__(self) -> dict[str, Any]:
-        positions, velocities, cell, _, continuation = self._inner.state()
+    def _snapshot(self) -> tuple[dict[str, Any], dict[str, float]]:
+        """The arguments of a Start from which the run goes on, and the masses that a change of species gives."""
+        positions, velocities, cell, mass_of, continuation, types, masses = self._inner.state()
         start, now = self._start, self._advance(0)
         atoms = {
-            "symbols": start.spellings[start.types],
+            "symbols": start.elements,
+            "types": types,
             "positions": positions,
             "cell": cell,
             "pbc": start.periodic,
             "velocities": velocities,
-            "masses": start.masses if start.masses.size else None,
+            "masses": masses if masses.size else None,
             "fixed": start.fixed if start.fixed.size else None,
             "step": now.step,
             "time": now.time,
             "continuation": continuation,
         }
+        return atoms, mass_of if masses.size else {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        atoms, element_masses = self._snapshot()
         # An array's library knows how to pickle its device.
         sample = self._kind.give(np.zeros(1, np.float32))
         kept = {name: value for name, value in vars(self).items() if name not in ("_inner", "_start", "_kind")}
-        return {"attributes": kept, "atoms": atoms, "sample": sample}
+        return {"attributes": kept, "atoms": atoms, "element_masses": element_masses, "sample": sample}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state["attributes"])
-        self._start = Start(**state["atoms"])
-        self._start.elements = self._potential.elements
+        # A pickle from before species could be set has only the elements in use.
+        vars(self).update({"_whole": None, "_renamed": {}, "_has_set_species": False, **state["attributes"]})
         self._kind = result_kind(positions=state["sample"])
-        self._begin(None)
+        self._begin(Start(**state["atoms"]), self._potential, state.get("element_masses", {}))
 
     @classmethod
     def from_atoms(
@@ -213,6 +250,8 @@ class Dynamics(Sealed):
             "elements": listed_names(elements),
         }
         run = cls(potential, names, atoms.positions, atoms.cell.array, atoms.pbc, **{**own, **options})
+        assert run._whole is not None
+        run._renamed = run._whole._version.names(elements)
         keeps_constraints = "fixed" not in options and run._zero_momentum == own["zero_momentum"]
         run._template = _atoms.template_of(atoms, contents, run._start, run._zero_momentum, keeps_constraints)
         return run
@@ -221,10 +260,12 @@ class Dynamics(Sealed):
         """The present state, which knows its energy, forces and stress. from_atoms goes on from it."""
         from . import _atoms
 
-        positions, velocities, cell, mass_of, continuation = self._inner.state()
         start, now = self._start, self.advance(0)
+        positions, velocities, cell, mass_of, continuation, start.types, start.masses = self._inner.state()
         template = _atoms.atoms_like(start, self._zero_momentum) if self._template is None else self._template
         atoms = _atoms.moved_copy(template, positions, cell)
+        if self._template is not None and self._has_set_species:
+            _atoms.set_names(atoms, [start.elements[k] for k in start.types], self._renamed)
         masses = start.masses if start.masses.size else np.array([mass_of[e] for e in start.elements])[start.types]
         if not np.array_equal(masses, atoms.get_masses()):
             atoms.set_masses(masses)
@@ -268,14 +309,120 @@ class Dynamics(Sealed):
                 row.time, row.volume, row.stress = time, volume, np.array(stress)
                 return row
 
+    def _fetch(self, copy: Callable[..., None], **widths: int | None) -> list[Array]:
+        """New arrays of the run's kind, with a row of that width for each atom, which `copy` fills."""
+        count = len(self._start.types)
+        with _place_for(self._kind) as place:
+            arrays = {name: place.zeros([count, width] if width else [count]) for name, width in widths.items()}
+            copy(**{name: place.export(array) for name, array in arrays.items()})
+        return [self._kind.give(array) for array in arrays.values()]
+
+    def _set_vectors(self, name: str, values: ArrayLike) -> None:
+        with _place_for(kind_of(name, values)) as place:
+            array = _one_for_each_atom(name, place.take(name, values), (len(self._start.types), 3))
+            self._inner.set_atoms(**{name: place.export(place.copy(array.reshape(-1)))})
+
     def state(self) -> tuple[Array, Array]:
         """Copies of the positions, which are never wrapped into the cell, and of the velocities."""
-        positions, velocities, *_ = self._inner.state()
-        return self._kind.give(positions), self._kind.give(velocities)
+        positions, velocities = self._fetch(self._inner.copy_state, positions=3, velocities=3)
+        return positions, velocities
+
+    @property
+    def positions(self) -> Array:
+        """A copy, in angstrom. Assign a whole array to move the atoms, fixed ones too."""
+        return _read_only(*self._fetch(self._inner.copy_state, positions=3))
+
+    @positions.setter
+    def positions(self, values: ArrayLike) -> None:
+        self._set_vectors("positions", values)
+
+    @property
+    def velocities(self) -> Array:
+        """A copy, in angstrom/ps. Assign a whole array to change them. Fixed coordinates stay at rest."""
+        return _read_only(*self._fetch(self._inner.copy_state, velocities=3))
+
+    @velocities.setter
+    def velocities(self, values: ArrayLike) -> None:
+        self._set_vectors("velocities", values)
+
+    @property
+    def elements(self) -> tuple[str, ...]:
+        """All of the potential's elements, in its order, whether the run has atoms of them or not."""
+        names = self._potential.elements if self._whole is None else self._whole.elements
+        return tuple(dict.fromkeys(_native.usual_spellings(names, names)))
+
+    def _species_of(self, names: Sequence[str]) -> NDArray[np.int32]:
+        elements = self.elements
+        spelled = _native.usual_spellings(names, elements)
+        if unknown := [name for name in spelled if name not in elements]:
+            raise Error(f"the potential has no element {unknown[0]!r}, only {', '.join(elements)}")
+        return np.array([elements.index(name) for name in spelled], np.int32)
+
+    @property
+    def species(self) -> Array:
+        """A copy of each atom's index into `elements`. Assign a whole array, of indices or of names, to change them.
+
+        An atom that changes keeps its velocity. It takes the mass that its new element's atoms have, or the element's
+        own if they have several or there are none.
+        """
+        with _place_for(self._kind) as place:
+            types = place.zeros([len(self._start.types)], "int32")
+            self._inner.copy_state(types=place.export(types))
+            species = place.take("species", self._species_of(self._start.elements), "int32")[types]
+        return _read_only(self._kind.give(species))
+
+    @species.setter
+    def species(self, values: ArrayLike | Sequence[str]) -> None:
+        kind, elements = kind_of("species", values), self.elements
+        if kind is NUMPY and (names := to_host("species", values)).dtype.kind in "UO":
+            different, places = np.unique(names.astype(str), return_inverse=True)
+            values = self._species_of([self._renamed.get(name, name) for name in different.tolist()])[places]
+        with _place_for(kind) as place:
+            species = _one_for_each_atom("species", place.take("species", values, "int32"), (len(self._start.types),))
+            if len(species) > 0 and not 0 <= int(species.min()) <= int(species.max()) < len(elements):
+                raise Error(f"species must lie from 0 to {len(elements) - 1}, for {', '.join(elements)}")
+            absent = [(k, name) for k, name in enumerate(elements) if name not in self._start.elements]
+            if new := [name for k, name in absent if bool((species == k).any())]:
+                self._take_in(new)
+            known = self._start.elements
+            type_of = np.array([known.index(name) if name in known else -1 for name in elements])
+            self._inner.set_atoms(types=place.export(place.take("species", type_of, "int32")[species]))
+        self._has_set_species = True
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        """Each atom's element, by its name in the potential. Setting them is the same as setting `species`."""
+        types = np.zeros(len(self._start.types), np.int32)
+        self._inner.copy_state(types=types)
+        return tuple(np.array(self._start.elements, str)[types].tolist())
+
+    @symbols.setter
+    def symbols(self, names: Sequence[str]) -> None:
+        self.species = list(names)
+
+    def _take_in(self, new: list[str]) -> None:
+        """Starts again from the present state, with the tables of more elements. Unused tables would slow a run."""
+        assert self._whole is not None
+        atoms, element_masses = self._snapshot()
+        atoms["symbols"] = [*atoms["symbols"], *new]
+        if self._template is not None and atoms["masses"] is not None:
+            from . import _atoms
+
+            element_masses.update(_atoms.standard_masses(new, self._renamed))
+        potential = _native.ChosenPotential(self._whole._version.native, atoms["symbols"], self._precision)
+        self._begin(Start(**atoms), potential, element_masses)
 
     def forces(self) -> Array:
         """From the potential, in eV/angstrom. Fixed atoms have theirs too."""
-        return self._kind.give(np.asarray(self._inner.results()[2]))
+        return self._fetch(self._inner.copy_results, forces=3)[0]
+
+    def energies(self) -> Array:
+        """Each atom's potential energy, in eV."""
+        return self._fetch(self._inner.copy_results, energies=None)[0]
+
+    def stresses(self) -> Array:
+        """Each atom's stress times volume, in bar cubic angstrom. Their sum is stress() times the cell's volume."""
+        return self._fetch(self._inner.copy_results, stresses=6)[0]
 
     def stress(self) -> Array:
         """As in Thermo, and on the host."""
@@ -289,8 +436,7 @@ class Dynamics(Sealed):
     @property
     def cell(self) -> NDArray[np.float64]:
         """The lattice vectors, one a row. When they are set, the atoms follow the periodic ones."""
-        vectors = np.array(self._inner.cell())
-        vectors.flags.writeable = False  # a change in place would not reach the run
+        vectors: NDArray[np.float64] = _read_only(np.array(self._inner.cell()))
         return vectors
 
     @cell.setter
@@ -328,25 +474,26 @@ class Dynamics(Sealed):
     def damping(self, value: float) -> None:
         self._set_thermostat(self._langevin, value)
 
-    def _set_barostat(self, pressure: float | None, kind: str, damping: float) -> None:
-        self._inner.set_barostat(_barostat(pressure, kind, damping))
-        self._pressure, self._barostat, self._barostat_damping = pressure, kind, damping
+    def _set_barostat(self, pressure: Pressure | None, kind: str | None, damping: float) -> None:
+        values = _barostat(pressure, kind, damping)
+        self._inner.set_barostat(values)
+        self._pressure, self._barostat, self._barostat_damping = values
 
     @property
-    def pressure(self) -> float | None:
-        """The barostat's pressure, or None without one."""
+    def pressure(self) -> Pressure | None:
+        """The barostat's pressure, or a tuple with that of each axis, or None without a barostat."""
         return self._pressure
 
     @pressure.setter
-    def pressure(self, value: float | None) -> None:
+    def pressure(self, value: Pressure | None) -> None:
         self._set_barostat(value, self._barostat, self._barostat_damping)
 
     @property
     def barostat(self) -> str:
-        return self._barostat
+        return _native.barostat_name((self._pressure, self._barostat, self._barostat_damping))
 
     @barostat.setter
-    def barostat(self, value: str) -> None:
+    def barostat(self, value: str | None) -> None:
         self._set_barostat(self._pressure, value, self._barostat_damping)
 
     @property

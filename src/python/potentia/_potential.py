@@ -364,6 +364,13 @@ def version_of(potential: PotentialOrPaths, style: str | None, elements: Element
     return potential._version
 
 
+def snapshot_of(potential: PotentialOrPaths, style: str | None, elements: Elements | None) -> Potential:
+    """A Potential that later changes of the caller's do not reach."""
+    snapshot = Potential.__new__(Potential)
+    snapshot._version = version_of(potential, style, elements)
+    return snapshot
+
+
 def stored_parameters(potential: Potential, elements: Elements | None) -> dict[str, Any]:
     """Plain values for a trajectory or a database: what would read the potential again, or else what tells it apart."""
     now = potential._version

@@ -16,6 +16,7 @@ from ._foreign import require_plain_numbers
 from ._native import Error
 from ._potential import PotentialOrPaths
 from ._results import Result
+from ._structure import pressures_of
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -80,20 +81,10 @@ def relax(
     require_plain_numbers(fmax=fmax, pressure=pressure, skin=skin)
     if operator.index(steps) < 0:
         raise Error(f"steps is {steps}, expected zero or more")
-    pressures = _pressures(pressure)
+    pressures = pressures_of(pressure) or None  # zero also suits a fixed cell
 
     def work(batches: _native.Batches, part: _native.StructureList, tell: Any) -> dict[str, Any]:
         return batches.relax(part, precision, fmax, cell, pressures, skin, min(steps, sys.maxsize), tell)
 
     given = structures if atoms is None else atoms
     return run_in_parts(potential, style, elements, given, progress, work, RelaxResult, relaxes=True)
-
-
-def _pressures(pressure: Any) -> float | list[float | None] | None:
-    """None for the default, which also suits a fixed cell."""
-    if getattr(pressure, "ndim", 1) == 0 or not hasattr(pressure, "__len__"):
-        return pressure or None
-    three = list(pressure)
-    if len(three) != 3:
-        raise Error(f"pressure has {len(three)} values, expected one number or three")
-    return three

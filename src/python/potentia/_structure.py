@@ -1,7 +1,8 @@
 """The start of a run, from plain arrays."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,19 @@ from ._files import Elements
 from ._kinds import warn_caller
 from ._native import Error
 from ._potential import PotentialOrPaths, version_of
+
+Pressure: TypeAlias = float | Sequence[float | None]
+
+
+def pressures_of(pressure: Any) -> Pressure | None:
+    """None or one number as it is, and a pressure for each axis as a tuple."""
+    if getattr(pressure, "ndim", 1) == 0 or not isinstance(pressure, Sized):
+        one: float | None = pressure
+        return one
+    if len(pressure) != 3:
+        raise Error(f"pressure has {len(pressure)} values, expected one number or three")
+    values: Any = pressure
+    return tuple(values)
 
 
 def _fixed_coordinates(fixed: ArrayLike | None, count: int) -> NDArray[np.bool_]:
@@ -24,7 +38,7 @@ def _fixed_coordinates(fixed: ArrayLike | None, count: int) -> NDArray[np.bool_]
 
 
 class Start:
-    """The checked arrays. The native side has the positions and velocities; the rest stays as it is during a run."""
+    """The checked arrays. The native side has the positions and velocities. A run may change types and masses."""
 
     def __init__(
         self,
@@ -38,9 +52,14 @@ class Start:
         step: int = 0,
         time: float | None = None,
         continuation: str | None = None,
+        types: NDArray[np.integer[Any]] | None = None,
     ) -> None:
-        self.spellings, self.types = np.unique(np.array(list(symbols), str), return_inverse=True)
-        self.elements: list[str] = self.spellings.tolist()
+        """With `types`, the symbols are those of the types, and not of the atoms."""
+        names = np.array(list(symbols), str)
+        if types is None:
+            names, types = np.unique(names, return_inverse=True)
+        self.types = types
+        self.elements: list[str] = names.tolist()
         if "" in self.elements:
             raise Error("an atom has an empty symbol")
         flags = to_host("pbc", pbc)

@@ -68,8 +68,30 @@ class GravitySources:
 
 class ResidentSources:
     def __init__(self, options: GravityOptions, softening: float, on_gpu: bool, /) -> None: ...
-    def store(self, indices: Any, *arrays: Any) -> None: ...
-    def evaluate(self, time: float, *arrays: Any) -> None: ...
+    def store(
+        self,
+        indices: Any,
+        mass: Any,
+        position: Any,
+        velocity: Any,
+        acceleration: Any,
+        jerk: Any,
+        time: Any,
+        softening: Any,
+    ) -> None: ...
+    def evaluate(
+        self,
+        time: float,
+        targets: Any,
+        at: Any,
+        velocity: Any,
+        softening: Any,
+        potential: Any,
+        acceleration: Any,
+        jerk: Any,
+        nearest: Any,
+        distance: Any,
+    ) -> None: ...
 
 class NBodySystem:
     @staticmethod

@@ -38,7 +38,9 @@ template <class Exec = Kokkos::DefaultExecutionSpace>
 class Relaxation {
  public:
   /// The structure's type names are the potential's elements. Its fixed coordinates only follow the cell.
-  Relaxation(const Exec& exec, const PotentialRef<Exec>& potential, const Structure& start,
+  Relaxation(const Exec& exec, const ForcesRef<Exec>& forces, const Structure& start, const RelaxOptions& options = {});
+  /// Starts from Views, as Dynamics does. They must have no velocities.
+  Relaxation(const Exec& exec, const ForcesRef<Exec>& forces, const AtomViews<Exec>& atoms, const Structure& setting,
              const RelaxOptions& options = {});
 
   /// Steps until it has converged, and throws if it stalls or needs more than `most_steps`. It can then still go on.
@@ -51,13 +53,20 @@ class Relaxation {
   /// For the present positions. It costs one more evaluation. Fixed atoms have their forces too.
   ForceResults results(const Exec& exec);
 
+  /// As those of Dynamics, but without velocities. After a change of the atoms or the forces, it forgets its history.
+  void copy_state(const Exec& exec, const AtomOutputs<Exec>& outputs);
+  ForceTotals copy_results(const Exec& exec, const ForceOutputs<Exec>& outputs);
+  void set_atoms(const Exec& exec, const AtomViews<Exec>& atoms);
+  void add_force(ForceField<Exec>& field);
+  void remove_force(ForceField<Exec>& field);
+
   /// Over all steps so far.
   ForceStatus status() const;
   std::int64_t list_builds() const;
 
  protected:
-  Relaxation(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec,
-             const PotentialRef<Exec>& potential, const Structure& share, const RelaxOptions& options);
+  Relaxation(std::unique_ptr<detail::md::Processes<Exec>>&& processes, const Exec& exec, const ForcesRef<Exec>& forces,
+             const Structure& share, const RelaxOptions& options, const AtomViews<Exec>* atoms = nullptr);
 
  private:
   detail::Owner<detail::md::Minimizer<Exec>> state_;

@@ -340,7 +340,9 @@ TYPED_TEST(Conduct, DriversOnViewsWithOwnForces) {
     Dynamics<Exec> made(exec, potential, {x, v, types}, setting, {});
     made.add_force(pairs);
     made.add_force(trap);
-    return [&, run = std::move(made)]() mutable {
+    return [&, run = std::move(made), relaxation = Relaxation<Exec>(exec, pairs, {x, {}, types}, setting)]() mutable {
+      relaxation.set_atoms(exec, {x});
+      relaxation.advance(exec, 2);
       run.advance(exec, 2);
       run.copy_state(exec, {x, v, types});
       run.set_atoms(exec, {x, v, types});

@@ -273,5 +273,51 @@ TYPED_TEST(EmbeddedDrivers, TheBarostatFeelsAFieldsVirial) {
               1);
 }
 
+TYPED_TEST(EmbeddedDrivers, ARelaxationOfChangedAtomsEqualsANewOne) {
+  const TypeParam exec;
+  Structure s = alloy_of_many_kinds();
+  const RelaxOptions options{1e-7, CellFreedom::iso};
+  const auto x = upload<TypeParam>(s.positions);
+  Relaxation<TypeParam> plain(exec, two_metals(), s, options);
+  Relaxation<TypeParam> run(exec, two_metals(), {x, {}, upload<TypeParam>(s.types)}, without_atoms(s), options);
+  EXPECT_EQ(run.advance(exec, 6).energy, plain.advance(exec, 6).energy);
+  run.copy_state(exec, {x});
+  s = plain.state(exec);
+  EXPECT_EQ(download(x), flat(s.positions));
+  EXPECT_TRUE(refuses([&] { run.set_atoms(exec, {x, x}); }, "a relaxation has no velocities"));
+
+  s.positions[5] = detail::scaled(fcc(2, 3.7).positions.back(), s.cell.vectors[0][0] / 7.4);
+  s.types[2] = 1, s.masses[2] = 60;
+  run.set_atoms(exec, {upload<TypeParam>(s.positions), {}, upload<TypeParam>(s.types)});
+  Relaxation<TypeParam> fresh(exec, two_metals(), s, options);
+  EXPECT_NEAR(run.advance(exec, 5).energy, fresh.advance(exec, 5).energy, 1e-7);
+  EXPECT_TRUE(within(motion_of(without_atoms(run.state(exec))), motion_of(without_atoms(fresh.state(exec))), 1e-7));
+  EXPECT_EQ(run.state(exec).masses, s.masses);
+}
+
+// A dimer, whose first atom is fixed, stretches until the pair's force balances the push.
+TYPED_TEST(EmbeddedDrivers, ARelaxationFollowsAChangingForce) {
+  const TypeParam exec;
+  Structure dimer{{}, {"X"}, {0, 0}, {{0, 0, 0}, {2.8, 0, 0}}, {}, {}};
+  dimer.fixed = {{true, true, true}, {}};
+  LennardJones<TypeParam> pairs;
+  Push<TypeParam> push;
+  Relaxation<TypeParam> run(exec, pairs, dimer, {1e-9}), singly(exec, pairs, dimer, {1e-9});
+  const RelaxReport free = run.converge(exec);
+  EXPECT_NEAR(run.state(exec).positions[1][0], std::pow(2, 1. / 6) * pairs.law.sigma, 1e-8);
+  // A field that has not changed leaves the history alone.
+  for (Index step = 0; step < free.steps; ++step) singly.advance(exec, 1);
+  EXPECT_EQ(singly.state(exec).positions, run.state(exec).positions);
+
+  run.add_force(push);
+  for (const double force : {0.1, -0.5}) {
+    push.force = force;
+    run.results(exec);
+    const double energy = run.converge(exec).energy, length = run.state(exec).positions[1][0];
+    EXPECT_NEAR(pairs.law.slope(length, 0), force, 1e-9);
+    EXPECT_NEAR(energy, pairs.law.energy(length, 0) - force * length, 1e-12);
+  }
+}
+
 }  // namespace
 }  // namespace potentia::test

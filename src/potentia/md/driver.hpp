@@ -69,7 +69,10 @@ class Driver {
 
   /// Whether the caller has changed the atoms or the forces since this was last asked.
   bool was_changed_by_caller(const char* function, const Exec& exec) {
-    if (system().added) collectively([&] { renew_added_forces(function, exec); });
+    if (system().added) {
+      collectively([&] { renew_added_forces(function, exec); });
+      wait_for(exec);
+    }
     return std::exchange(has_changed_, false);
   }
 

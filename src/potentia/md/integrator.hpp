@@ -95,7 +95,7 @@ class Integrator : public Driver<Exec> {
       CallerAtoms<Exec>& atoms = this->simulation_->caller_atoms(exec);
       if (views.velocities) {
         atoms.take_velocities(exec, views, velocities());
-        if (last_acted_ == Acted::drawn) last_acted_ = Acted::newtonian;
+        last_acted_ = Acted::newtonian;  // as at a start, they count as they are
       }
       if (center_) center_ = velocities_->hold_center(exec, {});
       wait_for(exec);

@@ -19,8 +19,8 @@ template <class Exec>
 class Minimizer : public Driver<Exec> {
  public:
   Minimizer(std::unique_ptr<Processes<Exec>> processes, const Exec& exec, const MakeField<Exec>& make_field,
-            const Structure& share, const RelaxOptions& options)
-      : Driver<Exec>("Relaxation", std::move(processes), static_cast<Index>(share.positions.size())),
+            const Structure& share, const RelaxOptions& options, const FromCaller<Exec>& own = {})
+      : Driver<Exec>("Relaxation", std::move(processes), own.atom_count(share)),
         fmax_(options.fmax),
         velocities_(share.velocities),
         momenta_(share.momenta) {
@@ -28,7 +28,8 @@ class Minimizer : public Driver<Exec> {
       this->require_same("the options", options.fmax, static_cast<int>(options.cell), options.pressure,
                          described(options.axis_pressures));
       require_positive("Relaxation", "fmax", options.fmax);
-      this->simulation_.emplace("Relaxation", exec, this->processes(), make_field, std::nullopt, share, options.skin);
+      this->simulation_.emplace("Relaxation", exec, this->processes(), make_field, std::nullopt, share, options.skin,
+                                own);
       modes_ = CellModes("Relaxation", share.cell, options.cell, options.pressure, options.axis_pressures);
       atom_count_ = greater(this->simulation_->atom_count(), 1.0);
       evaluate(exec, Wanted::totals, nullptr, 0);
@@ -49,6 +50,12 @@ class Minimizer : public Driver<Exec> {
     return {has_converged(), is_stalled_,    steps_,          force_calls_,
             totals.energy,   largest_force_, cell_residual(), stress_of(totals.virial, volume_of(system().cell())),
             system().cell()};
+  }
+
+  /// Forgets the history and evaluates again, after the atoms or the forces were changed from outside.
+  void restart(const Exec& exec) {
+    model_ = {}, filled_ = 0, radius_ = widest_radius, path_ = 0;
+    this->fatally("advance", [&] { evaluate(exec, Wanted::totals, nullptr, INFINITY); });
   }
 
   Structure state(const Exec& exec) const {

@@ -40,25 +40,15 @@ struct DriverHandle : Resource {
     return start;
   }
 
-  void give_state(double* positions, double* velocities, double* cell) {
-    const Structure now = started().state(queue());
-    give_values(now.positions, positions);
-    give_values(now.velocities, velocities);
-    if (cell != nullptr) std::memcpy(cell, now.cell.vectors.data(), sizeof(Mat3));
-  }
-
-  void give_results(double* forces, double* energies, double* virials) {
-    const ForceResults found = started().results(queue());
-    give_values(found.forces, forces);
-    give_values(found.energies, energies);
-    give_values(found.virials, virials);
-  }
-
   void give_status(std::int64_t* list_builds, std::int64_t* atom_past_table) {
     give(started().list_builds(), list_builds);
     give(started().status().atom_past_table.value_or(-1), atom_past_table);
   }
 };
+
+inline void give_cell(const Cell& cell, double* to) {
+  if (to != nullptr) std::memcpy(to, cell.vectors.data(), sizeof(Mat3));
+}
 
 /// The setup layer's word for a POTENTIA_CELL_ constant.
 inline std::string freedom_word(int freedom) {

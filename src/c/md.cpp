@@ -8,7 +8,10 @@ using namespace potentia::c;
 
 namespace {
 
-using MdHandle = DriverHandle<Dynamics<Exec>, DynamicsOptions>;
+struct MdHandle : DriverHandle<Dynamics<Exec>, DynamicsOptions> {
+  using DriverHandle::DriverHandle;
+  Index count = 0;  // of the atoms
+};
 
 /// Callers store it, so its layout may only grow into a new format. The key is split, since a double holds 53 bits.
 struct MdMemory {
@@ -112,6 +115,7 @@ int potentia_md_start(potentia_md* md, int64_t atoms, const int* types, const do
     if (memory != nullptr) take_md_memory(memory, start);
     h.options.initial_temperature = temperature != 0 ? std::optional(temperature) : std::nullopt;
     h.run.emplace(queue(), *h.metal.potential, start, h.options);
+    h.count = atoms;
     // These only warn, and rely on the run's checks.
     const setup::Front front = setup::library_front();
     setup::settle_masses(given, {}, setup::masses_of(*h.metal.potential), {setup::Purpose::dynamics}, front);
@@ -128,6 +132,17 @@ int potentia_md_set_cell(potentia_md* md, const double cell[9]) {
                        [&](MdHandle& h, Arguments&) { h.started().set_cell(queue(), matrix_of("cell", cell)); });
 }
 
+int potentia_md_set_atoms(potentia_md* md, const int* types, const double* positions, const double* velocities) {
+  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments& a) {
+    Dynamics<Exec>& run = h.started();
+    AtomViews<Exec> atoms;
+    if (types != nullptr) atoms.types = a.in("types", types, h.count);
+    if (positions != nullptr) atoms.positions = a.in("positions", positions, h.count, 3);
+    if (velocities != nullptr) atoms.velocities = a.in("velocities", velocities, h.count, 3);
+    run.set_atoms(queue(), atoms);
+  });
+}
+
 int potentia_md_thermo(potentia_md* md, int64_t* step, double* time, double* pe, double* ke, double* temperature,
                        double* pressure, double* volume, double stress[6]) {
   return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments&) {
@@ -139,7 +154,14 @@ int potentia_md_thermo(potentia_md* md, int64_t* step, double* time, double* pe,
 }
 
 int potentia_md_state(potentia_md* md, double* positions, double* velocities, double cell[9]) {
-  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments&) { h.give_state(positions, velocities, cell); });
+  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments& a) {
+    Dynamics<Exec>& run = h.started();
+    AtomOutputs<Exec> outputs;
+    if (positions != nullptr) outputs.positions = a.out("positions", positions, h.count, 3);
+    if (velocities != nullptr) outputs.velocities = a.out("velocities", velocities, h.count, 3);
+    run.copy_state(queue(), outputs);
+    give_cell(run.cell(), cell);
+  });
 }
 
 int potentia_md_memory(potentia_md* md, double memory[POTENTIA_MD_MEMORY_SIZE]) {
@@ -150,7 +172,10 @@ int potentia_md_memory(potentia_md* md, double memory[POTENTIA_MD_MEMORY_SIZE]) 
 }
 
 int potentia_md_results(potentia_md* md, double* forces, double* energies, double* virials) {
-  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments&) { h.give_results(forces, energies, virials); });
+  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments& a) {
+    Dynamics<Exec>& run = h.started();
+    run.copy_results(queue(), runtime::Calculator::outputs(a, h.count, false, forces, energies, virials));
+  });
 }
 
 int potentia_md_status(potentia_md* md, int64_t* list_builds, int64_t* atom_past_table) {

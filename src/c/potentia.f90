@@ -577,6 +577,12 @@ module potentia
       type(c_ptr), value :: md
       real(c_double), intent(in) :: cell(3, 3)
     end function
+    integer(c_int) function potentia_md_set_atoms(md, types, positions, velocities) bind(c)
+      import
+      type(c_ptr), value :: md
+      integer(c_int), intent(in), optional :: types(*)
+      real(c_double), intent(in), optional :: positions(3, *), velocities(3, *)
+    end function
     integer(c_int) function potentia_md_thermo(md, step, time, pe, ke, temperature, pressure, volume, stress) bind(c)
       import
       type(c_ptr), value :: md

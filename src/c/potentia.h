@@ -339,6 +339,9 @@ int potentia_md_start(potentia_md* md, int64_t atoms, const int* types, const do
 int potentia_md_advance(potentia_md* md, int64_t steps);
 /* The atoms follow the periodic vectors. */
 int potentia_md_set_cell(potentia_md* md, const double cell[9]);
+/* Replaces those of the three that are not NULL. It moves fixed atoms too. An atom that changes its type keeps its
+ * velocity, and takes the mass of that type's atoms, or else its element's. */
+int potentia_md_set_atoms(potentia_md* md, const int* types, const double* positions, const double* velocities);
 /* pe and ke are the total potential and kinetic energy. The stress is xx yy zz xy xz yz, and positive under tension. It
  * and the pressure have their kinetic part, and are NaN if the cell has no volume. */
 int potentia_md_thermo(potentia_md* md, int64_t* step, double* time, double* pe, double* ke, double* temperature,
@@ -347,7 +350,7 @@ int potentia_md_thermo(potentia_md* md, int64_t* step, double* time, double* pe,
 int potentia_md_state(potentia_md* md, double* positions, double* velocities, double cell[9]);
 /* What the run knows beyond its state. Store it with all its digits. */
 int potentia_md_memory(potentia_md* md, double memory[POTENTIA_MD_MEMORY_SIZE]);
-/* forces[atoms][3], energies[atoms] and virials[atoms][6], at the cost of one evaluation. */
+/* forces[atoms][3], energies[atoms] and virials[atoms][6]. The last two cost one more evaluation. */
 int potentia_md_results(potentia_md* md, double* forces, double* energies, double* virials);
 /* Since the start. atom_past_table is as for potentia_eam_forces(). */
 int potentia_md_status(potentia_md* md, int64_t* list_builds, int64_t* atom_past_table);

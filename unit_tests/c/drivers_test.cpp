@@ -103,6 +103,13 @@ TYPED_TEST(CDrivers, ASteeredRunIsThatOfCppAndContinuesWithItsNoise) {
   advance_both();
   EXPECT_OK(potentia_md_results(md, forces.data(), nullptr, nullptr));
   EXPECT_TRUE(within(download(forces), flat(expected.results(exec).forces), 1e-9));
+
+  Structure changed = expected.state(exec);
+  changed.types.assign(n, 1), changed.positions[7][0] += 0.2;
+  const auto new_types = upload<TypeParam>(changed.types);
+  const auto new_x = upload<TypeParam>(flat(changed.positions));
+  EXPECT_OK(potentia_md_set_atoms(md, new_types.data(), new_x.data(), nullptr));
+  EXPECT_NEAR(thermo_in_c(md)[2], Dynamics(exec, alloy.potential, changed, {}).advance(exec, 0).pe, 1e-9);
   memory[0] = 2;
   EXPECT_TRUE(is_refused(start(v.data(), 0, memory), "the memory is not from"));
   EXPECT_OK(potentia_destroy(md));

@@ -266,6 +266,9 @@ contains
     call check(potentia_md_set_cell(md, 2*fcc))
     call check(potentia_md_thermo(md, step, time, volume=volume))
     call expect("md", [x(:, 1), energies, 1d0*step, time, volume], [0.02d0, 0d0, 0.06d0, -3.5d0, 15d0, 0.02d0, 16d0])
+    call check(potentia_md_set_atoms(md, velocities=[3d0, 2d0, 1d0]))
+    call check(potentia_md_state(md, velocities=v))
+    call expect("new velocities", v(:, 1), [3d0, 2d0, 1d0])
 
     call check(potentia_md_set_thermostat(md, 0d0, 0.01d0, 0d0, 0_long))
     call check(potentia_md_set_barostat(md, potentia_cell_aniso, held=[0, 0, 1], damping=0.1d0))

@@ -23,7 +23,7 @@ struct RelaxOptions {
 
 struct RelaxReport {
   bool converged = false;
-  bool stalled = false;            ///< It stopped early, since its steps had shrunk to nothing while a force remained.
+  bool stalled = false;            ///< It stopped early, since the energy could fall no further.
   std::int64_t steps = 0;          ///< So far. Each is one force call.
   std::int64_t force_calls = 0;    ///< With those for the start and for the reports.
   double energy = 0;               ///< In eV, without pressure times volume.

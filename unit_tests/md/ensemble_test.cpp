@@ -74,6 +74,15 @@ TEST(LongRunsOfAGas, SamplesTheVolumesOfAnIdealGas) {
   }
 }
 
+// The same law holds if only some of the axes are free.
+TEST(LongRunsOfAGas, SamplesTheVolumesWithAnAxisHeld) {
+  const double pressure = 3e5, unit = boltzmann * 2e4 / (pressure / bar_per_ev_density);
+  const Barostat barostat{0, CellFreedom::iso, 0.01, AxisPressures{pressure, std::nullopt, pressure}};
+  const Moments volume = volumes_of_gas<OneThread>(0, 2e4, barostat, false, 300000);
+  EXPECT_NEAR(volume.mean() / unit, 5, 0.15);
+  EXPECT_NEAR(volume.variance() / (unit * unit), 5, 0.6);
+}
+
 // A stiff cell, which relaxes by half between two rescalings. A plain Euler step would be off by a third.
 TEST(LongRunsOfAGas, GivesAStiffCellItsBulkModulus) {
   const double stiffness = 2.15, rest = 3.6 * 3.6 * 3.6;
@@ -103,6 +112,16 @@ TYPED_TEST(Ensembles, AColdBarostatFindsTheRelaxedCellWithOneList) {
   EXPECT_NEAR(end.press, 3e4, 0.1);
   EXPECT_NEAR(end.volume, 8 * a * a * a, 1e-9);
   EXPECT_EQ(run.list_builds(), 1);
+}
+
+TYPED_TEST(Ensembles, AColdBarostatMeetsEachAxisPressure) {
+  const Structure start = fcc(2, 3.6);
+  const Barostat barostat{0, CellFreedom::aniso, 0.02, AxisPressures{-1e4, std::nullopt, 2e4}};
+  Dynamics<TypeParam> run(TypeParam(), TightBinding().tabulate(), start,
+                          {0.004, 1, full, {}, Langevin{0}, 1, barostat});
+  const Thermo end = run.advance(TypeParam(), 400);
+  EXPECT_TRUE(within({end.stress[0], end.stress[2]}, {1e4, -2e4}, 1));
+  EXPECT_EQ(run.cell().vectors[1], start.cell.vectors[1]);
 }
 
 TYPED_TEST(Ensembles, AnisoFreesEachPeriodicAxisAndLeavesOpenOnesAlone) {

@@ -1,4 +1,5 @@
 #include <potentia/md/lbfgs.hpp>
+#include <potentia/md/shortfall.hpp>
 #include <potentia/relax.hpp>
 
 #include <numeric>
@@ -26,7 +27,8 @@ TEST(Lbfgs, GivesTheStepOfTheDenseUpdate) {
   Values f = random_values(n, 1);
   Lbfgs model;
   for (int step = 0; step < 25; ++step) {
-    const Combination d = model.next();
+    Combination d;
+    model.next(d);
     Values found(n);
     add(found, d.force, f);
     for (int k = 0; k < history_slots; ++k) add(found, d.step[k], s[k]), add(found, d.change[k], y[k]);
@@ -161,8 +163,87 @@ TYPED_TEST(Relaxations, StallsAtAKinkWithTheKinksEnergy) {
   const Structure chain{{}, {"Cu", "Ni"}, {0, 1, 0}, {{-3.4, 0, 0}, {0, 0, 0}, {3.3, 0, 0}}, {}, {}};
   const RelaxReport report = Relaxation<TypeParam>(TypeParam(), potential, chain).advance(TypeParam(), 10000);
   EXPECT_TRUE(report.stalled && !report.converged);
-  EXPECT_LT(report.steps, 2000);  // of the 10,000 that it may take
+  EXPECT_LT(report.steps, 200);  // of the 10,000 that it may take
+  EXPECT_NE(detail::md::shortfall(report).find("the potential's force jumps"), std::string::npos);
   EXPECT_NEAR(report.energy, 2 * std::pow(cutoff / 2 - 2.5, 2), 1e-3);
+}
+
+/// A smooth model whose pair force jumps by `jump` at a cutoff that lies within copper's third shell of neighbours.
+EamPotential with_jump_at_cutoff(double jump) {
+  TightBinding model;
+  model.fade_start = 3.7, model.cutoff = 4.4;
+  EamPotential potential = model.tabulate({"Cu", "Ni"}, 1000);
+  for (EamElement& element : potential.elements)
+    for (std::vector<double>& table : element.pair)
+      for (std::size_t k = 0; k < table.size(); ++k) {
+        const double r = potential.dr * static_cast<double>(k);
+        table[k] += r * jump * (model.cutoff - r);
+      }
+  return potential;
+}
+
+TEST(Stalling, DisorderedCellsStopOnceTheEnergyNoLongerFalls) {
+  const EamPotential potential = with_jump_at_cutoff(0.02);
+  for (int seed = 1; seed <= 6; ++seed) {
+    Structure start = alloy_with_vacancy(3, 0);
+    start = strained(start, {{{0.97, 0, 0}, {0, 0.97, 0}, {0, 0, 0.97}}});
+    rattle(start, 0.25, seed);
+    Relaxation<Host> run(Host(), potential, start);
+    const RelaxReport report = run.advance(Host(), 10000);
+    EXPECT_TRUE(report.stalled);
+    EXPECT_LT(report.steps, 300);
+    double lowest = report.energy;
+    for (int more = 0; more < 3; ++more) lowest = std::min(lowest, run.advance(Host(), 10000).energy);
+    EXPECT_NEAR(lowest, report.energy, 1e-3);
+  }
+}
+
+// A long wire takes many steps, and a random packing passes many barriers, on which the force grows again.
+TEST(Stalling, SmoothPotentialsNeverDo) {
+  Structure wire = fcc(1, 3.6);
+  wire.cell = {};
+  for (int i = 4; i < 160; ++i)
+    wire.positions.push_back({wire.positions[i - 4][0] + 3.6, wire.positions[i - 4][1], wire.positions[i - 4][2]});
+  wire.types.resize(160);
+  rattle(wire, 0.05, 1);
+  EXPECT_GT(Relaxation<Host>(Host(), TightBinding().tabulate(), wire, {1e-9}).converge(Host()).steps, 500);
+  for (int seed = 1; seed <= 3; ++seed) {
+    Structure packing = fcc(3, 3.7, {"Cu", "Ni"});
+    rattle(packing, 1, seed);
+    const RelaxOptions options{1e-9, CellFreedom::full};
+    EXPECT_TRUE(Relaxation<Host>(Host(), made_up_meam({"Cu", "Ni"}), packing, options).advance(Host(), 5000).converged);
+  }
+}
+
+TYPED_TEST(Relaxations, EachAxisMeetsItsPressureOrIsHeld) {
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"});
+  const Structure start = alloy_with_vacancy(2, 0.05);
+  const auto relaxed = [&](CellFreedom cell, const AxisPressures& pressures) {
+    return Relaxation<TypeParam>(TypeParam(), potential, start, {1e-8, cell, 0, 1, full, pressures})
+        .converge(TypeParam());
+  };
+  const RelaxReport unequal = relaxed(CellFreedom::aniso, {2e4, -1e4, 0});
+  EXPECT_TRUE(within({unequal.stress[0], unequal.stress[1], unequal.stress[2]}, {-2e4, 1e4, 0}, 1e-3));
+
+  // A film on a substrate: a and b are held, and c may tilt.
+  const RelaxReport film = relaxed(CellFreedom::full, {std::nullopt, std::nullopt, 5e3});
+  EXPECT_EQ(std::tuple(film.cell.vectors[0], film.cell.vectors[1]),
+            std::tuple(start.cell.vectors[0], start.cell.vectors[1]));
+  EXPECT_TRUE(within({film.stress[2], film.stress[4], film.stress[5]}, {-5e3, 0, 0}, 1e-3));
+
+  const RelaxReport sheet = relaxed(CellFreedom::iso, {1e4, 1e4, std::nullopt});
+  EXPECT_EQ(sheet.cell.vectors[2], start.cell.vectors[2]);
+  EXPECT_NEAR(sheet.cell.vectors[0][0], sheet.cell.vectors[1][1], 1e-12);
+  EXPECT_NEAR(sheet.stress[0] + sheet.stress[1], -2e4, 0.01);
+
+  EXPECT_TRUE(refuses([&] { relaxed(CellFreedom::iso, {0, 1, 0}); }, "different pressures"));
+  EXPECT_TRUE(refuses([&] { relaxed(CellFreedom::aniso, {}); }, "all of its axes are held"));
+  EXPECT_TRUE(refuses([&] { relaxed(CellFreedom::fixed, {0, 0, 0}); }, "needs a cell that is free"));
+  Structure slab = start;
+  slab.cell.periodic[2] = false;
+  const RelaxOptions presses_vacuum{1e-8, CellFreedom::aniso, 0, 1, full, AxisPressures{0, 0, 1}};
+  EXPECT_TRUE(
+      refuses([&] { Relaxation<TypeParam>(TypeParam(), potential, slab, presses_vacuum); }, "c is not periodic"));
 }
 
 TYPED_TEST(Relaxations, RefusesBadInput) {

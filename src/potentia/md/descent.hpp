@@ -15,9 +15,10 @@ struct History {
   Span<const int> kinds;
   Span<const double> is_free;  // [kind][3]: 1 or 0
   float *steps[history_slots], *changes[history_slots];
-  int filled;  // the slots that have ever been written
+  int filled;              // the slots that have ever been written
+  Index force_offset = 0;  // from a coordinate's place in the other arrays to its place in f
 
-  KOKKOS_FUNCTION double force(Index i) const { return f(i) * is_free(3 * Index{kinds(i / 3)} + i % 3); }
+  KOKKOS_FUNCTION double force(Index i) const { return f(i + force_offset) * is_free(3 * Index{kinds(i / 3)} + i % 3); }
 };
 
 /// The largest magnitude, for reduce(). A NaN counts as large.
@@ -31,16 +32,16 @@ struct Largest {
 /// from which MeasureDescent later subtracts the new one.
 struct Descend {
   History history;
-  double of_force, of_step[history_slots], of_change[history_slots];
+  Combination of;
   float *new_step, *new_change;
   bool moves;  // if not, TakeStep follows
 
   KOKKOS_FUNCTION void operator()(Index i, Largest& longest) const {
     const double force = history.force(i);
-    double sum = of_force * force;
+    double sum = of.force * force;
     POTENTIA_UNROLL_ALL
     for (int k = 0; k < history_slots; ++k)
-      if (k < history.filled) sum += of_step[k] * history.steps[k][i] + of_change[k] * history.changes[k][i];
+      if (k < history.filled) sum += of.step[k] * history.steps[k][i] + of.change[k] * history.changes[k][i];
     const auto step = static_cast<float>(sum);
     new_step[i] = step;
     new_change[i] = static_cast<float>(force);
@@ -63,9 +64,10 @@ struct TakeStep {
 
 /// Runs after a step. It turns the stored old force into the change of force, and sums the Products.
 struct MeasureDescent {
+  /// The sums are the two products with the force for each slot, and then these.
+  enum { step_change = 2 * history_slots, change_change, force_force, sum_count };
   struct Total {
-    /// The two products with the force for each slot, and then s . y and y . y.
-    Sums<double, 2 * history_slots + 2> sums;
+    Sums<double, sum_count> sums;
     Largest force2, step;
     KOKKOS_FUNCTION void merge(const Total& other) {
       sums.merge(other.sums), force2.merge(other.force2), step.merge(other.step);
@@ -77,13 +79,15 @@ struct MeasureDescent {
   KOKKOS_FUNCTION void operator()(Index atom, Total& total) const {
     const Index first = 3 * atom;
     const double f[3] = {history.force(first), history.force(first + 1), history.force(first + 2)};
-    total.force2.note(f[0] * f[0] + f[1] * f[1] + f[2] * f[2]);
+    const double square = f[0] * f[0] + f[1] * f[1] + f[2] * f[2];
+    total.force2.note(square);
+    total.sums[force_force] += square;
     if (new_step == nullptr) return;
     for (int c = 0; c < 3; ++c) {
       const double s = new_step[first + c],
                    y = new_change[first + c] = static_cast<float>(new_change[first + c] - f[c]);
-      total.sums[2 * history_slots] += s * y;
-      total.sums[2 * history_slots + 1] += y * y;
+      total.sums[step_change] += s * y;
+      total.sums[change_change] += y * y;
       total.step.note(s);
     }
     POTENTIA_UNROLL_ALL

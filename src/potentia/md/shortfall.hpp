@@ -10,11 +10,14 @@ inline std::string shortfall(const RelaxReport& report) {
       concatenate("the relaxation has not converged in ", report.steps, report.steps == 1 ? " step" : " steps",
                   ": the largest force is ", report.fmax, " eV/angstrom");
   if (report.cell_fmax > 0) text += concatenate(", and that on the cell ", report.cell_fmax, " eV");
-  if (report.stalled)
+  if (report.stalled) {
+    constexpr double most_from_rounding = 1e-4;  // in mixed precision
     text +=
-        ". It has stalled, so only a larger fmax can be met: the potential's force jumps here, as it may at the "
-        "cutoff, or "
-        "the precision is too low";
+        ". It has stalled, since the energy can fall no further: the potential's force jumps here, as it may at the "
+        "cutoff";
+    if (std::fmax(report.fmax, report.cell_fmax) < most_from_rounding) text += ", or the precision is too low";
+    text += ". So only a larger fmax can be met";
+  }
   return text;
 }
 

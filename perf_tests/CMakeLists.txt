@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
-add_executable(potentia_benchmarks main.cpp augmentation/augmentation.cpp eam/drivers.cpp eam/eam.cpp
+add_executable(potentia_benchmarks main.cpp augmentation/augmentation.cpp batch/batch.cpp eam/drivers.cpp eam/eam.cpp
                                    field/field.cpp grid/grid.cpp meam/meam.cpp
                                    gravity/gravity.cpp gravity/multipoles.cpp gravity/regular_force.cpp nbody/nbody.cpp
                                    projectors/projectors.cpp radial/radial.cpp io/readers.cpp)

@@ -105,6 +105,7 @@ void add_nbody();
 void add_eam();
 void add_meam();
 void add_drivers();
+void add_batches();
 void add_readers();
 
 }  // namespace potentia::bench

@@ -12,15 +12,27 @@ namespace potentia::detail::batch {
 template <class Exec>
 class AcrossThreads {
  public:
-  /// Whether a structure had better have all threads to itself, in a list of so many atoms.
-  static bool is_large(const Exec& exec, Index atoms, Index all_atoms) {
-    return atoms > most_atoms_for_one_thread && 2 * atoms * exec.concurrency() > all_atoms;
+  /// Returns the places of the structures that are left to single calls: those that gain from having all threads.
+  template <class Result>
+  std::vector<Index> run(const Exec& exec, const Tables<Exec>& tables, const std::vector<Structure>& structures,
+                         const Request& request, Progress& progress, std::vector<Result>& results) {
+    Index all_atoms = 0;
+    for (const Structure& structure : structures) all_atoms += static_cast<Index>(structure.positions.size());
+    const bool is_worth_it = structures.size() > 1 && exec.concurrency() > 1;
+    std::vector<Index> chosen, left;
+    for (Index place = 0; place < static_cast<Index>(structures.size()); ++place) {
+      const auto atoms = static_cast<Index>(structures[place].positions.size());
+      const bool is_large = atoms > most_atoms_for_one_thread && 2 * atoms * exec.concurrency() > all_atoms;
+      (is_worth_it && !is_large ? chosen : left).push_back(place);
+    }
+    share_out(exec, tables, structures, std::move(chosen), request, progress, results);
+    return left;
   }
 
-  /// Works on the structures whose places are `chosen`.
+ private:
   template <class Result>
-  void run(const Exec& exec, const Tables<Exec>& tables, const std::vector<Structure>& structures,
-           std::vector<Index> chosen, const Request& request, Progress& progress, std::vector<Result>& results) {
+  void share_out(const Exec& exec, const Tables<Exec>& tables, const std::vector<Structure>& structures,
+                 std::vector<Index> chosen, const Request& request, Progress& progress, std::vector<Result>& results) {
     // The largest go first, so that the threads finish together.
     std::stable_sort(chosen.begin(), chosen.end(),
                      [&](Index a, Index b) { return structures[a].positions.size() > structures[b].positions.size(); });
@@ -55,7 +67,6 @@ class AcrossThreads {
     }
   }
 
- private:
   struct Call {
     const std::function<void(Index)>* work;
     void operator()(Index number) const { (*work)(number); }

@@ -2,13 +2,14 @@
 #include <potentia/batch.hpp>
 
 #include <potentia/batch/across_threads.hpp>
+#include <potentia/batch/in_parts.hpp>
 
 namespace potentia::detail::batch {
 
 template <class Exec>
 struct BatchState {
   Worker<Exec> worker;
-  AcrossThreads<Exec> together;
+  std::conditional_t<vector_form<Exec>, AcrossThreads<Exec>, InParts<Exec>> together;
 
   explicit BatchState(const Tables<Exec>& tables) : worker(tables) {}
 
@@ -18,36 +19,19 @@ struct BatchState {
     if (options.atoms_per_part < 1)
       fail("potentia::BatchOptions: atoms_per_part is ", options.atoms_per_part, ", expected one or more");
     worker.drop_work();
+    {
+      const HostThreadsScope one(HostThreads::one);
+      worker.tables.field(exec);  // which throws for a bad potential
+    }
     std::vector<Result> results(structures.size());
     Progress progress(options);
-    for (const Index place : run_together(exec, structures, request, progress, results)) {
+    for (const Index place : together.run(exec, worker.tables, structures, request, progress, results)) {
       while (!worker.work_on(exec, structures[place], request, results[place])) progress.tell_if_due();
       progress.add(1);
       progress.tell_if_due();
     }
     progress.tell();
     return results;
-  }
-
-  /// Returns the places of the structures that are left.
-  template <class Result>
-  std::vector<Index> run_together(const Exec& exec, const std::vector<Structure>& structures, const Request& request,
-                                  Progress& progress, std::vector<Result>& results) {
-    {
-      const HostThreadsScope quietly(HostThreads::one);
-      worker.tables.field(exec);  // which throws for a bad potential
-    }
-    Index all_atoms = 0;
-    for (const Structure& structure : structures) all_atoms += static_cast<Index>(structure.positions.size());
-    std::vector<Index> chosen, left;
-    for (Index place = 0; place < static_cast<Index>(structures.size()); ++place) {
-      const bool goes_alone =
-          !vector_form<Exec> || structures.size() == 1 || exec.concurrency() == 1 ||
-          together.is_large(exec, static_cast<Index>(structures[place].positions.size()), all_atoms);
-      (goes_alone ? left : chosen).push_back(place);
-    }
-    if constexpr (vector_form<Exec>) together.run(exec, worker.tables, structures, chosen, request, progress, results);
-    return left;
   }
 };
 
@@ -60,7 +44,7 @@ template <class Exec>
 std::vector<Evaluated> Batch<Exec>::evaluate(const Exec& exec, const std::vector<Structure>& structures,
                                              const BatchOptions& options) {
   const ProfilingRegion region("potentia::evaluate");
-  return state_->template run<Evaluated>(exec, structures, {{}, 0, options.per_atom}, options);
+  return state_->template run<Evaluated>(exec, structures, {{}, 0, options.per_atom, options.atoms_per_part}, options);
 }
 
 template <class Exec>
@@ -72,7 +56,8 @@ std::vector<Relaxed> Batch<Exec>::relax(const Exec& exec, const std::vector<Stru
   md::require_positive("relax", "the skin", settings.skin, true);
   md::require_positive("relax", "the number of steps", static_cast<double>(most_steps), true);
   md::check_pressures("relax", settings.cell, settings.pressure, settings.axis_pressures);
-  return state_->template run<Relaxed>(exec, structures, {settings, most_steps, options.per_atom}, options);
+  return state_->template run<Relaxed>(exec, structures,
+                                       {settings, most_steps, options.per_atom, options.atoms_per_part}, options);
 }
 
 #define POTENTIA_BATCH(Exec) template class Batch<Exec>;

@@ -16,8 +16,9 @@ class Progress {
   void add(Index structures) { done_ += structures; }
   bool is_due() const { return tell_ && Clock::now() >= next_; }
 
-  void tell() {
-    if (tell_) tell_(done_);
+  /// `more` are done too, but will be added later.
+  void tell(Index more = 0) {
+    if (tell_) tell_(done_ + more);
     next_ = Clock::now() + interval;
   }
   void tell_if_due() {

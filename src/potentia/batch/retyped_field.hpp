@@ -23,10 +23,6 @@ class RetypedField final : public ForceField<Exec> {
   /// new_type[type] is the lent field's type for each of the borrower's.
   RetypedField(const Exec& exec, ForceField<Exec>& lent, const std::vector<int>& new_type) : lent_(lent) {
     new_type_.assign(exec, new_type);
-    try {
-      lent_.check(exec);
-    } catch (const AtomError&) {  // NOLINT(bugprone-empty-catch): the fault was an earlier borrower's
-    }
   }
 
   FieldNeeds needs() const override { return lent_.needs(); }

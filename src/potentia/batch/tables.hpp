@@ -17,11 +17,17 @@ class Tables {
   Tables(const Tables& other) : Tables(other.potential_, other.elements_, other.precision_) {}
   Tables& operator=(const Tables&) = delete;
 
-  /// Its types are the places of the batch's elements.
+  /// Its types are the places of the batch's elements. It has forgotten the faults of earlier structures.
   ForceField<Exec>& field(const Exec& exec) {
     if (!field_) field_ = potential_.force_field(exec, elements_, precision_);
+    try {
+      field_->check(exec);
+    } catch (const AtomError&) {  // NOLINT(bugprone-empty-catch): that has cleared them
+    }
     return *field_;
   }
+  /// Frees the field's workspaces.
+  void release() { field_.reset(); }
 
   /// Those places for a structure's names, with -1 for an empty one; or nothing if a name is not among the elements.
   std::optional<std::vector<int>> types_of(const std::vector<std::string>& names) const {

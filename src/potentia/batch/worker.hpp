@@ -13,6 +13,7 @@ struct Request {
   RelaxOptions settings;  // these two only in a relaxation
   Index most_steps;
   bool per_atom;
+  Index atoms_per_part;
 };
 
 template <class Exec>

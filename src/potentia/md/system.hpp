@@ -25,10 +25,7 @@ enum class Wanted {
 struct StrainAtoms {
   Span<double> x;
   Strain strain;
-  KOKKOS_FUNCTION void operator()(Index atom) const {
-    const double before[3] = {x(3 * atom), x(3 * atom + 1), x(3 * atom + 2)};
-    for (int v = 0; v < 3; ++v) x(3 * atom + v) = strain.moved(before, v);
-  }
+  KOKKOS_FUNCTION void operator()(Index atom) const { strain.apply(&x(3 * atom)); }
 };
 
 /// Row is a double, or an array of them.

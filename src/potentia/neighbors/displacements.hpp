@@ -15,6 +15,14 @@ struct Displacements {
     second = greater(second, lesser(first, square));
     first = greater(first, square);
   }
+  KOKKOS_FUNCTION void note(const double* x, const double* built_at, const Strain& strain) {
+    double square = 0;
+    for (int v = 0; v < 3; ++v) {
+      const double shift = x[v] - strain.moved(built_at, v);
+      square += shift * shift;
+    }
+    note(lesser(square, DBL_MAX));  // a NaN counts as far
+  }
   KOKKOS_FUNCTION void merge(const Displacements& other) {
     note(other.first);
     note(other.second);
@@ -28,12 +36,8 @@ struct MeasureDisplacements {
   Span<const double> built_at;
   Strain strain;
   KOKKOS_FUNCTION void operator()(Index atom, Displacements& largest) const {
-    double square = 0;
-    for (int v = 0; v < 3; ++v) {
-      const double shift = x(atom, v) - strain.moved(&built_at(3 * atom), v);
-      square += shift * shift;
-    }
-    largest.note(lesser(square, DBL_MAX));  // a NaN counts as far
+    const double position[3] = {x(atom, 0), x(atom, 1), x(atom, 2)};
+    largest.note(position, &built_at(3 * atom), strain);
   }
 };
 

@@ -6,42 +6,21 @@
 #include <potentia/neighbors/device_list.hpp>
 #include <potentia/neighbors/displacements.hpp>
 #include <potentia/neighbors/host_list.hpp>
-#include <potentia/neighbors/reduced_cell.hpp>
+#include <potentia/neighbors/images.hpp>
 
 #include <utility>
 
 namespace potentia {
 namespace detail::neighbors {
 
-/// The shift of each periodic image, in the order of BinAxis::image_code, with x fastest.
-struct ListImages {
-  Matrix frame;
-  int reach[3];
-  Span<Packet<double, 4>> shifts;
-
-  KOKKOS_FUNCTION void operator()(Index index) const {
-    int image[3], rest = static_cast<int>(index);
-    for (int c = 0; c < 3; ++c) {
-      const int count = 2 * reach[c] + 1, code = rest % count;
-      image[c] = code <= reach[c] ? code : code - count;
-      rest /= count;
-    }
-    shifts(index) = {{frame.combine(image, 0), frame.combine(image, 1), frame.combine(image, 2), 0}};
-  }
-};
-
 template <class Exec>
 struct NeighborListState {
-  static constexpr double most_images = 1 << 18;
-
   double cutoff, skin;
-  double range;  // with a margin for rounding
+  double range;
   ListKind kind;
   Cell cell, built_in;
-  ReducedBasis basis;          // of the cell of the last build
-  Mat3 frame{};                // that the images are made of
-  Mat3 framed{};               // the cell's vectors that the frame comes from
-  std::array<int, 3> reach{};  // in images, to each side
+  ImageLayers layers;  // of the cell of the last build, but with a frame that follows the cell
+  Mat3 framed{};       // the cell's vectors that the frame comes from
   bool valid = false, images_are_current = false;
   Index atoms = 0, owned = 0, size = 0;
   int image_shift = 0;
@@ -59,7 +38,7 @@ struct NeighborListState {
   std::conditional_t<vector_form<Exec>, HostList<Exec>, DeviceList<Exec>> list;
 
   NeighborListState(double cutoff_, double skin_, ListKind kind_)
-      : cutoff(cutoff_), skin(skin_), range((cutoff + skin) * (1 + 1e-7)), kind(kind_) {
+      : cutoff(cutoff_), skin(skin_), range(range_of_list(cutoff, skin)), kind(kind_) {
     if constexpr (vector_form<Exec>) list.is_full = kind == ListKind::full;
     if (!(cutoff > 0 && skin >= 0 && range < 1e100))
       fail("potentia::NeighborList: the cutoff is ", cutoff, " and the skin ", skin,
@@ -67,31 +46,20 @@ struct NeighborListState {
   }
 
   void set_cell(const Cell& next) {
-    const ReducedBasis reduced(next);
-    const Mat3 vectors = periodic_frame(reduced.of(next));
-    if (!spans_space(vectors)) fail("potentia::NeighborList: the periodic cell vectors must be finite and independent");
-    Vec3 layers{};
-    double count = 1;
-    for (int c = 0; c < 3; ++c) {
-      if (next.periodic[c]) layers[c] = std::ceil(range * norm(dual(vectors)[c]));
-      count *= 2 * layers[c] + 1;
-    }
-    if (!(count <= most_images))
-      fail("potentia::NeighborList: the cell is too thin for a range of ", cutoff + skin, ": that spans ", count,
-           " periodic images, and the limit is ", most_images);
-    images_are_current &= frame == vectors && next.vectors == built_in.vectors && next.periodic == built_in.periodic;
-    frame = vectors;
+    const ImageLayers needed(next, range);
+    images_are_current &=
+        layers.frame == needed.frame && next.vectors == built_in.vectors && next.periodic == built_in.periodic;
+    layers = needed;
     framed = next.vectors;
-    basis = reduced;
     built_in = cell = next;
-    for (int c = 0; c < 3; ++c) reach[c] = static_cast<int>(layers[c]);
     valid = false;
   }
 
   void list_images(const Exec& exec) {
-    const Index count = Index{2 * reach[0] + 1} * (2 * reach[1] + 1) * (2 * reach[2] + 1);
+    const Index count = layers.count();
+    const std::array<int, 3>& reach = layers.reach;
     for_each("potentia::neighbors::list_images", exec, count,
-             ListImages{Matrix(frame), {reach[0], reach[1], reach[2]}, images.resize(exec, count)});
+             ListImages{Matrix(layers.frame), {reach[0], reach[1], reach[2]}, images.resize(exec, count).data()});
     image_shift = 29;
     while ((Index{1} << (32 - image_shift)) < images.size()) --image_shift;
     images_are_current = true;
@@ -100,7 +68,7 @@ struct NeighborListState {
   /// Keeps the pairs, and moves their images to those of the present cell.
   void follow_cell(const Exec& exec) {
     if (std::exchange(framed, cell.vectors) == cell.vectors) return;
-    frame = periodic_frame(basis.of(cell));
+    layers.frame = periodic_frame(layers.basis.of(cell));
     list_images(exec);
   }
 
@@ -119,7 +87,8 @@ struct NeighborListState {
 
   /// In an open cell no atom is wrapped, which saves the passes some reading.
   AtomSlots slots() const {
-    return {*slot_of_atom, cell.periodic == std::array<bool, 3>{} ? Span<int>() : *wraps, Matrix(frame), cutoff, kind};
+    return {*slot_of_atom, cell.periodic == std::array<bool, 3>{} ? Span<int>() : *wraps, Matrix(layers.frame), cutoff,
+            kind};
   }
 
   void refuse_crowding(const CountSummary& summary) const {
@@ -132,9 +101,9 @@ struct NeighborListState {
   BinGrid sort_atoms(const Exec& exec, const Positions& x) {
     const ProfilingRegion region("potentia::neighbors::binning");
     const auto bounds =
-        reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(frame))});
+        reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(layers.frame))});
     bounds.refuse_outside();
-    const BinGrid grid = make_bins(frame, cell.periodic, reach, bounds, range, atoms);
+    const BinGrid grid = make_bins(layers.frame, cell.periodic, layers.reach, bounds, range, atoms);
     // slot_of_atom first serves as scratch, for the order in which atoms arrived in their buckets.
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
     members.resize(exec, atoms);

@@ -22,6 +22,10 @@ struct Strain {
 
   /// Component v of the image of x.
   KOKKOS_FUNCTION double moved(const double* x, int v) const { return x[v] + gradient.combine(x, v); }
+  KOKKOS_FUNCTION void apply(double* x) const {
+    const double before[3] = {x[0], x[1], x[2]};
+    for (int v = 0; v < 3; ++v) x[v] = moved(before, v);
+  }
   Vec3 moved(const Vec3& x) const { return {moved(x.data(), 0), moved(x.data(), 1), moved(x.data(), 2)}; }
 
   /// This strain, and then `next`.

@@ -18,12 +18,11 @@ class AcrossThreads {
                          const Request& request, Progress& progress, std::vector<Result>& results) {
     Index all_atoms = 0;
     for (const Structure& structure : structures) all_atoms += static_cast<Index>(structure.positions.size());
-    const bool is_worth_it = structures.size() > 1 && exec.concurrency() > 1;
     std::vector<Index> chosen, left;
     for (Index place = 0; place < static_cast<Index>(structures.size()); ++place) {
       const auto atoms = static_cast<Index>(structures[place].positions.size());
       const bool is_large = atoms > most_atoms_for_one_thread && 2 * atoms * exec.concurrency() > all_atoms;
-      (is_worth_it && !is_large ? chosen : left).push_back(place);
+      (is_large ? left : chosen).push_back(place);
     }
     share_out(exec, tables, structures, std::move(chosen), request, progress, results);
     return left;
@@ -59,7 +58,7 @@ class AcrossThreads {
       }
     };
     while (done < count) {
-      for_each("potentia::batch::structures", exec, threads, Call{&work});
+      for_each_unless_few("potentia::batch::structures", exec, threads, Call{&work}, 2);
       wait_for(exec);
       for (const Thread& thread : threads_)
         if (thread.failure) std::rethrow_exception(thread.failure);

@@ -17,6 +17,7 @@ class InParts {
   std::vector<Index> run(const Exec& exec, Tables<Exec>& tables, const std::vector<Structure>& structures,
                          const Request& request, Progress& progress, std::vector<Result>& results) {
     const auto count = static_cast<Index>(structures.size());
+    if (count == 1 && structures[0].positions.size() > most_atoms_alone) return {0};
     std::vector<bool> is_done(count);
     Index room = lesser(request.atoms_per_part, Index{1} << slot_bits);
     for (Index first = 0, end = 0; first < count; first = end) {
@@ -45,6 +46,8 @@ class InParts {
  private:
   /// Finding a cell's neighbours takes time in proportion to the square of its atoms.
   static constexpr std::size_t most_atoms_per_cell = 4096;
+  /// One team moves a packed cell's atoms, which is slow for a large cell that has the device to itself.
+  static constexpr std::size_t most_atoms_alone = 512;
   /// The host goes over all of a part's cells whenever some need a new list.
   static constexpr std::size_t most_cells = 1 << 14;
 

@@ -130,6 +130,8 @@ class HostList {
   /// Counts as a full list would. Stops early if an atom is crowded.
   CountSummary build(const Exec& exec, const Search& search, Span<const BinRow> row_of) {
     const Index groups = ceil_div(search.slots(), FindPackedRows::rows_per_group);
+    // A small list gets room for usual rows at once, which saves finding them twice.
+    if (capacity_ == 0 && groups <= 4) capacity_ = lesser<Index>(search.slots(), FindPackedRows::rows_per_group) * 64;
     while (true) {
       entries_.resize(exec, groups * (capacity_ + FindPackedRows::width));
       auto summary = reduce<HostListSummary>(

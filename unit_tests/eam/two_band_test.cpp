@@ -68,7 +68,7 @@ TYPED_TEST(PairModels, ASecondBandNeedsOnlyItsFormula) {
                     *ViewRef<TypeParam, const int*>(types),
                     detail::Span<const int>(element_of_type.data(), 1),
                     atoms,
-                    faults.for_kernels(nullptr)};
+                    faults.for_kernels(nullptr, {})};
   const auto forces = allocate<TypeParam, double>(atoms, 3);
   typename Eam<TypeParam>::Outputs outputs{forces};
   outputs.energy = true;

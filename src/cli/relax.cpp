@@ -47,7 +47,7 @@ setup::Purpose purpose_of(const RelaxArguments& arguments) {
   return {setup::Purpose::relaxation, !arguments.final_state.empty(), false, arguments.wants_data_file()};
 }
 
-constexpr double minimizer_bytes = sizeof(float) * 6 * detail::md::history_slots;  // for each atom
+constexpr double minimizer_bytes = sizeof(float) * 3 * (2 * detail::md::history_slots + 1);  // for each atom
 
 FrameOutcome outcome_of(Relaxed found, const RelaxArguments& arguments, bool json) {
   const RelaxReport& report = found.report;

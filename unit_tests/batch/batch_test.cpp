@@ -115,6 +115,16 @@ TYPED_TEST(Batches, RelaxationEqualsSingleCalls) {
                                   {1e-7, CellFreedom::full, 0, 0.15, full, AxisPressures{3e4, std::nullopt, 0}});
 }
 
+// Several warps share the large cell, and its rows outgrow their room as it shrinks.
+TYPED_TEST(Batches, ALargeCellShrinks) {
+  TightBinding model;
+  model.fade_start = 3.7, model.cutoff = 4.4;
+  const EamPotential potential = model.tabulate({"Cu"}, 500);
+  expect_single_minima<TypeParam>(potential, potential,
+                                  {rattled_fcc(4, 3.9, {"Cu"}, 1), rattled_fcc(1, 3.6, {"Cu"}, 2)},
+                                  {1e-6, CellFreedom::iso, 1e6, 0.5});
+}
+
 TYPED_TEST(Batches, MeamRelaxesAsInSingleCalls) {
   const MeamPotential potential = made_up_meam({"Cu", "Ni"});
   expect_single_minima<TypeParam>(potential, potential,

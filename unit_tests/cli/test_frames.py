@@ -88,7 +88,8 @@ class Results(ListTest):
 
     def test_each_frame_is_relaxed_and_written_as_in_a_single_call(self):
         path = self.write("crystals.xyz", FRAMES[0] + FRAMES[1] + FRAMES[3])
-        options = [*self.alloy, "--pressure=2e5,2e5,fixed", "--replicate=1,2,1", "--fmax=1e-8", "--wrap"]
+        # Under a higher pressure nickel passes a saddle point, where rounding chooses the way.
+        options = [*self.alloy, "--pressure=5e4,5e4,fixed", "--replicate=1,2,1", "--fmax=1e-8", "--wrap"]
         options += ["--columns=forces,stresses", "--mass=Ni=60"]
         found = self.result("relax", path, *options, "--frame=all", "--final", self.final)
         self.assertEqual(found["failed"], 0)

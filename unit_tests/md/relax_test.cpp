@@ -1,3 +1,4 @@
+#include <potentia/batch.hpp>
 #include <potentia/md/lbfgs.hpp>
 #include <potentia/md/shortfall.hpp>
 #include <potentia/relax.hpp>
@@ -166,6 +167,9 @@ TYPED_TEST(Relaxations, StallsAtAKinkWithTheKinksEnergy) {
   EXPECT_LT(report.steps, 200);  // of the 10,000 that it may take
   EXPECT_NE(detail::md::shortfall(report).find("the potential's force jumps"), std::string::npos);
   EXPECT_NEAR(report.energy, 2 * std::pow(cutoff / 2 - 2.5, 2), 1e-3);
+  const Relaxed in_batch = relax(TypeParam(), potential, {chain, chain})[1];
+  EXPECT_TRUE(in_batch.report.stalled);
+  EXPECT_NEAR(in_batch.report.energy, report.energy, 1e-5);
 }
 
 /// A smooth model whose pair force jumps by `jump` at a cutoff that lies within copper's third shell of neighbours.
@@ -213,6 +217,27 @@ TEST(Stalling, SmoothPotentialsNeverDo) {
     const RelaxOptions options{1e-9, CellFreedom::full};
     EXPECT_TRUE(Relaxation<Host>(Host(), made_up_meam({"Cu", "Ni"}), packing, options).advance(Host(), 5000).converged);
   }
+}
+
+// Strained crystals that are almost symmetric pass saddle points, and whole shells of neighbours reach the cutoff at
+// once.
+TEST(Stalling, StrainedCrystalsStallOnlyIfTheForceJumps) {
+  std::vector<Structure> list;
+  const Values random = random_values(1200, 1);
+  for (std::size_t k = 0; k < 400; ++k) {
+    const double along = 1.05 + 0.25 * random[3 * k], up = 1.05 + 0.25 * random[3 * k + 1];
+    list.push_back(strained(fcc(1, 3.7, {"Cu", "Ni"}), {{{along, 0, 0}, {0, k % 3 == 0 ? 1 : along, 0}, {0, 0, up}}}));
+    rattle(list.back(), std::pow(10.0, -7 - 7 * random[3 * k + 2]) / 2, k);
+  }
+  const RelaxOptions options{1e-8, CellFreedom::aniso, 0, 1, full, AxisPressures{2e5, 2e5, std::nullopt}};
+  for (const Relaxed& cell : relax(Host(), TightBinding().tabulate({"Cu", "Ni"}), list, options))
+    EXPECT_EQ(cell.error, "");
+  int stalls = 0;
+  for (const Relaxed& cell : relax(Host(), with_jump_at_cutoff(0.05), list, options, 1000)) {
+    EXPECT_TRUE(cell.report.converged || cell.report.stalled) << cell.error;
+    stalls += cell.report.stalled ? 1 : 0;
+  }
+  EXPECT_GT(stalls, 10);
 }
 
 TYPED_TEST(Relaxations, EachAxisMeetsItsPressureOrIsHeld) {

@@ -65,7 +65,7 @@ struct TakeStep {
 /// Runs after a step. It turns the stored old force into the change of force, and sums the Products.
 struct MeasureDescent {
   /// The sums are the two products with the force for each slot, and then these.
-  enum { step_change = 2 * history_slots, change_change, force_force, sum_count };
+  enum { step_change = 2 * history_slots, change_change, force_force, step_step, travel_travel, sum_count };
   struct Total {
     Sums<double, sum_count> sums;
     Largest force2, step;
@@ -75,6 +75,8 @@ struct MeasureDescent {
   };
   History history;
   float *new_step, *new_change;  // null before the first step
+  float* travel;                 // the sum of the last few steps
+  bool starts_travel;
 
   KOKKOS_FUNCTION void operator()(Index atom, Total& total) const {
     const Index first = 3 * atom;
@@ -88,6 +90,9 @@ struct MeasureDescent {
                    y = new_change[first + c] = static_cast<float>(new_change[first + c] - f[c]);
       total.sums[step_change] += s * y;
       total.sums[change_change] += y * y;
+      const double way = travel[first + c] = static_cast<float>(starts_travel ? s : travel[first + c] + s);
+      total.sums[step_step] += s * s;
+      total.sums[travel_travel] += way * way;
       total.step.note(s);
     }
     POTENTIA_UNROLL_ALL

@@ -48,6 +48,7 @@ class Minimizer : public Driver<Exec> {
         slot.steps = system().atoms.template carry<float>(exec, "potentia::md::steps");
         slot.changes = system().atoms.template carry<float>(exec, "potentia::md::force_changes");
       }
+      travel_ = system().atoms.template carry<float>(exec, "potentia::md::travel");
     });
   }
 
@@ -140,10 +141,12 @@ class Minimizer : public Driver<Exec> {
   void evaluate(const Exec& exec, Wanted wanted, double longest) {
     system().queue_forces(exec, wanted, 2 * longest);  // sqrt(3) times, with room for rounding and the step's strain
     ++force_calls_;
-    const Slot* slot = search_.slot() >= 0 ? &slots_[search_.slot()] : nullptr;
-    descent_.start(
-        "potentia::md::measure_descent", exec, system().atoms.count,
-        MeasureDescent{history(), slot ? (*slot->steps).data() : nullptr, slot ? (*slot->changes).data() : nullptr});
+    MeasureDescent measure{history(), nullptr, nullptr, nullptr, search_.starts_travel()};
+    if (const int slot = search_.slot(); slot >= 0) {
+      measure.new_step = measure.history.steps[slot], measure.new_change = measure.history.changes[slot];
+      measure.travel = (*travel_).data();
+    }
+    descent_.start("potentia::md::measure_descent", exec, system().atoms.count, measure);
     system().sum_totals(exec, wanted);
     const MeasureDescent::Total total = over_all_processes(descent_.result(exec));
     if (!Search::can_follow(total)) {
@@ -166,6 +169,7 @@ class Minimizer : public Driver<Exec> {
   Search search_;
   QueuedReduction<Exec, MeasureDescent::Total> descent_;
   std::array<Slot, history_slots> slots_;
+  Carried<Exec, float> travel_;
   Index force_calls_ = 0;
 };
 

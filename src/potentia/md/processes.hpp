@@ -16,7 +16,7 @@ class System;
 
 /// All that processes combine in one exchange.
 struct Reduction {
-  Sums<double, 24> sums;
+  Sums<double, 25> sums;
   double largest[2] = {};
   FirstRow first;
 

@@ -35,6 +35,8 @@ class Search {
   /// The slots of the history that have ever been written, and the slot of the present step. That is -1 at the start.
   KOKKOS_FUNCTION int filled() const { return filled_; }
   KOKKOS_FUNCTION int slot() const { return slot_; }
+  /// Whether the present step is the first in the sum that MeasureDescent keeps.
+  KOKKOS_FUNCTION bool starts_travel() const { return stall_.starts_window(); }
 
   /// Lets a search that has stalled try again.
   void resume() {
@@ -112,9 +114,7 @@ class Search {
     // the model learns from it.
     const double work = products.step_force[slot_] + products.step_change / 2;  // of the mean force
     const double length = greater(slot.longest_step, cell_step_length());
-    const double force2 = with_cell(atoms.sums[MeasureDescent::force_force], cell_force_, cell_force_);
-    const double residual = greater(largest_force_, cell_residual());
-    has_stalled_ = stall_.is_seen_after({work, force2, residual, model_.compliance(), length}) && !has_converged();
+    watch_for_stall(atoms, work, length);
     radius_ = lesser(work < 0 ? 0.5 * length : 1.5 * radius_, lesser(widest_radius, stall_.widest_radius()));
     radius_ = greater(radius_, narrowest_radius);
   }
@@ -130,6 +130,20 @@ class Search {
     CellModes::Amounts cell_step, cell_change;
     double longest_step = 0, largest_change = 0;
   };
+
+  KOKKOS_FUNCTION void watch_for_stall(const MeasureDescent::Total& atoms, double work, double length) {
+    const CellModes::Amounts& step = slots_[slot_].cell_step;
+    if (starts_travel()) cell_travel_ = {};
+    cell_travel_.merge(step);
+    const StallWatch::Step seen{work,
+                                with_cell(atoms.sums[MeasureDescent::force_force], cell_force_, cell_force_),
+                                with_cell(atoms.sums[MeasureDescent::step_step], step, step),
+                                with_cell(atoms.sums[MeasureDescent::travel_travel], cell_travel_, cell_travel_),
+                                greater(largest_force_, cell_residual()),
+                                length,
+                                model_.compliance()};
+    has_stalled_ = stall_.is_seen_after(seen) && !has_converged();
+  }
 
   KOKKOS_FUNCTION double with_cell(double of_atoms, const CellModes::Amounts& a, const CellModes::Amounts& b) const {
     for (int m = 0; m < modes_.size(); ++m) of_atoms += a[m] * b[m];
@@ -156,7 +170,7 @@ class Search {
   int filled_ = 0, slot_ = -1;
   Combination planned_;
   double bound_ = 0, radius_ = widest_radius, largest_force_ = 0;
-  CellModes::Amounts cell_force_;
+  CellModes::Amounts cell_force_, cell_travel_;
   StallWatch stall_;
   bool has_stalled_ = false;
   Index steps_ = 0;

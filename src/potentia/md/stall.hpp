@@ -8,20 +8,26 @@
 
 namespace potentia::detail::md {
 
+/// It judges the steps in windows of twenty.
 class StallWatch {
  public:
   struct Step {
-    double work;        ///< Of the mean force, in eV. It is negative uphill.
-    double force2;      ///< The sum of the squares of all forces after it.
-    double residual;    ///< The largest of those forces.
+    double work;  ///< Of the mean force, in eV. It is negative uphill.
+    /// Sums of squares over all coordinates: of the force after it, of the step, and of the window's steps added up.
+    double force2, step2, travel2;
+    double residual;    ///< The largest force.
+    double length;      ///< The longest move, in angstrom.
     double compliance;  ///< The inverse stiffness along it, in A^2/eV.
-    double length;      ///< Its longest move, in angstrom.
   };
+
+  KOKKOS_FUNCTION bool starts_window() const { return window_.steps == 0; }
 
   KOKKOS_FUNCTION bool is_seen_after(const Step& step) {
     Window& w = window_;
-    w.work += step.work, w.force2 += step.force2, w.uphill += step.work < 0 ? 1 : 0;
-    w.residual = lesser(step.residual, w.residual), w.length = greater(step.length, w.length);
+    w.work += step.work, w.force2 += step.force2, w.step2 += step.step2, w.travel2 = step.travel2;
+    w.least_residual = lesser(step.residual, w.least_residual);
+    w.largest_residual = greater(step.residual, w.largest_residual);
+    w.length = greater(step.length, w.length);
     compliance_ = greater(compliance_, lesser(step.compliance, metal_compliance));
     if (is_closing_in()) {
       radius_ *= 0.7;
@@ -37,34 +43,35 @@ class StallWatch {
 
  private:
   static constexpr int steps_per_window = 20;
-  static constexpr double metal_compliance = 0.1;
+  static constexpr double metal_compliance = 0.1, negligible_energy = 1e-6;
   /// A longer step, in angstrom, shows that atoms are changing places. The force may then well grow for a time.
   static constexpr double long_step = 0.02;
 
-  static constexpr double negligible_energy = 1e-6;
+  struct Window {
+    double work = 0, force2 = 0, step2 = 0, travel2 = 0, least_residual = DBL_MAX, largest_residual = 0, length = 0;
+    int steps = 0;
+  };
 
   KOKKOS_FUNCTION bool is_closing_in() const { return radius_ < DBL_MAX; }
 
-  struct Window {
-    double work = 0, force2 = 0, residual = DBL_MAX, length = 0;
-    int steps = 0, uphill = 0;
-  };
-
   KOKKOS_FUNCTION bool is_stuck(const Window& w) {
-    const bool is_converging = w.residual < residual_ / 2, is_settled = w.length < long_step;
-    if (is_converging || !is_settled) residual_ = w.residual;
-    // The share that the steps gained of what their forces promised. In glasses and long wires it stays above 0.3 with
-    // a smooth EAM, and above 0.07 with MEAM; and under 4 steps of a window go uphill, but for a single window.
-    const double yield = w.work / (compliance_ * w.force2);
-    rough_windows_ = !is_converging && yield < 0.2 && w.uphill >= 4 ? rough_windows_ + 1 : 0;
-    return is_settled ? !is_converging && (yield < 0.01 || rough_windows_ >= 2) : rough_windows_ >= 10;
+    const bool is_converging = w.least_residual < residual_ / 2, is_settled = w.length < long_step;
+    if (is_converging || !is_settled) residual_ = w.least_residual;
+    // With a smooth potential, short steps gain a tenth or more of what their forces promise. They also lead further
+    // than a random walk would, whose travel2 equals its step2.
+    const bool gains_nothing = is_settled && w.work < 0.01 * compliance_ * w.force2;
+    const bool leads_nowhere = w.travel2 < 0.5 * w.step2;
+    const bool leaves_saddle = w.largest_residual > 1000 * w.least_residual;
+    poor_windows_ = (gains_nothing || leads_nowhere) && !is_converging && !leaves_saddle ? poor_windows_ + 1 : 0;
+    settled_windows_ = is_settled ? settled_windows_ + 1 : 0;
+    return poor_windows_ >= (settled_windows_ >= 2 ? 2 : 6);
   }
 
   Window window_;
   double radius_ = DBL_MAX;
-  double residual_ = DBL_MAX;  // which the force must halve
-  double compliance_ = 0;      // the largest so far, or a metal atom's if that is less
-  int rough_windows_ = 0;      // in a row
+  double residual_ = DBL_MAX;                   // which the force must halve
+  double compliance_ = 0;                       // the largest so far, or a metal atom's if that is less
+  int poor_windows_ = 0, settled_windows_ = 0;  // in a row
 };
 
 }  // namespace potentia::detail::md

@@ -31,6 +31,7 @@ class PackedRelaxation {
     fixed_axes_.assign(exec, freedoms.fixed_axes);
     modes_.assign(exec, freedoms.modes);
     history_.resize(exec, 3 * cells.x.size() * 2 * md::history_slots);
+    travel_.resize(exec, 3 * cells.x.size());
     outcomes.resize(exec, count);
     for_each("potentia::batch::start", exec, count,
              StartSearch{cells.arrays().plans, has_free_cells() ? modes_.data() : nullptr, settings.fmax,
@@ -53,8 +54,8 @@ class PackedRelaxation {
       const auto* virials =
           has_free_cells() ? reinterpret_cast<const typename Step::Virial*>(cells.virials.data()) : nullptr;
       for_each_team<threads_per_cell, 1, 4>("potentia::batch::step", exec, cells.cells_in_use(),
-                                            Step{cells.arrays(), history, stride, virials, searches_.data(),
-                                                 outcomes.data(), most_steps_, cells.reach(), skin_},
+                                            Step{cells.arrays(), history, stride, travel_.data(), virials,
+                                                 searches_.data(), outcomes.data(), most_steps_, cells.reach(), skin_},
                                             scratch_bytes<typename Step::Scratch>);
     }
     return cells.look(exec);
@@ -72,7 +73,7 @@ class PackedRelaxation {
   Buffer<Exec, int> fixed_axes_{"potentia::batch::fixed_axes"};
   Buffer<Exec, md::CellModes> modes_{"potentia::batch::modes"};
   Buffer<Exec, md::Search> searches_{"potentia::batch::searches"};
-  Buffer<Exec, float> history_{"potentia::batch::history"};
+  Buffer<Exec, float> history_{"potentia::batch::history"}, travel_{"potentia::batch::travel"};
 };
 
 }  // namespace potentia::detail::batch

@@ -39,6 +39,7 @@ struct StepCell {
   PackedArrays a;
   md::History history;  // of all atoms, with its slots `slot_stride` apart
   Index slot_stride;
+  float* travel;
   const Virial* virials;  // [slot], or null for fixed cells
   md::Search* searches;
   md::SearchOutcome* outcomes;
@@ -77,7 +78,8 @@ struct StepCell {
   KOKKOS_FORCEINLINE_FUNCTION void decide(const CellTeam<Exec>& team, int cell, const CellPlan& plan,
                                           const md::History& own, Scratch& s) const {
     const int last = s.search.slot();
-    const md::MeasureDescent measure{own, in_slot(history.steps[0], last), in_slot(history.changes[0], last)};
+    const md::MeasureDescent measure{own, in_slot(history.steps[0], last), in_slot(history.changes[0], last), travel,
+                                     s.search.starts_travel()};
     const auto& measured = team.reduce(plan.first_atom, plan.atoms, s.measured, measure);
     if (virials != nullptr)
       team.reduce(plan.first_slot, plan.atoms, s.virial, [&](Index slot, Virial& sum) { sum.merge(virials[slot]); });

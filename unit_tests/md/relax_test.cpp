@@ -233,7 +233,7 @@ TEST(Stalling, StrainedCrystalsStallOnlyIfTheForceJumps) {
   for (const Relaxed& cell : relax(Host(), TightBinding().tabulate({"Cu", "Ni"}), list, options))
     EXPECT_EQ(cell.error, "");
   int stalls = 0;
-  for (const Relaxed& cell : relax(Host(), with_jump_at_cutoff(0.05), list, options, 1000)) {
+  for (const Relaxed& cell : relax(Host(), with_jump_at_cutoff(0.05), list, options, 700)) {
     EXPECT_TRUE(cell.report.converged || cell.report.stalled) << cell.error;
     stalls += cell.report.stalled ? 1 : 0;
   }

@@ -61,17 +61,21 @@ class StallWatch {
     // than a random walk would, whose travel2 equals its step2.
     const bool gains_nothing = is_settled && w.work < 0.01 * compliance_ * w.force2;
     const bool leads_nowhere = w.travel2 < 0.5 * w.step2;
-    const bool leaves_saddle = w.largest_residual > 1000 * w.least_residual;
-    poor_windows_ = (gains_nothing || leads_nowhere) && !is_converging && !leaves_saddle ? poor_windows_ + 1 : 0;
-    settled_windows_ = is_settled ? settled_windows_ + 1 : 0;
-    return poor_windows_ >= (settled_windows_ >= 2 ? 2 : 6);
+    const bool leaves_saddle = w.largest_residual > 10 * last_largest_;
+    last_largest_ = w.largest_residual;
+    const bool is_poor = (gains_nothing || leads_nowhere) && !is_converging && !leaves_saddle;
+    poor_ = poor_ << 1 | (is_poor ? 1 : 0);
+    settled_ = settled_ << 1 | (is_settled ? 1 : 0);
+    // The last two windows, or else six of the last eight.
+    return (poor_ & settled_ & 0x3) == 0x3 || (is_poor && count_bits(poor_ & 0xff) >= 6);
   }
 
   Window window_;
   double radius_ = DBL_MAX;
-  double residual_ = DBL_MAX;                   // which the force must halve
-  double compliance_ = 0;                       // the largest so far, or a metal atom's if that is less
-  int poor_windows_ = 0, settled_windows_ = 0;  // in a row
+  double residual_ = DBL_MAX;             // which the force must halve
+  double last_largest_ = 0;               // the largest residual of the last window
+  double compliance_ = 0;                 // the largest so far, or a metal atom's if that is less
+  std::uint32_t poor_ = 0, settled_ = 0;  // a bit for each window, with the last one lowest
 };
 
 }  // namespace potentia::detail::md

@@ -14,6 +14,7 @@ import pytest
 from ase import Atoms
 from ase.build import bulk, fcc111
 from ase.constraints import FixAtoms, FixBondLength
+from ase.io import read
 from ase.units import bar
 from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
@@ -249,3 +250,40 @@ def test_the_example_finds_that_copper_and_nickel_mix_reluctantly(reference, tmp
     energies = [float(line.split()[-2]) for line in output.splitlines() if line.endswith("meV/atom")]
     assert len(energies) > 1 and 0 < min(energies) < max(energies) < 50
     assert (tmp_path / "a.png").stat().st_size > 1000
+
+
+def test_a_results_atoms_know_each_atoms_energy_and_stress(potential, structures):
+    for atoms, result in zip(structures, potentia.evaluate(potential, structures, per_atom=True), strict=True):
+        result.energies[:] = result.stresses[:] = 0  # the caller's to change
+        atoms.calc = EAM(potential)
+        assert_allclose(result.atoms.get_potential_energies(), atoms.get_potential_energies(), atol=1e-12)
+        if atoms.cell.volume > 0:
+            assert_allclose(result.atoms.get_stresses(), atoms.get_stresses(), rtol=1e-10, atol=1e-14)
+        else:
+            assert "stresses" not in result.atoms.calc.results
+
+
+def test_a_cell_that_is_no_word_is_refused(metal):
+    with pytest.raises(TypeError, match="cell is True, expected a word"):
+        potentia.relax(metal, cell(), cell=True)
+
+
+@pytest.mark.parametrize("call", ["evaluate", "relax", "dynamics"])
+def test_new_results_replace_those_that_the_atoms_carried(metal, tmp_path, call):
+    start = cell()
+    start.info.update(energy=5.0, virial=np.eye(3), potentia_error="not converged", dft_energy=7.0)
+    start.arrays.update(forces=np.ones((32, 3)), virials=np.ones((32, 6)), dft_forces=np.ones((32, 3)))
+    if call == "dynamics":
+        atoms = potentia.Dynamics.from_atoms(metal, start, dt=0.002).to_atoms()
+    else:
+        atoms = getattr(potentia, call)(metal, [start])[0].atoms
+    atoms.write(tmp_path / "result.extxyz")
+    stored = read(tmp_path / "result.extxyz")
+    assert_allclose(stored.get_forces(), potentia.evaluate(metal, atoms).forces, atol=1e-7)
+    assert {*stored.info, *stored.arrays} & {*start.info, *start.arrays} == {
+        "numbers",
+        "positions",
+        "dft_energy",
+        "dft_forces",
+    }
+    assert start.info["energy"] == 5 and "forces" in start.arrays

@@ -166,3 +166,32 @@ def test_the_manuals_tensile_test_gives_coppers_youngs_modulus(monkeypatch, caps
     moduli = re.findall(r"(\d+) GPa", capsys.readouterr().out)
     assert [float(modulus) for modulus in moduli] == pytest.approx([67] * 3, abs=1.5)
     assert_allclose(names["run"].stress()[1:], 0, atol=0.01 * names["run"].stress()[0])
+
+
+@pytest.mark.parametrize("pressure", ["100", "0,0,fixed", (0, 0, "fixed"), np.eye(3), {0, 1, 2}, {"x": 0}])
+def test_a_pressure_that_is_not_numbers_is_refused_by_name(metal, copper, pressure):
+    run = potentia.Dynamics.from_atoms(metal, copper, **BATH)
+    for use in (
+        lambda: potentia.relax(metal, copper, cell="aniso", pressure=pressure),
+        lambda: potentia.Dynamics.from_atoms(metal, copper, pressure=pressure, **BATH),
+        lambda: setattr(run, "pressure", pressure),
+    ):
+        with pytest.raises(TypeError, match="pressure must be one number or three, where None holds an axis"):
+            use()
+
+
+def test_a_run_keeps_its_own_copy_of_the_pressure(metal, copper):
+    one = np.array(100)
+    run = potentia.Dynamics.from_atoms(metal, copper, pressure=one, **BATH)
+    one += 1
+    assert repr(run.pressure) == "100.0"
+    for three in (np.array([0, 5, None]), iter([np.int64(0), np.float32(5), None])):
+        run.pressure = three
+        assert repr(run.pressure) == "(0.0, 5.0, None)"
+
+
+def test_one_string_is_not_taken_letter_by_letter(metal, copper):
+    with pytest.raises(TypeError, match="a name for each atom.*'Cu32'"):
+        potentia.Dynamics(metal, "Cu32", copper.positions, dt=0.002)
+    with pytest.raises(TypeError, match="a name for each atom.*'Ni'"):
+        potentia.Dynamics.from_atoms(metal, copper, dt=0.002).symbols = "Ni"

@@ -271,3 +271,21 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
     printed = subprocess.check_output([sys.executable, "-c", code], timeout=120)
     assert float(printed) == pytest.approx(energy(metal, bulk("Cu")))
+
+
+def test_read_takes_a_potential_and_gives_a_copy(metal):
+    original, close = Potential.read(metal), dimer(distance=0.8)
+    before, twin = energy(original, close), Potential.read(original)
+    overlaid = Potential.read(original, zbl=(1, 2))
+    assert energy(overlaid, close) == energy(Potential.read(metal, zbl=(1, 2)), close) != before
+    renamed = Potential.read(overlaid, elements={"Au": "Cu"})
+    assert energy(renamed, dimer("AuNi", 0.8)) == energy(overlaid, close)
+    original.pair = 2 * original.pair
+    assert energy(twin, close) == before != energy(original, close)
+
+
+def test_what_is_no_potential_is_refused_by_name(atoms):
+    for wrong in (None, 3, atoms, [straight(), straight()]):
+        for use in (Potential.read, EAM, lambda potential: potentia.evaluate(potential, atoms)):
+            with pytest.raises(TypeError, match="must be a path, a list of paths or one Potential"):
+                use(wrong)

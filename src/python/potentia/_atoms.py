@@ -17,6 +17,9 @@ from ._structure import Start
 
 VOIGT = [0, 1, 2, 5, 4, 3]  # from xx yy zz xy xz yz
 PICOSECOND = 1000 * units.fs
+_BAR_PER_EV_DENSITY = 1.6021765e6  # LAMMPS's value, as in potentia/md/units.hpp; ASE's has other digits
+_RESULT_KEYS = ("energy", "free_energy", "potential_energy", "stress", "virial", "potentia_error")
+_RESULT_ARRAYS = ("forces", "energies", "stresses", "virials")
 _PER_ATOM_CONSTRAINTS = (FixAtoms, FixCartesian, FixScaled, FixedPlane, FixedLine)
 
 
@@ -183,6 +186,18 @@ def attach_results(atoms: Any, run: _native.Dynamics) -> None:
 
 
 def attach_values(atoms: Any, energy: float, virial: Any, forces: Any) -> None:
+    """They replace older results in the info and the arrays, beside which ASE could not write the atoms."""
+    for key in _RESULT_KEYS:
+        atoms.info.pop(key, None)
+    for name in _RESULT_ARRAYS:
+        atoms.arrays.pop(name, None)
     volume = atoms.cell.volume
     stress = -np.array(virial)[VOIGT] / volume if volume > 0 else None
     atoms.calc = SinglePointCalculator(atoms, energy=energy, free_energy=energy, forces=forces, stress=stress)
+
+
+def attach_per_atom(atoms: Any, energies: Any, stresses: Any) -> None:
+    """Adds to what attach_values has given. The stresses are in bar, and in Potentia's order."""
+    atoms.calc.results["energies"] = energies
+    if "stress" in atoms.calc.results:
+        atoms.calc.results["stresses"] = stresses[:, VOIGT] / _BAR_PER_EV_DENSITY

@@ -1,7 +1,8 @@
 """Paths, and the potentials that they name."""
 
 import os
-from collections.abc import Mapping, Sequence
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from ._native import Error
@@ -14,7 +15,9 @@ _NO_PARAMETER_FILE = "NULL"
 
 def path_list(paths: Paths) -> list[str]:
     """Absolute, so that they outlast a change of directory. None and "NULL" stand for no MEAM parameter file."""
-    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    listed = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str | os.PathLike) else [paths]
+    if paths is None or not all(isinstance(path, str | os.PathLike | None) for path in listed):
+        raise TypeError(f"the potential must be a path, a list of paths or one Potential, not {reprlib.repr(paths)}")
     return [
         _NO_PARAMETER_FILE if path in (None, _NO_PARAMETER_FILE) else os.path.abspath(path or "") for path in listed
     ]

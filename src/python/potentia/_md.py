@@ -13,9 +13,10 @@ from ._files import Elements, listed_names, new_names
 from ._foreign import require_plain_numbers
 from ._kinds import NUMPY, Kind, kind_of, result_kind
 from ._native import Error
-from ._potential import Potential, PotentialOrPaths, snapshot_of
+from ._potential import Potential, PotentialOrPaths
+from ._pressure import Pressure, pressures_of
 from ._sealed import Sealed
-from ._structure import Pressure, Start, pressures_of
+from ._structure import Start, one_name_each
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -53,7 +54,7 @@ def _thermostat(langevin: float | None, damping: float) -> tuple[float, float, f
 
 
 def _barostat(pressure: Pressure | None, kind: str | None, damping: float) -> tuple[Pressure | None, str | None, float]:
-    require_plain_numbers(pressure=pressure, barostat_damping=damping)
+    require_plain_numbers(barostat_damping=damping)
     return pressures_of(pressure), kind, damping
 
 
@@ -134,6 +135,7 @@ class Dynamics(Sealed):
             continuation: That attribute of the run whose state this is. The noise then goes on as it would have there.
         """
         require_plain_numbers(dt=dt, temperature=temperature, skin=skin, time=time)
+        symbols = one_name_each(symbols)
         if renamed := new_names(elements):
             symbols = [renamed.get(symbol, symbol) for symbol in symbols]
         self._start = Start(symbols, positions, cell, pbc, velocities, masses, fixed, step, time, continuation)
@@ -151,7 +153,7 @@ class Dynamics(Sealed):
         self._template: Any = None  # the Atoms that the run was made from
         self._has_warned = self._has_set_species = False
         self._seed, self._skin, self._precision = seed, skin, precision
-        whole = snapshot_of(potential, style, elements)
+        whole = Potential.read(potential, style, listed_names(elements))  # a copy, which later changes do not reach
         self._whole: Potential | None = whole  # with the elements that a change of species may bring in
         self._renamed = whole._version.names(elements)
         self._begin(self._start, self._start.choose_potential(whole, None, None, precision), {}, temperature)
@@ -398,7 +400,7 @@ class Dynamics(Sealed):
 
     @symbols.setter
     def symbols(self, names: Sequence[str]) -> None:
-        self.species = list(names)
+        self.species = one_name_each(names)
 
     def _take_in(self, new: list[str]) -> None:
         """Starts again from the present state, with the tables of more elements. Unused tables would slow a run."""

@@ -1,13 +1,8 @@
 """A potential that is read or made once, and used for many calls."""
 
 import copy
-import hashlib
-import marshal
 import math
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,55 +10,15 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import host_array
-from ._files import Elements, Paths, listed_names, new_names, path_list, plain_elements
+from ._files import Elements, Paths, listed_names, new_names, plain_elements
 from ._gravity_arguments import one_number
 from ._native import Error
+from ._potential_version import Version, version_of_files, version_of_tables
 from ._sealed import Sealed
-from ._tables import BY_PAIR, TABLES, Table, checked_table, frozen
+from ._tables import TABLES, Table, checked_table, frozen
 
 _PICKLE_FORMAT = 1
 _MOST_ELEMENTS = 255
-_GRIDS = ("dr", "drho", "cutoff", "rho_max")
-
-
-@dataclass(frozen=True, eq=False)
-class Version:
-    """A potential between two changes, with all that is derived from it. A change makes a new one.
-
-    Attributes:
-        by_receiver: Whether the density has an axis for the receiving element.
-        source: The arguments that read this from files, if any do.
-    """
-
-    native: _native.Potential
-    zbl: tuple[float, float] | None
-    by_receiver: bool
-    renamed: dict[str, str] = field(default_factory=dict)
-    source: dict[str, Any] | None = None
-
-    @cached_property
-    def batches(self) -> _native.Batches:
-        """Made on demand, since it starts Kokkos, after which a process cannot fork."""
-        return _native.Batches(self.native)
-
-    @cached_property
-    def numbers(self) -> dict[str, Any]:
-        """The masses, the cutoff, and any grids and tables."""
-        found = self.native.describe()
-        n = len(found["masses"])
-        for name in found.keys() & {"masses", *TABLES}:
-            found[name] = frozen(found[name].reshape({"masses": [n], "embedding": [n, -1]}.get(name, [n, n, -1])))
-        if "density" in found and not self.by_receiver:
-            found["density"] = frozen(found["density"][:, 0])
-        return found
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(marshal.dumps((self.native.values(), self.zbl), 2)).hexdigest()[:16]
-
-    def names(self, elements: Elements | None) -> dict[str, str]:
-        """The potential's name for a symbol. A call's own `elements` act first."""
-        return {**self.renamed, **{key: self.renamed.get(name, name) for key, name in new_names(elements).items()}}
 
 
 def _radii(zbl: ArrayLike | None) -> tuple[float, float] | None:
@@ -94,24 +49,6 @@ def _checked_masses(masses: ArrayLike | None, names: tuple[str, ...]) -> list[fl
         return list(standard.values())
     given = host_array("masses", [masses] if np.isscalar(masses) else masses, "float64", [len(names)])
     return [_positive(f"the mass of {name}", mass) for name, mass in zip(names, given, strict=True)]
-
-
-def _tabulated(
-    names: tuple[str, ...], numbers: Mapping[str, Any], zbl: tuple[float, float] | None, renamed: dict[str, str]
-) -> Version:
-    """From tables that have been checked one by one."""
-    by_pair = [numbers[name] for name in BY_PAIR if numbers.get(name) is not None]
-    if len(by_pair) == 3:
-        raise Error("an ADP potential needs both dipole and quadrupole")
-    by_receiver = by_pair[0].ndim == 3
-    if not by_receiver:
-        by_pair[0] = np.repeat(by_pair[0][:, None], len(names), axis=1)
-    style = "adp" if len(by_pair) == 4 else "eam/fs" if by_receiver else "eam/alloy"
-    grids = [numbers[name] for name in _GRIDS]
-    native = _native.Potential.of_tables(
-        names, list(numbers["masses"]), grids, numbers["embedding"], by_pair, style, zbl
-    )
-    return Version(native, zbl, by_receiver, renamed)
 
 
 class Potential(Sealed):
@@ -170,30 +107,31 @@ class Potential(Sealed):
         # Published tables end up to two points short of their cutoff.
         if numbers["cutoff"] > last + 2.5 * numbers["dr"]:
             raise Error(f"cutoff is {cutoff}, but the tables end at r = {last:g}")
-        self._version = _tabulated(names, numbers, _radii(zbl), {})
+        self._version = version_of_tables(names, numbers, _radii(zbl), {})
 
     @classmethod
     def read(
-        cls, files: Paths, style: str | None = None, elements: Elements | None = None, *, zbl: ArrayLike | None = None
+        cls,
+        files: "PotentialOrPaths",
+        style: str | None = None,
+        elements: Elements | None = None,
+        *,
+        zbl: ArrayLike | None = None,
     ) -> "Potential":
-        """Reads the files once.
+        """Reads the files once. A Potential in their place gives a copy.
 
         Args:
             files, style, elements: As for potentia.ase.EAM. Later calls need no `style` or `elements` again.
             zbl: The inner and outer radius of a ZBL repulsion, which is added to EAM or ADP.
         """
-        renamed, paths, radii = new_names(elements), path_list(files), _radii(zbl)
-        for symbol, name in renamed.items():
+        for symbol, name in new_names(elements).items():
             if not (isinstance(symbol, str) and isinstance(name, str) and name):
                 raise Error(f"elements maps {symbol!r} to {name!r}, expected a chemical symbol and a name")
-        native = _native.Potential.read(paths, style, listed_names(elements), radii)
-        source = {
-            "potential": paths[0] if isinstance(files, str | os.PathLike) else paths,
-            "style": style,
-            "elements": plain_elements(elements),
-        }
         potential = cls.__new__(cls)
-        potential._version = Version(native, radii, native.style() == "eam/fs", renamed, None if radii else source)
+        if isinstance(files, Potential):
+            potential._version = version_of(files, style, elements).varied(elements, _radii(zbl))
+        else:
+            potential._version = version_of_files(files, style, elements, _radii(zbl))
         return potential
 
     def update(self, **tables: ArrayLike | None) -> None:
@@ -213,7 +151,7 @@ class Potential(Sealed):
             points = now.numbers["embedding" if name == "embedding" else "pair"].shape[-1]
             is_dropped = values is None and name in ("dipole", "quadrupole")
             numbers[name] = None if is_dropped else checked_table(name, values, names, points)
-        self._version = _tabulated(names, numbers, now.zbl, now.renamed)
+        self._version = version_of_tables(names, numbers, now.zbl, now.renamed)
 
     @property
     def elements(self) -> tuple[str, ...]:
@@ -356,19 +294,12 @@ def version_of(potential: PotentialOrPaths, style: str | None, elements: Element
     """Reads files, or checks that a call's arguments agree with a Potential. `elements` renames nothing here."""
     listed = listed_names(elements)
     if not isinstance(potential, Potential):
-        return Potential.read(potential, style, listed)._version
+        return version_of_files(potential, style, listed, None)
     if style is not None and style.replace("meam/c", "meam") != potential.style:
         raise Error(f"style is {style!r}, but the Potential's is {potential.style!r}; leave it out")
     if listed and [name.lower() for name in listed] != [name.lower() for name in potential.elements]:
         raise Error(f"elements lists {listed}, but the Potential has {list(potential.elements)}; leave it out")
     return potential._version
-
-
-def snapshot_of(potential: PotentialOrPaths, style: str | None, elements: Elements | None) -> Potential:
-    """A Potential that later changes of the caller's do not reach."""
-    snapshot = Potential.__new__(Potential)
-    snapshot._version = version_of(potential, style, elements)
-    return snapshot
 
 
 def stored_parameters(potential: Potential, elements: Elements | None) -> dict[str, Any]:

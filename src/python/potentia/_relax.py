@@ -2,7 +2,7 @@
 
 import operator
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,8 @@ from ._files import Elements
 from ._foreign import require_plain_numbers
 from ._native import Error
 from ._potential import PotentialOrPaths
+from ._pressure import Pressure, pressures_of
 from ._results import Result
-from ._structure import pressures_of
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -50,7 +50,7 @@ def relax(
     *,
     fmax: float = 1e-5,
     cell: str | None = None,
-    pressure: float | Sequence[float | None] = 0.0,
+    pressure: Pressure = 0.0,
     steps: int = 10_000,
     style: str | None = None,
     precision: str = "double",
@@ -78,7 +78,9 @@ def relax(
     """
     if (structures is None) == (atoms is None):
         raise TypeError("relax takes the structures once, after the potential")
-    require_plain_numbers(fmax=fmax, pressure=pressure, skin=skin)
+    require_plain_numbers(fmax=fmax, skin=skin)
+    if not isinstance(cell, str | None):
+        raise TypeError(f"cell is {cell!r}, expected a word for how the cell may change, such as 'aniso'")
     if operator.index(steps) < 0:
         raise Error(f"steps is {steps}, expected zero or more")
     pressures = pressures_of(pressure) or None  # zero also suits a fixed cell

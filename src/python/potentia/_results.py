@@ -31,23 +31,26 @@ def _atoms_of(snapshot: Any, found: dict[str, Any] | None, place: int, rows: sli
             atoms.positions[:] = found["positions"][rows]
             atoms.cell[:] = found["cells"][3 * place : 3 * place + 3]
         _atoms.attach_values(atoms, found["energy"][place], found["virial"][place], found["forces"][rows])
+        if "energies" in found:
+            _atoms.attach_per_atom(atoms, found["energies"][rows], found["stresses"][rows])
     return atoms
 
 
 def results_of(part: "Part", found: dict[str, Any], kind: type[Result], relaxes: bool) -> list[Any]:
     """`found` is what the extension has made of the part."""
     errors, starts, energies = {**found["errors"], **part.refusals}, part.starts, found["energy"]
-    forces = found["forces"].copy()  # a caller may write to these before asking for the Atoms
+    # Copies, since a caller may write to them before asking for the Atoms.
+    per_atom = {name: found[name].copy() for name in ("forces", "energies", "stresses") if name in found}
     results = []
     for place, (snapshot, energy, stress) in enumerate(zip(part.snapshots, energies, found["stress"], strict=True)):
         rows = slice(starts[place], starts[place + 1])
         result = object.__new__(kind)
         own = vars(result)
-        own.update(energy=energy, forces=forces[rows], stress=stress, error=errors.get(place))
+        own.update(energy=energy, stress=stress, error=errors.get(place))
+        for name, values in per_atom.items():
+            own[name] = values[rows]
         if relaxes:
             own.update(converged=place not in errors, steps=found["steps"][place], fmax=found["fmax"][place])
-        elif "energies" in found:
-            own.update(energies=found["energies"][rows], stresses=found["stresses"][rows])
         if place in part.refusals:
             _blank(own, len(snapshot.arrays["numbers"]))
         own["_recipe"] = snapshot, None if math.isnan(own["energy"]) else found, place, rows

@@ -1,8 +1,8 @@
 """The start of a run, from plain arrays."""
 
 import operator
-from collections.abc import Sequence, Sized
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,18 +14,11 @@ from ._kinds import warn_caller
 from ._native import Error
 from ._potential import PotentialOrPaths, version_of
 
-Pressure: TypeAlias = float | Sequence[float | None]
 
-
-def pressures_of(pressure: Any) -> Pressure | None:
-    """None or one number as it is, and a pressure for each axis as a tuple."""
-    if getattr(pressure, "ndim", 1) == 0 or not isinstance(pressure, Sized):
-        one: float | None = pressure
-        return one
-    if len(pressure) != 3:
-        raise Error(f"pressure has {len(pressure)} values, expected one number or three")
-    values: Any = pressure
-    return tuple(values)
+def one_name_each(symbols: Sequence[str]) -> list[str]:
+    if isinstance(symbols, str):
+        raise TypeError(f"symbols must list a name for each atom, as in ['Cu'] * 32, but it is the string {symbols!r}")
+    return list(symbols)
 
 
 def _fixed_coordinates(fixed: ArrayLike | None, count: int) -> NDArray[np.bool_]:

@@ -17,7 +17,8 @@ from ._atoms import VOIGT, check_elements
 from ._files import Elements, are_regular_files, listed_names, path_list, plain_elements
 from ._foreign import require_plain_numbers
 from ._native import Error
-from ._potential import Potential, PotentialOrPaths, Version, stored_parameters, version_of
+from ._potential import Potential, PotentialOrPaths, stored_parameters, version_of
+from ._potential_version import Version
 from ._snapshot import Snapshot
 
 __all__ = ["EAM", "MEAM"]

@@ -88,19 +88,6 @@ std::vector<Row> values_on_host(const char* name, const Scalar* data, Index coun
   return values;
 }
 
-/// To host or device memory, unless the pointer is null.
-template <class Row>
-void give_values(const std::vector<Row>& values, double* to) {
-  const std::size_t bytes = values.size() * sizeof(Row);
-  if (to == nullptr || bytes == 0) return;
-  if (!runtime::is_within_reach(to)) {
-    std::memcpy(to, values.data(), bytes);
-  } else {
-    detail::copy_bytes<Exec::memory_space, Kokkos::HostSpace>(queue(), to, values.data(), bytes);
-    detail::wait_for(queue());
-  }
-}
-
 /// To the host, unless the pointer is null.
 template <class Value, class Place>
 void give(const Value& value, Place* to) {

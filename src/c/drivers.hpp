@@ -14,6 +14,7 @@ struct DriverHandle : Resource {
   MetalSettings metal;
   Options options;
   std::optional<Run> run;
+  Index count = 0;  ///< Of the run's atoms.
   Staging staging;
 
   /// `potential` is a handle for EAM or MEAM.
@@ -40,15 +41,25 @@ struct DriverHandle : Resource {
     return start;
   }
 
+  void give_state(Arguments& a, double* positions, double* velocities, double* cell) {
+    Run& now = started();
+    AtomOutputs<Exec> outputs;
+    if (positions != nullptr) outputs.positions = a.out("positions", positions, count, 3);
+    if (velocities != nullptr) outputs.velocities = a.out("velocities", velocities, count, 3);
+    now.copy_state(queue(), outputs);
+    if (cell != nullptr) std::memcpy(cell, now.cell().vectors.data(), sizeof(Mat3));
+  }
+
+  void give_results(Arguments& a, double* forces, double* energies, double* virials) {
+    Run& now = started();
+    now.copy_results(queue(), runtime::Calculator::outputs(a, count, false, forces, energies, virials));
+  }
+
   void give_status(std::int64_t* list_builds, std::int64_t* atom_past_table) {
     give(started().list_builds(), list_builds);
     give(started().status().atom_past_table.value_or(-1), atom_past_table);
   }
 };
-
-inline void give_cell(const Cell& cell, double* to) {
-  if (to != nullptr) std::memcpy(to, cell.vectors.data(), sizeof(Mat3));
-}
 
 /// The setup layer's word for a POTENTIA_CELL_ constant.
 inline std::string freedom_word(int freedom) {

@@ -8,10 +8,7 @@ using namespace potentia::c;
 
 namespace {
 
-struct MdHandle : DriverHandle<Dynamics<Exec>, DynamicsOptions> {
-  using DriverHandle::DriverHandle;
-  Index count = 0;  // of the atoms
-};
+using MdHandle = DriverHandle<Dynamics<Exec>, DynamicsOptions>;
 
 /// Callers store it, so its layout may only grow into a new format. The key is split, since a double holds 53 bits.
 struct MdMemory {
@@ -154,14 +151,7 @@ int potentia_md_thermo(potentia_md* md, int64_t* step, double* time, double* pe,
 }
 
 int potentia_md_state(potentia_md* md, double* positions, double* velocities, double cell[9]) {
-  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments& a) {
-    Dynamics<Exec>& run = h.started();
-    AtomOutputs<Exec> outputs;
-    if (positions != nullptr) outputs.positions = a.out("positions", positions, h.count, 3);
-    if (velocities != nullptr) outputs.velocities = a.out("velocities", velocities, h.count, 3);
-    run.copy_state(queue(), outputs);
-    give_cell(run.cell(), cell);
-  });
+  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments& a) { h.give_state(a, positions, velocities, cell); });
 }
 
 int potentia_md_memory(potentia_md* md, double memory[POTENTIA_MD_MEMORY_SIZE]) {
@@ -172,10 +162,7 @@ int potentia_md_memory(potentia_md* md, double memory[POTENTIA_MD_MEMORY_SIZE]) 
 }
 
 int potentia_md_results(potentia_md* md, double* forces, double* energies, double* virials) {
-  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments& a) {
-    Dynamics<Exec>& run = h.started();
-    run.copy_results(queue(), runtime::Calculator::outputs(a, h.count, false, forces, energies, virials));
-  });
+  return use<MdHandle>(__func__, md, [&](MdHandle& h, Arguments& a) { h.give_results(a, forces, energies, virials); });
 }
 
 int potentia_md_status(potentia_md* md, int64_t* list_builds, int64_t* atom_past_table) {

@@ -31,6 +31,7 @@ int potentia_relax_start(potentia_relax* relax, int64_t atoms, const int* types,
                          h.options);
     h.report = run.advance(queue(), 0);
     h.run.emplace(std::move(run));
+    h.count = atoms;
   });
 }
 
@@ -56,20 +57,13 @@ int potentia_relax_report(potentia_relax* relax, int* converged, int* stalled, i
 }
 
 int potentia_relax_state(potentia_relax* relax, double* positions, double cell[9]) {
-  return use<RelaxHandle>(__func__, relax, [&](RelaxHandle& h, Arguments&) {
-    const Structure now = h.started().state(queue());
-    give_values(now.positions, positions);
-    give_cell(now.cell, cell);
-  });
+  return use<RelaxHandle>(__func__, relax,
+                          [&](RelaxHandle& h, Arguments& a) { h.give_state(a, positions, nullptr, cell); });
 }
 
 int potentia_relax_results(potentia_relax* relax, double* forces, double* energies, double* virials) {
-  return use<RelaxHandle>(__func__, relax, [&](RelaxHandle& h, Arguments&) {
-    const ForceResults found = h.started().results(queue());
-    give_values(found.forces, forces);
-    give_values(found.energies, energies);
-    give_values(found.virials, virials);
-  });
+  return use<RelaxHandle>(__func__, relax,
+                          [&](RelaxHandle& h, Arguments& a) { h.give_results(a, forces, energies, virials); });
 }
 
 int potentia_relax_status(potentia_relax* relax, int64_t* list_builds, int64_t* atom_past_table) {

@@ -59,6 +59,7 @@ class Relaxation {
   void set_atoms(const Exec& exec, const AtomViews<Exec>& atoms);
   void add_force(ForceField<Exec>& field);
   void remove_force(ForceField<Exec>& field);
+  Cell cell() const;
 
   /// Over all steps so far.
   ForceStatus status() const;

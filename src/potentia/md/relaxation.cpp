@@ -90,6 +90,11 @@ void Relaxation<Exec>::remove_force(ForceField<Exec>& field) {
 }
 
 template <class Exec>
+Cell Relaxation<Exec>::cell() const {
+  return state_->system().cell();
+}
+
+template <class Exec>
 ForceStatus Relaxation<Exec>::status() const {
   return state_->system().status();
 }

@@ -23,7 +23,7 @@ namespace detail {
 template <class Exec, class Data>
 using FieldView = Kokkos::View<Data, Kokkos::LayoutRight, typename Exec::memory_space, Unmanaged>;
 
-/// A full NeighborList, with the positions that its entries count.
+/// A full NeighborList, with the positions that its entries refer to.
 struct WalkedList {
   neighbors::NeighborRows rows;
   const int* slot_of_atom = nullptr;
@@ -42,17 +42,20 @@ class NeighborWalk {
     const Index slot = list.slot_of_atom[atom];
     row_ = list.rows.row<VectorForm>(slot);
     for (int v = 0; v < 3; ++v) own_[v] = list.sites[slot][v];
-    ++*this;
+    find_neighbor();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION NeighborWalk begin() const { return *this; }
   KOKKOS_FORCEINLINE_FUNCTION End end() const { return {}; }
   KOKKOS_FORCEINLINE_FUNCTION bool operator!=(End /*end*/) const { return place_ < row_.count; }
   KOKKOS_FORCEINLINE_FUNCTION const Neighbor& operator*() const { return found_; }
+  KOKKOS_FORCEINLINE_FUNCTION void operator++() { ++place_, find_neighbor(); }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator++() {
+ private:
+  /// Stops at the first entry from `place_` on that is within the cutoff.
+  KOKKOS_FORCEINLINE_FUNCTION void find_neighbor() {
     constexpr int lanes = VectorForm ? 1 : neighbors::device_lanes_per_atom;
-    while (++place_ < row_.count) {
+    for (; place_ < row_.count; ++place_) {
       const auto entry = static_cast<std::uint32_t>(row_.first[place_ / lanes * row_.step + place_ % lanes]);
       const Packet<double, 4> site = list_->sites[entry & list_->rows.slot_mask];
       const Packet<double, 4> image = list_->rows.images(entry >> list_->rows.image_shift);
@@ -68,10 +71,9 @@ class NeighborWalk {
     }
   }
 
- private:
   const WalkedList* list_;
   neighbors::NeighborRow row_{};
-  int place_ = -1;
+  int place_ = 0;
   double own_[3] = {};
   Neighbor found_{};
 };

@@ -1,4 +1,5 @@
 // The drivers on the caller's Views, and with the caller's forces.
+#include <potentia/core/buffer.hpp>
 #include <potentia/md/units.hpp>
 #include <potentia/relax.hpp>
 
@@ -181,6 +182,63 @@ TYPED_TEST(EmbeddedDrivers, BadAtomsAreRefusedAndTheRunGoesOn) {
   EXPECT_NEAR(run.advance(exec, 2).ke, untouched.advance(exec, 2).ke, 1e-12);
 }
 
+/// Adds no force, but shows each call's atoms to a test.
+template <class Exec>
+struct Onlooker : ForceField<Exec> {
+  std::function<void(const FieldAtoms<Exec>&)> look;
+
+  bool conserves_momentum() const override { return true; }
+  void compute(const Exec& /*exec*/, const FieldAtoms<Exec>& atoms, const FieldSums<Exec>& /*sums*/) override {
+    look(atoms);
+  }
+};
+
+// The potential has then seen those atoms already, and found them past its table or at one place.
+TYPED_TEST(EmbeddedDrivers, AtomsThatAFieldRefusesLeaveNoTrace) {
+  const TypeParam exec;
+  EamPotential potential = two_metals();
+  potential.rho_max = 30;
+  const Structure s = moving_alloy();
+  Onlooker<TypeParam> field;
+  field.look = [&](const FieldAtoms<TypeParam>& atoms) {
+    const Values x = detail::to_host(exec, atoms.positions);
+    if (std::hypot(x[0] - x[3], x[1] - x[4], x[2] - x[5]) < 1) detail::fail("too close for me");
+  };
+  Dynamics<TypeParam> run(exec, potential, s, {});
+  run.add_force(field);
+  for (const double gap : {0.5, 0.0}) {
+    std::vector<Vec3> x = s.positions;
+    x[1] = {x[0][0] + gap, x[0][1], x[0][2]};
+    EXPECT_TRUE(refuses([&] { run.set_atoms(exec, {upload<TypeParam>(x)}); }, "too close for me"));
+    EXPECT_FALSE(run.status().atom_past_table);
+  }
+  // An exception of the field's own reaches the caller as it is.
+  field.look = [&](const FieldAtoms<TypeParam>& atoms) {
+    if (detail::to_host(exec, atoms.types) != s.types) throw std::domain_error("other types");
+  };
+  EXPECT_THROW(run.set_atoms(exec, {{}, {}, upload<TypeParam>(std::vector<int>(31))}), std::domain_error);
+  EXPECT_NEAR(run.advance(exec, 2).ke, Dynamics<TypeParam>(exec, potential, s, {}).advance(exec, 2).ke, 1e-12);
+}
+
+// Few atoms may be much work for a field, such as one that calls the plane waves.
+TYPED_TEST(EmbeddedDrivers, AFieldHasAllThreadsHoweverFewTheAtoms) {
+  Onlooker<TypeParam> field;
+  std::vector<detail::HostThreads> seen;
+  field.look = [&](const FieldAtoms<TypeParam>& /*atoms*/) { seen.push_back(detail::host_threads); };
+  const Dynamics<TypeParam> run(TypeParam(), field, moving_alloy(), {});
+  EXPECT_EQ(seen, std::vector{detail::HostThreads::all});
+}
+
+TYPED_TEST(EmbeddedDrivers, AFieldWithoutACutoffHasNoNeighbours) {
+  const TypeParam exec;
+  LennardJones<TypeParam> switched_off, pairs;
+  switched_off.law.cutoff = 0;
+  Dynamics<TypeParam> run(exec, switched_off, moving_alloy(), {});
+  EXPECT_EQ(run.advance(exec, 0).pe, 0);
+  run.add_force(pairs);
+  EXPECT_NEAR(run.advance(exec, 0).pe, pair_sums(moving_alloy(), pairs.law).totals.energy, 1e-10);
+}
+
 TYPED_TEST(EmbeddedDrivers, AFieldWalksAllNeighboursAndImages) {
   const TypeParam exec;
   const Mat3 shear{{{1, 0, 0}, {0.3, 1, 0}, {-0.1, 0.2, 1}}};
@@ -241,6 +299,22 @@ TYPED_TEST(EmbeddedDrivers, AForceMayDependOnTimeAndChangeBetweenCalls) {
   push.force = -4, push.rate = 0;
   run.advance(exec, 10);
   EXPECT_NEAR(momentum(), gained - 4 * 0.1, 1e-12);
+}
+
+TYPED_TEST(EmbeddedDrivers, AHugeForceThatIsWithdrawnLeavesThePotentialsIntact) {
+  const TypeParam exec;
+  Push<TypeParam> push;
+  Dynamics<TypeParam> run(exec, two_metals(), moving_alloy(), {});
+  const auto forces_with = [&](double force) {
+    const auto forces = allocate<TypeParam, double>(31, 3);
+    push.force = force;
+    run.copy_results(exec, {forces});
+    return download(forces);
+  };
+  const Values before = forces_with(0);
+  run.add_force(push);
+  EXPECT_EQ(forces_with(1e20)[0], 1e20);
+  EXPECT_EQ(forces_with(0), before);
 }
 
 TYPED_TEST(EmbeddedDrivers, TheCentreOfMassIsHeldAgainstAForceFromOutside) {

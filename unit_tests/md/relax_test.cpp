@@ -162,8 +162,10 @@ TYPED_TEST(Relaxations, StallsAtAKinkWithTheKinksEnergy) {
       }
   }
   const Structure chain{{}, {"Cu", "Ni"}, {0, 1, 0}, {{-3.4, 0, 0}, {0, 0, 0}, {3.3, 0, 0}}, {}, {}};
-  const RelaxReport report = Relaxation<TypeParam>(TypeParam(), potential, chain).advance(TypeParam(), 10000);
+  Relaxation<TypeParam> run(TypeParam(), potential, chain);
+  const RelaxReport report = run.advance(TypeParam(), 10000);
   EXPECT_TRUE(report.stalled && !report.converged);
+  EXPECT_TRUE(run.advance(TypeParam(), 0).stalled);
   EXPECT_LT(report.steps, 200);  // of the 10,000 that it may take
   EXPECT_NE(detail::md::shortfall(report).find("the potential's force jumps"), std::string::npos);
   EXPECT_NEAR(report.energy, 2 * std::pow(cutoff / 2 - 2.5, 2), 1e-3);

@@ -3,6 +3,7 @@
 
 #include <potentia/batch/retyped_field.hpp>
 #include <potentia/forces/potential_ref.hpp>
+#include <potentia/md/system.hpp>
 
 #include <algorithm>
 
@@ -20,10 +21,7 @@ class Tables {
   /// Its types are the places of the batch's elements. It has forgotten the faults of earlier structures.
   ForceField<Exec>& field(const Exec& exec) {
     if (!field_) field_ = potential_.force_field(exec, elements_, precision_);
-    try {
-      field_->check(exec);
-    } catch (const AtomError&) {  // NOLINT(bugprone-empty-catch): that has cleared them
-    }
+    md::discard_faults(exec, *field_);
     return *field_;
   }
   /// Frees the field's workspaces.

@@ -22,15 +22,17 @@ struct LookUpTypes {
   KOKKOS_FUNCTION void operator()(Index atom) const { types(atom) = type_of_kind(kinds(atom)); }
 };
 
-/// `less` may be empty.
+/// `sums` may be the same array as `a`.
 struct AddValues {
   Span<double> sums;
-  Span<const double> more, less;
-  KOKKOS_FUNCTION void operator()(Index i) const { sums(i) += length(less) > 0 ? more(i) - less(i) : more(i); }
+  Span<const double> a, b;
+  KOKKOS_FUNCTION void operator()(Index i) const { sums(i) = a(i) + b(i); }
 };
 
 /// A caller's kernels may add in any order, so their rounding may vary.
-KOKKOS_INLINE_FUNCTION bool differ_beyond_rounding(double a, double b) { return fabs(a - b) > 1e-12 * (1 + fabs(b)); }
+KOKKOS_INLINE_FUNCTION bool is_beyond_rounding(double change, double value) {
+  return fabs(change) > 1e-12 * (1 + fabs(value));
+}
 
 struct TallyCallerForces {
   struct Total {
@@ -42,7 +44,8 @@ struct TallyCallerForces {
       changed.merge(other.changed);
     }
   };
-  Span<const double> forces, before, energies, virials;
+  Span<const double> forces, energies, virials;      // the fields'
+  Span<const double> potential_forces, atom_forces;  // the second also has the fields' last forces
 
   KOKKOS_FUNCTION void operator()(Index atom, Total& total) const {
     double all = energies(atom);
@@ -53,7 +56,7 @@ struct TallyCallerForces {
     }
     for (Index i = 3 * atom; i < 3 * atom + 3; ++i) {
       all += forces(i);
-      if (differ_beyond_rounding(forces(i), before(i))) total.changed.note(atom);
+      if (is_beyond_rounding(potential_forces(i) + forces(i) - atom_forces(i), forces(i))) total.changed.note(atom);
     }
     if (!is_finite(all)) total.not_finite.note(atom);
   }
@@ -70,31 +73,42 @@ template <class Exec>
 void CallerForces<Exec>::add_forces(const Exec& exec, md::AtomArrays<Exec>& atoms, const Cell& cell, Moment now,
                                     bool only_forces) {
   compute(exec, atoms, cell, now, only_forces);
-  for_each("potentia::md::add_forces", exec, fresh_.size(), md::AddValues{atoms.flat(atoms.f), *fresh_, {}});
-  std::swap(fresh_, applied_);
+  if (!only_forces) keep_potential_forces(exec, atoms);
+  const Span<double> f = atoms.flat(atoms.f);
+  for_each("potentia::md::add_forces", exec, forces_.size(), md::AddValues{f, f, *forces_});
 }
 
 template <class Exec>
-ForceTotals CallerForces<Exec>::sum_totals(const Exec& exec) {
-  tally(exec, *applied_);
+ForceTotals CallerForces<Exec>::sum_totals(const Exec& exec, const md::AtomArrays<Exec>& atoms) {
+  tally(exec, atoms);
   return totals_;
 }
 
 template <class Exec>
 void CallerForces<Exec>::add_per_atom(const Exec& exec, Span<double> energies, Span<double> virials) const {
-  for_each("potentia::md::add_energies", exec, energies_.size(), md::AddValues{energies, *energies_, {}});
-  for_each("potentia::md::add_virials", exec, virials_.size(), md::AddValues{virials, *virials_, {}});
+  for_each("potentia::md::add_energies", exec, energies_.size(), md::AddValues{energies, energies, *energies_});
+  for_each("potentia::md::add_virials", exec, virials_.size(), md::AddValues{virials, virials, *virials_});
 }
 
 template <class Exec>
 bool CallerForces<Exec>::renew_forces(const Exec& exec, md::AtomArrays<Exec>& atoms, const Cell& cell, Moment now) {
   const ForceTotals before = totals_;
+  // Until the first field acts, the atoms have only the potential's forces.
+  if (potential_forces_.size() == 0) keep_potential_forces(exec, atoms);
   compute(exec, atoms, cell, now, false);
-  bool has_changed = tally(exec, *fresh_) || md::differ_beyond_rounding(totals_.energy, before.energy);
-  for (int k = 0; k < 6; ++k) has_changed |= md::differ_beyond_rounding(totals_.virial[k], before.virial[k]);
-  for_each("potentia::md::add_forces", exec, fresh_.size(), md::AddValues{atoms.flat(atoms.f), *fresh_, *applied_});
-  std::swap(fresh_, applied_);
+  bool has_changed = tally(exec, atoms) || md::is_beyond_rounding(totals_.energy - before.energy, before.energy);
+  for (int k = 0; k < 6; ++k)
+    has_changed |= md::is_beyond_rounding(totals_.virial[k] - before.virial[k], before.virial[k]);
+  for_each("potentia::md::add_forces", exec, forces_.size(),
+           md::AddValues{atoms.flat(atoms.f), *potential_forces_, *forces_});
   return has_changed;
+}
+
+template <class Exec>
+void CallerForces<Exec>::keep_potential_forces(const Exec& exec, const md::AtomArrays<Exec>& atoms) {
+  using Space = typename Exec::memory_space;
+  copy_bytes<Space, Space>(exec, potential_forces_.resize(exec, 3 * atoms.count).data(), atoms.f.data(),
+                           atoms.count * sizeof(Vec3));
 }
 
 template <class Exec>
@@ -114,12 +128,12 @@ void CallerForces<Exec>::compute(const Exec& exec, const md::AtomArrays<Exec>& a
     if (!cell.periodic[c]) to_cells[c] = {};
   given.frame_ = Matrix(frame), given.to_cells_ = Matrix(to_cells);
 
-  if (applied_.size() != 3 * n) applied_.fill(exec, 3 * n, 0);
-  fresh_.fill(exec, 3 * n, 0);
+  forces_.fill(exec, 3 * n, 0);
   if (!only_forces || energies_.size() != n) energies_.fill(exec, n, 0), virials_.fill(exec, 6 * n, 0);
-  const FieldSums<Exec> sums{FieldView<Exec, double* [3]>(fresh_.data(), n),
+  const FieldSums<Exec> sums{FieldView<Exec, double* [3]>(forces_.data(), n),
                              FieldView<Exec, double*>(energies_.data(), n),
                              FieldView<Exec, double* [6]>(virials_.data(), n), only_forces};
+  const HostThreadsScope threads(HostThreads::all);  // a field may have much work even for a few atoms
   for (Field* field : fields) {
     given.list_.cutoff = lesser(field->cutoff(), reach_);
     field->compute(exec, given, sums);
@@ -158,10 +172,11 @@ const int* CallerForces<Exec>::types_of(const Exec& exec, const md::AtomArrays<E
 }
 
 template <class Exec>
-bool CallerForces<Exec>::tally(const Exec& exec, Span<const double> forces) {
+bool CallerForces<Exec>::tally(const Exec& exec, const md::AtomArrays<Exec>& atoms) {
   using Tally = md::TallyCallerForces;
-  const auto total = reduce<Tally::Total>("potentia::md::tally_forces", exec, energies_.size(),
-                                          Tally{forces, *applied_, *energies_, *virials_});
+  const auto total =
+      reduce<Tally::Total>("potentia::md::tally_forces", exec, energies_.size(),
+                           Tally{*forces_, *energies_, *virials_, *potential_forces_, atoms.flat(atoms.f)});
   if (total.not_finite.found())
     fail("potentia::ForceField: a force field gave atom ", total.not_finite.row,
          " a force, energy or virial that is not finite");

@@ -32,7 +32,7 @@ class CallerForces {
   /// Adds the fields' forces to the atoms'.
   void add_forces(const Exec& exec, md::AtomArrays<Exec>& atoms, const Cell& cell, Moment now, bool only_forces);
   /// Of the last evaluation, which gave more than forces. Throws for a result that is not finite. Waits.
-  ForceTotals sum_totals(const Exec& exec);
+  ForceTotals sum_totals(const Exec& exec, const md::AtomArrays<Exec>& atoms);
   void add_per_atom(const Exec& exec, Span<double> energies, Span<double> virials) const;
 
   /// Evaluates again at the same positions, and puts the new forces in the place of those that the atoms last got.
@@ -42,12 +42,13 @@ class CallerForces {
   const ForceTotals& totals() const { return totals_; }
 
  private:
-  /// Leaves the forces in `fresh_`.
+  void keep_potential_forces(const Exec& exec, const md::AtomArrays<Exec>& atoms);
+  /// Leaves the forces in `forces_`.
   void compute(const Exec& exec, const md::AtomArrays<Exec>& atoms, const Cell& cell, Moment now, bool only_forces);
   WalkedList current_list(const Exec& exec, const md::AtomArrays<Exec>& atoms, const Cell& cell);
   const int* types_of(const Exec& exec, const md::AtomArrays<Exec>& atoms);
-  /// Sets the totals, and returns whether these forces differ from those that the atoms last got.
-  bool tally(const Exec& exec, Span<const double> forces);
+  /// Sets the totals, and returns whether `forces_` differ from those that the atoms last got.
+  bool tally(const Exec& exec, const md::AtomArrays<Exec>& atoms);
 
   std::vector<int> host_type_of_kind_;
   double skin_, reach_ = 0;
@@ -56,7 +57,9 @@ class CallerForces {
   std::optional<NeighborList<Exec>> list_;
   Buffer<Exec, Packet<double, 4>> sites_{"potentia::md::caller_sites"};
   Buffer<Exec, int> type_of_kind_{"potentia::md::type_of_kind"}, types_{"potentia::md::caller_types"};
-  Buffer<Exec, double> fresh_{"potentia::md::caller_forces"}, applied_{"potentia::md::caller_forces"};
+  /// From the last evaluation of the totals. Subtracting a field's large force from the sum would not give them back.
+  Buffer<Exec, double> potential_forces_{"potentia::md::potential_forces"};
+  Buffer<Exec, double> forces_{"potentia::md::caller_forces"};
   Buffer<Exec, double> energies_{"potentia::md::caller_energies"}, virials_{"potentia::md::caller_virials"};
 };
 

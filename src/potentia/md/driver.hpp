@@ -42,9 +42,13 @@ class Driver {
       simulation_->caller_atoms(exec).check(function, exec, views);
       if (!views.positions && !views.types) return;
       renew_added_forces("set_atoms", exec);
-      std::optional<std::string> refusal;
+      std::exception_ptr refusal;
       fatally("set_atoms", [&] { refusal = simulation_->try_atoms(exec, views); });
-      if (refusal) fail("potentia::", function, ": ", *refusal);
+      try {
+        if (refusal) std::rethrow_exception(refusal);
+      } catch (const Error& error) {
+        fail("potentia::", function, ": ", cause_of(error));
+      }
       has_changed_ = true;
     });
   }

@@ -90,7 +90,7 @@ class Minimizer : public Driver<Exec> {
 
   void take_steps(const Exec& exec, Index most_steps) {
     const Wanted needed = search_.modes().size() > 0 ? Wanted::virial : Wanted::forces;
-    search_.resume();
+    if (most_steps > 0) search_.resume();
     try {
       for (Index i = 1; i <= most_steps && !search_.is_over(); ++i) {
         const ProfilingRegion region("potentia::md::relaxation_step");

@@ -40,7 +40,7 @@ Continuation continuation_for(const Exec& exec, Simulation<Exec>& simulation, co
     start.velocities = as_rows<Vec3>(copy_to_host(exec, velocities.data(), length(velocities)));
     return continuation_for(simulation, start, draws_velocities);
   }
-  // The atoms count as another share, whose sums the hash asks for in their order.
+  // The hash adds three sums from other processes to its own. Here it has no atoms, and gets ours as those sums.
   const Sums<double, 3> pieces = simulation.caller_atoms(exec).hash_pieces(exec, setting.type_names, velocities);
   const Structure no_atoms{setting.cell, {}, {}, {}, {}, {}, setting.step};
   int asked = 0;

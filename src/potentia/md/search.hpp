@@ -42,7 +42,7 @@ class Search {
   void resume() {
     if (has_stalled_) stall_ = {}, has_stalled_ = false;
   }
-  /// Starts anew, but counts on.
+  /// Forgets everything but the number of steps.
   void forget() {
     const Index steps = steps_;
     *this = Search(fmax_, cell_length_ * cell_length_ / 2, modes_);

@@ -100,16 +100,18 @@ CallerAtoms<Exec>& Simulation<Exec>::caller_atoms(const Exec& exec) {
 }
 
 template <class Exec>
-std::optional<std::string> Simulation<Exec>::try_atoms(const Exec& exec, const AtomViews<Exec>& views) {
+std::exception_ptr Simulation<Exec>::try_atoms(const Exec& exec, const AtomViews<Exec>& views) {
+  const ForceStatus before = system_->status();
   caller_atoms(exec).take_on_trial(exec, views);
   try {
     system_->evaluate(exec, Wanted::totals);
   } catch (const OutOfMemory&) {
     throw;
-  } catch (const Error& error) {
+  } catch (...) {
     caller_atoms_->undo(exec);
+    system_->forget_failure(exec, before);
     system_->evaluate(exec, Wanted::totals);
-    return cause_of(error);
+    return std::current_exception();
   }
   if (views.positions) record_.positions.clear();
   if (views.types) has_callers_types_ = true;

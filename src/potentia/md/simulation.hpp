@@ -4,6 +4,8 @@
 #include <potentia/md/caller_atoms.hpp>
 #include <potentia/md/system.hpp>
 
+#include <exception>
+
 namespace potentia::detail::md {
 
 /// Makes the force field for these names of the types.
@@ -64,8 +66,8 @@ class Simulation {
   /// The rest is for a system that keeps its atoms in order.
   CallerAtoms<Exec>& caller_atoms(const Exec& exec);
   /// Takes the positions and the types that the Views give, and evaluates the totals. If that fails, it goes back to
-  /// the earlier atoms and returns the cause.
-  std::optional<std::string> try_atoms(const Exec& exec, const AtomViews<Exec>& views);
+  /// the earlier atoms and returns what was thrown.
+  std::exception_ptr try_atoms(const Exec& exec, const AtomViews<Exec>& views);
   /// The caller's force fields, of which there may be none yet.
   std::vector<potentia::ForceField<Exec>*>& added_fields();
 
@@ -77,7 +79,7 @@ class Simulation {
 
   double skin_;
   std::map<std::string, double> potential_masses_;
-  bool has_callers_types_ = false;  // which the record does not know
+  bool has_callers_types_ = false;  // if so, the record's types are out of date
   AtomKinds kinds_;
   Structure record_;  // the share as it came; its positions only if some are fixed
   Sums<double, 4> counts_;

@@ -34,6 +34,15 @@ std::vector<Row> as_rows(const std::vector<double>& values) {
   return {reinterpret_cast<const Row*>(values.data()), reinterpret_cast<const Row*>(values.data() + values.size())};
 }
 
+/// Clears what the field's kernels have noted since its last check.
+template <class Exec>
+void discard_faults(const Exec& exec, ForceField<Exec>& field) {
+  try {
+    field.check(exec);
+  } catch (const AtomError&) {  // NOLINT(bugprone-empty-catch): the check has cleared them
+  }
+}
+
 template <class Exec>
 class System {
  public:
@@ -112,7 +121,7 @@ class System {
     if (all.first.found()) status_.atom_past_table = all.first.row;
     totals_ = field_totals_;
     if (!added) return;
-    add_to_totals(added->sum_totals(exec));
+    add_to_totals(added->sum_totals(exec, atoms));
     if (wanted == Wanted::per_atom) added->add_per_atom(exec, *energies_, *virials_);
   }
 
@@ -124,6 +133,12 @@ class System {
     add_to_totals(added->totals());
     if (has_field() && added->fields.empty()) added.reset();
     return has_changed;
+  }
+
+  /// Forgets what a failed evaluation has found, and goes back to the status from before it.
+  void forget_failure(const Exec& exec, const ForceStatus& before) {
+    if (has_field()) discard_faults(exec, *field_);
+    status_ = before;
   }
 
   /// Of the last evaluation that gave results per atom.

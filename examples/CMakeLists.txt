@@ -31,6 +31,7 @@ potentia_add_example(meam "E = -1768.005700 eV" NEEDS Potentia::meam Potentia::i
                      FILES eam/md/start.data meam/cu/library.meam meam/cu/Cu.meam)
 potentia_add_example(heating "-3.5400 eV an atom at rest; 12\\.[34] " NEEDS Potentia::eam Potentia::io
                      FILES eam/md/start.data eam/potentials/Cu_u3.eam)
+potentia_add_example(batch "3.615 3.602 .* 3.520 angstrom" NEEDS Potentia::eam Potentia::io FILES eam/potentials/CuNi.eam.alloy)
 potentia_add_example(lennard_jones "a = 1.54 sigma, E = -8.6 epsilon" NEEDS Potentia::md)
 potentia_add_example(indenter "depth 1.00 angstrom, load 3.0 " NEEDS Potentia::eam Potentia::io
                      FILES eam/potentials/Cu_u3.eam)

@@ -1,4 +1,4 @@
-"""Times small cells of rattled copper: one call against LAMMPS's minimize, ASE's get_forces, and lists.
+"""Times small cells of rattled copper: one call against LAMMPS's minimize, ASE's get_forces, NPT steps and lists.
 
 usage: small_cells.py Cu_u3.eam [LMP]
 
@@ -106,6 +106,20 @@ def time_get_forces() -> None:
     print(f"a move and get_forces: {1e6 * seconds:8.1f} microseconds")
 
 
+def time_npt_steps() -> None:
+    """A small run takes one thread, so other programs cost it no more than their share of a core."""
+    run = potentia.Dynamics.from_atoms(potential, rattled(1, 4)[0], dt=0.005, langevin=300, pressure=0)
+    for count in (0, os.cpu_count() or 1):
+        others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(count)]
+        try:
+            seconds = least_time(run.advance, 3000, runs=3)
+        finally:
+            for other in others:
+                other.kill()
+                other.wait()
+        print(f"NPT, 256 atoms:        {3000 / seconds:8.0f} steps a second, beside {count} busy programs")
+
+
 def time_lists(threads: str) -> None:
     for call, (count, cubes) in itertools.product((potentia.evaluate, potentia.relax), ((2000, 2), (200, 4))):
         cells = rattled(count, cubes)
@@ -121,6 +135,7 @@ def time_lists(threads: str) -> None:
 if sys.argv[2:] == ["--lists"]:
     time_lists(os.environ["OMP_NUM_THREADS"])
 else:
+    time_npt_steps()
     os.environ["OMP_NUM_THREADS"] = "1"  # for LAMMPS; Potentia gives so small a cell one thread anyway
     time_single_relaxations(shutil.which(sys.argv[2] if sys.argv[2:] else "lmp"))
     time_get_forces()

@@ -194,6 +194,35 @@ TYPED_TEST(Batches, EachCellHasItsOwnStatusAndItsOwnEnd) {
   EXPECT_TRUE(free_cells[2].results.status.atom_past_table && !free_cells[1].results.status.atom_past_table);
 }
 
+/// Tells how many threads a launch would take, at the time of a driver's evaluation.
+struct ThreadCounter : ForceField<Host> {
+  int threads = 0;
+  bool conserves_momentum() const override { return true; }
+  void compute(const Host& exec, const FieldAtoms<Host>& /*atoms*/, const FieldSums<Host>& /*sums*/) override {
+    threads = detail::threads_of(exec);
+  }
+};
+
+TEST(HostThreads, ASmallSystemTakesOneAndALargeOneAll) {
+  for (const int cells : {5, 6}) {
+    ThreadCounter counter;
+    Relaxation<Host>(Host(), counter, fcc(cells, 3.6)).advance(Host(), 1);
+    EXPECT_EQ(counter.threads, cells == 5 ? 1 : Host().concurrency());
+    EXPECT_EQ(detail::threads_of(Host()), Host().concurrency());
+  }
+}
+
+// The large structure gets all threads, or on a device a single call, and the small ones keep their places.
+TYPED_TEST(Batches, ALargeStructureAmongSmallOnes) {
+  TightBinding model;
+  model.fade_start = 3, model.cutoff = 3.4;
+  const std::vector<Structure> list{fcc(1, 3.5), fcc(11, 3.6), fcc(1, 3.7)};
+  const auto found = evaluate(TypeParam(), model.tabulate(), list);
+  for (std::size_t k = 0; k < 3; ++k)
+    EXPECT_NEAR(found[k].results.totals.energy / static_cast<double>(list[k].types.size()),
+                model.fcc_energy(3.5 + 0.1 * static_cast<double>(k)), 1e-8);
+}
+
 TYPED_TEST(Batches, ProgressCountsAndMayEndTheBatch) {
   const EamPotential potential = TightBinding().tabulate({"Cu"}, 500);
   const std::vector list(5, rattled_fcc(1, 3.6, {"Cu"}, 1));

@@ -1,6 +1,7 @@
 // What a host program may count on, as Kokkos Tools sees it: its instance runs every kernel, under a potentia:: label
 // and in a potentia:: region; nothing fences globally; and a repeated call allocates nothing.
 #include <potentia/augmentation.hpp>
+#include <potentia/batch.hpp>
 #include <potentia/field.hpp>
 #include <potentia/gravity.hpp>
 #include <potentia/meam.hpp>
@@ -69,7 +70,8 @@ class Recorder {
   /// A public call's region bears the name of its class or function.
   static bool is_in_a_public_call() {
     const std::string outermost = found.open_regions.empty() ? "" : found.open_regions.front(), prefix = "potentia::";
-    return outermost == prefix + "add_linear_field" ||
+    return outermost == prefix + "add_linear_field" || outermost == prefix + "evaluate" ||
+           outermost == prefix + "relax" ||
            (outermost.rfind(prefix, 0) == 0 && std::isupper(outermost[prefix.size()]) != 0);
   }
   static void on_kernel(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {
@@ -320,6 +322,19 @@ TYPED_TEST(Conduct, ListsEamAndDynamics) {
       };
     });
   }
+}
+
+TYPED_TEST(Conduct, Batches) {
+  using Exec = TypeParam;
+  const auto exec = own_instance<Exec>();
+  const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"}, 500);
+  const std::vector<Structure> list{fcc(1, 3.6, {"Cu", "Ni"}), fcc(2, 3.7), fcc(1, 3.5)};
+  check_conduct(exec, {"evaluate", "relax"}, [&] {
+    return [&, batch = detail::batch::Batch<Exec>(potential, {"Cu", "Ni"}, EamPrecision::double_precision)]() mutable {
+      batch.evaluate(exec, list, {true});
+      batch.relax(exec, list, {1e-3, CellFreedom::iso}, 20, {});
+    };
+  });
 }
 
 TYPED_TEST(Conduct, DriversOnViewsWithOwnForces) {

@@ -18,7 +18,8 @@ class Progress {
 
   /// `more` are done too, but will be added later.
   void tell(Index more = 0) {
-    if (tell_) tell_(done_ + more);
+    told_ = std::max<Index>(told_, done_ + more);
+    if (tell_) tell_(told_);
     next_ = Clock::now() + interval;
   }
   void tell_if_due() {
@@ -31,6 +32,7 @@ class Progress {
 
   const std::function<void(std::int64_t)>& tell_;
   std::atomic<Index> done_{0};
+  Index told_ = 0;  // it never falls, even if a part has to start again
   Clock::time_point next_ = Clock::now() + interval;
 };
 

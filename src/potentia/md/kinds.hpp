@@ -19,7 +19,8 @@ struct AtomKind {
   double mass;
   std::array<bool, 3> fixed;
   bool operator<(const AtomKind& other) const {
-    return std::tie(type, mass, fixed) < std::tie(other.type, other.mass, other.fixed);
+    return std::tie(type, mass, fixed[0], fixed[1], fixed[2]) <
+           std::tie(other.type, other.mass, other.fixed[0], other.fixed[1], other.fixed[2]);
   }
 };
 

@@ -85,8 +85,7 @@ void wrap_if_wanted(const RunArguments& arguments, Structure& share) {
 }
 
 StateWriter::StateWriter(const RunArguments& arguments, const RunStart& start)
-    : arguments_(arguments),
-      atoms_(start.atoms),
+    : atoms_(start.atoms),
       frame_bytes_(4096 + atoms_ * likely_row_bytes(arguments, start.system.structure)),
       mask_has_axes_(detail::io::needs_mask_with_axes(start.system.structure)) {
   const Structure& atoms = start.system.structure;

@@ -31,7 +31,6 @@ class StateWriter {
   std::int64_t frame_bytes() const { return frame_bytes_; }
 
  private:
-  const RunArguments& arguments_;
   std::int64_t atoms_, frame_bytes_;
   bool mask_has_axes_;
   std::optional<detail::io::DataLayout> layout_;

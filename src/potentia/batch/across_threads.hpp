@@ -38,6 +38,10 @@ class AcrossThreads {
     const auto count = static_cast<Index>(chosen.size()), threads = lesser<Index>(exec.concurrency(), count);
     while (static_cast<Index>(threads_.size()) < threads) threads_.emplace_back(tables);
     for (Thread& thread : threads_) thread.reset();
+    if (count > 0) {
+      const HostThreadsScope alone(HostThreads::one_of_many);
+      threads_[0].worker.tables.field(exec);  // which throws for a bad potential
+    }
 
     // A launch ends when the caller is due to be told, since that cannot be done from within one.
     std::atomic<Index> next{0}, done{0};

@@ -19,13 +19,11 @@ struct BatchState {
     if (options.atoms_per_part < 1)
       fail("potentia::BatchOptions: atoms_per_part is ", options.atoms_per_part, ", expected one or more");
     worker.drop_work();
-    {
-      const HostThreadsScope one(HostThreads::one);
-      worker.tables.field(exec);  // which throws for a bad potential
-    }
     std::vector<Result> results(structures.size());
     Progress progress(options);
-    for (const Index place : together.run(exec, worker.tables, structures, request, progress, results)) {
+    const std::vector<Index> left = together.run(exec, worker.tables, structures, request, progress, results);
+    if (!left.empty() || structures.empty()) worker.tables.field(exec);  // which throws for a bad potential
+    for (const Index place : left) {
       while (!worker.work_on(exec, structures[place], request, results[place])) progress.tell_if_due();
       progress.add(1);
       progress.tell_if_due();

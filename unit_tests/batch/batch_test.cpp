@@ -1,4 +1,5 @@
 #include <potentia/batch.hpp>
+#include <potentia/core/launch.hpp>
 
 #include "eam/evaluate.hpp"
 #include "md/structures.hpp"

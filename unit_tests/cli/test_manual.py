@@ -13,7 +13,20 @@ from pathlib import Path
 from command import PROGRAM, REFERENCE, CommandTest, needs_reference
 
 ROOT = Path(__file__).resolve().parents[2]
-MODULES = ("field", "grid", "radial", "projectors", "augmentation", "eam", "meam", "md", "batches", "gravity", "nbody", "cpp")
+MODULES = (
+    "field",
+    "grid",
+    "radial",
+    "projectors",
+    "augmentation",
+    "eam",
+    "meam",
+    "md",
+    "batches",
+    "gravity",
+    "nbody",
+    "cpp",
+)
 # The manual's names for files among the reference cases.
 FILES = {
     "As.pbe-n-kjpaw_psl.0.2.upf": "projectors/pseudo/As.pbe-n-kjpaw_psl.0.2.upf",

@@ -1,5 +1,5 @@
 #include <potentia/batch.hpp>
-#include <potentia/core/launch.hpp>
+#include <potentia/md/minimizer.hpp>
 
 #include "eam/evaluate.hpp"
 #include "md/structures.hpp"
@@ -195,20 +195,30 @@ TYPED_TEST(Batches, EachCellHasItsOwnStatusAndItsOwnEnd) {
   EXPECT_TRUE(free_cells[2].results.status.atom_past_table && !free_cells[1].results.status.atom_past_table);
 }
 
-/// Tells how many threads a launch would take, at the time of a driver's evaluation.
-struct ThreadCounter : ForceField<Host> {
-  int threads = 0;
-  bool conserves_momentum() const override { return true; }
-  void compute(const Host& exec, const FieldAtoms<Host>& /*atoms*/, const FieldSums<Host>& /*sums*/) override {
-    threads = detail::threads_of(exec);
+/// Notes how many threads the launches of a force field would take.
+struct ThreadCounter final : detail::ForceField<Host> {
+  int* threads;
+  explicit ThreadCounter(int* count) : threads(count) {}
+  detail::FieldNeeds needs() const override { return {1}; }
+  std::string fingerprint() const override { return {}; }
+  void begin(const Host& exec, PositionsRef<Host>, ViewRef<Host, const int*>, const Neighbors<Host>&,
+             const ForceOutputs<Host>& outputs, const Index*) override {
+    std::fill_n((*outputs.forces).wide.data(), (*outputs.forces).wide.size(), 0);
+    *threads = detail::threads_of(exec);
   }
+  void copy(const Host&, detail::AtomRange) override {}
+  void second_pass(const Host&, detail::AtomRange) override {}
+  ForceTotals finish(const Host&) override { return {}; }
+  ForceStatus check(const Host&) override { return {}; }
 };
 
 TEST(HostThreads, ASmallSystemTakesOneAndALargeOneAll) {
   for (const int cells : {5, 6}) {
-    ThreadCounter counter;
-    Relaxation<Host>(Host(), counter, fcc(cells, 3.6)).advance(Host(), 1);
-    EXPECT_EQ(counter.threads, cells == 5 ? 1 : Host().concurrency());
+    int threads = 0;
+    const auto make_field = [&](const auto&) { return std::make_unique<ThreadCounter>(&threads); };
+    const detail::md::Minimizer<Host> run(std::make_unique<detail::md::Processes<Host>>(), Host(), make_field,
+                                          fcc(cells, 3.6), {});
+    EXPECT_EQ(threads, cells == 5 ? 1 : Host().concurrency());
     EXPECT_EQ(detail::threads_of(Host()), Host().concurrency());
   }
 }

@@ -5,7 +5,8 @@
 
 namespace potentia::detail::batch {
 
-inline constexpr int threads_per_cell = 128;
+/// One thread makes a cell's decisions while the others wait. With small teams, more cells do that at once.
+inline constexpr int threads_per_cell = 64;
 
 template <class Exec>
 class CellTeam {

@@ -53,7 +53,7 @@ class PackedRelaxation {
       cells.evaluate(exec, false, has_free_cells());
       const auto* virials =
           has_free_cells() ? reinterpret_cast<const typename Step::Virial*>(cells.virials.data()) : nullptr;
-      for_each_team<threads_per_cell, 1, 4>("potentia::batch::step", exec, cells.cells_in_use(),
+      for_each_team<threads_per_cell, 1, 8>("potentia::batch::step", exec, cells.cells_in_use(),
                                             Step{cells.arrays(), history, stride, travel_.data(), virials,
                                                  searches_.data(), outcomes.data(), most_steps_, cells.reach(), skin_},
                                             scratch_bytes<typename Step::Scratch>);

@@ -18,7 +18,7 @@
 namespace potentia {
 namespace detail::mpi {
 template <class Exec>
-struct RingState;
+struct GravityOnRanks;
 template <class Exec, class Real>
 struct DividedProjectorsState;
 template <class Exec, class Local>
@@ -60,8 +60,9 @@ class Relaxation : public potentia::Relaxation<Exec> {
              const RelaxOptions& options = {});
 };
 
-/// potentia::Gravity, for particles of which each rank holds some. The sources travel round a ring.
-/// It is always the direct sum: GravityMethod::fmm gives that sum in double.
+/// potentia::Gravity, for particles of which each rank holds some, from anywhere in space. The multipole method keeps
+/// its tolerance over all ranks' particles. It divides them by the work that the last call measured, so two calls may
+/// differ within that tolerance.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Gravity {
  public:
@@ -72,13 +73,15 @@ class Gravity {
 
   /// Of all ranks' particles.
   double energy(const Exec& exec, const Particles& own);
+  double energy_and_field(const Exec& exec, const Particles& own, const Field& out);
   /// The field of all ranks' particles on this rank's.
   void field(const Exec& exec, const Particles& own, const Field& out);
-  /// Of the last sum, over all ranks. Not collective.
+  /// These two describe the last sum, over all ranks. Not collective.
   std::int64_t coincident_pairs() const;
+  GravityMethod method_used() const;
 
  private:
-  detail::Owner<detail::mpi::RingState<Exec>> state_;
+  detail::Owner<detail::mpi::GravityOnRanks<Exec>> state_;
 };
 
 /// potentia::Projectors, for G-vectors of which each rank holds some. All ranks give the same atoms, bands and

@@ -61,7 +61,7 @@ endif()
 
 if(POTENTIA_USE_MPI)
   potentia_add_module(mpi SOURCES mpi/bricks.cpp mpi/communicator.cpp mpi/dynamics.cpp mpi/gravity.cpp
-                      NEEDS Potentia::eam Potentia::gravity Potentia::meam MPI::MPI_CXX)
+                      NEEDS Potentia::eam Potentia::meam Potentia::nbody MPI::MPI_CXX)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     target_sources(potentia_mpi PRIVATE mpi/augmentation.cpp mpi/projectors.cpp)
     target_link_libraries(potentia_mpi PUBLIC Potentia::projectors)

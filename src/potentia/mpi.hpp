@@ -1,4 +1,4 @@
-// Forces, MD, relaxation, gravity, projectors and augmentation, divided among the ranks of a communicator.
+// Forces, MD, relaxation, gravity, leapfrog, projectors and augmentation, divided among the ranks of a communicator.
 //
 // Every call here is collective and waits, unless it says otherwise. An error on one rank is thrown on all of them.
 // Objects work on a duplicate of the communicator, and must be destroyed before MPI ends.
@@ -7,6 +7,7 @@
 #include <potentia/augmentation.hpp>
 #include <potentia/gravity.hpp>
 #include <potentia/md.hpp>
+#include <potentia/nbody.hpp>
 #include <potentia/projectors.hpp>
 #include <potentia/relax.hpp>
 
@@ -82,6 +83,24 @@ class Gravity {
 
  private:
   detail::Owner<detail::mpi::GravityOnRanks<Exec>> state_;
+};
+
+/// potentia::NBody with leapfrog, for particles of which each rank gives some. They are numbered through the shares in
+/// the order of the ranks. state() and copy_state() give this rank's share, in its first order, wherever it is now.
+/// totals() is of the whole system. So are time(), counts() and is_continued(), which are not collective.
+/// If `go_on` returns false on one rank, all ranks pause at the same step.
+///
+/// The shares of a state all have its time, `memory.fingerprint` and `memory.run`, and each has its own particles' part
+/// of `memory.particles`. Joined in order they are the state of one process, which may be cut anew for other ranks.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class NBody : public potentia::NBody<Exec> {
+ public:
+  using Particles = typename potentia::NBody<Exec>::Particles;
+
+  NBody(MPI_Comm comm, const Exec& exec, const Particles& share, const NBodyOptions& options,
+        const ExternalField<Exec>& field = {});
+  NBody(MPI_Comm comm, const Exec& exec, const NBodyState& share, const NBodyOptions& options,
+        const ExternalField<Exec>& field = {});
 };
 
 /// potentia::Projectors, for G-vectors of which each rank holds some. All ranks give the same atoms, bands and

@@ -10,6 +10,7 @@ POTENTIA_SUITE(EmbeddedAtoms);
 
 constexpr std::pair<ListForm, PairListing> list_kinds[] = {{ListForm::own, PairListing::full},
                                                            {ListForm::own_with_ghosts, PairListing::full},
+                                                           {ListForm::pairs_once, PairListing::full},
                                                            {ListForm::padded, PairListing::full},
                                                            {ListForm::padded_transposed, PairListing::full},
                                                            {ListForm::compressed, PairListing::full},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <potentia/eam.hpp>
+#include <potentia/forces/force_field.hpp>
 #include <support/host_list.hpp>
 
 #include "testing.hpp"
@@ -11,7 +12,8 @@ namespace potentia::test {
 inline constexpr auto full = EamPrecision::double_precision;
 inline constexpr auto mixed = EamPrecision::mixed;
 
-enum class ListForm { own, own_with_ghosts, padded, padded_transposed, compressed, compressed_int };
+/// `pairs_once` goes through the force field, with half of the ghosts if that accepts them.
+enum class ListForm { own, own_with_ghosts, pairs_once, padded, padded_transposed, compressed, compressed_int };
 
 /// The outputs that a call asks for.
 enum Wanted { want_forces = 1, want_energies = 2, want_virials = 4, want_energy = 8, want_virial = 16, want_all = 31 };
@@ -19,6 +21,25 @@ enum Wanted { want_forces = 1, want_energies = 2, want_virials = 4, want_energy 
 struct EamResults {
   Values forces, energies, virials, energy, virial;
 };
+
+/// Of two images on opposite sides of the cell, keeps the ghosts of one.
+inline HostList with_half_the_ghosts(const HostList& all, const Cell& cell) {
+  const Mat3 inverse = detail::dual(detail::periodic_frame(cell));
+  HostList half{all.positions, all.types, {}, {}, {0}, {}};
+  half.positions.resize(all.positions.size() - all.ghosts.size());
+  half.types.resize(half.positions.size());
+  for (std::size_t k = 0; k < all.ghosts.size(); ++k) {
+    const Vec3 shift = detail::combine({1, -1, 0}, {all.positions[all.ghosts[k]], all.positions[all.owners[k]], {}});
+    Vec3 image{};
+    for (int c = 0; c < 3; ++c) image[c] = std::round(detail::dot(inverse[c], shift));
+    if (image < Vec3{}) continue;
+    half.ghosts.push_back(static_cast<int>(half.positions.size()));
+    half.owners.push_back(all.owners[k]);
+    half.positions.push_back(all.positions[all.ghosts[k]]);
+    half.types.push_back(all.types[all.ghosts[k]]);
+  }
+  return half;
+}
 
 /// What is not wanted comes back empty. Adding starts from ones, which are taken off again.
 template <class Exec, class Real = double>
@@ -31,9 +52,15 @@ class Evaluator {
         list_(kind == ListForm::own ? structure.cell : Cell{}, potential.cutoff, 0.3),
         kind_(kind),
         listing_(listing) {
-    const HostList host = kind == ListForm::own ? HostList{structure.positions, structure.types, {}, {}, {0}, {}}
-                                                : make_host_list(structure, potential.cutoff + 0.3, listing);
-    if (listing == PairListing::half) owner_of_ghost_ = host.owners;
+    HostList host = kind == ListForm::own ? HostList{structure.positions, structure.types, {}, {}, {0}, {}}
+                                          : make_host_list(structure, potential.cutoff + 0.3, listing);
+    if (kind == ListForm::pairs_once) {
+      field_ = detail::make_force_field(Exec(), potential, structure.type_names, precision);
+      field_->offer_pairs_once(true);
+      EXPECT_EQ(field_->needs().pairs_once(), detail::vector_form<Exec>);
+      if (field_->needs().pairs_once()) host = with_half_the_ghosts(host, structure.cell);
+    }
+    if (field_ ? field_->needs().acts_on_ghosts : listing == PairListing::half) owner_of_ghost_ = host.owners;
     x_ = upload_as<Exec, Real>(flat(host.positions), host.positions.size(), 3);
     types_ = upload<Exec>(host.types);
     owners_ = upload<Exec>(host.owners);
@@ -48,7 +75,7 @@ class Evaluator {
     for (std::size_t i = 0; i < rows.size(); ++i) columns[i % width * owned_ + i / width] = rows[i];
     table_ = kind == ListForm::padded_transposed ? upload<Exec>(columns.data(), width, owned_)
                                                  : upload<Exec>(rows.data(), counts_.size(), width);
-    if (kind == ListForm::own || kind == ListForm::own_with_ghosts) list_.update(Exec(), x_, owned_);
+    if (kind == ListForm::own || kind == ListForm::own_with_ghosts || field_) list_.update(Exec(), x_, owned_);
   }
 
   EamResults operator()(int wanted = want_all, bool add = false) {
@@ -63,15 +90,7 @@ class Evaluator {
     if (wanted & want_energies) outputs.energies = energies;
     if (wanted & want_virials) outputs.virials = virials;
 
-    const auto buffer = poisoned<Exec>(owners_.size() * eam.exchange_width());
-    eam.densities(Exec(), x_, types_, neighbors());
-    if (listing_ == PairListing::half) {
-      eam.pack_densities(Exec(), ghosts_, buffer);
-      eam.add_densities(Exec(), owners_, buffer);
-    }
-    eam.pack(Exec(), owners_, buffer);
-    eam.unpack(Exec(), ghosts_, buffer);
-    const EamTotals totals = eam.forces(Exec(), outputs);
+    const EamTotals totals = field_ ? through_field(outputs) : through_eam(outputs);
 
     const auto result = [&](int which, const auto& view) {
       Values values = wanted & which ? reals_of(view) : Values{};
@@ -90,6 +109,36 @@ class Evaluator {
   Eam<Exec> eam;
 
  private:
+  EamTotals through_eam(const ForceOutputs<Exec>& outputs) {
+    const auto buffer = poisoned<Exec>(owners_.size() * eam.exchange_width());
+    eam.densities(Exec(), x_, types_, neighbors());
+    if (listing_ == PairListing::half) {
+      eam.pack_densities(Exec(), ghosts_, buffer);
+      eam.add_densities(Exec(), owners_, buffer);
+    }
+    eam.pack(Exec(), owners_, buffer);
+    eam.unpack(Exec(), ghosts_, buffer);
+    return eam.forces(Exec(), outputs);
+  }
+
+  EamTotals through_field(const ForceOutputs<Exec>& outputs) {
+    const auto storage = poisoned<Exec>(owners_.size() * field_->needs().forward_width);
+    const detail::Span<double> buffer(storage.data(), storage.size());
+    const detail::Span<const int> owners(owners_.data(), owners_.size()), ghosts(ghosts_.data(), ghosts_.size());
+    const detail::AtomRange owned{0, static_cast<Index>(owned_)};
+    field_->begin(Exec(), x_, types_, neighbors(), outputs, nullptr);
+    field_->copy(Exec(), {0, detail::length(x_)});
+    field_->first_pass(Exec(), owned);
+    if (field_->needs().pairs_once()) {
+      field_->pack_sums(Exec(), ghosts, buffer);
+      field_->add_sums(Exec(), owners, buffer);
+    }
+    field_->pack(Exec(), owners, buffer);
+    field_->unpack(Exec(), ghosts, buffer);
+    field_->second_pass(Exec(), owned);
+    return field_->finish(Exec());
+  }
+
   Neighbors<Exec> neighbors() const {
     if (kind_ == ListForm::padded) return Neighbors<Exec>::padded(counts_, table_, listing_);
     if (kind_ == ListForm::padded_transposed) return Neighbors<Exec>::padded(counts_, transposed(table_), listing_);
@@ -98,6 +147,7 @@ class Evaluator {
     return list_.neighbors();
   }
 
+  std::unique_ptr<detail::ForceField<Exec>> field_;
   std::size_t owned_;
   NeighborList<Exec> list_;
   ListForm kind_;

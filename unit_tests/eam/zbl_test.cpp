@@ -76,6 +76,7 @@ TYPED_TEST(ZblOverlay, IsTheSameThroughEveryKindOfCall) {
     };
     check(ListForm::own, PairListing::full);
     check(ListForm::own_with_ghosts, PairListing::full);
+    check(ListForm::pairs_once, PairListing::full);
     for (const PairListing listing : {PairListing::full, PairListing::half, PairListing::half_newton_off})
       check(ListForm::padded, listing);
   }

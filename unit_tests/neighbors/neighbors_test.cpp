@@ -71,11 +71,12 @@ Row all_within(const Cell& cell, const std::vector<Vec3>& x, int i, double range
   return row;
 }
 
-/// The list's entries within `range` must be exactly the pairs within it.
+/// The list's entries within `range` must be exactly the pairs within it, for all atoms but the last `ghosts`.
 template <class Exec>
-void check_complete(const NeighborList<Exec>& list, const Cell& cell, const std::vector<Vec3>& x, double range) {
+void check_complete(const NeighborList<Exec>& list, const Cell& cell, const std::vector<Vec3>& x, double range,
+                    int ghosts = 0) {
   std::vector<Row> rows = rows_of(list, x);
-  for (int i = 0; i < static_cast<int>(x.size()); ++i) {
+  for (int i = 0; i < static_cast<int>(x.size()) - ghosts; ++i) {
     Row& found = rows[i];
     found.erase(std::remove_if(found.begin(), found.end(), [&](const auto& entry) { return entry.second >= range; }),
                 found.end());
@@ -107,6 +108,9 @@ TYPED_TEST(Lists, HoldEveryPairInRandomCells) {
       NeighborList<TypeParam> list(cell, 3, 0, kind);
       list.update(TypeParam(), upload<TypeParam>(x));
       check_complete(list, cell, x, 3);
+      const int atoms = static_cast<int>(x.size()), ghosts = (seed % 3 == 0 ? 5 : atoms / (seed % 3)) % (atoms + 1);
+      list.update(TypeParam(), upload<TypeParam>(x), atoms - ghosts);
+      check_complete(list, cell, x, 3, ghosts);
     }
   }
 }

@@ -92,7 +92,7 @@ void EamStages<Exec>::begin(PositionsRef<Exec> positions, ViewRef<Exec, const in
   in.types = *types;
   in.faults = s.faults.for_kernels(ids, in.slots.faults);
   const bool built_here = in.rows.kind == NeighborRows::sorted;
-  in.atoms = built_here ? in.rows.rows : greater(in.rows.rows, length(*positions));
+  in.atoms = greater(in.rows.rows, built_here ? length(in.slots.slot_of_atom) : length(*positions));
   require_shape(function, "positions", *positions, {in.atoms, 3});
   require_shape(function, "types", *types, {in.atoms});
   if (in.atoms >= INT32_MAX)

@@ -23,7 +23,7 @@ inline std::string fingerprint_of(const EamPotential& potential, ForcePrecision 
   return text;
 }
 
-/// Its needs are those of a NeighborList or a full list. A host code's half list also needs the calls of eam().
+/// Its needs are those of a NeighborList or a full list. A host code's half list also needs the exchange of sums.
 template <class Exec>
 class EamField : public ForceField<Exec> {
  public:
@@ -33,18 +33,31 @@ class EamField : public ForceField<Exec> {
       : eam_(exec, potential, elements, precision), fingerprint_(fingerprint_of(potential, precision)) {}
 
   FieldNeeds needs() const override {
-    return {eam_.cutoff(), ListKind::fastest, eam_.exchange_width(), false, EamStages<Exec>::takes_ranges};
+    const int width = eam_.exchange_width();
+    return {eam_.cutoff(),          ListKind::fastest, width, pairs_once_, EamStages<Exec>::takes_ranges,
+            pairs_once_ ? width : 0};
   }
+  void offer_pairs_once(bool is_offered) override { pairs_once_ = is_offered && vector_form<Exec>; }
   std::string fingerprint() const override { return fingerprint_; }
 
   void begin(const Exec& /*exec*/, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
              const Neighbors<Exec>& list, const ForceOutputs<Exec>& outputs, const Index* ids) override {
     outputs_ = outputs;
-    stages().begin(positions, types, list, ids);
+    using neighbors::NeighborAccess;
+    NeighborRows rows = NeighborAccess::rows(list);
+    // The rows are the same either way. The promise only decides whether the ghosts' results count.
+    if (pairs_once_) rows.listing = PairListing::half;
+    stages().begin(positions, types, NeighborAccess::make<Exec>(rows, NeighborAccess::slots(list)), ids);
     stages().expect(outputs);
   }
   void copy(const Exec& exec, AtomRange range) override { stages().copy(exec, range); }
   void first_pass(const Exec& exec, AtomRange range) override { stages().densities(exec, range); }
+  void pack_sums(const Exec& exec, Span<const int> ghosts, Span<double> buffer) override {
+    eam_.pack_densities(exec, ghosts, buffer);
+  }
+  void add_sums(const Exec& exec, Span<const int> atoms, Span<const double> buffer) override {
+    eam_.add_densities(exec, atoms, buffer);
+  }
   void pack(const Exec& exec, Span<const int> atoms, Span<double> buffer) override { eam_.pack(exec, atoms, buffer); }
   void unpack(const Exec& exec, Span<const int> ghosts, Span<const double> buffer) override {
     eam_.unpack(exec, ghosts, buffer);
@@ -64,6 +77,7 @@ class EamField : public ForceField<Exec> {
   Eam<Exec> eam_;
   std::string fingerprint_;
   ForceOutputs<Exec> outputs_;
+  bool pairs_once_ = false;
 };
 
 }  // namespace potentia::detail::eam

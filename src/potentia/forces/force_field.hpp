@@ -23,20 +23,30 @@ struct FieldNeeds {
   /// The forward exchange: how many values an owner sends to each of its ghosts between the passes, if any.
   int forward_width = 0;
   /// The reverse exchange: the outputs have rows for the ghosts, whose forces and virials the caller adds to their
-  /// owners'. The ghosts' energies are zero.
+  /// owners'. So it does with their energies, which are zero unless pairs_once().
   bool acts_on_ghosts = false;
   /// Whether a pass can take some of the owned atoms, while the ghosts of the others are under way.
   bool takes_ranges = false;
+  /// The exchange of sums: how many values each ghost sends to its owner after the first pass, if any.
+  int sums_width = 0;
+
+  /// Whether the field has accepted ForceField::offer_pairs_once(), so that the caller must keep that promise.
+  bool pairs_once() const { return sums_width > 0; }
 };
 
-/// An evaluation is begin(), copy() on all atoms and ghosts, first_pass(), the forward exchange, second_pass(),
-/// finish() and the reverse exchange. A potential that needs only one pass makes it the second.
+/// An evaluation is begin(), copy() on all atoms and ghosts, first_pass(), the exchange of sums, the forward
+/// exchange, second_pass(), finish() and the reverse exchange. A potential that needs only one pass makes it the
+/// second.
 template <class Exec>
 class ForceField {
  public:
   virtual ~ForceField() = default;
 
   virtual FieldNeeds needs() const = 0;
+  /// Offers, or withdraws, a promise: of the two processes that own the atoms of a pair, only one has the other atom as
+  /// a ghost in its NeighborList. The same goes for a process and its own periodic image. Every pair with a ghost then
+  /// counts in full. Read needs() afterwards: EAM and ADP accept on the host, and all else needs every ghost.
+  virtual void offer_pairs_once(bool /*is_offered*/) {}
   /// A text that is equal for two force fields if they give the same forces. Ranks compare it.
   virtual std::string fingerprint() const = 0;
 
@@ -46,6 +56,10 @@ class ForceField {
   /// Takes in the positions of these atoms or ghosts.
   virtual void copy(const Exec& exec, AtomRange range) = 0;
   virtual void first_pass(const Exec& /*exec*/, AtomRange /*range*/) {}
+  /// The exchange of sums, with sums_width values for each index. An owner may repeat, and gets its sums in order.
+  virtual void pack_sums(const Exec& /*exec*/, Span<const int> /*ghosts*/, Span<double> /*buffer*/) {}
+  virtual void add_sums(const Exec& /*exec*/, Span<const int> /*atoms*/, Span<const double> /*buffer*/) {}
+  /// The forward exchange, with forward_width values for each index.
   virtual void pack(const Exec& /*exec*/, Span<const int> /*atoms*/, Span<double> /*buffer*/) {}
   virtual void unpack(const Exec& /*exec*/, Span<const int> /*ghosts*/, Span<const double> /*buffer*/) {}
   /// Leaves the forces in the outputs.

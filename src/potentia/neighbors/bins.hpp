@@ -47,9 +47,11 @@ struct BinAxis {
   /// The bins to search, numbered on through the periodic images.
   KOKKOS_FUNCTION void search(double fractional, int& first, int& last) const {
     const double u = place(fractional);
-    first = greater(static_cast<int>(floor(u - reach)), -images * bins);
-    last = lesser(static_cast<int>(floor(u + reach)), (images + 1) * bins - 1);
+    first = greater(static_cast<int>(floor(u - reach)), lowest());
+    last = lesser(static_cast<int>(floor(u + reach)), highest());
   }
+  KOKKOS_FUNCTION int lowest() const { return -images * bins; }
+  KOKKOS_FUNCTION int highest() const { return (images + 1) * bins - 1; }
   KOKKOS_FUNCTION int image(int bin) const {
     return bin >= 0 && bin < bins ? 0 : (bin + images * bins) / bins - images;
   }

@@ -1,12 +1,15 @@
 // Builds the list that the host uses, which is half or full.
 //
 // In a half list, the atom whose row of bins comes first holds a pair's entry; within one row of bins, the atom in the
-// lower image or slot does. A ghost's row holds only owned atoms. In a full list it is empty.
+// lower image or slot does. An owned atom holds all its pairs with ghosts. Those have the last slots, buckets of their
+// own and no rows. In a full list, ghosts lie among the other atoms and have empty rows.
 #pragma once
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/core/simd_host.hpp>
-#include <potentia/neighbors/search.hpp>
+#include <potentia/neighbors/ghost_rows.hpp>
+
+#include <algorithm>
 
 namespace potentia::detail::neighbors {
 
@@ -33,6 +36,7 @@ struct FindPackedRows {
   Index capacity;
   std::uint32_t* entries;  // [group][capacity + width]
   NeighborRows::Packed* rows;
+  Index row_count;
   bool is_full;
 
   struct Writer {
@@ -41,8 +45,7 @@ struct FindPackedRows {
   };
 
   /// Returns whether any of the slots [begin, end) is within range of the point.
-  template <bool Ghosts>
-  KOKKOS_FORCEINLINE_FUNCTION bool test(int begin, int end, const double* at, std::uint32_t image_bits, bool is_owned,
+  KOKKOS_FORCEINLINE_FUNCTION bool test(int begin, int end, const double* at, std::uint32_t image_bits,
                                         Writer& out) const {
     const double *x = search.coordinates(0), *y = search.coordinates(1), *z = search.coordinates(2);
     const V x0 = at[0], y0 = at[1], z0 = at[2], range2 = search.range2;
@@ -50,12 +53,7 @@ struct FindPackedRows {
     for (Index j = begin; j < end; j += width) {
       const V dx = V::load(x + j) - x0, dy = V::load(y + j) - y0, dz = V::load(z + j) - z0;
       const int left = static_cast<int>(end - j);
-      std::uint32_t hits = bits_below(dx * dx + dy * dy + dz * dz, range2) & first_lanes<width>(left);
-      if constexpr (Ghosts) {
-        const std::uint32_t owned = bits_below(load_first(&search.atom_of_slot(j), left, I(0)), I(search.owned));
-        if (!is_owned) hits &= owned;
-        out.with_ghosts += count_bits(is_owned ? hits & ~owned : hits);
-      }
+      const std::uint32_t hits = bits_below(dx * dx + dy * dy + dz * dz, range2) & first_lanes<width>(left);
       store_chosen(lane_numbers<double>() + (image_bits | static_cast<std::uint32_t>(j)), hits,
                    out.first + lesser(out.count, capacity));
       out.count += count_bits(hits);
@@ -64,11 +62,9 @@ struct FindPackedRows {
     return any != 0;
   }
 
-  template <bool Ghosts>
-  KOKKOS_FORCEINLINE_FUNCTION void find_half_row(int slot, Writer& out) const {
-    const Search::Surroundings s = search.around(slot);
-    const Index atom = search.atom_of_slot(slot), before = out.count;
-    const BinRow home = row_of(atom);
+  KOKKOS_FORCEINLINE_FUNCTION void find_half_row(int slot, const Search::Surroundings& s, BinRow home,
+                                                 Writer& out) const {
+    const Index before = out.count;
     bool has_images = false;
     for (int z = home.z; z <= s.last[2]; ++z)
       for (int y = z == home.z ? home.y : s.first[1]; y <= s.last[1] && out.count - before <= most_neighbors; ++y) {
@@ -76,13 +72,29 @@ struct FindPackedRows {
         search.for_each_run(s, is_home ? greater(s.first[0], 0) : s.first[0], y, z,
                             [&](int begin, int end, const double* at, std::uint32_t code) {
                               if (is_home && code == 0) begin = greater(begin, slot + 1);
-                              has_images |=
-                                  test<Ghosts>(begin, end, at, code << search.image_shift, atom < search.owned, out) &
-                                  (code != 0);
+                              has_images |= test(begin, end, at, code << search.image_shift, out) & (code != 0);
                               return out.count - before <= most_neighbors;
                             });
       }
     rows[slot] = {out.first - entries + before, static_cast<int>(out.count - before), has_images};
+  }
+
+  /// Appends to the row that was written last.
+  POTENTIA_HOST_INLINE void add_ghosts(NeighborRows::Packed& row, const Search& ghosts, const GhostRows& ghost_rows,
+                                       const Search::Surroundings& s, Writer& out) const {
+    const Index before = out.count, limit = before - row.count + most_neighbors;
+    bool has_images = row.has_images;
+    for (int z = s.first[2]; z <= s.last[2]; ++z)
+      for (int y = s.first[1]; y <= s.last[1] && out.count <= limit; ++y) {
+        if (!ghost_rows.may_hold(y, z)) continue;
+        ghosts.for_each_run(s, s.first[0], y, z, [&](int begin, int end, const double* at, std::uint32_t code) {
+          has_images |= test(begin, end, at, code << search.image_shift, out) & (code != 0);
+          return out.count <= limit;
+        });
+      }
+    out.with_ghosts += out.count - before;
+    row.count += static_cast<int>(out.count - before);
+    row.has_images = has_images;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void find_full_row(int slot, Writer& out) const {
@@ -90,10 +102,10 @@ struct FindPackedRows {
     bool has_images = false;
     const auto test_run = [&](int begin, int end, const double* at, std::uint32_t code) {
       if (code == 0 && begin <= slot && slot < end) {
-        test<false>(begin, slot, at, 0, true, out);
+        test(begin, slot, at, 0, out);
         begin = slot + 1;
       }
-      has_images |= test<false>(begin, end, at, code << search.image_shift, true, out) & (code != 0);
+      has_images |= test(begin, end, at, code << search.image_shift, out) & (code != 0);
       return out.count - before <= most_neighbors;
     };
     if (search.atom_of_slot(slot) < search.owned) {
@@ -108,13 +120,19 @@ struct FindPackedRows {
   void operator()(Index group, HostListSummary& summary) const {
     const FindPackedRows local = *this;  // which the stores of entries cannot alias
     Writer out{entries + group * (capacity + width)};
-    for (Index slot = group * rows_per_group; slot < lesser((group + 1) * rows_per_group, search.slots()); ++slot) {
-      if (is_full)
+    const bool has_ghosts_apart = row_count < search.slots();
+    const Search ghosts = has_ghosts_apart ? search.among_ghosts() : search;
+    GhostRows ghost_rows;
+    for (Index slot = group * rows_per_group; slot < lesser((group + 1) * rows_per_group, row_count); ++slot) {
+      if (is_full) {
         local.find_full_row(static_cast<int>(slot), out);
-      else if (search.owned < search.slots())
-        local.find_half_row<true>(static_cast<int>(slot), out);
-      else
-        local.find_half_row<false>(static_cast<int>(slot), out);
+      } else {
+        const Search::Surroundings s = local.search.around(slot);
+        const BinRow home = row_of(search.atom_of_slot(slot));
+        local.find_half_row(static_cast<int>(slot), s, home, out);
+        if (has_ghosts_apart) ghost_rows.cover(ghosts, s, home);
+        if (ghost_rows.any()) local.add_ghosts(rows[slot], ghosts, ghost_rows, s, out);
+      }
       summary.rows.note(rows[slot].count, most_neighbors, search.atom_of_slot(slot));
     }
     summary.largest_group = greater(summary.largest_group, out.count);
@@ -129,15 +147,15 @@ class HostList {
 
   /// Counts as a full list would. Stops early if an atom is crowded.
   CountSummary build(const Exec& exec, const Search& search, Span<const BinRow> row_of) {
-    const Index groups = ceil_div(search.slots(), FindPackedRows::rows_per_group);
+    const Index rows = is_full ? search.slots() : search.owned, groups = ceil_div(rows, FindPackedRows::rows_per_group);
     // A small list gets room for usual rows at once, which saves finding them twice.
-    if (capacity_ == 0 && groups <= 4) capacity_ = lesser<Index>(search.slots(), FindPackedRows::rows_per_group) * 64;
+    if (capacity_ == 0 && groups <= 4) capacity_ = lesser<Index>(rows, FindPackedRows::rows_per_group) * 64;
     while (true) {
       entries_.resize(exec, groups * (capacity_ + FindPackedRows::width));
       auto summary = reduce<HostListSummary>(
           "potentia::neighbors::find", exec, groups,
           FindPackedRows{search, row_of, capacity_, reinterpret_cast<std::uint32_t*>(entries_.data()),
-                         rows_.resize(exec, search.slots()).data(), is_full});
+                         rows_.resize(exec, rows).data(), rows, is_full});
       if (summary.rows.crowded.found()) return summary.rows;
       if (summary.largest_group <= capacity_) {
         if (is_full) return summary.rows;
@@ -164,9 +182,10 @@ class HostList {
   /// Counts each atom's neighbours, including those whose rows hold the pair.
   void find_crowded(const Exec& exec, const Search& search, FirstRow& crowded) {
     const Span<int> counts = full_counts_.resize(exec, search.slots());
-    for (Index slot = 0; slot < search.slots(); ++slot) counts(slot) = rows_.data()[slot].count;
-    for (Index slot = 0; slot < search.slots(); ++slot) {
+    std::fill_n(counts.data(), search.slots(), 0);
+    for (Index slot = 0; slot < search.owned; ++slot) {
       const NeighborRows::Packed& row = rows_.data()[slot];
+      counts(slot) += row.count;
       for (int k = 0; k < row.count; ++k) ++counts(entries_.data()[row.first + k] & ((1U << search.image_shift) - 1));
     }
     for (Index slot = 0; slot < search.slots(); ++slot)

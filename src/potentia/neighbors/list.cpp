@@ -98,21 +98,25 @@ struct NeighborListState {
                       concatenate("; the limit is ", most_neighbors, " (are the lengths in the right unit?)"));
   }
 
+  /// The slots that have a row. The host's half list puts the ghosts behind the owned atoms, and gives them none.
+  Index rows() const { return vector_form<Exec> && kind != ListKind::full ? owned : atoms; }
+
   BinGrid sort_atoms(const Exec& exec, const Positions& x) {
     const ProfilingRegion region("potentia::neighbors::binning");
     const auto bounds =
         reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(layers.frame))});
     bounds.refuse_outside();
-    const BinGrid grid = make_bins(layers.frame, cell.periodic, layers.reach, bounds, range, atoms);
+    const Index first_apart = rows(), tables = first_apart < atoms ? 2 : 1;
+    const BinGrid grid = make_bins(layers.frame, cell.periodic, layers.reach, bounds, range, atoms / tables);
     // slot_of_atom first serves as scratch, for the order in which atoms arrived in their buckets.
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
     members.resize(exec, atoms);
-    starts.resize(exec, largest_table(atoms) + 1);
+    starts.resize(exec, tables * largest_table(atoms / tables) + 1);
     refuse_crowding(reduce<CountSummary>(
         "potentia::neighbors::count_buckets", exec, atoms,
         CountBuckets{x, grid, built_at.resize(exec, 3 * atoms), wraps.resize(exec, 3 * atoms),
-                     bucket_of.resize(exec, atoms), arrival, starts.fill(exec, grid.buckets + 1, 0),
-                     row_of.resize(exec, vector_form<Exec> ? atoms : 0)}));
+                     bucket_of.resize(exec, atoms), arrival, starts.fill(exec, tables * grid.buckets + 1, 0),
+                     row_of.resize(exec, vector_form<Exec> ? atoms : 0), first_apart}));
     exclusive_scan("potentia::neighbors::start_buckets", exec, *starts);
     for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, *members});
     if (const Index padded = 3 * atoms + Search::spare; sorted.size() != padded) sorted.fill(exec, padded, 0);
@@ -197,7 +201,7 @@ Neighbors<Exec> NeighborList<Exec>::neighbors() const {
   if (!s.valid) detail::fail("potentia::NeighborList::neighbors: the list needs an update() first");
   detail::neighbors::NeighborRows rows;
   rows.kind = detail::neighbors::NeighborRows::sorted;
-  rows.rows = s.atoms;
+  rows.rows = s.rows();
   rows.owned = s.owned;
   s.list.describe(rows);
   rows.slot_mask = (1U << s.image_shift) - 1;

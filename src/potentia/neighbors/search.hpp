@@ -21,6 +21,13 @@ struct Search {
   KOKKOS_FORCEINLINE_FUNCTION Index slots() const { return length(atom_of_slot); }
   KOKKOS_FORCEINLINE_FUNCTION const double* coordinates(int v) const { return sorted.data() + v * slots(); }
 
+  /// The same search in the second table of buckets, if the ghosts have one.
+  Search among_ghosts() const {
+    Search ghosts = *this;
+    ghosts.starts = Span<const int>(starts.data() + grid.buckets, grid.buckets + 1);
+    return ghosts;
+  }
+
   /// An atom's position, and the bins [first, last] along each axis that are within its range.
   struct Surroundings {
     double position[3];

@@ -4,7 +4,8 @@ potentia_add_module(field SOURCES field/linear_field.cpp NEEDS Kokkos::kokkos)
 potentia_add_module(grid SOURCES grid/hamiltonian.cpp grid/laplacian.cpp grid/sphere_plan.cpp NEEDS Potentia::field)
 potentia_add_module(gravity SOURCES gravity/gravity.cpp gravity/direct/direct_sum.cpp
                                     gravity/multipole/modes/any_spline.cpp gravity/multipole/modes/common_plummer.cpp
-                                    gravity/multipole/modes/own_plummer.cpp gravity/multipole/multipole_sum.cpp
+                                    gravity/multipole/modes/own_plummer.cpp gravity/multipole/forest.cpp
+                                    gravity/multipole/multipole_sum.cpp
                                     gravity/multipole/tree.cpp gravity/regular/regular_sum.cpp
                                     gravity/resident/block_sum.cpp gravity/resident/resident_sources.cpp
                     NEEDS Kokkos::kokkos)

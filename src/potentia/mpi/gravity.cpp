@@ -1,7 +1,8 @@
 // Checks a call to gravity on ranks, and hands it to the multipole method or to the direct sum.
 #include <potentia/mpi.hpp>
 
-#include <potentia/mpi/divided_gravity.hpp>
+#include <potentia/gravity/sources.hpp>
+#include <potentia/mpi/multipole/divided_multipoles.hpp>
 #include <potentia/mpi/ring_sum.hpp>
 
 namespace potentia {
@@ -13,19 +14,37 @@ struct GravityMethods {
   using Field = typename Gravity<Exec>::Field;
 
   Communicator& comm;
+  GravityOptions options;
+  gravity::Sources<Exec> sources{options};
   std::optional<RingSum<Exec>> ring;
+  std::optional<DividedMultipoles<Exec>> multipoles;
+  std::optional<MultipoleTotals> by_multipoles;  // of the last sum, unless that was direct
 
-  GravityMethods(Communicator& ranks, const GravityOptions& options) : comm(ranks) {
+  GravityMethods(Communicator& ranks, GravityOptions given) : comm(ranks), options(std::move(given)) {
     comm.together([&] {
       ring.emplace(comm, options);
+      const bool is_fmm = options.method == GravityMethod::fmm;
+      if (is_fmm) multipoles.emplace(comm, options);
       comm.require_same("Gravity", "G or the softening", concatenate(std::hexfloat, options.G, options.softening));
       comm.require_same("Gravity", "the kernel", concatenate(static_cast<int>(options.kernel)));
+      comm.require_same("Gravity", "the method or its tolerance",
+                        concatenate(std::hexfloat, is_fmm ? options.tolerance : 0));
     });
   }
 
   double sum(const Exec& exec, const GravityCall& call, const Particles& own, const Field& out) {
-    const bool wants_field = out.potential || out.acceleration || out.jerk;
-    if (!call.with_energy || comm.merged(Sums<int, 1>{{wants_field}})[0] > 0) ring->field(exec, own, out);
+    by_multipoles.reset();
+    GravitySurvey all{{}, length(*own.softening) > 0, bool(out.potential), bool(out.acceleration), bool(out.jerk)};
+    if (multipoles) {
+      sources.borrow(exec, call.function, own, false);
+      gravity::check_outputs(call.function, out, sources.bodies().count());
+      all.summary = sources.particles(exec).summary;
+    }
+    all = comm.merged(all);
+    if (multipoles && !all.wants_jerk)
+      by_multipoles = multipoles->sum(exec, call, sources.bodies(), all, {*out.potential, *out.acceleration, {}, {}});
+    if (by_multipoles) return by_multipoles->energy;
+    if (!call.with_energy || all.wants_potential || all.wants_force || all.wants_jerk) ring->field(exec, own, out);
     return call.with_energy ? ring->energy(exec, own) : 0;
   }
 };
@@ -43,22 +62,22 @@ double DividedGravity<Exec>::sum(const Exec& exec, const GravityCall& call, cons
 
 template <class Exec>
 Index DividedGravity<Exec>::coincident_pairs() const {
-  return methods_->ring->coincident;
+  return methods_->by_multipoles ? methods_->by_multipoles->coincident_pairs : methods_->ring->coincident;
 }
 
 template <class Exec>
 GravityMethod DividedGravity<Exec>::method_used() const {
-  return GravityMethod::direct;
+  return methods_->by_multipoles ? GravityMethod::fmm : GravityMethod::direct;
 }
 
 template <class Exec>
 Span<const int> DividedGravity<Exec>::owners() const {
-  return {};
+  return methods_->by_multipoles ? methods_->multipoles->owners() : Span<const int>();
 }
 
 template <class Exec>
 Index DividedGravity<Exec>::particles_away() const {
-  return 0;
+  return methods_->by_multipoles ? methods_->by_multipoles->particles_away : 0;
 }
 
 template <class Exec>

@@ -82,6 +82,7 @@ template <class Series>
 struct SourceTree : TreeView {
   Span<const Multipole> multipoles;
   MomentTable<Series> moments;
+  int grafted_root;  // as in Forest
 };
 
 }  // namespace potentia::detail::gravity

@@ -3,7 +3,7 @@
 // large. Weighing each draw by the inverse of that chance gives the mean square over all targets.
 #pragma once
 
-#include <potentia/gravity/multipole/strength.hpp>
+#include <potentia/gravity/multipole/peers.hpp>
 
 #include <algorithm>
 
@@ -60,13 +60,6 @@ struct Draw {
   double weight;
 };
 
-/// The drawn targets as leaves without parents, for a second and far more accurate sum.
-struct Sample {
-  Span<Node> nodes;
-  Span<Cell> cells;
-  Span<Strength> strengths;
-};
-
 /// Draws the targets. The total chance is cut into equal parts, and each part gives one draw, by one warp.
 template <class Exec>
 struct DrawTargets : FinishedSum {
@@ -100,11 +93,7 @@ struct DrawTargets : FinishedSum {
     const Index own = chances[drawn];
     draws(i) = {sums(slot), static_cast<double>(part) / static_cast<double>(own) / static_cast<double>(length(sums))};
 
-    Cell cell{{}, {}, smallest_radius, 0};
-    for (int c = 0; c < 4; ++c) cell.low[c] = cell.high[c] = targets.points.coordinate(slot, c);
-    sample.nodes(i) = {slot, 1, 0, 0, -1, -1, -1};
-    sample.cells(i) = cell;
-    sample.strengths(i) = error_scale(sums(slot));
+    sample.set(i, targets.points, slot, error_scale(sums(slot)));
   }
 };
 
@@ -134,6 +123,7 @@ struct CompareDraws : FinishedSum {
   }
 };
 
+/// With peers, which are otherwise null, the audit is of all their targets together.
 template <class Exec>
 class Audit {
  public:
@@ -148,20 +138,23 @@ class Audit {
   }
 
   /// Where forces cancel, errors count against 1% of the median acceleration. Waits.
-  ErrorScale error_scale(const Exec& exec, const Span<const FieldSum>& sums) {
-    constexpr Index count = 1023;
+  ErrorScale error_scale(const Exec& exec, const Span<const FieldSum>& sums, Peers<Exec>* peers) {
+    const Index count = peers != nullptr ? ceil_div(1023 * length(sums), peers->total()) : 1023;
     for_each("potentia::gravity::median", exec, count, SampleAccelerations{sums, sizes_.resize(exec, count)});
     std::vector<double> sizes = sizes_.to_host(exec);
-    std::nth_element(sizes.begin(), sizes.begin() + count / 2, sizes.end());
-    return {0.01 * sizes[count / 2]};
+    if (peers != nullptr) sizes = peers->joined(sizes);
+    const auto median = sizes.begin() + static_cast<Index>(sizes.size() / 2);
+    std::nth_element(sizes.begin(), median, sizes.end());
+    return {0.01 * *median};
   }
 
   /// Each pass draws other targets.
-  Sample draw(const Exec& exec, const FinishedSum& finished, int pass) {
-    const Index nodes = length(finished.targets.nodes), draws = draws_for(length(finished.sums));
+  Sample draw(const Exec& exec, const FinishedSum& finished, int pass, Peers<Exec>* peers) {
+    const Index nodes = length(finished.targets.nodes), targets = length(finished.sums);
     for_each_warp("potentia::gravity::chances", exec, nodes + 1,
                   SumChances<Exec>{finished, chances_.resize(exec, nodes + 1)}, 0);
     exclusive_scan("potentia::gravity::chances", exec, *chances_);
+    const Index draws = peers != nullptr ? lesser(share_of_draws(exec, *peers), targets) : draws_for(targets);
     Sample sample{nodes_.resize(exec, draws), cells_.resize(exec, draws), strengths_.resize(exec, draws)};
     for_each_warp("potentia::gravity::draw", exec, draws,
                   DrawTargets<Exec>{finished, *chances_, pass, draws_.resize(exec, draws), sample},
@@ -170,16 +163,26 @@ class Audit {
   }
 
   /// Compares the sample's first sums with the accurate ones that have replaced them. Waits.
-  MeasuredErrors measure(const Exec& exec, const FinishedSum& finished, double tolerance) {
+  MeasuredErrors measure(const Exec& exec, const FinishedSum& finished, double tolerance, Peers<Exec>* peers) {
     for_each("potentia::gravity::compare", exec, draws_.size(),
              CompareDraws{finished, *chances_, *draws_, *nodes_, tolerance, shares_.resize(exec, draws_.size())});
     MeasuredErrors sum{0, 0, 0};
     for (const MeasuredErrors& share : shares_.to_host(exec))
       sum = {sum.potential + share.potential, sum.acceleration + share.acceleration, sum.excess + share.excess};
-    return sum;
+    if (peers == nullptr) return sum;
+    const double share = static_cast<double>(length(finished.sums)) / static_cast<double>(peers->total());
+    const std::vector<double> all =
+        peers->summed({share * sum.potential, share * sum.acceleration, share * sum.excess});
+    return {all[0], all[1], all[2]};
   }
 
  private:
+  /// In proportion to this process's chances. Waits.
+  Index share_of_draws(const Exec& exec, Peers<Exec>& peers) const {
+    const auto own = static_cast<double>(copy_to_host(exec, chances_.data() + chances_.size() - 1, 1)[0]);
+    return static_cast<Index>(std::ceil(static_cast<double>(draws_for(peers.total())) * own / peers.summed({own})[0]));
+  }
+
   Buffer<Exec, double> sizes_{"potentia::gravity::sampled_accelerations"};
   Buffer<Exec, Index> chances_{"potentia::gravity::chances"};
   Buffer<Exec, Draw> draws_{"potentia::gravity::draws"};

@@ -5,7 +5,6 @@
 
 #include <potentia/gravity/multipole/far_field.hpp>
 #include <potentia/gravity/multipole/near_field.hpp>
-#include <potentia/gravity/multipole/tuning.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -38,6 +37,7 @@ struct DownwardPass {
   Span<double> locals;  // [branch][term], in units of the branch's radius
   Span<FieldSum> sums;
   std::uint64_t* coincident;  // or null
+  float* work;                // or null: what each node cost, in pairs
   bool on_branches;
   int first;  // the first branch, or the first node counted from the last
 
@@ -52,15 +52,13 @@ struct DownwardPass {
     const Warp<Exec> warp(team);
     Scratch& scratch = team_scratch<Scratch>(team);
     int* const list = static_cast<int*>(team.team_shmem().get_shmem(sizeof(int) * list_room));
-    const Strength strength = strengths(index);
-    const Group group(targets.cells(index),
-                      {allowance.potential * strength.potential,
-                       targets.with_force ? allowance.acceleration * strength.acceleration : 0x1p700});
+    const Group group(targets.cells(index), budget_of(strengths(index), allowance, targets.with_force));
 
     const int pending = take_parent_list(warp, node, list);
     const double least_opened = greater(opening * group.radius, smallest_radius);
     const int kept =
         Far(warp, sources, group, scratch.queue).run(list, list_room, pending, least_opened, scratch.local);
+    if (work != nullptr && warp.lane() == 0) work[index] = static_cast<float>(scratch.queue.work);
     if (node.parent >= 0) l2l(warp, node.parent, group, scratch.local);
     const int* const near = list + list_room - kept;
     if (on_branches)
@@ -70,13 +68,13 @@ struct DownwardPass {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int take_parent_list(const Warp<Exec>& warp, const Node& node, int* list) const {
-    int count = 1;
+    int count = sources.grafted_root > 0 ? 2 : 1;
     if (node.parent >= 0) {
       const int* stored = &lists(Index{targets.nodes(node.parent).branch} * (1 + list_room));
       count = stored[0];
       for (int i = warp.lane(); i < count; i += warp.size) list[i] = stored[1 + i];
     } else if (warp.lane() == 0) {
-      list[0] = 0;
+      list[0] = 0, list[1] = sources.grafted_root;
     }
     warp.barrier();
     return count;
@@ -131,8 +129,11 @@ struct DownwardPass {
                                                Scratch& scratch, const int* near, int count) const {
     LeafSums& total = scratch.near.sums;
     l2p(warp, node, group, scratch.local, total);
-    const Index found = Near(warp, sources, targets, index, group, scratch.near).run(near, count);
+    const NearCounts counts = Near(warp, sources, targets, index, group, scratch.near).run(near, count);
+    const Index found = counts.coincident;
     warp.barrier();
+    if (work != nullptr && warp.lane() == 0)
+      work[index] += (counts.work + Work<Exec>::particle) * static_cast<float>(node.count);
     if (warp.lane() == 0 && found > 0 && coincident != nullptr)
       Kokkos::atomic_add(coincident, static_cast<std::uint64_t>(found));
     for (int t = warp.lane(); t < node.count; t += warp.size)

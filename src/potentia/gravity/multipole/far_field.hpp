@@ -3,6 +3,7 @@
 #pragma once
 
 #include <potentia/gravity/multipole/acceptance.hpp>
+#include <potentia/gravity/multipole/tuning.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -17,6 +18,7 @@ class FarField {
   struct Queue {
     alignas(64) float values[Interaction::fields][2 * batch];
     int nodes[2 * batch];
+    int work;  ///< What run() has cost, in pairs.
     /// Each lane's series, when it is done. The odd length keeps the rows on different banks.
     float totals[vector_form<Exec> ? 1 : Series::locals / 2][warp_size<Exec> + 1];
   };
@@ -33,6 +35,7 @@ class FarField {
     Real sum[Series::locals];
     unroll<Series::locals>([&](auto i) POTENTIA_INLINE_LAMBDA { sum[i.value] = 0; });
     int kept = 0;
+    if (warp_.lane() == 0) queue_.work = 0;
     while (pending > 0 || queued_ > 0) {
       while (pending > 0 && queued_ < batch) classify_some(list, room, pending, kept, opening);
       if (queued_ > 0) m2l(sum);
@@ -110,6 +113,7 @@ class FarField {
     }
     warp_.barrier();
     queued_ = greater(queued_ - batch, 0);
+    if (warp_.lane() == 0) queue_.work += batch * Work<Exec>::m2l;
     const int place = queued_ + warp_.lane();
     const auto field = [&](int k) POTENTIA_INLINE_LAMBDA {
       if constexpr (vector_form<Exec>)

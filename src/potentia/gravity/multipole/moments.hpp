@@ -15,7 +15,7 @@ struct alignas(16) Multipole {
   double mass;
   double soft;            // the mean, or the spline's largest
   float residual[3];      // what rounding took from the centre of mass, which matters far from the origin
-  int massive;            // how many of its particles have mass
+  unsigned massive;       // how many of its particles have mass
   float norm[order - 1];  // of the moments from degree 2 on, in units of the mass and the radius
 
   /// From the centre of mass to x.
@@ -24,14 +24,24 @@ struct alignas(16) Multipole {
 
 /// The moments in units of each node's mass and radius, in packets of four. The packets of eight neighbouring nodes
 /// lie side by side, since a warp often reads them together.
+struct MomentPackets {
+  Packet<float, 4>* data;
+  int packets;  // of a node
+
+  static Index size_for(Index nodes, int packets) { return ceil_div(nodes, 8) * 8 * packets; }
+  KOKKOS_FORCEINLINE_FUNCTION Packet<float, 4>& at(int node, int packet) const {
+    return data[Index{node >> 3} * 8 * packets + (node & 7) + Index{8} * packet];
+  }
+};
+
+/// Those packets, for a series that is known when the code is compiled.
 template <class Series>
 struct MomentTable {
   static constexpr int stored = Series::moments - Series::first_moment, packets = (stored + 3) / 4;
   Packet<float, 4>* data;
 
-  static Index size_for(Index nodes) { return ceil_div(nodes, 8) * 8 * packets; }
   KOKKOS_FUNCTION Packet<float, 4>& at(int node, int packet) const {
-    return data[Index{node >> 3} * 8 * packets + (node & 7) + Index{8} * packet];
+    return MomentPackets{data, packets}.at(node, packet);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void load(int node, float (&moment)[Series::moments]) const {
@@ -78,9 +88,9 @@ struct UpwardPass {
   /// Sums masses and their offsets from the middle of a cell.
   struct Balance {
     double mass = 0, moment[4] = {};
-    int massive = 0;
+    unsigned massive = 0;
 
-    KOKKOS_FUNCTION void add(double part, const double (&d)[4], int with_mass) {
+    KOKKOS_FUNCTION void add(double part, const double (&d)[4], unsigned with_mass) {
       mass += part, massive += with_mass;
       for (int c = 0; c < 4; ++c) moment[c] += part * d[c];
     }

@@ -39,23 +39,30 @@ bool MultipoleSum<Exec>::pays(Index sources, Index targets, bool many_calls) con
 }
 
 template <class Exec>
-template <class Series>
-void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request) {
+void MultipoleSum<Exec>::prepare(const Exec& exec, const Request& request, int axes) {
+  const Index sources = request.sources.bodies.count(), count = request.targets.bodies.count();
   if (!(built_for_ == request.stamp)) {
     built_for_ = {};
-    moment_axes_ = 0;
-    source_tree_.build(exec, request.sources, tuning().leaf_size(request.sources.bodies.count()));
+    sources_.build(exec, request.sources, tuning().leaf_size(sources));
     built_for_ = request.stamp;
     if (on_host<Exec>) report(exec, 0, 0);
   }
-  if (moment_axes_ == Series::axes) return;
-  const ProfilingRegion region("potentia::gravity::upward_pass");
-  moment_axes_ = 0;
-  const Index nodes = source_tree_.node_count();
-  moments_.resize(exec, MomentTable<Series>::size_for(nodes));
-  source_tree_.ascend("potentia::gravity::p2m_m2m", exec,
-                      UpwardPass<Series>{source_tree_.view(), multipoles_.resize(exec, nodes), {moments_.data()}});
-  moment_axes_ = Series::axes;
+  sources_.find_moments(exec, axes);
+  // Sparse targets share few of their near sources.
+  if (kind_ != TargetKind::all)
+    target_tree_.build(exec, request.targets, 8 * count < sources ? 8 : tuning().leaf_size(count));
+}
+
+template <class Exec>
+void MultipoleSum<Exec>::guess_strengths(const Exec& exec) {
+  if (peers_ != nullptr) peers_->graft_for_guess(exec, sources_);
+  const TreeView &to = targets().view(), from = sources_.view();
+  strengths_.resize(exec, length(to.nodes));
+  const GuessStrength<Exec> guess{to.nodes,    to.cells,   from.nodes, sources_.multipoles(), sources_.grafted_root(),
+                                  from.spline, *strengths_};
+  for_each_warp("potentia::gravity::guess", exec, length(to.nodes), guess,
+                scratch_bytes<typename GuessStrength<Exec>::Pending>);
+  targets().ascend_branches("potentia::gravity::guess", exec, WeakestChild{*strengths_});
 }
 
 template <class Exec>
@@ -82,18 +89,19 @@ void MultipoleSum<Exec>::launch_in_parts(const char* label, const Exec& exec, Ke
 
 template <class Exec>
 template <class Kernel>
-void MultipoleSum<Exec>::descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass) {
+void MultipoleSum<Exec>::descend(const Exec& exec, Kernel kernel, int pass) {
   const ProfilingRegion region("potentia::gravity::downward_pass");
   kernel.coincident = coincident_.fill(exec, 1, 0).data();
+  if (peers_ != nullptr) kernel.work = work_.resize(exec, targets().node_count()).data();
   kernel.on_branches = true;
   kernel.opening = tuning().branch_opening();
-  const std::vector<int>& levels = targets.levels();
+  const std::vector<int>& levels = targets().levels();
   for (std::size_t level = 0; level + 1 < levels.size(); ++level)
     launch_in_parts("potentia::gravity::m2l_l2l", exec, kernel, levels[level], levels[level + 1],
                     [&](Index) { report(exec, pass, 0); });
   kernel.on_branches = false;
   kernel.opening = tuning().leaf_opening();
-  const Index nodes = targets.node_count();
+  const Index nodes = targets().node_count();
   launch_in_parts("potentia::gravity::m2l_l2p_p2p", exec, kernel, 0, nodes,
                   [&](Index done) { report(exec, pass, static_cast<double>(done) / static_cast<double>(nodes)); });
 }
@@ -102,70 +110,72 @@ template <class Exec>
 template <class Kernel>
 MeasuredErrors MultipoleSum<Exec>::audit(const Exec& exec, const FinishedSum& finished, Kernel kernel, int pass) {
   const ProfilingRegion region("potentia::gravity::audit");
-  const Sample sample = audit_.draw(exec, finished, pass);
-  kernel.targets.nodes = sample.nodes;
-  kernel.targets.cells = sample.cells;
-  kernel.strengths = sample.strengths;
   kernel.list_room *= 2;  // in scratch only, since a draw has no parent and no children
   // The errors of potentials have one sign more often than those of forces, and so add up faster.
   kernel.allowance = {0.003 * options_.tolerance, 0.05 * options_.tolerance};
-  launch_in_parts("potentia::gravity::audit", exec, kernel, 0, length(sample.nodes),
-                  [&](Index) { report(exec, pass, 1); });
-  return audit_.measure(exec, finished, options_.tolerance);
+  const auto sum_again = [&](const Sample& sample) {
+    kernel.targets.nodes = sample.nodes;
+    kernel.targets.cells = sample.cells;
+    kernel.strengths = sample.strengths;
+    launch_in_parts("potentia::gravity::audit", exec, kernel, 0, length(sample.nodes),
+                    [&](Index) { report(exec, pass, 1); });
+  };
+  const Sample sample = audit_.draw(exec, finished, pass, peers_);
+  if (peers_ == nullptr) {
+    sum_again(sample);
+  } else {
+    // The grafts are too coarse for these budgets. So each process sums its own particles on the draws of all.
+    const SharedSample all = peers_->share(exec, finished.targets.points, sample);
+    kernel.sources.grafted_root = 0;
+    kernel.targets.points = all.points;
+    kernel.targets.rows = all.rows;
+    kernel.targets.kind = TargetKind::listed;
+    kernel.sums = all.sums;
+    sum_again(all);
+    peers_->collect(exec, sample, *sums_);
+  }
+  return audit_.measure(exec, finished, options_.tolerance, peers_);
 }
 
 template <class Exec>
 template <class Mode>
-bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
+bool MultipoleSum<Exec>::sum_in_passes(const Exec& exec, const Request& request) {
   using Series = typename Mode::Series;
-  prepare<Series>(exec, request);
-  const Index sources = request.sources.bodies.count(), count = request.targets.bodies.count();
-  // Sparse targets share few of their near sources.
-  if (request.kind != TargetKind::all)
-    target_tree_.build(exec, request.targets, 8 * count < sources ? 8 : tuning().leaf_size(count));
-  const Tree<Exec>& targets = request.kind == TargetKind::all ? source_tree_ : target_tree_;
-  const bool with_force = request.out.components() >= with_acceleration;
-  const double tolerance = options_.tolerance;
-
-  strengths_.resize(exec, targets.node_count());
-  const GuessStrength<Exec> guess{targets.view().nodes, targets.view().cells, source_tree_.view().nodes,
-                                  *multipoles_,         Mode::Law::has_reach, *strengths_};
-  for_each_warp("potentia::gravity::guess", exec, targets.node_count(), guess,
-                scratch_bytes<typename GuessStrength<Exec>::Pending>);
-  targets.ascend_branches("potentia::gravity::guess", exec, WeakestChild{*strengths_});
-
-  const Index branches = targets.levels().back();
+  prepare(exec, request, Series::axes);
+  guess_strengths(exec);
+  const Index count = request.targets.bodies.count(), branches = targets().levels().back();
   const int list_room = tuning().list_room();
-  DownwardPass<Exec, Mode> kernel{
-      {source_tree_.view(), *multipoles_, {moments_.data()}},
-      {targets.view(), request.targets.bodies.indices, request.kind, with_force, with_energy_},
-      *strengths_,
-      {},
-      1,
-      list_room,
-      lists_.resize(exec, branches * (1 + list_room)),
-      locals_.resize(exec, branches * Series::locals),
-      sums_.resize(exec, count),
-      {},
-      false,
-      0};
+  lists_.resize(exec, branches * (1 + list_room));
+  locals_.resize(exec, branches * Series::locals);
+  sums_.resize(exec, count);
 
-  const double passing_error = Audit<Exec>::passing_error(count);
-  double allowance = passing_error * tolerance * tuning().allowance();
+  const double passing_error = Audit<Exec>::passing_error(peers_ != nullptr ? peers_->total() : count);
+  double allowance = passing_error * options_.tolerance * tuning().allowance();
   constexpr int most_passes = 6;
   for (int pass = 0; pass < most_passes; ++pass) {
-    kernel.allowance = {allowance, allowance};
-    descend(exec, targets, kernel, pass);
-    const FinishedSum finished{targets.view(), *sums_, *strengths_, with_force,
-                               with_force ? audit_.error_scale(exec, *sums_) : ErrorScale{0}};
+    if (peers_ != nullptr)
+      peers_->graft_for_sum(exec, sources_, {*strengths_, allowance, with_force_, tuning().leaf_opening()});
+    const DownwardPass<Exec, Mode> kernel{
+        {sources_.view(), sources_.multipoles(), {sources_.moments().data}, sources_.grafted_root()},
+        {targets().view(), request.targets.bodies.indices, kind_, with_force_, with_energy_},
+        *strengths_,
+        {allowance, allowance},
+        1,
+        list_room,
+        *lists_,
+        *locals_,
+        *sums_,
+        nullptr,
+        nullptr,
+        false,
+        0};
+    descend(exec, kernel, pass);
+    const FinishedSum finished{targets().view(), *sums_, *strengths_, with_force_,
+                               with_force_ ? audit_.error_scale(exec, *sums_, peers_) : ErrorScale{0}};
     const MeasuredErrors found = audit(exec, finished, kernel, pass);
     const double error = std::sqrt(greater(found.potential, found.acceleration));
-    if (error <= passing_error) {
-      if (request.out.components() > 0)
-        for_each("potentia::gravity::collect", exec, count, DeliverField{targets.view().points, *sums_, request.out});
-      return true;
-    }
-    targets.ascend("potentia::gravity::correct", exec, CorrectStrength{{*strengths_}, *sums_, finished.error_scale});
+    if (error <= passing_error) return true;
+    targets().ascend("potentia::gravity::correct", exec, CorrectStrength{{*strengths_}, *sums_, finished.error_scale});
     // The corrected strengths already remove the part of the error that came from their excess.
     const double excess = std::sqrt(greater(found.excess, 1.0));
     allowance *= lesser(0.25 / error * excess, pass == 0 ? 1 : 0.5);
@@ -174,27 +184,47 @@ bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
 }
 
 template <class Exec>
-bool MultipoleSum<Exec>::field(const Exec& exec, const Request& request, bool with_energy) {
+bool MultipoleSum<Exec>::sum(const Exec& exec, const Request& request) {
   const ProfilingRegion region("potentia::gravity::multipole_sum");
   const Bodies &sources = request.sources.bodies, &targets = request.targets.bodies;
   if (greater(sources.count(), targets.count()) > INT32_MAX)
     fail("potentia::Gravity: the multipole method takes at most ", INT32_MAX, " particles and targets");
-  with_energy_ = with_energy;
-  if (sources.spline) return sum<AnySpline>(exec, request);
-  if (length(sources.softening) > 0 || length(targets.softening) > 0) return sum<OwnPlummer>(exec, request);
-  return sum<CommonPlummer>(exec, request);
+  kind_ = request.kind;
+  if (sources.spline) return sum_in_passes<AnySpline>(exec, request);
+  if (length(sources.softening) > 0 || length(targets.softening) > 0) return sum_in_passes<OwnPlummer>(exec, request);
+  return sum_in_passes<CommonPlummer>(exec, request);
+}
+
+template <class Exec>
+bool MultipoleSum<Exec>::field(const Exec& exec, const Request& request, bool with_energy) {
+  peers_ = nullptr, with_force_ = request.out.components() >= with_acceleration, with_energy_ = with_energy;
+  if (!sum(exec, request)) return false;
+  if (request.out.components() > 0) deliver(exec, request.out);
+  return true;
+}
+
+template <class Exec>
+bool MultipoleSum<Exec>::sum_with(const Exec& exec, Peers<Exec>& peers, const Request& request, bool with_force,
+                                  bool with_energy) {
+  peers_ = &peers, with_force_ = with_force, with_energy_ = with_energy;
+  return sum(exec, request);
+}
+
+template <class Exec>
+void MultipoleSum<Exec>::deliver(const Exec& exec, const Output& out) const {
+  for_each("potentia::gravity::collect", exec, sums_.size(), DeliverField{targets().view().points, *sums_, out});
 }
 
 template <class Exec>
 double MultipoleSum<Exec>::pair_sum(const Exec& exec) const {
-  const WeighSums weigh{source_tree_.view().points, *sums_};
+  const WeighSums weigh{tree().view().points, *sums_};
   return reduce<Sums<double, 1>>("potentia::gravity::collect", exec, sums_.size(), weigh)[0] / 2;
 }
 
 template <class Exec>
-Index MultipoleSum<Exec>::coincident_pairs(const Exec& exec) const {
+Index MultipoleSum<Exec>::coincident_ends(const Exec& exec) const {
   const auto counts = coincident_.to_host(exec);
-  return counts.empty() ? 0 : static_cast<Index>(counts[0]) / (with_energy_ ? 2 : 1);
+  return counts.empty() ? 0 : static_cast<Index>(counts[0]);
 }
 
 #define POTENTIA_MULTIPOLE_SUM(Exec) template class MultipoleSum<Exec>;

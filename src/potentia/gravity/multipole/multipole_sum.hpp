@@ -17,21 +17,31 @@ class MultipoleSum {
 
   /// Fills the outputs, unless it cannot reach the tolerance. `with_energy` makes pair_sum() available. Waits.
   bool field(const Exec& exec, const Request& request, bool with_energy);
+  /// field() in two steps, for a process that holds a part of the particles. Those must be the request's targets.
+  bool sum_with(const Exec& exec, Peers<Exec>& peers, const Request& request, bool with_force, bool with_energy);
+  void deliver(const Exec& exec, const Output& out) const;
+  /// What each node of the tree cost in sum_with(), in pairs.
+  Span<const float> work() const { return *work_; }
+  const Tree<Exec>& tree() const { return sources_.tree(); }
+
   /// The sum of m_i m_j / s over all pairs of sources, in scaled units. Waits.
   double pair_sum(const Exec& exec) const;
-  /// Those that the last call left out. Waits.
-  Index coincident_pairs(const Exec& exec) const;
+  /// Those that the last call left out, each counted once from each end that is a target. Waits.
+  Index coincident_ends(const Exec& exec) const;
+  Index coincident_pairs(const Exec& exec) const { return coincident_ends(exec) / (with_energy_ ? 2 : 1); }
 
  private:
   Tuning<Exec> tuning() const { return {options_.tolerance}; }
-  template <class Mode>
+  const Tree<Exec>& targets() const { return kind_ == TargetKind::all ? sources_.tree() : target_tree_; }
   bool sum(const Exec& exec, const Request& request);
-  template <class Series>
-  void prepare(const Exec& exec, const Request& request);
+  void prepare(const Exec& exec, const Request& request, int axes);
+  void guess_strengths(const Exec& exec);
+  template <class Mode>
+  bool sum_in_passes(const Exec& exec, const Request& request);
   template <class Kernel>
   MeasuredErrors audit(const Exec& exec, const FinishedSum& finished, Kernel kernel, int pass);
   template <class Kernel>
-  void descend(const Exec& exec, const Tree<Exec>& targets, Kernel kernel, int pass);
+  void descend(const Exec& exec, Kernel kernel, int pass);
   /// Takes the nodes from `first` to `end` in one launch or, if progress is wanted, in parts of under a second.
   template <class Kernel, class Done>
   void launch_in_parts(const char* label, const Exec& exec, Kernel kernel, Index first, Index end,
@@ -41,16 +51,17 @@ class MultipoleSum {
 
   const GravityOptions& options_;
   Stamp built_for_;
-  int moment_axes_ = 0;
-  bool with_energy_ = false;
-  Tree<Exec> source_tree_, target_tree_;
+  Peers<Exec>* peers_ = nullptr;
+  TargetKind kind_ = TargetKind::all;
+  bool with_force_ = false, with_energy_ = false;
+  Forest<Exec> sources_;
+  Tree<Exec> target_tree_;
   Audit<Exec> audit_;
-  Buffer<Exec, Multipole> multipoles_{"potentia::gravity::multipoles"};
-  Buffer<Exec, Packet<float, 4>> moments_{"potentia::gravity::moments"};
   Buffer<Exec, Strength> strengths_{"potentia::gravity::strengths"};
   Buffer<Exec, int> lists_{"potentia::gravity::near_lists"};
   Buffer<Exec, double> locals_{"potentia::gravity::local_series"};
   Buffer<Exec, FieldSum> sums_{"potentia::gravity::sums"};
+  Buffer<Exec, float> work_{"potentia::gravity::work"};
   Buffer<Exec, std::uint64_t> coincident_{"potentia::gravity::coincident"};
 };
 

@@ -4,6 +4,7 @@
 
 #include <potentia/gravity/exact_pairs.hpp>
 #include <potentia/gravity/multipole/float_pairs.hpp>
+#include <potentia/gravity/multipole/tuning.hpp>
 
 namespace potentia::detail::gravity {
 
@@ -22,13 +23,17 @@ struct TargetTree : TreeView {
   KOKKOS_FUNCTION bool counts_pairs(int slot) const { return !with_energy || points.mass(slot) > 0; }
 };
 
+struct NearCounts {
+  Index coincident;  // pairs
+  float work;        // for each target, in pairs
+};
+
 template <class Exec, class Mode>
 class NearField {
   using Law = typename Mode::Law;
   using Series = typename Mode::Series;
   static constexpr int per_lane = vector_form<Exec> ? 8 : 1, exact_room = vector_form<Exec> ? 64 : warp_size<Exec>;
-  /// From this many particles on, a node's series is cheaper than its pairs.
-  static constexpr int fewest_for_m2p = vector_form<Exec> ? 256 : JoinedRanges<Exec>::limit;
+  static_assert(vector_form<Exec> || Work<Exec>::m2p <= JoinedRanges<Exec>::limit);
 
  public:
   struct Scratch {
@@ -48,9 +53,10 @@ class NearField {
         scratch_(scratch),
         floats_(warp, group, targets.points, leaf_, targets.with_force, scratch.floats, scratch.sums) {}
 
-  /// Adds the listed nodes to the sums in scratch, and returns the number of coincident pairs.
+  /// Adds the listed nodes to the sums in scratch.
   /// Each lane walks through one listed node and judges what it meets. The whole warp then does the sums.
-  KOKKOS_FORCEINLINE_FUNCTION Index run(const int* list, int count) {
+  KOKKOS_FORCEINLINE_FUNCTION NearCounts run(const int* list, int count) {
+    float work = 0;
     for (int first = 0; first < count; first += warp_.size) {
       int at = list[lesser(first + warp_.lane(), count - 1)];
       const int end = first + warp_.lane() < count ? sources_.nodes(at).next : at;
@@ -73,6 +79,7 @@ class NearField {
         warp_.for_each_vote(way == Way::m2p, [&](int lane) POTENTIA_INLINE_LAMBDA {
           if (!m2p(warp_.from(lane, at)) && lane == warp_.lane()) opens = true;
         });
+        work += static_cast<float>(opens ? 0 : work_of(way, node.count));
         if (at != end) at = opens ? node.first_child : node.next;
         goes_on = warp_.ballot(at != end) != 0;
         floats_.add(sources_.points, ranges(Way::p2p_floats), !goes_on && first + warp_.size >= count);
@@ -84,12 +91,19 @@ class NearField {
         if (warp_.lane() == 0) scratch_.sums[k][0] += total;
       }
     }
-    return warp_.sum(coincident_);
+    return {warp_.sum(coincident_), warp_.sum(work)};
   }
 
  private:
   enum class Way { none, p2p_floats, p2p_doubles, p2p_point, m2p, open };
 
+  KOKKOS_FORCEINLINE_FUNCTION static int work_of(Way way, int sources) {
+    if (way == Way::m2p) return Work<Exec>::m2p;
+    return way == Way::p2p_floats ? sources : way == Way::p2p_doubles ? Work<Exec>::pair_in_double * sources : 0;
+  }
+
+  /// A node that has come without its particles acts through its series. If it has no children either, its sender has
+  /// made sure that every target accepts that series.
   KOKKOS_FORCEINLINE_FUNCTION Way judge(int index, const Node& node) const {
     const Cell cell = sources_.cells(index), home = targets_.cells(home_);
     const double mass = sources_.multipoles(index).mass;
@@ -99,8 +113,9 @@ class NearField {
     const bool suits_floats = floats_.suit(home, cell, mass, gap);
     const Way as_leaf = suits_floats ? Way::p2p_floats : Way::p2p_doubles;
     const Way if_small = suits_floats ? Way::p2p_floats : Way::open;
-    const Way as_branch = cell.is_point() ? Way::p2p_point : node.count >= fewest_for_m2p ? Way::m2p : if_small;
-    return !(mass > 0) ? Way::none : node.children > 0 ? as_branch : as_leaf;
+    const bool is_bare = node.count == 0, suits_series = is_bare || node.count >= Work<Exec>::m2p;
+    const Way as_branch = cell.is_point() ? Way::p2p_point : suits_series ? Way::m2p : if_small;
+    return !(mass > 0) ? Way::none : node.children > 0 || is_bare ? as_branch : as_leaf;
   }
 
   /// Evaluates a node's series at each target, if the criterion accepts it for all of them.
@@ -145,7 +160,7 @@ class NearField {
       const bool is_member = dx == 0 && dy == 0 && dz == 0 && row >= first_row && row <= last_row;
       const double own = is_member ? points.mass(slot) : 0;
       if (s2 < smallest_s2) {
-        if (targets_.counts_pairs(slot)) coincident_ += source.massive - (own > 0 ? 1 : 0);
+        if (targets_.counts_pairs(slot)) coincident_ += Index{source.massive} - (own > 0 ? 1 : 0);
         continue;
       }
       double sum[with_acceleration][1] = {};

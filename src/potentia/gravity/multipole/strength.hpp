@@ -11,6 +11,12 @@ struct alignas(16) Strength {
   double potential, acceleration;
 };
 
+/// The error that each source node may cause. `allowance` is its share of the strength.
+KOKKOS_INLINE_FUNCTION Strength budget_of(Strength strength, Strength allowance, bool with_force) {
+  return {allowance.potential * strength.potential,
+          with_force ? allowance.acceleration * strength.acceleration : 0x1p700};
+}
+
 /// A target's sums: the potential without its sign, and the acceleration.
 using FieldSum = Packet<double, 4>;
 
@@ -52,6 +58,9 @@ struct WeakestChild {
   }
 };
 
+/// Whether the guess opens a source node. Both lengths are squared.
+KOKKOS_INLINE_FUNCTION bool is_too_near_to_guess(double radius2, double distance2) { return radius2 > 0.8 * distance2; }
+
 /// A first guess, from a coarse sum of point masses at the middle of each leaf. One warp takes one leaf.
 template <class Exec>
 struct GuessStrength {
@@ -64,6 +73,7 @@ struct GuessStrength {
   Span<const Cell> targets;
   Span<const Node> nodes;
   Span<const Multipole> multipoles;
+  int grafted_root;  // as in Forest
   bool spline;
   Span<Strength> strengths;
 
@@ -73,9 +83,9 @@ struct GuessStrength {
     const Warp<Exec> warp(team);
     const Cell cell = targets(index);
     Pending& list = team_scratch<Pending>(team);
-    if (warp.lane() == 0) list[0] = 0;
+    if (warp.lane() == 0) list[0] = 0, list[1] = grafted_root;
     double potential = 0, acceleration[3] = {}, force_sizes = 0;
-    for (int pending = 1; pending > 0;) {
+    for (int pending = grafted_root > 0 ? 2 : 1; pending > 0;) {
       warp.barrier();
       const int taken = pending > crowded ? 1 : lesser(pending, warp.size);
       pending -= taken;
@@ -90,7 +100,7 @@ struct GuessStrength {
                         (spline ? greater(source.soft, cell.high[3]) / 4 : source.soft + cell.high[3]);
       const bool counts = warp.lane() < taken && source.mass > 0;
       const bool divides = children > 0 && source.radius > smallest_radius;
-      const int opened = counts && divides && size2 > 0.8 * s2 ? children : 0;
+      const int opened = counts && divides && is_too_near_to_guess(size2, s2) ? children : 0;
       const int first = warp.places(opened, pending);
       for (int k = 0; k < opened; ++k) list[first + k] = first_child + k;
       // The leaf's own mass is left out, since a heavy particle does not feel itself.

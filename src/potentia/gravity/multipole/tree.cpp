@@ -1,6 +1,7 @@
 // Builds a tree: sorts the particles, splits their ranges level by level, and measures the nodes.
 #include <potentia/gravity/multipole/tree.hpp>
 
+#include <potentia/gravity/multipole/cells.hpp>
 #include <potentia/gravity/multipole/morton.hpp>
 
 namespace potentia::detail::gravity {
@@ -136,50 +137,6 @@ struct PlantRoot {
   }
 };
 
-struct MeasureCells {
-  TreeView tree;
-  Span<Cell> cells;
-
-  KOKKOS_FUNCTION void leaf(int index, const Node& node) const {
-    Cell cell{};
-    for (int c = 0; c < 4; ++c) cell.low[c] = cell.high[c] = tree.points.coordinate(node.begin, c);
-    for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
-      for (int c = 0; c < 4; ++c) {
-        const double x = tree.points.coordinate(slot, c);
-        cell.low[c] = lesser(cell.low[c], x), cell.high[c] = greater(cell.high[c], x);
-      }
-      cell.heaviest = greater(cell.heaviest, tree.points.mass(slot));
-    }
-    double radius2 = 0;
-    for (int slot = node.begin; slot < node.begin + node.count; ++slot) {
-      double d[4];
-      for (int c = 0; c < 4; ++c) d[c] = tree.points.coordinate(slot, c) - cell.centre(c);
-      radius2 = greater(radius2, tree.span2(d));
-    }
-    cell.radius = greater(sqrt(radius2), smallest_radius);
-    cells(index) = cell;
-  }
-
-  KOKKOS_FUNCTION void branch(int index, const Node& node) const {
-    Cell cell = cells(node.first_child);
-    for (int k = 1; k < node.children; ++k) {
-      const Cell& child = cells(node.first_child + k);
-      for (int c = 0; c < 4; ++c)
-        cell.low[c] = lesser(cell.low[c], child.low[c]), cell.high[c] = greater(cell.high[c], child.high[c]);
-      cell.heaviest = greater(cell.heaviest, child.heaviest);
-    }
-    double d[4], by_children = 0;
-    for (int k = 0; k < node.children; ++k) {
-      const Cell& child = cells(node.first_child + k);
-      for (int c = 0; c < 4; ++c) d[c] = child.centre(c) - cell.centre(c);
-      by_children = greater(by_children, sqrt(tree.span2(d)) + child.radius);
-    }
-    for (int c = 0; c < 4; ++c) d[c] = greater(cell.high[c] - cell.centre(c), cell.centre(c) - cell.low[c]);
-    cell.radius = greater(lesser(by_children, sqrt(tree.span2(d))), smallest_radius);
-    cells(index) = cell;
-  }
-};
-
 /// Sorts by as few words of the keys as resolve the densest place, and returns the number of their bits.
 template <class Exec>
 int Tree<Exec>::sort(const Exec& exec, const Checked& given, int capacity) {
@@ -187,12 +144,13 @@ int Tree<Exec>::sort(const Exec& exec, const Checked& given, int capacity) {
   const Index n = bodies.count();
   const bool has_mass = length(bodies.mass) > 0, has_soft = length(bodies.softening) > 0;
   entries_.resize(exec, n);
-  double* const data = columns_.resize(exec, n * (3 + int{has_mass} + int{has_soft})).data();
+  const Index stride = stride_ = greater(n, room_for_points_);
+  double* const data = columns_.resize(exec, stride * (3 + int{has_mass} + int{has_soft})).data();
   const GatherPoints gather{bodies,
                             *entries_,
-                            {data, data + n, data + 2 * n},
-                            has_mass ? data + 3 * n : nullptr,
-                            has_soft ? data + columns_.size() - n : nullptr};
+                            {data, data + stride, data + 2 * stride},
+                            has_mass ? data + 3 * stride : nullptr,
+                            has_soft ? data + columns_.size() - stride : nullptr};
   view_.points = {{gather.x[0], gather.x[1], gather.x[2]},
                   gather.masses,
                   gather.softs,
@@ -244,6 +202,7 @@ Index Tree<Exec>::link(const Exec& exec, const Checked& given, int capacity, int
 template <class Exec>
 void Tree<Exec>::build(const Exec& exec, const Checked& given, int capacity) {
   const ProfilingRegion region("potentia::gravity::tree");
+  point_count_ = given.bodies.count();
   const int bits = sort(exec, given, capacity);
   Index room = 64 + 4 * given.bodies.count() / capacity, count = 0;
   while ((count = link(exec, given, capacity, bits, room)) > room) {
@@ -255,6 +214,31 @@ void Tree<Exec>::build(const Exec& exec, const Checked& given, int capacity) {
   view_.cells = cells_.resize(exec, count);
   view_.spline = given.bodies.spline;
   ascend("potentia::gravity::cells", exec, MeasureCells{view_, *cells_});
+}
+
+template <class Exec>
+TreeArrays Tree<Exec>::lengthen(const Exec& exec, Index nodes, Index points) {
+  if (greater(nodes, points) > INT32_MAX)
+    fail("potentia::mpi::Gravity: a rank would need more than ", INT32_MAX, " particles or nodes");
+  const Index own_nodes = node_count(), own_points = point_count(), columns = columns_.size() / stride_;
+  if (points > stride_) {
+    const Buffer<Exec, double> old = columns_;
+    room_for_points_ = points + points / 16;
+    columns_.release();
+    columns_.resize_exactly(exec, columns * room_for_points_);
+    for (Index c = 0; c < columns; ++c)
+      copy_values(exec, columns_.data() + c * room_for_points_, old.data() + c * stride_, own_points);
+    stride_ = room_for_points_;
+  }
+  resize_keeping(exec, nodes_, nodes, own_nodes);
+  resize_keeping(exec, cells_, nodes, own_nodes);
+  resize_keeping(exec, entries_, points, own_points);
+
+  const auto column = [&](Index c) { return c < columns ? columns_.data() + c * stride_ : nullptr; };
+  view_.points = {{column(0), column(1), column(2)}, column(3), column(4), view_.points.common_soft, entries_.data()};
+  view_.nodes = Span<const Node>(nodes_.data(), own_nodes);
+  view_.cells = Span<const Cell>(cells_.data(), own_nodes);
+  return {*nodes_, *cells_, {column(0), column(1), column(2), column(3), column(4)}, *entries_};
 }
 
 #define POTENTIA_TREE(Exec) template class Tree<Exec>;

@@ -28,7 +28,8 @@ struct Points {
   KOKKOS_FUNCTION Index index(Index slot) const { return static_cast<std::uint32_t>(entries[slot]); }
 };
 
-/// A branch has from two to eight children, which lie side by side. The root is node 0.
+/// A branch has up to eight children, which lie side by side. The root is node 0.
+/// A node from another process has a count of 0, unless all of its particles have come with it.
 struct alignas(16) Node {
   int begin, count;
   int first_child, children;
@@ -69,6 +70,30 @@ struct TreeView {
   }
 };
 
+/// The arrays behind a view, to be written. The columns are x, y, z, the masses, and the softs or null.
+struct TreeArrays {
+  Span<Node> nodes;
+  Span<Cell> cells;
+  double* columns[5];
+  Span<std::uint64_t> entries;
+};
+
+/// Within Exec's memory. Waits, so that the source may go away.
+template <class Exec, class T>
+void copy_values(const Exec& exec, T* to, const T* from, Index count) {
+  copy_bytes<typename Exec::memory_space, typename Exec::memory_space>(exec, to, from, count * sizeof(T));
+  wait_for(exec);
+}
+
+/// Buffer::resize(), but the first `kept` values stay.
+template <class Exec, class T>
+Span<T> resize_keeping(const Exec& exec, Buffer<Exec, T>& buffer, Index size, Index kept) {
+  const Buffer<Exec, T> old = buffer;
+  buffer.resize(exec, size);
+  if (buffer.data() != old.data()) copy_values(exec, buffer.data(), old.data(), kept);
+  return *buffer;
+}
+
 /// Calls the kernel's leaf() or branch() for a node.
 template <class Kernel>
 struct OnLeaves {
@@ -96,7 +121,11 @@ class Tree {
   /// There must be at least one particle. Waits.
   void build(const Exec& exec, const Checked& given, int capacity);
 
+  /// Makes the arrays of a tree with masses this long, and keeps what they hold. Older views no longer hold.
+  TreeArrays lengthen(const Exec& exec, Index nodes, Index points);
+
   const TreeView& view() const { return view_; }
+  Index point_count() const { return point_count_; }
   Index node_count() const { return length(view_.nodes); }
   /// The branches of level l are those from levels()[l] to levels()[l + 1].
   const std::vector<int>& levels() const { return levels_; }
@@ -119,6 +148,8 @@ class Tree {
   Index link(const Exec& exec, const Checked& given, int capacity, int bits, Index room);
 
   TreeView view_{};
+  Index point_count_ = 0, room_for_points_ = 0;
+  Index stride_ = 0;  // of the columns
   std::vector<int> levels_;
   RadixSort<Exec> radix_sort_;
   Buffer<Exec, std::uint64_t> entries_{"potentia::gravity::tree_order"};

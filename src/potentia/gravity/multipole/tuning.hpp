@@ -7,6 +7,17 @@ namespace potentia::detail::gravity {
 
 inline constexpr int longest_near_list = 2048;
 
+/// What the parts of a sum cost, in pairs of floats. Ranks divide the particles by these counts, since times would
+/// make the results differ from run to run.
+template <class Exec>
+struct Work {
+  static constexpr int pair_in_double = 4;
+  static constexpr int m2l = vector_form<Exec> ? 100 : 50;
+  /// On one target. So from this many particles on, a node's series is cheaper than its pairs.
+  static constexpr int m2p = vector_form<Exec> ? 256 : 64;
+  static constexpr int particle = 600;  // sorting it, its moments and L2P
+};
+
 template <class Exec>
 struct Tuning {
   double tolerance;

@@ -90,12 +90,15 @@ if(POTENTIA_USE_MPI)
     potentia_add_tests(potentia_mpi_lane_tests EXECUTABLE ${sources})
     target_link_libraries(potentia_mpi_lane_tests PRIVATE potentia_lanes)
     add_test(NAME Ranks.3.Lanes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 3
-                                        $<TARGET_FILE:potentia_mpi_lane_tests> --gtest_brief=1)
+                                        $<TARGET_FILE:potentia_mpi_lane_tests> --gtest_brief=1 --gtest_filter=-LongSum*)
   endif()
   foreach(ranks 1 2 3 4 8)
     add_test(NAME Ranks.${ranks} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n ${ranks}
-                                         $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1)
+                                         $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1 --gtest_filter=-LongSum*)
   endforeach()
+  # From ten ranks on, the crown over the other ranks' trees has a second level.
+  add_test(NAME Ranks.10.LongSums COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 10
+                                          $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1 --gtest_filter=LongSumOnRanks.*)
 endif()
 
 # LAMMPS itself computes ADP cases, which the tests of the EAM reference cases then read.

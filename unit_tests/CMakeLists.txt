@@ -81,7 +81,7 @@ gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 
 if(POTENTIA_USE_MPI)
   set(sources mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp mpi/grid_test.cpp
-              mpi/meam_test.cpp mpi/multipole_test.cpp)
+              mpi/meam_test.cpp mpi/multipole_test.cpp mpi/nbody_test.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     list(APPEND sources mpi/augmentation_test.cpp mpi/projectors_test.cpp)
   endif()

@@ -62,6 +62,7 @@ endif()
 
 if(POTENTIA_USE_MPI)
   potentia_add_module(mpi SOURCES mpi/bricks.cpp mpi/communicator.cpp mpi/dynamics.cpp mpi/gravity.cpp
+                                  mpi/nbody.cpp
                       NEEDS Potentia::eam Potentia::meam Potentia::nbody MPI::MPI_CXX)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     target_sources(potentia_mpi PRIVATE mpi/augmentation.cpp mpi/projectors.cpp)

@@ -10,7 +10,9 @@ namespace potentia {
 namespace detail::nbody {
 template <class Exec>
 struct Run;
-}
+template <class Exec>
+class Processes;
+}  // namespace detail::nbody
 
 enum class NBodyIntegrator {
   hermite,  ///< Fourth order, with a block step for each particle. It takes the direct sum only.
@@ -96,6 +98,12 @@ class NBody {
   void copy_state(const Exec& exec, ViewRef<Exec, double**> position, ViewRef<Exec, double**> velocity);
   /// It takes one sum over the particles, by the run's method. For Hermite that sum is in double.
   NBodyTotals totals(const Exec& exec);
+
+ protected:
+  NBody(std::unique_ptr<detail::nbody::Processes<Exec>>&& processes, const Exec& exec, const Particles& share,
+        const NBodyOptions& options, const ExternalField<Exec>& field);
+  NBody(std::unique_ptr<detail::nbody::Processes<Exec>>&& processes, const Exec& exec, const NBodyState& share,
+        const NBodyOptions& options, const ExternalField<Exec>& field);
 
  private:
   detail::Owner<detail::nbody::Run<Exec>> run_;

@@ -2,8 +2,10 @@
 
 #include <Kokkos_Macros.hpp>
 
+#include <cstdio>
 #include <cstdlib>
 #include <type_traits>
+#include <utility>
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -12,8 +14,6 @@
 namespace potentia::detail::mpi {
 namespace {
 
-/// Marks an error that all ranks are throwing.
-struct Agreed {};
 template <class Kind>
 struct AgreedError : Kind, Agreed {
   using Kind::Kind;
@@ -34,7 +34,15 @@ class BytesType {
   MPI_Datatype type_ = MPI_DATATYPE_NULL;
 };
 
-constexpr std::int64_t most_in_a_message = 1 << 30;
+/// Even if there is no memory for the message, what it throws is marked as agreed.
+template <class Kind, class... Parts>
+[[noreturn]] void throw_agreed(const Parts&... parts) {
+  try {
+    throw AgreedError<Kind>(concatenate(parts...));
+  } catch (const std::bad_alloc&) {
+    throw AgreedError<std::bad_alloc>();
+  }
+}
 
 bool mpi_is_running() {
   int started = 0, ended = 0;
@@ -45,13 +53,14 @@ bool mpi_is_running() {
 
 }  // namespace
 
-Communicator::Communicator(MPI_Comm comm) {
+Communicator::Communicator(MPI_Comm comm, std::int64_t longest_message) : longest_message_(longest_message) {
   if (!mpi_is_running()) fail("potentia::mpi: MPI is not initialised");
   if (comm == MPI_COMM_NULL) fail("potentia::mpi: the communicator is MPI_COMM_NULL");
   MPI_Comm_dup(comm, &comm_);
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_rank(comm_, &rank_);
   MPI_Comm_size(comm_, &size_);
+  attempt([&] { requests_.reserve(std::size_t{4} * size_ + 256); });  // so that start() need not allocate
 }
 
 Communicator::~Communicator() {
@@ -59,35 +68,34 @@ Communicator::~Communicator() {
 }
 
 void Communicator::agree() {
-  int lowest[2] = {failure_ ? rank_ : size_, failure_ ? size_ : rank_};  // that failed, and that did not
+  if (has_failed()) finish();  // a transfer that the failure has left open
+  int lowest[2] = {has_failed() ? rank_ : size_, has_failed() ? size_ : rank_};  // that failed, and that did not
   MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, comm_);
   if (lowest[0] == size_) return;
-  Failure failure = failure_.value_or(Failure{});
-  failure_.reset();
-  int header[2] = {static_cast<int>(failure.message.size()), failure.out_of_memory ? 1 : 0};
-  MPI_Bcast(header, 2, MPI_INT, lowest[0], comm_);
-  failure.message.resize(header[0]);
-  MPI_Bcast(failure.message.data(), header[0], MPI_CHAR, lowest[0], comm_);
-  if (lowest[1] < size_) failure.message += concatenate(" (on rank ", lowest[0], ")");
-  if (header[1] != 0) throw AgreedError<OutOfMemory>(failure.message);
-  throw AgreedError<Error>(failure.message);
+  Failure failure = std::exchange(failure_, {});
+  MPI_Bcast(&failure, sizeof(failure), MPI_BYTE, lowest[0], comm_);
+  char place[32] = {};
+  if (lowest[1] < size_) std::snprintf(place, sizeof(place), " (on rank %d)", lowest[0]);
+  if (failure.is_out_of_memory) throw_agreed<OutOfMemory>(failure.message, place);
+  throw_agreed<Error>(failure.message, place);
 }
 
-void Communicator::together(const std::function<void()>& work) {
-  attempt(work);
-  agree();
-}
-
-void Communicator::attempt(const std::function<void()>& work) {
-  if (failure_) return;
+void Communicator::keep_exception() noexcept {
+  if (has_failed()) return;
+  const auto keep = [&](const char* message, bool is_out_of_memory) {
+    failure_.exists = true, failure_.is_out_of_memory = is_out_of_memory;
+    std::snprintf(failure_.message, sizeof(failure_.message), "%s", message);
+  };
   try {
-    work();
-  } catch (const Agreed&) {
     throw;
   } catch (const std::bad_alloc&) {
-    failure_ = {"out of host memory", true};
+    keep("out of host memory", true);
+  } catch (const OutOfMemory& error) {
+    keep(error.what(), true);
   } catch (const std::exception& error) {
-    failure_ = {error.what(), dynamic_cast<const OutOfMemory*>(&error) != nullptr};
+    keep(error.what(), false);
+  } catch (...) {
+    keep("an exception that is not a std::exception", false);
   }
 }
 
@@ -96,8 +104,7 @@ void Communicator::require_same(const char* function, const char* what, const st
   const std::uint64_t hash = std::hash<std::string>()(description);
   std::uint64_t common[2] = {hash, ~hash};
   MPI_Allreduce(MPI_IN_PLACE, common, 2, MPI_UINT64_T, MPI_BAND, comm_);
-  if (common[0] != ~common[1])
-    throw AgreedError<Error>(concatenate("potentia::mpi::", function, ": the ranks differ in ", what));
+  if (common[0] != ~common[1]) throw_agreed<Error>("potentia::mpi::", function, ": the ranks differ in ", what);
 }
 
 std::vector<std::int64_t> Communicator::from_each_rank(std::int64_t value) {
@@ -119,11 +126,22 @@ Route Communicator::route(const std::vector<std::int64_t>& counts) {
   return way;
 }
 
+std::uint64_t Communicator::in_turn(std::uint64_t value, const std::function<std::uint64_t(std::uint64_t)>& change) {
+  agree();
+  if (rank_ > 0) MPI_Recv(&value, 1, MPI_UINT64_T, rank_ - 1, 0, comm_, MPI_STATUS_IGNORE);
+  attempt([&] { value = change(value); });
+  if (rank_ + 1 < size_) MPI_Send(&value, 1, MPI_UINT64_T, rank_ + 1, 0, comm_);
+  agree();
+  MPI_Bcast(&value, 1, MPI_UINT64_T, size_ - 1, comm_);
+  return value;
+}
+
 template <class T>
 void Communicator::sum(T* values, std::int64_t count) {
   agree();
-  for (std::int64_t done = 0; done < count; done += most_in_a_message)
-    MPI_Allreduce(MPI_IN_PLACE, values + done, static_cast<int>(std::min(count - done, most_in_a_message)),
+  const std::int64_t most = longest_message_ / static_cast<std::int64_t>(sizeof(T));
+  for (std::int64_t done = 0; done < count; done += most)
+    MPI_Allreduce(MPI_IN_PLACE, values + done, static_cast<int>(std::min(count - done, most)),
                   std::is_same_v<T, float> ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, comm_);
 }
 template void Communicator::sum(float*, std::int64_t);
@@ -137,12 +155,11 @@ void Communicator::merge(void* value, int bytes, MPI_User_function* combine) {
 }
 
 void Communicator::start(const Route& route, const void* from, void* to, std::size_t element_bytes) {
-  const BytesType type(element_bytes);
+  const auto width = static_cast<std::int64_t>(element_bytes);
   const auto post = [&](const std::vector<Route::Leg>& legs, auto* buffer, auto function) {
     for (const Route::Leg& leg : legs)
-      for (std::int64_t done = 0; done < leg.count; done += most_in_a_message)
-        function(buffer + (leg.first + done) * element_bytes,
-                 static_cast<int>(std::min(leg.count - done, most_in_a_message)), type, leg.rank, 0, comm_,
+      for (std::int64_t at = leg.first * width, end = at + leg.count * width; at < end; at += longest_message_)
+        function(buffer + at, static_cast<int>(std::min(end - at, longest_message_)), MPI_BYTE, leg.rank, 0, comm_,
                  &requests_.emplace_back());
   };
   post(route.in, static_cast<char*>(to), MPI_Irecv);

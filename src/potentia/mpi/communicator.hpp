@@ -34,9 +34,14 @@ struct Route {
   std::int64_t received() const { return total(in); }
 };
 
+/// Marks an error that all ranks are throwing.
+struct Agreed {};
+
 class Communicator {
  public:
-  explicit Communicator(MPI_Comm comm);
+  /// Longer transfers and sums are cut into messages of `longest_message` bytes, since MPI counts in int and some of
+  /// its transports fail at 2 GiB.
+  explicit Communicator(MPI_Comm comm, std::int64_t longest_message = 1 << 30);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -46,17 +51,41 @@ class Communicator {
 
   /// Throws on all ranks if one has failed.
   void agree();
-  void together(const std::function<void()>& work);
+  template <class Work>
+  void together(const Work& work) {
+    attempt(work);
+    agree();
+  }
   /// Runs local work between two transfers, which must take place even if the work fails. So an error is kept for the
   /// next agree(), and until then further attempts are skipped.
-  void attempt(const std::function<void()>& work);
-  bool has_failed() const { return failure_.has_value(); }
+  template <class Work>
+  void attempt(const Work& work) {
+    try {
+      if (!has_failed()) work();
+    } catch (const Agreed&) {
+      throw;
+    } catch (...) {
+      keep_exception();
+    }
+  }
+  /// attempt() for work that a transfer needs, so it is never skipped.
+  template <class Work>
+  void attempt_anyway(const Work& work) noexcept {
+    try {
+      work();
+    } catch (...) {
+      keep_exception();
+    }
+  }
+  bool has_failed() const { return failure_.exists; }
 
   /// Throws unless all ranks describe an argument in the same words.
   void require_same(const char* function, const char* what, const std::string& description);
   std::vector<std::int64_t> from_each_rank(std::int64_t value);
   /// Makes a route from the number of elements that go to each rank.
   Route route(const std::vector<std::int64_t>& counts);
+  /// Each rank in its turn changes the value. All get the last one's.
+  std::uint64_t in_turn(std::uint64_t value, const std::function<std::uint64_t(std::uint64_t)>& change);
   /// In place. T is float or double.
   template <class T>
   void sum(T* values, std::int64_t count);
@@ -114,15 +143,19 @@ class Communicator {
     return arrivals;
   }
 
+  /// It needs no allocation, since that may be what has failed.
   struct Failure {
-    std::string message;
-    bool out_of_memory;
+    bool exists = false, is_out_of_memory = false;
+    char message[4096] = {};
   };
+  /// Keeps the exception that is being handled, unless there is an earlier one.
+  void keep_exception() noexcept;
   void merge(void* value, int bytes, MPI_User_function* combine);
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0, size_ = 1;
-  std::optional<Failure> failure_;
+  std::int64_t longest_message_;
+  Failure failure_;
   std::vector<MPI_Request> requests_;
 };
 

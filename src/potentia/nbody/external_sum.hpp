@@ -6,7 +6,7 @@
 
 namespace potentia::detail::nbody {
 
-/// Positions and velocities of all particles, as rows of three in the caller's order.
+/// Positions and velocities of particles, as rows of three.
 struct PhaseSpace {
   const double *x, *v;
   Index count;

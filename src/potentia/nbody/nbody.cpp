@@ -43,49 +43,87 @@ inline std::vector<Vec3> as_vectors(const std::vector<double>& rows) {
 }
 
 template <class Exec>
-NBodyState state_of(const Exec& exec, const typename Gravity<Exec>::Particles& given) {
+NBodyState state_of(const Exec& exec, Processes<Exec>& processes, const typename Gravity<Exec>::Particles& given) {
   const ProfilingRegion region("potentia::NBody");
-  const Index n = length(*given.mass);
-  if (!given.velocity) fail("potentia::NBody: the particles need velocities");
-  require_shape("NBody", "position", *given.position, {n, 3});
-  require_shape("NBody", "velocity", *given.velocity, {n, 3});
-  if (given.softening) require_shape("NBody", "softening", *given.softening, {n});
-  return {to_host(exec, *given.mass), as_vectors(to_host(exec, *given.position)),
-          as_vectors(to_host(exec, *given.velocity)), to_host(exec, *given.softening)};
+  NBodyState state;
+  processes.together([&] {
+    const Index n = length(*given.mass);
+    if (n == 0 && length(*given.position) == 0) return;
+    if (!given.velocity) fail("potentia::NBody: the particles need velocities");
+    require_shape("NBody", "position", *given.position, {n, 3});
+    require_shape("NBody", "velocity", *given.velocity, {n, 3});
+    if (given.softening) require_shape("NBody", "softening", *given.softening, {n});
+    state = {to_host(exec, *given.mass), as_vectors(to_host(exec, *given.position)),
+             as_vectors(to_host(exec, *given.velocity)), to_host(exec, *given.softening)};
+  });
+  return state;
 }
 
 template <class Exec>
 struct Run {
-  System<Exec> system;
-  double time;
-  bool is_continued;
+  std::unique_ptr<Processes<Exec>> processes;
+  std::optional<System<Exec>> system;
+  double time = 0;
+  bool is_continued = false;
   std::unique_ptr<Integrator<Exec>> integrator;
 
-  Run(const Exec& exec, const NBodyState& state, const NBodyOptions& options, const ExternalField<Exec>& field)
-      : system(exec, checked(state), checked(options), field),
-        time(state.time),
-        is_continued(!state.memory.run.empty() && state.memory.fingerprint == fingerprint(state)) {
-    if (options.integrator == NBodyIntegrator::hermite)
-      integrator = std::make_unique<Hermite<Exec>>(exec, system, state, is_continued);
-    else
-      integrator = std::make_unique<Leapfrog<Exec>>(exec, system, state, is_continued);
+  Run(std::unique_ptr<Processes<Exec>> given, const Exec& exec, const NBodyState& share, const NBodyOptions& options,
+      const ExternalField<Exec>& field)
+      : processes(std::move(given)) {
+    processes->together([&] {
+      const Whole whole = processes->start(exec, share, options);
+      check(options);
+      check(share, whole);
+      processes->require_same("NBody", "the options or the external field", hash_of_options(options, bool(field)));
+      system.emplace(exec, *processes, whole, share, options, field);
+      time = whole.time;
+      is_continued = !whole.run_memory.empty() && whole.fingerprint == fingerprint(share, whole.run_memory);
+      if (options.integrator == NBodyIntegrator::hermite)
+        integrator = std::make_unique<Hermite<Exec>>(exec, *system, share, is_continued);
+      else
+        integrator = std::make_unique<Leapfrog<Exec>>(exec, *system, share, is_continued);
+    });
   }
 
-  std::uint64_t fingerprint(const NBodyState& state) const {
-    return fingerprint_of(state, system.options, system.external.has_callers_field());
+  std::uint64_t fingerprint(const NBodyState& share, const std::vector<double>& run_memory) const {
+    return fingerprint_of(*processes, share, time, run_memory, system->options, system->external.has_callers_field());
+  }
+
+  /// The share's particles at the run's time. They may lie in `room`.
+  PhaseSpace share(const Exec& exec, Buffer<Exec, double>& room) {
+    return processes->sent_home(exec, integrator->at(exec, time), room);
   }
 
   /// Keeps the run's time from falling behind its steps, also if they end with an exception.
   bool take_steps(const Exec& exec, double until) {
     const auto catch_up = [&] { time = lesser(greater(time, integrator->step_time()), until); };
     try {
-      const bool is_done = system.count() == 0 || integrator->take_steps(exec, until);
+      const bool is_done = system->whole.count == 0 || integrator->take_steps(exec, until);
       catch_up();
       return is_done;
     } catch (...) {
       catch_up();
       throw;
     }
+  }
+
+  /// All processes ask `go_on` after the same steps, whichever clock says that it is time.
+  bool advance_to(const Exec& exec, double until, const std::function<bool(double)>& go_on) {
+    if (!is_finite(until) || until < time)
+      fail("potentia::NBody::advance_to: the time is ", until, ", expected a finite one from ", time,
+           " on; to run backwards, reverse the velocities");
+    processes->require_same("NBody::advance_to", "the time", bit_cast<std::uint64_t>(until + 0.0));
+    const bool asks = processes->any(bool(go_on));
+    for (Kokkos::Timer timer; !take_steps(exec, until);) {
+      if (!asks || !processes->any(timer.seconds() >= 0.05)) continue;
+      wait_for(exec);
+      if (processes->any(go_on && !go_on(time))) return false;
+      timer.reset();
+    }
+    wait_for(exec);
+    processes->agree();
+    time = until;
+    return true;
   }
 };
 
@@ -94,28 +132,29 @@ struct Run {
 template <class Exec>
 NBody<Exec>::NBody(const Exec& exec, const Particles& particles, const NBodyOptions& options,
                    const ExternalField<Exec>& field)
-    : NBody(exec, detail::nbody::state_of(exec, particles), options, field) {}
+    : NBody(std::make_unique<detail::nbody::OneProcess<Exec>>(), exec, particles, options, field) {}
 
 template <class Exec>
 NBody<Exec>::NBody(const Exec& exec, const NBodyState& state, const NBodyOptions& options,
                    const ExternalField<Exec>& field)
-    : run_(detail::ProfilingRegion("potentia::NBody"), exec, state, options, field) {}
+    : NBody(std::make_unique<detail::nbody::OneProcess<Exec>>(), exec, state, options, field) {}
+
+template <class Exec>
+NBody<Exec>::NBody(std::unique_ptr<detail::nbody::Processes<Exec>>&& processes, const Exec& exec,
+                   const Particles& share, const NBodyOptions& options, const ExternalField<Exec>& field)
+    : NBody(std::move(processes), exec, detail::nbody::state_of(exec, *processes, share), options, field) {}
+
+template <class Exec>
+NBody<Exec>::NBody(std::unique_ptr<detail::nbody::Processes<Exec>>&& processes, const Exec& exec,
+                   const NBodyState& share, const NBodyOptions& options, const ExternalField<Exec>& field)
+    : run_(detail::ProfilingRegion("potentia::NBody"), std::move(processes), exec, share, options, field) {}
 
 template <class Exec>
 bool NBody<Exec>::advance_to(const Exec& exec, double time, const std::function<bool(double)>& go_on) {
   const detail::ProfilingRegion region("potentia::NBody::advance_to");
-  if (!detail::is_finite(time) || time < run_->time)
-    detail::fail("potentia::NBody::advance_to: the time is ", time, ", expected a finite one from ", run_->time,
-                 " on; to run backwards, reverse the velocities");
-  for (Kokkos::Timer timer; !run_->take_steps(exec, time);) {
-    if (!go_on || timer.seconds() < 0.05) continue;
-    detail::wait_for(exec);
-    if (!go_on(run_->time)) return false;
-    timer.reset();
-  }
-  detail::wait_for(exec);
-  run_->time = time;
-  return true;
+  bool has_arrived = false;
+  run_->processes->together([&] { has_arrived = run_->advance_to(exec, time, go_on); });
+  return has_arrived;
 }
 
 template <class Exec>
@@ -136,37 +175,48 @@ bool NBody<Exec>::is_continued() const {
 template <class Exec>
 NBodyState NBody<Exec>::state(const Exec& exec) {
   const detail::ProfilingRegion region("potentia::NBody::state");
-  const detail::nbody::PhaseSpace now = run_->integrator->at(exec, time());
-  NBodyState state{run_->system.masses,
-                   detail::nbody::as_vectors(detail::copy_to_host(exec, now.x, 3 * now.count)),
-                   detail::nbody::as_vectors(detail::copy_to_host(exec, now.v, 3 * now.count)),
-                   run_->system.softenings,
-                   time(),
-                   run_->integrator->memory(exec, time())};
-  state.memory.fingerprint = run_->fingerprint(state);
+  NBodyState state;
+  run_->processes->together([&] {
+    detail::Buffer<Exec, double> room("potentia::nbody::share");
+    const detail::nbody::PhaseSpace now = run_->share(exec, room);
+    state = {run_->system->masses, detail::nbody::as_vectors(detail::copy_to_host(exec, now.x, 3 * now.count)),
+             detail::nbody::as_vectors(detail::copy_to_host(exec, now.v, 3 * now.count)), run_->system->softenings,
+             time()};
+    room.release();
+    state.memory = run_->integrator->memory(exec, time());
+    state.memory.fingerprint = run_->fingerprint(state, state.memory.run);
+  });
   return state;
 }
 
 template <class Exec>
 void NBody<Exec>::copy_state(const Exec& exec, ViewRef<Exec, double**> position, ViewRef<Exec, double**> velocity) {
   const detail::ProfilingRegion region("potentia::NBody::copy_state");
-  const detail::Index n = run_->system.count();
-  detail::require_shape("NBody::copy_state", "position", *position, {n, 3});
-  detail::require_shape("NBody::copy_state", "velocity", *velocity, {n, 3});
-  detail::for_each("potentia::nbody::copy", exec, n,
-                   detail::nbody::CopyPhaseSpace{run_->integrator->at(exec, time()), *position, *velocity});
-  detail::wait_for(exec);
+  run_->processes->together([&] {
+    const auto n = static_cast<detail::Index>(run_->system->masses.size());
+    detail::require_shape("NBody::copy_state", "position", *position, {n, 3});
+    detail::require_shape("NBody::copy_state", "velocity", *velocity, {n, 3});
+    detail::Buffer<Exec, double> room("potentia::nbody::share");
+    detail::for_each("potentia::nbody::copy", exec, n,
+                     detail::nbody::CopyPhaseSpace{run_->share(exec, room), *position, *velocity});
+    detail::wait_for(exec);
+  });
 }
 
 template <class Exec>
 NBodyTotals NBody<Exec>::totals(const Exec& exec) {
   const detail::ProfilingRegion region("potentia::NBody::totals");
-  auto& system = run_->system;
-  const detail::nbody::PhaseSpace now = run_->integrator->at(exec, time());
-  const detail::nbody::SumTotals kernel{now, system.mass.data(), system.external.at(exec, now.count, now)};
-  const auto sum = detail::reduce<detail::Sums<double, 8>>("potentia::nbody::totals", exec, now.count, kernel);
-  const double potential = system.gravity.energy(exec, system.particles_at(now.x));
-  return {sum[0], potential, sum[1], {sum[2], sum[3], sum[4]}, {sum[5], sum[6], sum[7]}};
+  auto& system = *run_->system;
+  NBodyTotals totals;
+  system.processes.together([&] {
+    const detail::nbody::PhaseSpace now = run_->integrator->at(exec, time());
+    const detail::nbody::SumTotals kernel{now, system.mass.data(), system.external.at(exec, now.count, now)};
+    const auto sum = system.processes.sum(
+        detail::reduce<detail::Sums<double, 8>>("potentia::nbody::totals", exec, now.count, kernel));
+    const double potential = system.processes.energy(exec, system.particles_at(now.x));
+    totals = {sum[0], potential, sum[1], {sum[2], sum[3], sum[4]}, {sum[5], sum[6], sum[7]}};
+  });
+  return totals;
 }
 
 #define POTENTIA_NBODY(Exec) template class NBody<Exec>;

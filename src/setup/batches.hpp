@@ -80,9 +80,7 @@ class BatchGrouping {
   /// Why these elements cannot have mixed precision.
   std::optional<std::string> roughness(const PotentialFiles& files, const Names& elements) {
     if (const auto known = roughness_.find(elements); known != roughness_.end()) return known->second;
-    const Potential potential = files.potential(elements);
-    const auto* const tables = std::get_if<EamPotential>(&potential);
-    return roughness_[elements] = tables != nullptr ? mixed_precision_warning(*tables, elements) : std::nullopt;
+    return roughness_[elements] = obstacle_to_mixed(files.potential(elements), elements);
   }
 
   std::map<Names, std::optional<std::string>> roughness_;

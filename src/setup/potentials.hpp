@@ -2,6 +2,7 @@
 #pragma once
 
 #include <potentia/io/eam_files.hpp>
+#include <potentia/meam/mixed_precision.hpp>
 #include <setup/front.hpp>
 #include <setup/names.hpp>
 
@@ -73,12 +74,16 @@ struct PotentialCosts {
 };
 PotentialCosts costs_of(const Potential& potential);
 
-/// The precision that will run. It is inline because it needs Potentia::eam, which the rest of this layer does not.
+/// Why these elements cannot have mixed precision. It is inline because it needs Potentia::eam and Potentia::meam,
+/// which the rest of this layer does not.
+inline std::optional<std::string> obstacle_to_mixed(const Potential& potential, const Names& names) {
+  return std::visit([&](const auto& kind) { return mixed_precision_warning(kind, names); }, potential);
+}
+
+/// The precision that will run.
 inline ForcePrecision settle_precision(ForcePrecision wanted, const Potential& potential, const Names& names,
                                        const Front& front) {
-  const auto* const tables = std::get_if<EamPotential>(&potential);
-  const bool may_be_rough = wanted == ForcePrecision::mixed && tables != nullptr;
-  const auto warning = may_be_rough ? mixed_precision_warning(*tables, names) : std::nullopt;
+  const auto warning = wanted == ForcePrecision::mixed ? obstacle_to_mixed(potential, names) : std::nullopt;
   if (!warning) return wanted;
   front.warn(*warning);
   return ForcePrecision::double_precision;

@@ -36,6 +36,12 @@ class Meam(MeamTest):
         alloy = self.write("b2.xyz", f'2\nLattice="{a} 0 0 0 {a} 0 0 0 {a}"\nNi 0 0 0\nCu {a / 2} {a / 2} {a / 2}\n')
         self.assert_close(self.result("eam", alloy, *MEAM)["energy"], 2 * -3.85, 1e-8)
 
+    def test_densities_that_pass_a_float_take_double_and_say_so(self):
+        steep = self.write("steep.meam", "'Cu' 'fcc' 12 29 63.5 5.1 3.9 2.1 80 2.3 3.6 3.5 0.9 1 2.6 3.1 2.2 1 3\n")
+        arguments = ["eam", self.fcc(["Cu"] * 4, 3.6, 0.01), "--potential", steep, "--elements=Cu"]
+        found = self.result(*arguments, "--precision=mixed", warning="double precision is used")
+        self.assertEqual((found["precision"], found["forces"]), ("double", self.result(*arguments)["forces"]))
+
     def test_other_spellings_give_the_same_bits(self):
         def evaluate(*options, names=("Ni", "Cu", "Cu", "Ni")):
             return self.result("eam", self.fcc(names, 3.6, 0.05), *options, warning="")

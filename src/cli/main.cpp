@@ -81,6 +81,7 @@ void run(const std::vector<std::string>& arguments) {
     app.exit(request);
   } catch (const CLI::ParseError&) {
     refuse_unknown_command(app, arguments);
+    refuse_spaced_pressures(arguments);
     throw;
   }
   flush_output();

@@ -352,6 +352,21 @@ void add_relax_options(CLI::App& app, RelaxArguments& a) {
   });
 }
 
+void refuse_spaced_pressures(const std::vector<std::string>& arguments) {
+  const auto is_entry = [](const std::string& word) {
+    const detail::io::Words entries = detail::io::split(word, ",");
+    return std::all_of(entries.begin(), entries.end(), [](std::string_view entry) {
+      return detail::io::is_number(entry) || detail::io::lower_case(entry) == "fixed";
+    });
+  };
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    const int entries = detail::io::starts_with(*word, "--pressure=") ? 1 : 0;
+    if ((entries == 1 || *word == "--pressure") &&
+        entries + (std::find_if_not(word + 1, arguments.end(), is_entry) - word - 1) > 1)
+      throw CLI::ValidationError("--pressure", "write three pressures with commas and no blanks, as in 0,0,fixed");
+  }
+}
+
 void add_gravity_options(CLI::App& app, GravityArguments& a) {
   app.add_option("FILE", a.file, "Particle table, as text or .npy")->required();
   add_particle_options(app, a);

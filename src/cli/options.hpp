@@ -16,4 +16,7 @@ void add_gravity_options(CLI::App& app, GravityArguments& arguments);
 void add_evolve_options(CLI::App& app, EvolveArguments& arguments);
 void add_projector_options(CLI::App& app, ProjectorArguments& arguments);
 
+/// For a command line that was refused: the parser would only complain of the words after the first pressure.
+void refuse_spaced_pressures(const std::vector<std::string>& arguments);
+
 }  // namespace potentia::cli

@@ -50,6 +50,8 @@ class Relax(DriverTest):
             self.assert_refused([*relax, "--cell=iso", "--pressure", text], "write numbers as 1.5", status=2)
         for text in ("fixed", "0,,0", "0,0,free", "0,nan,0", "1;2;3"):
             self.assert_refused([*relax, "--cell=iso", "--pressure", text], "is not a finite number", status=2)
+        for words in (["--pressure", 0, 0, "fixed"], ["--pressure=0", -1, 0], ["--pressure", "0,", "0,", "fixed"]):
+            self.assert_refused([*relax, *words], "with commas and no blanks", status=2)
         self.assert_refused([*relax, "--pressure=1,000,000"], "between its thousands", status=2)
         self.assert_refused([*relax, "--cell=fixed", "--pressure=0,0,fixed"], "requires --cell", status=2)
         self.assert_refused([*relax, "--pressure=fixed,fixed,fixed"], "all of its axes are held")

@@ -136,7 +136,8 @@ if(TARGET potentia_program)
              test_frames.Failures test_frames.LastFrame test_frames.Results
              test_meam.Meam test_outputs test_resume test_stored test_structures test_whole_structures)
   if(POTENTIA_USE_MPI)
-    list(APPEND groups test_frames.OnRanks test_launchers test_meam.MeamOnRanks test_ranks test_resume_on_ranks)
+    list(APPEND groups test_frames.OnRanks test_launchers test_meam.MeamOnRanks test_ranks test_resume_on_ranks
+         test_particles_on_ranks.Quick test_particles_on_ranks.LongRuns)
   endif()
   set(environment POTENTIA_PROGRAM=$<TARGET_FILE:potentia_program> MPIEXEC=${MPIEXEC_EXECUTABLE})
   if(POTENTIA_LAMMPS AND POTENTIA_LAMMPS_POTENTIALS)

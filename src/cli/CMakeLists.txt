@@ -5,8 +5,8 @@ find_package(ZLIB REQUIRED)
 # The sources without Kokkos stand apart, so that a device compiler never sees them.
 add_library(potentia_front OBJECT cgroup.cpp checkpoints.cpp loaded_system.cpp evolve_files.cpp evolve_report.cpp
             evolve_start.cpp final_state.cpp frame_list.cpp frame_source.cpp gravity_report.cpp inputs.cpp interrupt.cpp
-            launcher.cpp main.cpp options.cpp output.cpp output_file.cpp ranks.cpp run_record.cpp run_start.cpp
-            state_writer.cpp supervisor.cpp trajectory.cpp trajectory_scan.cpp)
+            joint_output.cpp launcher.cpp main.cpp options.cpp output.cpp output_file.cpp ranks.cpp run_record.cpp
+            run_start.cpp state_writer.cpp supervisor.cpp trajectory.cpp trajectory_scan.cpp)
 potentia_configure(potentia_front)
 target_link_libraries(potentia_front PUBLIC Potentia::io nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(potentia_front PUBLIC POTENTIA_VERSION="${PROJECT_VERSION}")

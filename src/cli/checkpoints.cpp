@@ -43,10 +43,14 @@ void Checkpoints::set_aside_if_ahead(const std::string& path, OutputFile& file) 
 }
 
 bool Checkpoints::is_checkpoint_due() const {
-  if (!*this || is_stream_) return false;
+  return *this && !is_stream_ && ranks::from_first(is_checkpoint_due_here());
+}
+
+bool Checkpoints::is_checkpoint_due_here() const {
+  if (!*this || is_stream_ || ranks::rank() > 0) return false;
   constexpr double usual_seconds = 600, most_share = 0.01;
   const double interval = options_.checkpoint.value_or(std::max(usual_seconds, last_seconds_ / most_share));
-  return ranks::from_first(since_last_.seconds() >= interval);
+  return since_last_.seconds() >= interval;
 }
 
 void Checkpoints::write_file(const std::string& path, std::optional<OutputFile>& file,

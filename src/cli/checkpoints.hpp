@@ -18,6 +18,8 @@ class Checkpoints {
   /// Refuses a file that cannot be written.
   void open();
   bool is_checkpoint_due() const;
+  /// The same on rank 0, and false elsewhere. It is not collective.
+  bool is_checkpoint_due_here() const;
   /// The end of a message about a run that has stopped. It says where the run can go on, if anywhere.
   std::string advice() const;
 

@@ -1,6 +1,7 @@
 // The commands and their arguments. This header keeps Kokkos and the argument parser out of each other's sources.
 #pragma once
 
+#include <cli/ranks.hpp>
 #include <setup/nbody_settings.hpp>
 #include <setup/particles.hpp>
 #include <setup/potentials.hpp>
@@ -82,7 +83,7 @@ struct ParticleArguments {
   std::optional<double> G, tolerance;
 
   setup::GravityInput input() const {
-    return {setup::particle_formats.if_given(format), reading, setup::unit_systems.if_given(units), G};
+    return {setup::particle_formats.if_given(format), reading, setup::unit_systems.if_given(units), G, ranks::shares()};
   }
 };
 

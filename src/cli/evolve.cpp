@@ -1,9 +1,16 @@
 #include <cli/evolve_files.hpp>
 #include <cli/evolve_report.hpp>
+#include <cli/interrupt.hpp>
 #include <cli/ranks.hpp>
 #include <cli/supervisor.hpp>
 #include <potentia/io/writing.hpp>
 #include <setup/nbody_run.hpp>
+
+#ifdef POTENTIA_HAS_MPI
+#include <potentia/mpi.hpp>
+#endif
+
+#include <utility>
 
 namespace potentia::cli {
 namespace {
@@ -21,10 +28,17 @@ std::optional<double> log_interval(const EvolveArguments& arguments, const setup
   return {};
 }
 
+using NBodySpace = Kokkos::DefaultExecutionSpace;
+
+NBody<NBodySpace> start_run(const NBodyState& share, const NBodyOptions& options) {
+#ifdef POTENTIA_HAS_MPI
+  if (ranks::count() > 1) return mpi::NBody<NBodySpace>(MPI_COMM_WORLD, NBodySpace(), share, options);
+#endif
+  return NBody<NBodySpace>(NBodySpace(), share, options);
+}
+
 class EvolveCommand {
  public:
-  using Space = Kokkos::DefaultExecutionSpace;
-
   EvolveCommand(const EvolveArguments& arguments, bool json)
       : arguments_(arguments),
         json_(json),
@@ -35,9 +49,11 @@ class EvolveCommand {
         rows_(log_interval(arguments, system_), first_time_, arguments.until, "--log-every") {
     NBodyOptions options = setup::nbody_options(system_.settings);
     options.gravity.progress = [this](double /*fraction*/) {
-      if (may_drop_sum_ && stop_is_requested()) throw SumDropped();
+      if (!may_drop_sum_ || !interrupted()) return;
+      has_dropped_sum_ = true;
+      throw SumDropped();
     };
-    blame(start_.path, [&] { run_.emplace(Space(), setup::nbody_state(system_), options); });
+    blame(start_.path, [&] { run_.emplace(start_run(setup::nbody_state(system_), options)); });
     first_steps_ = run_->counts().particle_steps;
     if (run_->is_continued()) return;
     if (system_.is_state && !system_.has_changed_options) warn(setup::fresh_start_warning(start_.path));
@@ -71,6 +87,9 @@ class EvolveCommand {
       (this->*work)();
     } catch (const SumDropped&) {
       return;  // and the supervisor finds the signal
+    } catch (const Error&) {
+      // On several ranks, that is what one rank's exception becomes for all.
+      if (!ranks::any(std::exchange(has_dropped_sum_, false))) throw;
     }
   }
 
@@ -93,16 +112,16 @@ class EvolveCommand {
     }
   }
 
-  /// Pauses for a signal or a checkpoint.
+  /// Pauses for a signal or a checkpoint. If one rank does, all do.
   void advance_to(double time, Progress& progress) {
     const double before = run_->time();
     const auto go_on = [&](double reached) {
       progress.show("evolve", (reached - first_time_) / (arguments_.until - first_time_));
-      return !stop_is_requested() && (reached <= before || !files_.is_checkpoint_due());
+      return !interrupted() && (reached <= before || !files_.is_checkpoint_due_here());
     };
     const Stopwatch clock;
     try {
-      run_->advance_to(Space(), time, go_on);
+      run_->advance_to(NBodySpace(), time, go_on);
       seconds_ += clock.seconds();
     } catch (const StepTooShort& error) {
       seconds_ += clock.seconds();
@@ -113,7 +132,7 @@ class EvolveCommand {
   }
 
   void add_row() {
-    const NBodyTotals totals = run_->totals(Space());
+    const NBodyTotals totals = run_->totals(NBodySpace());
     if (!std::isfinite(totals.energy()))
       detail::fail(start_.path, ": at time ", run_->time(), " the energy overflows a double");
     if (!system_.first_energy) system_.first_energy = totals.energy();
@@ -122,7 +141,7 @@ class EvolveCommand {
   }
 
   setup::NBodySystem& take_state() {
-    setup::move_to_state(system_, run_->state(Space()));
+    setup::move_to_state(system_, run_->state(NBodySpace()));
     system_.run.clear();
     return system_;
   }
@@ -146,20 +165,15 @@ class EvolveCommand {
   EvolveFiles files_;
   EvolveReport report_;
   Multiples rows_;
-  std::optional<NBody<Space>> run_;
+  std::optional<NBody<NBodySpace>> run_;
   std::int64_t first_steps_ = 0;
   double seconds_ = 0;  // in the steps alone
-  bool has_hit_floor_ = false, may_drop_sum_ = false;
+  bool has_hit_floor_ = false, may_drop_sum_ = false, has_dropped_sum_ = false;
   std::string saved_in_;
 };
 
 }  // namespace
 
-void run_evolve(const EvolveArguments& arguments, bool json) {
-  if (ranks::count() > 1)
-    detail::fail("evolve runs as one process, but there are ", ranks::count(),
-                 " ranks; start it without the launcher, or give --no-mpi to make each process a run of its own");
-  EvolveCommand(arguments, json).run();
-}
+void run_evolve(const EvolveArguments& arguments, bool json) { EvolveCommand(arguments, json).run(); }
 
 }  // namespace potentia::cli

@@ -1,5 +1,6 @@
 #include <cli/evolve_files.hpp>
 
+#include <cli/joint_output.hpp>
 #include <potentia/io/writing.hpp>
 
 #include <filesystem>
@@ -12,25 +13,48 @@ bool has_ending(const std::string& path, const char* ending) {
   return detail::io::lower_case(std::filesystem::path(path).extension().string()) == ending;
 }
 
-void write_state(OutputFile& file, const std::string& path, const setup::NBodySystem& system) {
-  const bool packs = has_ending(path, ".gz");
-  setup::write_nbody_state(system, [&](std::string_view text) { packs ? write_gzip(file, text) : file.write(text); });
+void write_state(std::optional<OutputFile>& file, const std::string& path, const setup::NBodySystem& system) {
+  write_jointly(file, has_ending(path, ".gz"), [&](const TextSink& write) { setup::write_nbody_state(system, write); });
 }
 
-bool holds_state(const std::string& path, const setup::NBodySystem& system) {
-  std::string older;
-  try {
-    older = detail::io::read_text(path);
-  } catch (const Error&) {
-    return false;
+/// Compares a file with a text that comes in parts. A file that cannot be read differs.
+class FileComparison {
+ public:
+  explicit FileComparison(std::string path) : path_(std::move(path)) {}
+
+  void see(std::string_view text) {
+    while (is_same_ && !text.empty()) {
+      const std::size_t common = std::min(unread().size(), text.size());
+      is_same_ = common > 0 && text.substr(0, common) == block_.substr(0, common);
+      text.remove_prefix(common), block_.remove_prefix(common);
+    }
   }
-  std::string_view rest = older;
-  bool is_same = true;
-  setup::write_nbody_state(system, [&](std::string_view text) {
-    is_same = is_same && detail::io::starts_with(rest, text);
-    if (is_same) rest.remove_prefix(text.size());
-  });
-  return is_same && rest.empty();
+  bool is_same() {
+    const bool has_ended = unread().empty();
+    return has_ended && is_same_;
+  }
+
+ private:
+  std::string_view unread() {
+    try {
+      if (!file_) file_.emplace(path_);
+      if (block_.empty()) block_ = file_->next_block();
+    } catch (const Error&) {
+      is_same_ = false;
+    }
+    return block_;
+  }
+
+  std::string path_;
+  std::optional<detail::io::ByteStream> file_;
+  std::string_view block_;
+  bool is_same_ = true;
+};
+
+bool holds_state(const std::string& path, const setup::NBodySystem& system) {
+  FileComparison older(path);
+  setup::write_nbody_state(system, [&](std::string_view text) { older.see(text); });
+  return ranks::from_first(ranks::rank() == 0 && older.is_same());
 }
 
 }  // namespace
@@ -66,9 +90,12 @@ EvolveFiles::EvolveFiles(const EvolveArguments& arguments, const EvolveStart& st
       detail::fail(path, ": a state is a text table, which numpy.loadtxt opens; give it another ending");
   open();
   if (arguments.snapshots.empty()) return;
-  if (is_stream(arguments.snapshots) || arguments.snapshots.back() == '/')
-    detail::fail(arguments.snapshots, ": --snapshots needs a file's name, into which it puts a number, as in snap.txt");
-  const OutputFile trial(snapshot_path());
+  ranks::on_first([&] {
+    if (is_stream(arguments.snapshots) || arguments.snapshots.back() == '/')
+      detail::fail(arguments.snapshots,
+                   ": --snapshots needs a file's name, into which it puts a number, as in snap.txt");
+    const OutputFile trial(snapshot_path());
+  });
 }
 
 void EvolveFiles::begin() {
@@ -78,7 +105,7 @@ void EvolveFiles::begin() {
     return is_ahead && !overwrites(path, arguments_.file) ? "a state of a later time" : nullptr;
   };
   // Snapshots may fill the disk, and the state must fit then.
-  const std::size_t most_values = 9 * start_.system.table.masses.size() + start_.system.memory.size() + 100;
+  const std::size_t most_values = 9 * start_.particles + ranks::shares().counts(start_.system.memory.size()).all + 100;
   Checkpoints::begin({arguments_.final_state}, holds, false,
                      arguments_.snapshots.empty() ? 0 : static_cast<std::int64_t>(25 * most_values));
 }
@@ -89,7 +116,7 @@ void EvolveFiles::write_final(setup::NBodySystem& system) {
   record.is_unfinished = system.time < arguments_.until;
   system.run = record.text();
   const std::string& path = arguments_.final_state;
-  save(record.is_unfinished, [&] { write_file(path, file_, [&] { write_state(*file_, path, system); }); });
+  save(record.is_unfinished, [&] { write_file(path, file_, [&] { write_state(file_, path, system); }); });
 }
 
 /// The number stands before the ending, also if .gz follows that.
@@ -103,27 +130,49 @@ std::string EvolveFiles::snapshot_path() const {
   return path.string() + number + ending;
 }
 
+/// Whether the run wrote this file before it went back to its checkpoint. On other ranks or threads, it comes to the
+/// same time with other rounding. The first energy, with all its digits, tells one run from another. For rank 0 alone.
+bool EvolveFiles::is_own_snapshot(const std::string& path, const setup::NBodySystem& system) const {
+  if (!start_.is_resumed || !system.first_energy) return false;
+  try {
+    const auto keys = detail::io::particles::state_keys_of(path);
+    return keys.number("first_energy") == system.first_energy && keys.number("time") == system.time &&
+           keys.number("particles") == static_cast<double>(start_.particles) &&
+           setup::recorded_settings(keys) == system.settings;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void EvolveFiles::write_beside_older(const std::string& path, const setup::NBodySystem& system) {
   std::error_code ignored;
-  const bool keeps_older = !arguments_.overwrite && !is_stream(path) && std::filesystem::exists(path, ignored);
-  if (keeps_older && holds_state(path, system)) return;
-  OutputFile file(path);
+  const bool has_older =
+      ranks::from_first(!arguments_.overwrite && !is_stream(path) && std::filesystem::exists(path, ignored));
+  if (has_older && holds_state(path, system)) return;
+  std::optional<OutputFile> file;
+  bool keeps_older = false;
   const auto move_older = [&] {
-    const std::string name = file.move_aside();
+    const std::string name = file->move_aside();
     if (!std::exchange(has_moved_a_file_, true))
       warn(detail::concatenate(path, ": the file exists, so it is moved to ", name, "; so is any further one"));
   };
-  if (keeps_older && !file.has_draft()) move_older();
+  ranks::on_first<WriteError>([&] {
+    keeps_older = has_older && !is_own_snapshot(path, system);
+    file.emplace(path);
+    if (keeps_older && !file->has_draft()) move_older();
+  });
   write_state(file, path, system);
-  file.sync();
-  if (keeps_older && file.has_draft()) move_older();
-  file.publish();
+  ranks::on_first<WriteError>([&] {
+    file->sync();
+    if (keeps_older && file->has_draft()) move_older();
+    file->publish();
+  });
 }
 
 void EvolveFiles::write_snapshot(const setup::NBodySystem& system) {
   const std::string path = snapshot_path();
-  const bool is_input = overwrites(path, arguments_.file);
-  if (overwrites(path, arguments_.final_state) || (is_input && system.time > first_time_))
+  const bool is_input = ranks::from_first(overwrites(path, arguments_.file));
+  if (ranks::from_first(overwrites(path, arguments_.final_state)) || (is_input && system.time > first_time_))
     throw WriteError(path + ": --snapshots would overwrite this file; give the output a name of its own");
   if (!is_input) write_beside_older(path, system);
   snapshots_.next();

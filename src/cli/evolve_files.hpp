@@ -1,4 +1,4 @@
-// The states that evolve writes: the file of --final, and snapshots.
+// The states that evolve writes: the file of --final, and snapshots. Their calls are collective, and rank 0 writes.
 #pragma once
 
 #include <cli/checkpoints.hpp>
@@ -40,6 +40,7 @@ class EvolveFiles : public Checkpoints {
 
  private:
   std::string snapshot_path() const;
+  bool is_own_snapshot(const std::string& path, const setup::NBodySystem& system) const;
   void write_beside_older(const std::string& path, const setup::NBodySystem& system);
 
   const EvolveArguments& arguments_;

@@ -25,6 +25,7 @@ std::string units_in_words(const setup::NBodySystem& system) {
 
 EvolveReport::EvolveReport(const EvolveArguments& arguments, const EvolveStart& start, bool json)
     : system_(start.system),
+      particles_(start.particles),
       json_(json),
       may_resume_(arguments.resume),
       is_resumed_(start.is_resumed),
@@ -32,8 +33,8 @@ EvolveReport::EvolveReport(const EvolveArguments& arguments, const EvolveStart& 
 
 void EvolveReport::print_head() const {
   if (json_) return;
-  std::printf("particles  %zu, %s time %.15g\noptions   ", system_.table.masses.size(),
-              is_resumed_ ? "resumed at" : "from", first_time_);
+  std::printf("particles  %zu, %s time %.15g\noptions   ", particles_, is_resumed_ ? "resumed at" : "from",
+              first_time_);
   for (const std::string& name : setup::nbody_setting_names)
     if (system_.settings.count(name) > 0) std::printf(" %s", front.option(name, system_.settings.at(name)).c_str());
   std::printf("%s\nunits      %s\n", system_.table.softenings.empty() ? "" : ", and each particle's own softening",
@@ -60,7 +61,7 @@ void EvolveReport::add(const EvolveRow& row) {
   std::printf("%14.9g %19.12g %10.2e %13.6g %13.6g %13.6g %13.6g %14lld\n", row.time, row.energy(), error, row.kinetic,
               row.potential + row.external, detail::norm(row.momentum), detail::norm(row.angular_momentum),
               static_cast<long long>(row.particle_steps));
-  flush_output();
+  ranks::on_first<WriteError>(flush_output);
 }
 
 void EvolveReport::note_close_pair(std::int64_t particle, std::int64_t neighbor, double distance) {
@@ -78,7 +79,7 @@ void EvolveReport::print_summary(double time, std::int64_t particle_steps, doubl
     std::printf("%.4g particle-steps/s\n", rate);
     return;
   }
-  Json all{{"n", system_.table.masses.size()}};
+  Json all{{"n", particles_}};
   for (const std::string& name : setup::nbody_setting_names) {
     const auto found = system_.settings.find(name);
     const double number = setup::number_in(system_.settings, name);

@@ -1,4 +1,4 @@
-// What evolve prints: the run's options and units, and a row of totals now and then.
+// What evolve prints: the run's options and units, and a row of totals now and then. Only rank 0's counts.
 #pragma once
 
 #include <cli/evolve_start.hpp>
@@ -21,7 +21,7 @@ class EvolveReport {
   EvolveReport(const EvolveArguments& arguments, const EvolveStart& start, bool json);
 
   void print_head() const;
-  /// The energy's error is relative to the system's first energy.
+  /// The energy's error is relative to the system's first energy. Collective.
   void add(const EvolveRow& row);
   bool has_row_at(double time) const { return last_time_ == time; }
 
@@ -31,6 +31,7 @@ class EvolveReport {
 
  private:
   const setup::NBodySystem& system_;
+  std::size_t particles_;
   bool json_, may_resume_, is_resumed_;
   double first_time_;
   std::optional<double> last_time_;

@@ -7,11 +7,12 @@
 namespace potentia::cli {
 
 struct EvolveStart {
-  /// Throws if --resume finds the checkpoint of another run, or if the run would go backwards.
+  /// Throws if --resume finds the checkpoint of another run, or if the run would go backwards. Collective.
   explicit EvolveStart(const EvolveArguments& arguments);
 
-  setup::NBodySystem system;
-  std::string path;  ///< Of the file that the system is from.
+  setup::NBodySystem system;  ///< This rank's share.
+  std::size_t particles = 0;  ///< Of all ranks.
+  std::string path;           ///< Of the file that the system is from.
   RunRecord record;
   bool is_resumed = false;
 };

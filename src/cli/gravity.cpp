@@ -12,6 +12,8 @@
 #include <potentia/mpi.hpp>
 #endif
 
+#include <utility>
+
 namespace potentia::cli {
 namespace {
 
@@ -19,64 +21,63 @@ using Exec = Kokkos::DefaultExecutionSpace;
 using Particles = Gravity<Exec>::Particles;
 using Field = Gravity<Exec>::Field;
 
+std::int64_t coincident_pairs_of(Gravity<Exec>& gravity) { return gravity.coincident_pairs(Exec()); }
+#ifdef POTENTIA_HAS_MPI
+std::int64_t coincident_pairs_of(mpi::Gravity<Exec>& gravity) { return gravity.coincident_pairs(); }
+#endif
+
 /// Fills in the report's energy, and `field` unless that is empty.
 void sum_views(GravityOptions options, const Particles& particles, const Field& field, GravityReport& report) {
   std::optional<Progress> progress(std::in_place);
   const char* task = "energy";
   options.progress = [&](double fraction) { progress->show(task, fraction); };
   const auto begin_fields = [&] { progress.emplace(), task = "fields"; };
-#ifdef POTENTIA_HAS_MPI
-  if (ranks::count() > 1) {
-    mpi::Gravity<Exec> gravity(MPI_COMM_WORLD, options);
-    report.energy = gravity.energy(Exec(), particles);
-    report.coincident = gravity.coincident_pairs();
+  const auto sum_with = [&](auto gravity) {
+    const bool at_once = field.potential && options.method == GravityMethod::fmm;
+    if (at_once) begin_fields();
+    report.energy = at_once ? gravity.energy_and_field(Exec(), particles, field) : gravity.energy(Exec(), particles);
+    report.coincident = coincident_pairs_of(gravity);
+    report.used_fmm = gravity.method_used() == GravityMethod::fmm;
     begin_fields();
-    if (field.potential) gravity.field(Exec(), particles, field);
-    return;
-  }
+    if (field.potential && !at_once) gravity.field(Exec(), particles, field);
+  };
+#ifdef POTENTIA_HAS_MPI
+  if (ranks::count() > 1) return sum_with(mpi::Gravity<Exec>(MPI_COMM_WORLD, options));
 #endif
-  Gravity<Exec> gravity(options);
-  const bool at_once = field.potential && options.method == GravityMethod::fmm;
-  if (at_once) begin_fields();
-  report.energy = at_once ? gravity.energy_and_field(Exec(), particles, field) : gravity.energy(Exec(), particles);
-  report.coincident = gravity.coincident_pairs(Exec());
-  report.used_fmm = gravity.method_used() == GravityMethod::fmm;
-  begin_fields();
-  if (field.potential && !at_once) gravity.field(Exec(), particles, field);
+  sum_with(Gravity<Exec>(options));
 }
 
-/// Takes the particles from rank 0's table, and leaves the fields in its report.
+/// Takes this rank's share of the particles, and leaves their fields in the report.
 void sum(ParticleTable table, const GravityOptions& options, bool wants_fields, GravityReport& report) {
   using namespace support;
-  const bool with_jerk = ranks::any(report.has_jerk);
-  if (!with_jerk) table.velocities = std::vector<Vec3>();
-  const auto mass = upload<Exec>(ranks::dealt(std::move(table.masses)));
-  const auto position = upload<Exec>(ranks::dealt(std::move(table.positions)));
-  const auto velocity = upload<Exec>(ranks::dealt(std::move(table.velocities)));
-  const auto softening = upload<Exec>(ranks::dealt(std::move(table.softenings)));
+  if (!report.has_jerk) table.velocities = std::vector<Vec3>();
+  const auto mass = upload<Exec>(std::exchange(table.masses, {}));
+  const auto position = upload<Exec>(std::exchange(table.positions, {}));
+  const auto velocity = upload<Exec>(std::exchange(table.velocities, {}));
+  const auto softening = upload<Exec>(std::exchange(table.softenings, {}));
   Particles particles{mass, position};
-  if (with_jerk) particles.velocity = velocity;
-  if (ranks::any(report.has_own_softenings)) particles.softening = softening;
+  if (report.has_jerk) particles.velocity = velocity;
+  if (report.has_own_softenings) particles.softening = softening;
 
   const std::size_t rows = wants_fields ? mass.size() : 0;
   const auto potential = allocate<Exec, double>(rows);
   const auto acceleration = allocate<Exec, double>(rows, 3), jerk = allocate<Exec, double>(velocity.extent(0), 3);
   Field field;
   if (wants_fields) field = {potential, acceleration};
-  if (with_jerk) field.jerk = jerk;
+  if (report.has_jerk) field.jerk = jerk;
   sum_views(options, particles, field, report);
-  report.potential = ranks::gathered(download(potential));
-  report.acceleration = ranks::gathered(download(acceleration));
-  report.jerk = ranks::gathered(download(jerk));
+  report.potential = download(potential);
+  report.acceleration = download(acceleration);
+  report.jerk = download(jerk);
 }
 
-/// What the file has a say in comes from rank 0's report.
+/// What the file has a say in comes from the report.
 GravityOptions options_of(const GravityArguments& arguments, const GravityReport& report) {
-  GravityOptions options{ranks::from_first(report.units.G), ranks::from_first(report.softening)};
+  GravityOptions options{report.units.G, report.softening};
   options.precision = setup::gravity_precisions.at(arguments.precision.value_or("double"));
   options.method = setup::gravity_methods.at(arguments.method.value_or("direct"));
   options.tolerance = arguments.tolerance.value_or(options.tolerance);
-  options.kernel = setup::gravity_kernels.at(ranks::from_first(report.kernel));
+  options.kernel = setup::gravity_kernels.at(report.kernel);
   return options;
 }
 
@@ -90,18 +91,19 @@ ParticleTable read_table(const GravityArguments& arguments, GravityReport& repor
                              ", is not used, since --kernel is given"));
   ParticleTable& table = system.table;
   const bool is_fmm = arguments.method == "fmm";
+  const bool has_velocities = ranks::any(!table.velocities.empty());
+  report.has_own_softenings = ranks::any(!table.softenings.empty());
   setup::check_gravity_options({is_fmm, arguments.precision.has_value(), report.kernel == "spline",
-                                report.softening > 0 || !table.softenings.empty(), arguments.tolerance, ranks::count()},
+                                report.softening > 0 || report.has_own_softenings, arguments.tolerance},
                                front);
-  if (is_fmm && arguments.wants_fields() && !table.velocities.empty())
+  if (is_fmm && arguments.wants_fields() && has_velocities)
     warn("--method fmm leaves out the jerks, which only the direct sum gives");
   report.units = units_in_report(system, arguments);
   report.columns = table.columns;
-  report.n = table.masses.size();
+  report.n = ranks::shares().counts(table.masses.size()).all;
   report.format = table.format;
-  report.has_own_softenings = !table.softenings.empty();
-  report.has_jerk = arguments.wants_fields() && !is_fmm && table.velocities.size() == report.n;
-  report.kinetic = kinetic_energy(table);
+  report.has_jerk = arguments.wants_fields() && !is_fmm && (has_velocities || report.n == 0);
+  if (has_velocities || report.n == 0) report.kinetic = kinetic_energy(table);
   return std::move(table);
 }
 
@@ -109,24 +111,20 @@ ParticleTable read_table(const GravityArguments& arguments, GravityReport& repor
 
 void run_gravity(const GravityArguments& arguments, bool json) {
   require_same_file(arguments.file);
-  ParticleTable table;
+  ranks::on_first([&] { refuse_overwriting("--output", arguments.output, "particle table", arguments.file); });
   GravityReport report;
+  ParticleTable table = read_table(arguments, report);
   std::optional<OutputFile> output;
-  if (ranks::rank() == 0) {
-    refuse_overwriting("--output", arguments.output, "particle table", arguments.file);
-    table = read_table(arguments, report);
-    if (!arguments.output.empty()) output.emplace(arguments.output);
-  }
+  if (!arguments.output.empty()) ranks::on_first([&] { output.emplace(arguments.output); });
   const GravityOptions options = options_of(arguments, report);
   if (options.method == GravityMethod::fmm) report.tolerance = options.tolerance;
   sum(std::move(table), options, arguments.wants_fields(), report);
-  if (ranks::rank() > 0) return;
 
-  if (!report.is_finite()) detail::fail(arguments.file, ": in these units the results overflow a double");
+  if (ranks::any(!report.is_finite())) detail::fail(arguments.file, ": in these units the results overflow a double");
   if (report.coincident > 0)
     warn(detail::concatenate(report.coincident, " coincident pair", report.coincident > 1 ? "s" : "",
                              " of particles left out of the sums"));
-  if (output) write_fields(*output, arguments.output, report);
+  if (!arguments.output.empty()) write_fields(output, arguments.output, report);
   print_report(report, arguments, json);
 }
 

@@ -1,5 +1,6 @@
 #include <cli/gravity_report.hpp>
 
+#include <cli/joint_output.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
 
@@ -11,28 +12,47 @@
 namespace potentia::cli {
 namespace {
 
-std::size_t row_width(const GravityReport& report) { return report.jerk.empty() ? 4 : 7; }
+std::size_t row_width(const GravityReport& report) { return report.has_jerk ? 7 : 4; }
 
-std::vector<double> rows_of(const GravityReport& report) {
-  std::vector<double> rows;
-  rows.reserve(report.potential.size() * row_width(report));
-  for (std::size_t i = 0; i < report.potential.size(); ++i) {
-    rows.push_back(report.potential[i]);
-    for (const auto* vectors : {&report.acceleration, &report.jerk})
-      for (std::size_t c = 0; c < 3 && !vectors->empty(); ++c) rows.push_back((*vectors)[3 * i + c]);
-  }
-  return rows;
+/// Hands `write` the head, and what append(text, value, ends_row) makes of all ranks' rows of fields.
+template <class Append>
+void write_values(const GravityReport& report, const std::string& head, const Append& append, const TextSink& write) {
+  const std::size_t width = row_width(report);
+  const auto append_row = [&](std::string& text, std::size_t i) {
+    append(text, report.potential[i], false);
+    for (std::size_t k = 1; k < width; ++k)
+      append(text, (k < 4 ? report.acceleration : report.jerk)[3 * i + (k - 1) % 3], k + 1 == width);
+  };
+  ranks::shares().write_rows(head, report.potential.size(), append_row, write);
 }
 
-std::string table_of(const GravityReport& report) {
-  std::string text = report.jerk.empty() ? "# potential ax ay az\n" : "# potential ax ay az jx jy jz\n";
-  std::size_t count = 0;
-  for (const double value : rows_of(report)) {
+void write_table(const GravityReport& report, const TextSink& write) {
+  const auto append = [](std::string& text, double value, bool ends_row) {
     char digits[32];
     text.append(digits, std::snprintf(digits, sizeof(digits), "% .16e", value));
-    text += ++count % row_width(report) == 0 ? '\n' : ' ';
-  }
-  return text;
+    text += ends_row ? '\n' : ' ';
+  };
+  write_values(report, report.has_jerk ? "# potential ax ay az jx jy jz\n" : "# potential ax ay az\n", append, write);
+}
+
+void write_array(const GravityReport& report, const TextSink& write) {
+  const auto append = [](std::string& bytes, double value, bool /*ends_row*/) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  };
+  write_values(report, npy_head("<f8", report.n, row_width(report)), append, write);
+}
+
+void print_text(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+/// A further member of a JSON object, which lists all ranks' values: singly, or in rows of `width`.
+void print_json_list(const char* key, const std::vector<double>& values, std::size_t width) {
+  const auto append_row = [&](std::string& text, std::size_t i) {
+    if (i > 0 || ranks::rank() > 0) text += ',';  // rank 0 has a row if any rank has
+    const double* const row = &values[i * width];
+    text += json_text(width == 1 ? Json(*row) : Json(std::vector(row, row + width)));
+  };
+  ranks::shares().write_rows(detail::concatenate(",\"", key, "\":["), values.size() / width, append_row, print_text);
+  print_text("]");
 }
 
 double virial_ratio(double kinetic, double energy) { return energy == 0 ? NAN : kinetic / std::abs(energy); }
@@ -42,28 +62,29 @@ std::string precision_of(const GravityArguments& arguments) {
 }
 
 void print_as_json(const GravityReport& report, const GravityArguments& arguments) {
-  Json result = {{"n", report.n},
-                 {"format", setup::particle_formats.name_of(report.format)},
-                 {"precision", precision_of(arguments)},
-                 {"G", report.units.G},
-                 {"softening", report.softening},
-                 {"potential_energy", report.energy},
-                 {"kinetic_energy", report.kinetic.total},
-                 {"virial_ratio", virial_ratio(report.kinetic.total, report.energy)},
-                 {"coincident_pairs", report.coincident},
-                 {"kinetic_energy_com", report.kinetic.internal},
-                 {"virial_ratio_com", virial_ratio(report.kinetic.internal, report.energy)},
-                 {"method", report.used_fmm ? "fmm" : "direct"},
-                 {"tolerance", report.tolerance.value_or(NAN)},
-                 {"kernel", report.kernel},
-                 {"per_particle_softening", report.has_own_softenings},
-                 {"columns", report.columns}};
-  if (arguments.per_particle) {
-    result["potential"] = report.potential;
-    result["acceleration"] = json_rows(report.acceleration, 3);
-    result["jerk"] = report.has_jerk ? json_rows(report.jerk, 3) : Json();
-  }
-  print_json(result);
+  const Json result = {{"n", report.n},
+                       {"format", setup::particle_formats.name_of(report.format)},
+                       {"precision", precision_of(arguments)},
+                       {"G", report.units.G},
+                       {"softening", report.softening},
+                       {"potential_energy", report.energy},
+                       {"kinetic_energy", report.kinetic.total},
+                       {"virial_ratio", virial_ratio(report.kinetic.total, report.energy)},
+                       {"coincident_pairs", report.coincident},
+                       {"kinetic_energy_com", report.kinetic.internal},
+                       {"virial_ratio_com", virial_ratio(report.kinetic.internal, report.energy)},
+                       {"method", report.used_fmm ? "fmm" : "direct"},
+                       {"tolerance", report.tolerance.value_or(NAN)},
+                       {"kernel", report.kernel},
+                       {"per_particle_softening", report.has_own_softenings},
+                       {"columns", report.columns}};
+  if (!arguments.per_particle) return print_json(result);
+  const std::string start = json_text(result);
+  print_text({start.data(), start.size() - 1});
+  print_json_list("potential", report.potential, 1);
+  print_json_list("acceleration", report.acceleration, 3);
+  report.has_jerk ? print_json_list("jerk", report.jerk, 3) : print_text(",\"jerk\":null");
+  print_rest_of_json(",", Json::object());
 }
 
 void print_words(const char* name, const std::string& words) { std::printf("%-19s %s\n", name, words.c_str()); }
@@ -99,7 +120,7 @@ void print_as_table(const GravityReport& report, const GravityArguments& argumen
   print_quantity("virial ratio K/|W|", virial_ratio(report.kinetic.total, report.energy), "");
   print_quantity("K in COM frame", report.kinetic.internal, units.of_energy);
   print_quantity("K/|W| in COM frame", virial_ratio(report.kinetic.internal, report.energy), "");
-  if (arguments.per_particle) std::printf("\n%s", table_of(report).c_str());
+  if (arguments.per_particle) print_text("\n"), write_table(report, print_text);
 }
 
 }  // namespace
@@ -117,25 +138,29 @@ GravityUnits units_in_report(const setup::ParticleSystem& system, const GravityA
 }
 
 KineticEnergy kinetic_energy(const ParticleTable& table) {
-  if (table.velocities.size() != table.masses.size()) return {};
   using Velocity = std::array<long double, 3>;
   const auto in_frame = [&](const Velocity& frame) {
-    long double sum = 0;
-    for (std::size_t i = 0; i < table.masses.size(); ++i)
-      for (int c = 0; c < 3; ++c) {
-        const long double v = table.velocities[i][c] - frame[c];
-        sum += table.masses[i] * v * v / 2;
-      }
-    return static_cast<double>(sum);
+    return static_cast<double>(ranks::shares().in_turn(0.0L, [&](long double& sum) {
+      for (std::size_t i = 0; i < table.masses.size(); ++i)
+        for (int c = 0; c < 3; ++c) {
+          const long double v = table.velocities[i][c] - frame[c];
+          sum += table.masses[i] * v * v / 2;
+        }
+    }));
   };
   // Subtracting M V^2 / 2 from the total would lose the digits of a cluster that moves fast.
-  long double mass = 0;
+  struct Totals {
+    long double mass;
+    Velocity momentum;
+  };
+  const Totals all = ranks::shares().in_turn(Totals{}, [&](Totals& sum) {
+    for (std::size_t i = 0; i < table.masses.size(); ++i) {
+      sum.mass += table.masses[i];
+      for (int c = 0; c < 3; ++c) sum.momentum[c] += static_cast<long double>(table.masses[i]) * table.velocities[i][c];
+    }
+  });
   Velocity drift{};
-  for (std::size_t i = 0; i < table.masses.size(); ++i) {
-    mass += table.masses[i];
-    for (int c = 0; c < 3; ++c) drift[c] += static_cast<long double>(table.masses[i]) * table.velocities[i][c];
-  }
-  for (long double& component : drift) component = mass > 0 ? component / mass : 0;
+  for (int c = 0; c < 3 && all.mass > 0; ++c) drift[c] = all.momentum[c] / all.mass;
   return {in_frame({}), in_frame(drift)};
 }
 
@@ -145,12 +170,10 @@ bool GravityReport::is_finite() const {
   return std::isfinite(energy) && !std::isinf(kinetic.total);
 }
 
-void write_fields(OutputFile& file, const std::string& path, const GravityReport& report) {
-  if (detail::io::lower_case(std::filesystem::path(path).extension().string()) == ".npy")
-    write_npy(file, "<f8", report.n, row_width(report), ranks::bytes_of(rows_of(report)));
-  else
-    file.write(table_of(report));
-  file.publish();
+void write_fields(std::optional<OutputFile>& file, const std::string& path, const GravityReport& report) {
+  const bool is_array = detail::io::lower_case(std::filesystem::path(path).extension().string()) == ".npy";
+  write_jointly(file, false, [&](const TextSink& write) { (is_array ? write_array : write_table)(report, write); });
+  ranks::on_first([&] { file->publish(); });
 }
 
 void print_report(const GravityReport& report, const GravityArguments& arguments, bool json) {

@@ -1,4 +1,4 @@
-// The results of a gravity run, and the forms in which they are printed and written.
+// The results of a gravity run, and the forms in which they are printed and written. The functions are collective.
 #pragma once
 
 #include <cli/commands.hpp>
@@ -15,6 +15,7 @@ struct KineticEnergy {
   double internal = NAN;  ///< In the frame of the centre of mass.
 };
 
+/// Of all ranks' particles, which have velocities.
 KineticEnergy kinetic_energy(const ParticleTable& table);
 
 struct GravityUnits {
@@ -37,13 +38,13 @@ struct GravityReport {
   KineticEnergy kinetic;
   double energy = 0;
   std::int64_t coincident = 0;
-  std::vector<double> potential, acceleration, jerk;
+  std::vector<double> potential, acceleration, jerk;  ///< Of this rank's share.
 
-  bool is_finite() const;
+  bool is_finite() const;  ///< On this rank.
 };
 
 /// A row for each particle: in NumPy's format if the path ends in .npy, and otherwise as text.
-void write_fields(OutputFile& file, const std::string& path, const GravityReport& report);
+void write_fields(std::optional<OutputFile>& file, const std::string& path, const GravityReport& report);
 void print_report(const GravityReport& report, const GravityArguments& arguments, bool json);
 
 }  // namespace potentia::cli

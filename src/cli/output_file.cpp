@@ -252,12 +252,16 @@ void write_gzip(OutputFile& file, std::string_view bytes) {
   }
 }
 
-void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes) {
+std::string npy_head(const char* type, std::size_t rows, std::size_t columns) {
   constexpr char header_size = 118;  // with the ten bytes before it, a multiple of 64
   std::string header =
       detail::concatenate("{'descr': '", type, "', 'fortran_order': False, 'shape': (", rows, ", ", columns, "), }");
   header.resize(header_size - 1, ' ');
-  file.write(detail::concatenate("\x93NUMPY", '\1', '\0', header_size, '\0', header, '\n'));
+  return detail::concatenate("\x93NUMPY", '\1', '\0', header_size, '\0', header, '\n');
+}
+
+void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes) {
+  file.write(npy_head(type, rows, columns));
   file.write(bytes);
 }
 

@@ -84,7 +84,8 @@ class SpareRoom {
 /// Adds the bytes to a gzip file, which may consist of any number of compressed parts.
 void write_gzip(OutputFile& file, std::string_view bytes);
 
-/// A two-dimensional array in NumPy's format; `type` is a NumPy code such as "<f8".
+/// What stands before the values of a two-dimensional array in NumPy's format; `type` is a NumPy code such as "<f8".
+std::string npy_head(const char* type, std::size_t rows, std::size_t columns);
 void write_npy(OutputFile& file, const char* type, std::size_t rows, std::size_t columns, std::string_view bytes);
 
 }  // namespace potentia::cli

@@ -32,10 +32,7 @@ const std::vector<std::string>& memory_groups_on_this_node() {
   return groups_on_node;
 }
 
-Block block_of(std::int64_t n, int of_rank) {
-  const auto first = [n](std::int64_t r) { return n / count() * r + std::min(r, n % count()); };
-  return {first(of_rank), first(of_rank + 1)};
-}
+Block block_of(std::int64_t n, int of_rank) { return detail::io::Shares{of_rank, count()}.block_of(n); }
 
 #ifdef POTENTIA_HAS_MPI
 namespace {
@@ -148,10 +145,10 @@ double largest(double own) {
   return own;
 }
 
-void broadcast(void* bytes, std::size_t size) {
+void broadcast(void* bytes, std::size_t size, int from) {
   for (std::size_t done = 0; all_ranks > 1 && done < size; done += longest_message)
-    MPI_Bcast(static_cast<char*>(bytes) + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE, 0,
-              MPI_COMM_WORLD);
+    MPI_Bcast(static_cast<char*>(bytes) + done, static_cast<int>(std::min(size - done, longest_message)), MPI_BYTE,
+              from, MPI_COMM_WORLD);
 }
 
 void stream(const std::function<std::string_view()>& next, const std::function<void(std::string_view)>& take) {
@@ -172,14 +169,6 @@ std::string handed_out(const std::function<std::string(int)>& make) {
   return own;
 }
 
-void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
-  const auto bytes = [&](int other) { return (block_of(n, other).end - block_of(n, other).first) * row_bytes; };
-  if (own_rank > 0) return receive(static_cast<char*>(own), bytes(own_rank), 0);
-  std::copy_n(static_cast<const char*>(all), bytes(0), static_cast<char*>(own));
-  for (int other = 1; other < all_ranks; ++other)
-    send(static_cast<const char*>(all) + block_of(n, other).first * row_bytes, bytes(other), other);
-}
-
 #else
 
 void start(const std::vector<std::string>& /*arguments*/) { require_one_job(1, "this program was built without MPI"); }
@@ -189,14 +178,11 @@ int finish(int status, const std::string& message) {
 }
 bool any(bool holds) { return holds; }
 double largest(double own) { return own; }
-void broadcast(void* /*bytes*/, std::size_t /*size*/) {}
+void broadcast(void* /*bytes*/, std::size_t /*size*/, int /*from*/) {}
 void stream(const std::function<std::string_view()>& next, const std::function<void(std::string_view)>& take) {
-  for (std::string_view own; !(own = next()).empty();) take(own);
+  detail::io::Shares().stream(next, take);
 }
 std::string handed_out(const std::function<std::string(int)>& make) { return make(0); }
-void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes) {
-  std::copy_n(static_cast<const char*>(all), n * row_bytes, static_cast<char*>(own));
-}
 
 #endif
 

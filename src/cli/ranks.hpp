@@ -1,7 +1,7 @@
 // The command's processes. Without an MPI launcher, or without MPI, there is one, and MPI never starts.
 #pragma once
 
-#include <potentia/core/error.hpp>
+#include <potentia/io/shares.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -25,21 +25,20 @@ int count();
 const std::vector<std::string>& memory_groups_on_this_node();
 
 /// This rank's run of n items. Lower ranks have the longer runs.
-struct Block {
-  std::int64_t first, end;
-};
+using Block = detail::io::Shares::Block;
 Block block_of(std::int64_t n, int of_rank = rank());
 
 bool any(bool holds);
 double largest(double own);
-/// Gives every rank rank 0's bytes.
-void broadcast(void* bytes, std::size_t size);
+/// Gives every rank the bytes of one.
+void broadcast(void* bytes, std::size_t size, int from = 0);
 /// Each rank calls next() for parts of its bytes, until one is empty. Rank 0 calls take() with all, rank after rank.
 void stream(const std::function<std::string_view()>& next, const std::function<void(std::string_view)>& take);
 /// Rank 0 calls make(rank) for one rank after the other, and each rank gets its own text.
 std::string handed_out(const std::function<std::string(int)>& make);
-/// Gives each rank its block of rank 0's n rows.
-void deal(const void* all, void* own, std::int64_t n, std::size_t row_bytes);
+
+/// The ranks, as the readers and the setup layer know them.
+inline detail::io::Shares shares() { return {rank(), count(), broadcast, stream}; }
 
 /// Rank 0's value.
 template <class Number>
@@ -83,16 +82,6 @@ std::vector<T> gathered(std::vector<T> own) {
     bytes.copy(reinterpret_cast<char*>(all.data() + before), more * sizeof(T));  // they may not be aligned for T
   });
   return all;
-}
-
-/// This rank's block of rank 0's values.
-template <class T>
-std::vector<T> dealt(std::vector<T> all) {
-  if (count() == 1) return all;
-  const std::int64_t n = from_first(static_cast<std::int64_t>(all.size()));
-  std::vector<T> own(block_of(n).end - block_of(n).first);
-  deal(all.data(), own.data(), n, sizeof(T));
-  return own;
 }
 
 }  // namespace potentia::cli::ranks

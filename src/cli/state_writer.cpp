@@ -1,11 +1,11 @@
 #include <cli/state_writer.hpp>
 
+#include <cli/joint_output.hpp>
 #include <cli/output.hpp>
 #include <cli/ranks.hpp>
 #include <potentia/io/own_keys.hpp>
 
 #include <algorithm>
-#include <utility>
 
 namespace potentia::cli {
 namespace {
@@ -32,27 +32,9 @@ std::int64_t likely_row_bytes(const RunArguments& arguments, const Structure& st
 /// Writes rank 0's head, and then the rows of each rank in turn. A rank makes its next rows while those before are
 /// written.
 template <class AppendRow>
-void write_rows(std::optional<OutputFile>& file, bool packs, std::string head, std::size_t rows,
+void write_rows(std::optional<OutputFile>& file, bool packs, const std::string& head, std::size_t rows,
                 const AppendRow& append_row) {
-  constexpr std::size_t part_bytes = 1 << 21;
-  std::string part;
-  std::size_t row = 0;
-  if (ranks::rank() > 0) head.clear();
-  const auto next_part = [&] {
-    part.assign(head), head.clear();
-    while (row < rows && part.size() < part_bytes) append_row(part, row++);
-    return std::string_view(part);
-  };
-  // After a failure rank 0 must still take what the others send.
-  std::string failure;
-  ranks::stream(next_part, [&](std::string_view text) {
-    try {
-      if (failure.empty()) packs ? write_gzip(*file, text) : file->write(text);
-    } catch (const WriteError& error) {
-      failure = error.what();
-    }
-  });
-  if (failure = ranks::from_first(failure); !failure.empty()) throw WriteError(failure);
+  write_jointly(file, packs, [&](const TextSink& write) { ranks::shares().write_rows(head, rows, append_row, write); });
 }
 
 /// Runs write() while the share has the record among its keys.

@@ -48,7 +48,8 @@ if(POTENTIA_BUILD_IO)
                                  io/frames.cpp io/lammps.cpp
                                  io/lammps_data.cpp io/lammps_data_writer.cpp io/lammps_dump.cpp io/line_stream.cpp
                                  io/meam_files.cpp io/meam_library.cpp io/meam_parameters.cpp
-                                 io/npy.cpp io/own_keys.cpp io/particles/array_file.cpp io/particles/cells.cpp
+                                 io/npy.cpp io/own_keys.cpp io/paged_file.cpp
+                                 io/particles/array_file.cpp io/particles/cells.cpp
                                  io/particles/columns.cpp io/particles/header.cpp io/particles/other_rows.cpp
                                  io/particles/state_file.cpp io/particles/stated_time.cpp
                                  io/particles/table_file.cpp io/particles/text_table.cpp io/particles/units.cpp

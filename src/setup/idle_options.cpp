@@ -38,9 +38,7 @@ void check_gravity_options(const GravityOptionsGiven& given, const Front& front)
   if (given.precision)
     front.warn(concatenate(front.option("precision"), " has no effect with ", fmm(), "; ", front.option("tolerance"),
                            " sets its error"));
-  if (given.ranks > 1)
-    front.warn(concatenate("on several ranks ", fmm(), " takes the direct sum; run it as one process"));
-  else if (given.tolerance > 0 && given.tolerance < 1e-6)
+  if (given.tolerance > 0 && given.tolerance < 1e-6)
     front.warn(concatenate("with a tolerance below 1e-6, ", fmm(), " takes the direct sum"));
 }
 

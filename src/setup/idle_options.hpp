@@ -19,7 +19,6 @@ void check_zero_momentum(const Structure& start, const Front& front);
 struct GravityOptionsGiven {
   bool fmm = false, precision = false, spline = false, any_softening = false;
   std::optional<double> tolerance{};
-  int ranks = 1;
 };
 
 void check_gravity_options(const GravityOptionsGiven& given, const Front& front);

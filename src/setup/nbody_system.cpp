@@ -34,6 +34,8 @@ std::string first_difference(const NBodySettings& recorded, const NBodySettings&
   return {};
 }
 
+bool has_own_softenings(const NBodySystem& system) { return system.shares.any(!system.table.softenings.empty()); }
+
 void take_up_state(NBodySystem& system, TableFile& file, const NBodySettings& given, const NBodyInput& input,
                    const Front& front) {
   const StateKeys& keys = *file.state;
@@ -59,7 +61,7 @@ void take_up_state(NBodySystem& system, TableFile& file, const NBodySettings& gi
   for (const char* choice : {"integrator", "method"})
     if (given.count(choice) > 0 && given.at(choice) != recorded.at(choice))
       refuse_change("with " + front.option(choice, recorded.at(choice)));
-  system.settings = completed_settings(wanted, !system.table.softenings.empty(), front);
+  system.settings = completed_settings(wanted, has_own_softenings(system), front);
   refuse_change(first_difference(recorded, system.settings, front));
 
   system.is_state = true;
@@ -71,7 +73,7 @@ void take_up_state(NBodySystem& system, TableFile& file, const NBodySettings& gi
 
 NBodySystem settle_nbody_system(TableFile file, const NBodyInput& input, const Front& front) {
   const GravityInput& gravity = input.gravity;
-  if (file.table.velocities.empty() && !input.at_rest)
+  if (!file.has_velocities && !input.at_rest)
     fail(file.path, ": the table has no velocities. Name their columns vx, vy and vz with ", front.option("columns"),
          ", or give ", front.option("at_rest", "true"));
   NBodySettings given = input.settings;
@@ -81,9 +83,10 @@ NBodySystem settle_nbody_system(TableFile file, const NBodyInput& input, const F
   ParticleSystem particles = settle_particles(file, gravity, file.state ? without_warnings(front) : front);
   NBodySystem system{std::move(particles.table), std::move(file.labels)};
   ParticleTable& table = system.table;
+  system.shares = file.shares, system.first_row = file.kept.first;
   system.source_of_G = particles.source_of_G;
   // Without velocities, labels give the G for km/s.
-  if (table.velocities.empty() && !table.units.speed && particles.source_of_G == ParticleSystem::Source::labels)
+  if (!file.has_velocities && !table.units.speed && particles.source_of_G == ParticleSystem::Source::labels)
     table.units.speed = 1000;
   if (input.at_rest) table.velocities.assign(table.masses.size(), {});
   system.time = input.start_time ? *input.start_time : stated_time(file, table.units, front);
@@ -93,7 +96,7 @@ NBodySystem settle_nbody_system(TableFile file, const NBodyInput& input, const F
   if (file.state)
     take_up_state(system, file, given, input, front);
   else
-    system.settings = completed_settings(given, !table.softenings.empty(), front);
+    system.settings = completed_settings(given, has_own_softenings(system), front);
   return system;
 }
 
@@ -103,7 +106,7 @@ std::string NBodySystem::name_of(std::int64_t particle) const {
   const auto has = [&](const Names& column) { return !column.empty() && !column[particle].empty(); };
   if (has(labels.names))
     return concatenate('\'', labels.names[particle], '\'', has(labels.ids) ? " (id " + labels.ids[particle] + ')' : "");
-  return has(labels.ids) ? "id " + labels.ids[particle] : concatenate("row ", particle);
+  return has(labels.ids) ? "id " + labels.ids[particle] : concatenate("row ", first_row + particle);
 }
 
 NBodySettings recorded_settings(const StateKeys& keys) {
@@ -114,10 +117,12 @@ NBodySettings recorded_settings(const StateKeys& keys) {
 }
 
 NBodySystem load_nbody_system(const std::string& path, const NBodyInput& input, const Front& front) {
-  return settle_nbody_system(read_table_file(path, input.gravity.format, input.gravity.reading, front), input, front);
+  const GravityInput& gravity = input.gravity;
+  return settle_nbody_system(read_table_file(path, gravity.format, gravity.reading, front, gravity.shares), input,
+                             front);
 }
 
-NBodySystem load_nbody_state(TextFile text, const Front& front) {
+NBodySystem load_nbody_state(PagedFile text, const Front& front) {
   TableFile file = read_text_table(text, {}, {}, front);
   if (!file.state) fail(file.path, ": this is a particle table, but no state of a run");
   return settle_nbody_system(std::move(file), {}, front);
@@ -129,12 +134,14 @@ std::string fresh_start_warning(const std::string& path) {
 
 void write_nbody_state(const NBodySystem& system, const TextSink& write) {
   const ParticleTable& table = system.table;
-  if (table.masses.empty()) fail("a run without particles has no state to store");
-  for (std::size_t i = 0; i < table.masses.size(); ++i)
-    for (int c = 0; c < 3; ++c)
-      if (!std::isfinite(table.positions[i][c]) || !std::isfinite(table.velocities[i][c]))
-        fail("at time ", system.time, " the motion of ", system.name_of(static_cast<std::int64_t>(i)),
-             " has overflowed a double");
+  if (!system.shares.any(!table.masses.empty())) fail("a run without particles has no state to store");
+  system.shares.together([&] {
+    for (std::size_t i = 0; i < table.masses.size(); ++i)
+      for (int c = 0; c < 3; ++c)
+        if (!std::isfinite(table.positions[i][c]) || !std::isfinite(table.velocities[i][c]))
+          fail("at time ", system.time, " the motion of ", system.name_of(static_cast<std::int64_t>(i)),
+               " has overflowed a double");
+  });
 
   std::vector<std::pair<std::string, std::string>> keys{{"time", number_text(system.time)}};
   if (const std::string units = text_of_units(table.units); !units.empty()) keys.emplace_back("units", units);
@@ -142,7 +149,7 @@ void write_nbody_state(const NBodySystem& system, const TextSink& write) {
     if (system.settings.count(name) > 0) keys.emplace_back(name, system.settings.at(name));
   if (system.first_energy) keys.emplace_back("first_energy", number_text(*system.first_energy));
   if (!system.run.empty()) keys.emplace_back("run", system.run);
-  write_state_file(keys, table, system.labels, system.memory, write);
+  write_state_file(keys, table, system.labels, system.memory, system.shares, write);
 }
 
 }  // namespace potentia::setup

@@ -14,7 +14,7 @@ struct NBodyInput {
   bool change_options = false;         ///< Lets the options differ from those that a state records.
 };
 
-/// All that a state holds.
+/// All that a state holds, or one process's share of that.
 struct NBodySystem {
   ParticleTable table;  ///< It has softenings only if the particles have their own.
   detail::io::particles::ParticleLabels labels{};
@@ -27,20 +27,22 @@ struct NBodySystem {
   // These are not written.
   ParticleSystem::Source source_of_G = ParticleSystem::Source::option;
   bool is_state = false, has_changed_options = false;
+  detail::io::Shares shares{};
+  std::int64_t first_row = 0;  ///< Of this share.
 
-  /// Such as "'Sun'", "id 17" or "row 3".
+  /// Such as "'Sun'", "id 17" or "row 3", for a particle of this share.
   std::string name_of(std::int64_t particle) const;
 };
 
 NBodySystem load_nbody_system(const std::string& path, const NBodyInput& input, const Front& front);
 /// Continues a state as it is, and refuses any other table.
-NBodySystem load_nbody_state(detail::io::TextFile text, const Front& front);
+NBodySystem load_nbody_state(detail::io::PagedFile text, const Front& front);
 NBodySettings recorded_settings(const detail::io::particles::StateKeys& keys);
 
 /// The warning for a state whose memory the integrator has not taken up.
 std::string fresh_start_warning(const std::string& path);
 
-/// Refuses particles that are not finite, before it writes anything.
-void write_nbody_state(const NBodySystem& system, const detail::io::particles::TextSink& write);
+/// Refuses particles that are not finite, before it writes anything. Only rank 0's `write` is called.
+void write_nbody_state(const NBodySystem& system, const detail::io::TextSink& write);
 
 }  // namespace potentia::setup

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import test_commands as alone
 import test_drivers
-import test_evolve
 import test_outputs
 import test_stored
 import test_structures
@@ -22,20 +21,13 @@ def has_ended(pid):
         return True
 
 
-class EvolveOnTwoRanks(test_evolve.EvolveTest):
-    launcher = on(2)
-
-    def test_it_is_refused(self):
-        self.assert_refused(["evolve", self.binary, "--until=1"], "evolve runs as one process, but there are 2 ranks")
-
-
 class GravityOnThreeRanks(alone.Gravity):
     launcher = on(3)
 
-    def test_fmm_takes_the_direct_sum_with_the_files_softenings_and_the_kernel(self):
+    def test_fmm_takes_the_direct_sum_of_few_particles_with_the_files_softenings_and_the_kernel(self):
         table = self.write("soft", "m x y z eps\n2 0 0 0 8\n3 0 4 0 0\n")
         options = ["--method=fmm", "--kernel=spline", "--per-particle"]
-        found = self.result("gravity", table, *options, warning="on several ranks --method fmm takes the direct sum")
+        found = self.result("gravity", table, *options, warning="")
         self.assertEqual(found["method"], "direct")
         self.assert_close([found["potential_energy"], *found["potential"]], [-1.4, -0.7, -1.4 / 3], 1e-14)
 

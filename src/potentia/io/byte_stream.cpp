@@ -2,7 +2,6 @@
 
 #include <zlib.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -24,16 +23,24 @@ std::string_view ByteStream::next_block() {
   return {};
 }
 
-std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary) {
+void read_blocks(const std::string& path, const std::function<bool(std::string_view)>& is_binary,
+                 const std::function<void(std::string_view)>& take) {
   ByteStream in(path);
-  std::string text;
-  bool takes_zeros = false;
-  for (std::string_view part; !(part = in.next_block()).empty();) {
-    if (text.empty()) takes_zeros = is_binary(part);
-    const std::size_t zero = takes_zeros ? std::string_view::npos : part.find('\0');
-    text += part.substr(0, zero);
-    if (zero != std::string_view::npos) throw NotText(path, 1 + std::count(text.begin(), text.end(), '\n'));
+  std::string_view block = in.next_block();
+  const bool takes_zeros = !block.empty() && is_binary && is_binary(block);
+  for (std::int64_t line = 1; !block.empty(); block = in.next_block()) {
+    if (!takes_zeros) {
+      const std::string_view text = block.substr(0, block.find('\0'));
+      for (std::size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at) ++line;
+      if (text.size() < block.size()) throw NotText(path, line);
+    }
+    take(block);
   }
+}
+
+std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary) {
+  std::string text;
+  read_blocks(path, is_binary, [&](std::string_view block) { text += block; });
   return text;
 }
 

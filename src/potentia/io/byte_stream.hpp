@@ -33,10 +33,12 @@ class NotText : public Error {
                           ": this is not plain text (it is binary, UTF-16, or compressed but not with gzip)")) {}
 };
 
-/// All of the bytes. Throws NotText at the first zero byte, unless `is_binary` accepts the file's first bytes.
+/// Calls take() with each block in turn. Throws NotText at the first zero byte, unless there is an `is_binary` that
+/// accepts the file's first bytes.
+void read_blocks(const std::string& path, const std::function<bool(std::string_view)>& is_binary,
+                 const std::function<void(std::string_view)>& take);
+/// All of those blocks.
 std::string read_bytes(const std::string& path, const std::function<bool(std::string_view)>& is_binary);
-inline std::string read_text(const std::string& path) {
-  return read_bytes(path, [](std::string_view /*start*/) { return false; });
-}
+inline std::string read_text(const std::string& path) { return read_bytes(path, {}); }
 
 }  // namespace potentia::detail::io

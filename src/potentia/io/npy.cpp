@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace potentia::detail::io {
 namespace {
@@ -181,28 +182,28 @@ std::string NpyField::text(const char* item) const {
   return result;
 }
 
-NpyArray parse_npy(const std::string& path, std::string_view bytes) {
+NpyArray parse_npy(PagedFile& file) {
   constexpr std::size_t longest_header = 1 << 20;
+  const std::string& path = file.path();
+  std::size_t start = 0;
   const auto take = [&](std::size_t size) {
-    if (size > bytes.size()) fail(path, ": the file ends within its .npy header");
-    const std::string_view part = bytes.substr(0, size);
-    bytes.remove_prefix(size);
-    return part;
+    if (size > file.size() - start) fail(path, ": the file ends within its .npy header");
+    return file.read(std::exchange(start, start + size), size);
   };
   const int version = static_cast<unsigned char>(take(8)[6]);
   if (version < 1 || version > 3) fail(path, ": the .npy version is ", version, ", expected 1 to 3");
-  const std::string_view length = take(version == 1 ? 2 : 4);
+  const std::string length = take(version == 1 ? 2 : 4);
   const std::size_t header_size = bits_of(length.data(), length.size(), false);
   if (header_size > longest_header)
     fail(path, ": the .npy header has ", header_size, " bytes, expected at most ", longest_header);
-  NpyHeader header(path, take(header_size));
+  const std::string text = take(header_size);
+  NpyHeader header(path, text);
   NpyArray array = header.read();
-  const std::size_t size = header.times(array.item_size, array.shape);
-  if (size < bytes.size() && is_npy(bytes.substr(size)))
+  const std::size_t size = header.times(array.item_size, array.shape), found = file.size() - start;
+  if (size < found && is_npy(file.read(start + size, 8)))
     fail(path, ": the file holds several arrays; give each a file of its own");
-  if (size != bytes.size())
-    fail(path, ": the file has ", bytes.size(), " bytes of data, but its header describes ", size);
-  array.data = bytes;
+  if (size != found) fail(path, ": the file has ", found, " bytes of data, but its header describes ", size);
+  array.data_start = start;
   return array;
 }
 

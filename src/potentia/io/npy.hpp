@@ -1,7 +1,7 @@
 // An array as numpy.save writes it: format versions 1 to 3, plain or structured.
 #pragma once
 
-#include <potentia/io/text.hpp>
+#include <potentia/io/paged_file.hpp>
 
 namespace potentia::detail::io {
 
@@ -29,10 +29,10 @@ struct NpyArray {
   bool is_column_major = false, is_structured = false;
   std::vector<NpyField> fields;
   std::size_t item_size = 0;
-  std::string_view data;  ///< Exactly the items, within the file's bytes.
+  std::size_t data_start = 0;  ///< The items fill the file from this byte on.
 };
 
-/// Takes a whole file for which is_npy() holds.
-NpyArray parse_npy(const std::string& path, std::string_view bytes);
+/// Takes a file for which is_npy() holds.
+NpyArray parse_npy(PagedFile& file);
 
 }  // namespace potentia::detail::io

@@ -90,7 +90,7 @@ bool is_empty_row(std::string_view line) {
   return is_rule || line.find_first_of("#:+=-`") == npos;
 }
 
-bool next_row(TextFile& file) {
+bool next_row(PagedText& file) {
   while (file.next_line())
     if (!is_empty_row(file.line()) && !is_comment(file.line())) return true;
   return false;

@@ -1,7 +1,7 @@
 // Splitting a table's lines into cells.
 #pragma once
 
-#include <potentia/io/text.hpp>
+#include <potentia/io/paged_file.hpp>
 
 namespace potentia::detail::io::particles {
 
@@ -21,7 +21,7 @@ bool is_comment(std::string_view line);
 /// A line with nothing but blanks and separators, or a rule such as "-----".
 bool is_empty_row(std::string_view line);
 /// Moves to the next line that is neither of those, if there is one.
-bool next_row(TextFile& file);
+bool next_row(PagedText& file);
 
 /// The number of cells up to the last that is not empty.
 std::size_t filled_width(const Words& cells);

@@ -6,7 +6,7 @@ namespace potentia::detail::io::particles {
 namespace {
 
 struct Line {
-  std::string_view text;
+  std::string text;
   std::int64_t number;
   bool names_columns;
 };
@@ -59,7 +59,7 @@ bool is_prose(std::string_view line) {
 
 class HeaderReader {
  public:
-  HeaderReader(TextFile& file, const ParticleOptions& options, const Front& front)
+  HeaderReader(PagedText& file, const ParticleOptions& options, const Front& front)
       : file_(file), has_given_columns_(!options.columns.empty()), front_(front) {}
 
   Header read() {
@@ -82,7 +82,7 @@ class HeaderReader {
   /// Above a header, a line with a few numbers is a title. Otherwise it starts the table, as a count or as a row.
   void find_first_row() {
     constexpr int most_titles = 1000;  // so that a file of another kind is refused at once
-    TextFile::Mark start{};
+    PagedText::Mark start{};
     std::size_t lines_above_start = 0;
     bool has_start = false, has_names = false, has_row = false;
     for (int titles = 0; !has_row && titles < most_titles && file_.next_line();) {
@@ -104,7 +104,7 @@ class HeaderReader {
       if (!has_start && is_mostly_numbers && (is_count || !has_names))
         has_start = true, start = file_.mark(), lines_above_start = above_.size();
       titles += is_comment(line) ? 0 : 1;
-      if (!has_row) above_.push_back({line, file_.line_number(), is_names});
+      if (!has_row) above_.push_back({std::string(line), file_.line_number(), is_names});
     }
     if (!has_row && !has_start) file_.fail("the file has no particles");
     first_row_ = file_.line();
@@ -146,7 +146,7 @@ class HeaderReader {
     if (!header_.fits(first_cells('\t'))) return false;
     if (first_cells(list_separator).size() != columns_in(names.text, list_separator).size()) return true;
     // Both readings fit the first row, so the others decide.
-    const TextFile::Mark start = file_.mark();
+    const PagedText::Mark start = file_.mark();
     const Words cells = first_cells('\t');
     bool is_regular = true;
     for (std::size_t i = 0; i < std::min(cells.size(), header_.columns.size()); ++i)
@@ -271,10 +271,10 @@ class HeaderReader {
     if (!next_row(file_)) file_.fail("the file has no particles");
   }
 
-  TextFile& file_;
+  PagedText& file_;
   bool has_given_columns_;
   const Front& front_;
-  std::string_view first_row_;  // the current line, unless a count stands above the rows
+  std::string first_row_;  // the current line, unless a count stands above the rows
   std::vector<Line> above_;
   std::optional<char> declared_;
   Header header_;
@@ -286,7 +286,7 @@ bool Header::fits(const Words& cells) const {
   return cells.size() >= named_width(columns) && filled_width(cells) <= columns.size();
 }
 
-void Header::refuse_commented_name(const TextFile& file, std::string_view comment, std::int64_t line) const {
+void Header::refuse_commented_name(const PagedText& file, std::string_view comment, std::int64_t line) const {
   if (separator == list_separator || columns.empty() || lower_case(columns[0].name).find("name") == npos) return;
   Words cells;
   split_cells(comment, separator, cells);
@@ -307,7 +307,7 @@ bool names_columns(std::string_view line) {
   return line.find_first_of("mM") != npos && line.find_first_of("xX") != npos && separator_of_names(line);
 }
 
-Header read_header(TextFile& file, const ParticleOptions& options, const Front& front) {
+Header read_header(PagedText& file, const ParticleOptions& options, const Front& front) {
   return HeaderReader(file, options, front).read();
 }
 

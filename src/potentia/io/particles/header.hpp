@@ -19,11 +19,11 @@ struct Header {
   /// Whether a row has a cell for each column. Either may end with empty cells.
   bool fits(const Words& cells) const;
   /// Refuses a comment that could also be a particle whose first cell is a name such as "#3".
-  void refuse_commented_name(const TextFile& file, std::string_view comment, std::int64_t line) const;
+  void refuse_commented_name(const PagedText& file, std::string_view comment, std::int64_t line) const;
 };
 
 /// Leaves the first line of numbers as the current one.
-Header read_header(TextFile& file, const ParticleOptions& options, const Front& front);
+Header read_header(PagedText& file, const ParticleOptions& options, const Front& front);
 
 /// Whether the line names a mass and a position, with any separator.
 bool names_columns(std::string_view line);

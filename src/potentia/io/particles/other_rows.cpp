@@ -1,10 +1,14 @@
 #include <potentia/io/particles/other_rows.hpp>
 
+#include <potentia/core/fingerprint.hpp>
+
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace potentia::detail::io::particles {
 namespace {
+
+constexpr std::size_t few_bodies = 4;
 
 bool is_time(std::string_view name) {
   const std::size_t cut = name.find('_');
@@ -22,16 +26,21 @@ bool states_a_time(std::string_view comment) {
   return false;
 }
 
-/// As a spreadsheet sums its columns. Among a few bodies, one may well be as heavy as the others together.
-bool ends_with_total(const ParticleTable& table) {
-  const std::size_t n = table.masses.size();
-  if (n < 3) return false;
-  const double mass = std::accumulate(table.masses.begin(), table.masses.end() - 1, 0.0);
-  if (!(mass > 0 && std::abs(table.masses.back() / mass - 1) < 1e-5)) return false;
-  if (n > 4) return true;
-  Vec3 rest = table.positions.back();
-  for (std::size_t i = 0; i + 1 < n; ++i) rest = combine({1, -1, 0}, {rest, table.positions[i], {}});
-  return norm(rest) <= 1e-5 * (norm(table.positions.back()) + norm(table.positions[0]));
+/// Whether the rows are copies of their first `period`. Hashes stand in for the copies, which no process holds whole.
+bool masses_repeat(const TableFile& file, std::int64_t period) {
+  struct Copies {
+    std::int64_t rows_left;
+    std::uint64_t first, present;
+    bool has_first, differ;
+  };
+  const auto compare = [&](Copies& copies) {
+    for (auto mass = file.table.masses.begin(); mass != file.table.masses.end() && !copies.differ; ++mass) {
+      copies.present = mixed_in(copies.present, *mass == 0 ? 0 : bits_in(*mass));
+      if (--copies.rows_left == 0)
+        copies = {period, copies.present, 0, true, copies.has_first && copies.present != copies.first};
+    }
+  };
+  return !file.shares.in_turn(Copies{period, 0, 0, false, false}, compare).differ;
 }
 
 std::string snapshot_advice(const Front& front) {
@@ -42,7 +51,7 @@ std::string snapshot_advice(const Front& front) {
 
 }  // namespace
 
-RowWatch::RowWatch(const TextFile& file, const std::vector<std::string>& columns, const Front& front)
+RowWatch::RowWatch(const PagedText& file, const std::vector<std::string>& columns, const Front& front)
     : file_(file), front_(front) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (time_.column == npos && is_time(columns[i])) time_.column = i;
@@ -68,7 +77,7 @@ void RowWatch::see_gap() {
 void RowWatch::see_row(const Words& cells) {
   last_line_ = file_.line_number();
   if (heading_line_ > 0) refuse_snapshot(heading_line_, "a new heading stands here");
-  if (after_gap_) blocks_.push_back({rows_, last_line_});
+  if (after_gap_) end_block(), block_.line = last_line_;
   after_gap_ = false;
   if (id_.see(cells, rows_ == 0)) refuse_snapshot(last_line_, "the first id comes again");
   time_.see(cells, rows_ == 0);
@@ -80,21 +89,36 @@ void RowWatch::see_row(const Words& cells) {
   ++rows_;
 }
 
-void RowWatch::finish(const TableFile& result) const {
-  if (ends_with_total(result.table)) refuse_total(last_line_);
-  if (id_.has_changed || !time_.first.empty()) return;  // each row has an id of its own, or all have one time
-  // From one snapshot to the next, stars lose some mass and a few escape. A galaxy's components differ by far more.
+void RowWatch::see_particle(double mass, const Vec3& position) {
+  mass_before_last_ = std::exchange(mass_, mass_ + mass);
+  block_.rows += 1, block_.mass += mass;
+  if (first_positions_.size() < few_bodies) first_positions_.push_back(position);
+}
+
+/// From one snapshot to the next, stars lose some mass and a few escape. A galaxy's components differ by far more.
+void RowWatch::end_block() {
   const auto are_alike = [](double a, double b) { return a <= 2 * b && b <= 2 * a; };
-  double size_before = 0, mean_before = 0;
-  for (std::size_t k = 0; k < blocks_.size(); ++k) {
-    const double* const masses = result.table.masses.data();
-    const std::size_t first = blocks_[k].first_row, end = k + 1 < blocks_.size() ? blocks_[k + 1].first_row : rows_;
-    const auto size = static_cast<double>(end - first);
-    const double mean = std::accumulate(masses + first, masses + end, 0.0) / size;
-    if (std::min(size, size_before) >= 2 && are_alike(size, size_before) && are_alike(mean, mean_before))
-      refuse_snapshot(blocks_[k].line, "after a gap, a block of rows starts that is like the one before");
-    size_before = size, mean_before = mean;
-  }
+  const Block &now = block_, &before = block_before_;
+  if (alike_line_ == 0 && std::min(now.rows, before.rows) >= 2 && are_alike(now.rows, before.rows) &&
+      are_alike(now.mass / now.rows, before.mass / before.rows))
+    alike_line_ = now.line;
+  block_before_ = std::exchange(block_, {});
+}
+
+/// As a spreadsheet sums its columns. Among a few bodies, one may well be as heavy as the others together.
+bool RowWatch::ends_with_total(const TableFile::Seen& seen) const {
+  if (rows_ < 3 || !(mass_before_last_ > 0 && std::abs(seen.last_mass / mass_before_last_ - 1) < 1e-5)) return false;
+  if (rows_ > few_bodies) return true;
+  Vec3 rest = seen.last_position;
+  for (std::size_t i = 0; i + 1 < rows_; ++i) rest = combine({1, -1, 0}, {rest, first_positions_[i], {}});
+  return norm(rest) <= 1e-5 * (norm(seen.last_position) + norm(first_positions_[0]));
+}
+
+void RowWatch::finish(const TableFile& result) {
+  if (ends_with_total(result.seen)) refuse_total(last_line_);
+  if (id_.has_changed || !time_.first.empty()) return;  // each row has an id of its own, or all have one time
+  end_block();
+  if (alike_line_ > 0) refuse_snapshot(alike_line_, "after a gap, a block of rows starts that is like the one before");
   refuse_repeated_masses(result, front_);
 }
 
@@ -108,16 +132,14 @@ void RowWatch::refuse_total(std::int64_t line) const {
 }
 
 void refuse_repeated_masses(const TableFile& file, const Front& front) {
-  const std::vector<double>& masses = file.table.masses;
-  const auto repeat_after = [&](std::size_t rows) {
-    return std::equal(masses.data() + rows, masses.data() + masses.size(), masses.data());
-  };
-  if (masses.empty() || repeat_after(1)) return;
+  if (file.seen.masses_are_equal) return;
+  const std::int64_t rows = file.seen.rows;
   // Rows that are several copies of one list are also a prime number of copies of some list.
-  for (std::size_t copies = 2, rest = masses.size(); rest > 1; ++copies) {
+  for (std::int64_t copies = 2, rest = rows; rest > 1; ++copies) {
+    if (copies * copies > rest) copies = rest;
     if (rest % copies != 0) continue;
-    if (repeat_after(masses.size() / copies))
-      fail(file.path, ": the same masses start again after ", masses.size() / copies, " rows", snapshot_advice(front));
+    if (masses_repeat(file, rows / copies))
+      fail(file.path, ": the same masses start again after ", rows / copies, " rows", snapshot_advice(front));
     while (rest % copies == 0) rest /= copies;
   }
 }

@@ -1,7 +1,7 @@
 // The state of an N-body run: an ordinary particle table, whose comments hold the rest. docs/files.md has the format.
 #pragma once
 
-#include <potentia/io/text.hpp>
+#include <potentia/io/paged_file.hpp>
 
 #include <cstring>
 #include <map>
@@ -35,24 +35,34 @@ class StateKeys {
 /// Reads only the first lines. It finds no keys in a file that is absent, or is no state.
 StateKeys state_keys_of(const std::string& path);
 
+/// An integrator's memory starts with three values, of which the last counts further ones that hold for the whole run.
+/// Each process has those, and then the same number of values for each of its own particles.
+std::size_t common_memory_size(const std::vector<double>& memory);
+
 /// Is shown each line from the first row on.
 class StateReader {
  public:
   /// Refuses a later format.
-  StateReader(const TextFile& file, const StateKeys& keys);
+  StateReader(PagedText& file, const StateKeys& keys);
 
   void see_gap();                                                ///< An empty line or a comment.
-  void see_row(std::size_t rows, ParticleLabels& labels) const;  ///< `rows` counts this one too.
+  void see_row(std::size_t rows, ParticleLabels& labels) const;  ///< A kept one, which `rows` counts too.
 
-  bool is_cut_short(std::size_t rows) const;
-  std::vector<double> take_memory() { return std::move(memory_); }
+  bool is_cut_short(std::int64_t rows) const;
+  /// At the file's end, which this may leave.
+  std::vector<double> take_memory(std::size_t all_rows, std::size_t kept_rows);
 
  private:
-  const TextFile& file_;
+  template <class IsKept>
+  bool read_memory_line(const IsKept& is_kept);
+
+  PagedText& file_;
   std::optional<double> announced_;  // the number of particles
   std::vector<std::vector<std::string> ParticleLabels::*> in_remarks_;
   bool has_ended_ = false;  // the rows, with the line above the memory
   std::vector<double> memory_;
+  std::size_t values_seen_ = 0;
+  PagedText::Mark memory_start_;
   Words words_;
 };
 
@@ -62,10 +72,9 @@ inline std::uint64_t bits_in(double value) {
   return bits;
 }
 
-using TextSink = std::function<void(std::string_view)>;
-
-/// Hands the file's text to `write`, a part at a time. The table needs velocities.
+/// Hands the file's text to rank 0's `write`, a part at a time. The table needs velocities.
 void write_state_file(const std::vector<std::pair<std::string, std::string>>& keys, const ParticleTable& table,
-                      const ParticleLabels& labels, const std::vector<double>& memory, const TextSink& write);
+                      const ParticleLabels& labels, const std::vector<double>& memory, const Shares& shares,
+                      const TextSink& write);
 
 }  // namespace potentia::detail::io::particles

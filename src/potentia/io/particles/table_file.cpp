@@ -70,18 +70,27 @@ Places TableFile::place_columns(const std::string& where, std::vector<Column> na
   return places;
 }
 
+void TableFile::Seen::add(double mass, const Vec3& position) {
+  if (rows++ == 0) {
+    first_mass = mass;
+  } else {
+    masses_count_up = masses_count_up && mass == last_mass + 1;
+    masses_are_equal = masses_are_equal && mass == last_mass;
+  }
+  last_mass = mass, last_position = position;
+}
+
 void TableFile::refuse_index_as_mass(const Front& front) const {
-  const std::vector<double>& masses = table.masses;
   // A few bodies may well have the masses 1, 2 and 3.
-  if (masses.size() < 2 || (masses[0] != 0 && (masses[0] != 1 || masses.size() < 5))) return;
-  if (std::adjacent_find(masses.begin(), masses.end(), [](double a, double b) { return b != a + 1; }) == masses.end())
-    fail(path, ": the first column counts up from ", masses[0],
+  if (seen.rows < 2 || (seen.first_mass != 0 && (seen.first_mass != 1 || seen.rows < 5))) return;
+  if (seen.masses_count_up)
+    fail(path, ": the first column counts up from ", seen.first_mass,
          ", so it may be an index and not the mass; name the columns with ", front.option("columns"));
 }
 
 TableFile read_table_file(const std::string& path, std::optional<ParticleFormat> format, const ParticleOptions& options,
-                          const Front& front) {
-  std::string bytes = read_bytes(path, [&](std::string_view start) {
+                          const Front& front, const Shares& shares) {
+  PagedFile file(path, shares, [&](std::string_view start) {
     if (starts_with(start, "PK\3\4"))
       fail(path, ": this is an archive, such as numpy.savez writes; save one array with numpy.save");
     if (starts_with(start, "\x89HDF"))
@@ -91,8 +100,7 @@ TableFile read_table_file(const std::string& path, std::optional<ParticleFormat>
            is_npy(start) ? ": this is a .npy file, not a text table" : ": this does not start as a .npy file does");
     return is_npy(start);
   });
-  if (is_npy(bytes)) return read_array_file(path, bytes, options, front);
-  TextFile file(path, std::move(bytes));
+  if (is_npy(file.from(0))) return read_array_file(file, options, front);
   return read_text_table(file, format, options, front);
 }
 

@@ -39,12 +39,13 @@ std::string text_in_cell(std::string_view cell) {
 
 class RowReader {
  public:
-  RowReader(TextFile& file, const ParticleOptions& options, const Front& front)
+  RowReader(PagedText& file, const ParticleOptions& options, const Front& front)
       : file_(file), options_(options), front_(front), header_(read_header(file, options, front)) {}
 
   TableFile read(std::optional<ParticleFormat> format) {
     read_titles();
     read_start(format);
+    choose_kept_rows();
     RowWatch watch(file_, table_.columns, front_);
     for (bool more = !cells_.empty(); more; more = file_.next_line()) {
       if (is_empty_row(file_.line()) || is_comment(file_.line())) {
@@ -59,15 +60,17 @@ class RowReader {
         continue;
       }
       check_width();
-      if (!options_.all_rows && !state_) watch.see_row(cells_);
+      const bool is_watched = !options_.all_rows && !state_;
+      if (is_watched) watch.see_row(cells_);
       read_row();
+      if (is_watched) watch.see_particle(seen_.last_mass, seen_.last_position);
     }
     if (after_heading_) file_.fail("the file ends with a heading or with part of a row, so it seems to be cut short");
     if (state_) {
       finish_state(*state_);
     } else if (!options_.all_rows) {
-      if (announced_ && *announced_ != static_cast<std::int64_t>(table_.masses.size()))
-        file_.fail("the file has ", table_.masses.size(), " particles, but its first line says ", *announced_, "; ",
+      if (announced_ && *announced_ != seen_.rows)
+        file_.fail("the file has ", seen_.rows, " particles, but its first line says ", *announced_, "; ",
                    front_.option("all_rows", "true"), " takes them as they are");
       watch.finish(result_);
     }
@@ -84,7 +87,7 @@ class RowReader {
 
   /// The lines above the rows may give the time, or the keys of a state.
   void read_titles() {
-    const TextFile::Mark start = file_.mark();
+    const PagedText::Mark start = file_.mark();
     StateKeys keys(file_.path());
     for (file_.go_to({}); file_.next_line() && file_.line_number() < start.number;) {
       keys.see(file_.line());
@@ -94,12 +97,24 @@ class RowReader {
     if (keys) state_.emplace(file_, result_.state.emplace(keys));
   }
 
+  /// With all_rows the count takes in further headings, so the last shares may come out shorter.
+  void choose_kept_rows() {
+    result_.shares = file_.shares();
+    if (result_.shares.count == 1 || cells_.empty()) return;
+    const PagedText::Mark start = file_.mark();
+    std::int64_t rows = 1;
+    while (next_row(file_)) ++rows;
+    result_.kept = result_.shares.block_of(rows);
+    file_.go_to(start);
+    split_row();
+  }
+
   /// A state is one system for sure, so it needs no watch for other rows.
   void finish_state(StateReader& state) {
-    if (!options_.all_rows && state.is_cut_short(table_.masses.size()))
+    if (!options_.all_rows && state.is_cut_short(seen_.rows))
       file_.fail("the state ends before its line '# memory', so it seems to be cut short; ",
                  front_.option("all_rows", "true"), " takes the rows as they are");
-    result_.memory = state.take_memory();
+    result_.memory = state.take_memory(seen_.rows, table_.masses.size());
   }
 
   void split_row() {
@@ -170,15 +185,15 @@ class RowReader {
     for (const Column& column : header_.columns)
       if (column.quantity == 0 && lower_case(column.unit) == "msun") return ParticleFormat::mcluster_table;
     if (is_named() || !is_petar_header(cells_)) return ParticleFormat::nbody6;
-    const Words first = cells_;
-    const TextFile::Mark start = file_.mark();
+    const std::size_t width = cells_.size();
+    const PagedText::Mark start = file_.mark();
     next_cells();
     std::int64_t rows = cells_.empty() ? 0 : 1;
-    const bool differs = rows > 0 ? cells_.size() != first.size() : first.size() == 3;
+    const bool differs = rows > 0 ? cells_.size() != width : width == 3;
     while (!differs && next_row(file_)) ++rows;
     file_.go_to(start);
-    cells_ = first;
-    if (!differs && rows > 0 && to_integer(first[1]) == rows)
+    split_row();
+    if (!differs && rows > 0 && to_integer(cells_[1]) == rows)
       file_.fail("the first line may be a particle or PeTar's header; settle it with ",
                  front_.option("format", "nbody6"), " or petar");
     return differs ? ParticleFormat::petar : ParticleFormat::nbody6;
@@ -186,7 +201,7 @@ class RowReader {
 
   void read_petar_header() {
     if (!is_petar_header(cells_)) file_.fail("petar starts with a line of file id, N and time");
-    announced_ = file_.integer(cells_[1], "N", 0, INT32_MAX);
+    announced_ = file_.integer(cells_[1], "N", 0, most_particles(file_.shares()));
     const bool has_offsets = cells_.size() == 9;
     result_.times.push_back({std::string(cells_[2])});
     for (std::size_t i = 3; i < cells_.size(); ++i)
@@ -212,7 +227,7 @@ class RowReader {
   }
 
   bool starts_another_table() const {
-    if (table_.masses.empty()) return false;
+    if (seen_.rows == 0) return false;
     const std::size_t width = filled_width(cells_);
     const bool is_time_line = after_heading_ && width == 1 && is_number(cells_[0]);
     if (announced_ && width != width_ &&
@@ -265,10 +280,10 @@ class RowReader {
     result_.add_particle(
         places_, value, [&] { return file_.message(); }, front_);
     result_.add_labels([&](std::size_t column) { return text_in_cell(column < cells_.size() ? cells_[column] : ""); });
-    if (state_) state_->see_row(table_.masses.size(), result_.labels);
+    if (state_ && result_.keeps_last_row()) state_->see_row(table_.masses.size(), result_.labels);
   }
 
-  TextFile& file_;
+  PagedText& file_;
   const ParticleOptions& options_;
   const Front& front_;
   Header header_;
@@ -283,13 +298,15 @@ class RowReader {
   std::int64_t comma_may_group_digits_ = 0;
   TableFile result_{file_.path(), {}};
   ParticleTable& table_ = result_.table;
+  const TableFile::Seen& seen_ = result_.seen;
 };
 
 }  // namespace
 
-TableFile read_text_table(TextFile& file, std::optional<ParticleFormat> format, const ParticleOptions& options,
+TableFile read_text_table(PagedFile& file, std::optional<ParticleFormat> format, const ParticleOptions& options,
                           const Front& front) {
-  return RowReader(file, options, front).read(format);
+  PagedText text(file);
+  return RowReader(text, options, front).read(format);
 }
 
 }  // namespace potentia::detail::io::particles

@@ -57,6 +57,10 @@ potentia_add_tests(potentia_tests EXECUTABLE main.cpp batch/batch_test.cpp core/
                    md/relax_test.cpp
                    nbody/continuing_test.cpp nbody/external_test.cpp nbody/orbits_test.cpp neighbors/neighbors_test.cpp)
 target_link_libraries(potentia_tests PRIVATE potentia_io_tests)
+# Each group compiles Kokkos, GoogleTest and the tests' helpers again, so these are larger than usual.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(potentia_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 17)
+endif()
 if(POTENTIA_TEST_LANES)
   target_sources(potentia_tests PRIVATE lanes/lanes_test.cpp)
   target_link_libraries(potentia_tests PRIVATE potentia_lanes)

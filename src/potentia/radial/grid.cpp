@@ -140,7 +140,7 @@ void RadialGrid<Exec>::evaluate(const Exec& exec, ViewRef<Exec, const double***>
            EvaluateSplines{*state_->x, *coefficients, *r, *out, derivative});
 }
 
-#define POTENTIA_GRID(Exec) template class RadialGrid<Exec>;
-POTENTIA_FOR_EACH_SPACE(POTENTIA_GRID)
+#define POTENTIA_RADIAL_GRID(Exec) template class RadialGrid<Exec>;
+POTENTIA_FOR_EACH_SPACE(POTENTIA_RADIAL_GRID)
 
 }  // namespace potentia

@@ -3,6 +3,7 @@
 
 #include <potentia/io/own_keys.hpp>
 #include <potentia/md.hpp>
+#include <potentia/md/units.hpp>
 #include <runtime/arguments.hpp>
 #include <setup/force_fields.hpp>
 #include <setup/idle_options.hpp>
@@ -172,6 +173,7 @@ auto advance_md(const Md& md, Index steps) {
 }  // namespace
 
 void bind_md(nb::module_& m) {
+  m.attr("bar_per_ev_density") = detail::md::bar_per_ev_density;
   nb::class_<Structure>(m, "Structure")
       .def("__init__", make_structure, "cell"_a, "periodic"_a, "types"_a, "positions"_a, "velocities"_a, "masses"_a,
            "fixed"_a, "step"_a, "time"_a.none(), "continuation"_a.none());

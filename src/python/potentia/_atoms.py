@@ -17,7 +17,6 @@ from ._structure import Start
 
 VOIGT = [0, 1, 2, 5, 4, 3]  # from xx yy zz xy xz yz
 PICOSECOND = 1000 * units.fs
-_BAR_PER_EV_DENSITY = 1.6021765e6  # LAMMPS's value, as in potentia/md/units.hpp; ASE's has other digits
 _RESULT_KEYS = ("energy", "free_energy", "potential_energy", "stress", "virial", "potentia_error")
 _RESULT_ARRAYS = ("forces", "energies", "stresses", "virials")
 _PER_ATOM_CONSTRAINTS = (FixAtoms, FixCartesian, FixScaled, FixedPlane, FixedLine)
@@ -200,4 +199,4 @@ def attach_per_atom(atoms: Any, energies: Any, stresses: Any) -> None:
     """Adds to what attach_values has given. The stresses are in bar, and in Potentia's order."""
     atoms.calc.results["energies"] = energies
     if "stress" in atoms.calc.results:
-        atoms.calc.results["stresses"] = stresses[:, VOIGT] / _BAR_PER_EV_DENSITY
+        atoms.calc.results["stresses"] = stresses[:, VOIGT] / _native.bar_per_ev_density  # not ASE's digits

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 version: str
 backend: str
 has_gpu: bool
+bar_per_ev_density: float
 
 class Error(ValueError): ...
 

@@ -82,6 +82,28 @@ void measure_sums(std::int64_t count, int rounds) {
   report("field", rounds, seconds[0], seconds[1]);
 }
 
+/// The particles stay on the ranks that sum them, so few travel in a step.
+void measure_leapfrog(std::int64_t count, int rounds) {
+  const support::Cluster own = support::plummer_in_equilibrium(count, 1 + rank), share = share_of_sphere(own);
+  NBodyOptions options{multipoles(), NBodyIntegrator::leapfrog};
+  options.gravity.softening = 0.01;
+  options.dt = 1.0 / 128;
+  mpi::NBody<Exec> divided(MPI_COMM_WORLD, Exec(), NBodyState{share.masses, share.positions, share.velocities},
+                           options);
+  NBody<Exec> alone(Exec(), NBodyState{own.masses, own.positions, own.velocities}, options);
+  const auto step = [&](NBody<Exec>& run) {
+    return seconds_for([&] { run.advance_to(Exec(), run.time() + options.dt); });
+  };
+
+  const double energy = divided.totals(Exec()).energy();
+  for (int warm_up = 0; warm_up < 3; ++warm_up) step(divided), step(alone);
+  double seconds[2] = {};
+  for (int round = 0; round < rounds; ++round) seconds[0] += step(divided), seconds[1] += step(alone);
+  const double drift = divided.totals(Exec()).energy() / energy - 1;
+  if (!(std::abs(drift) < tolerance)) detail::fail("wrong result: the energy changed by ", drift, " of itself");
+  report("leapfrog step", rounds, seconds[0], seconds[1]);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -89,5 +111,6 @@ int main(int argc, char** argv) {
     const std::int64_t count = argc > 1 ? std::stoll(argv[1]) : 250000;
     const int rounds = argc > 2 ? std::stoi(argv[2]) : 10;
     measure_sums(count, rounds);
+    measure_leapfrog(count, rounds);
   });
 }

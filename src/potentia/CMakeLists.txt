@@ -62,9 +62,9 @@ if(POTENTIA_BUILD_IO)
 endif()
 
 if(POTENTIA_USE_MPI)
-  potentia_add_module(mpi SOURCES mpi/bricks.cpp mpi/communicator.cpp mpi/dynamics.cpp mpi/gravity.cpp
-                                  mpi/nbody.cpp
+  potentia_add_module(mpi SOURCES mpi/communicator.cpp mpi/gravity.cpp mpi/nbody.cpp
                       NEEDS Potentia::eam Potentia::meam Potentia::nbody MPI::MPI_CXX)
+  target_sources(potentia_mpi PRIVATE mpi/md/bisection.cpp mpi/md/bricks.cpp mpi/md/directions.cpp mpi/md/dynamics.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     target_sources(potentia_mpi PRIVATE mpi/augmentation.cpp mpi/projectors.cpp)
     target_link_libraries(potentia_mpi PUBLIC Potentia::projectors)

@@ -14,6 +14,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <memory>
 #include <vector>
 
 namespace potentia {
@@ -42,12 +43,32 @@ ForceResults evaluate_eam(MPI_Comm comm, const Exec& exec, const EamPotential& p
   return evaluate(comm, exec, potential, share, precision);
 }
 
+/// A rank's part of a run, when the neighbour list was last built.
+struct Load {
+  std::int64_t atoms = 0, ghosts = 0;
+  std::int64_t pairs = 0;  ///< The entries of its list.
+  double work = 0;         ///< What those three cost, in visits to a neighbour.
+  // These two are the same on all ranks.
+  double imbalance = 1;         ///< The busiest rank's work over the mean.
+  std::int64_t rebalances = 0;  ///< How often the bricks have been cut anew.
+};
+
+/// The part that Dynamics and Relaxation share.
+class Balanced {
+ public:
+  /// Not collective.
+  Load load() const { return *load_; }
+
+ protected:
+  std::shared_ptr<Load> load_ = std::make_shared<Load>();
+};
+
 /// potentia::Dynamics, with a brick of space for each rank. The rank count changes the results only by rounding.
 /// advance() reports on the whole system. state() and results() give the atoms of this rank's share, in their first
 /// order, wherever they are now. cell(), status() and list_builds() are the same on all ranks, and not collective.
 /// The calls that take Views or a ForceField are refused, since atoms move between the ranks.
 template <class Exec = Kokkos::DefaultExecutionSpace>
-class Dynamics : public potentia::Dynamics<Exec> {
+class Dynamics : public Balanced, public potentia::Dynamics<Exec> {
  public:
   Dynamics(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
            const DynamicsOptions& options);
@@ -55,7 +76,7 @@ class Dynamics : public potentia::Dynamics<Exec> {
 
 /// potentia::Relaxation, divided in the same way.
 template <class Exec = Kokkos::DefaultExecutionSpace>
-class Relaxation : public potentia::Relaxation<Exec> {
+class Relaxation : public Balanced, public potentia::Relaxation<Exec> {
  public:
   Relaxation(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
              const RelaxOptions& options = {});

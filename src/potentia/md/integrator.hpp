@@ -198,7 +198,7 @@ class Integrator : public Driver<Exec> {
       const ProfilingRegion region("potentia::md::step");
       const Index step = ++step_;
       last_acted_ = thermostat_ ? Acted::thermostatted : Acted::newtonian;
-      try {
+      const auto take_step = [&] {
         if (rescales_after(step - 1))
           deform(exec, barostat_->next_vectors(system().cell(), system().totals().virial, freedoms(),
                                                thermal_energy(step), dt_, seed_, step - 1));
@@ -208,10 +208,13 @@ class Integrator : public Driver<Exec> {
         if (holds_center) velocities_->hold_center(exec, center_);
         system().now = {step, time()};
         system().evaluate(exec, i == steps ? Wanted::totals : rescales_after(step) ? Wanted::virial : Wanted::forces);
+      };
+      try {
+        this->processes().sharing_errors(take_step);
       } catch (const OutOfMemory&) {
         throw;
       } catch (const Error& error) {
-        stop_if_runaway(exec, last_look);
+        if (!system().has_unchecked_forces()) stop_if_runaway(exec, last_look);
         fail("the run blew up at step ", step, ": ", cause_of(error));
       }
       // A runaway atom stays where it was, so looking now and then is enough.

@@ -91,13 +91,16 @@ class Minimizer : public Driver<Exec> {
   void take_steps(const Exec& exec, Index most_steps) {
     const Wanted needed = search_.modes().size() > 0 ? Wanted::virial : Wanted::forces;
     if (most_steps > 0) search_.resume();
-    try {
+    const auto take_all = [&] {
       for (Index i = 1; i <= most_steps && !search_.is_over(); ++i) {
         const ProfilingRegion region("potentia::md::relaxation_step");
         move(exec);
         evaluate(exec, i == most_steps ? Wanted::totals : needed, search_.longest_move());
         if (i < most_steps && search_.is_over()) find_totals(exec);
       }
+    };
+    try {
+      this->processes().together(take_all);
     } catch (const OutOfMemory&) {
       throw;
     } catch (const Error& error) {

@@ -1,5 +1,5 @@
-// The processes that share a system, as a driver sees them. This class serves a single process, and mpi/dynamics.cpp
-// derives the one for several.
+// The processes that share a system, as a driver sees them. This class serves a single process, and
+// mpi/md/dynamics.cpp derives the one for several.
 #pragma once
 
 #include <potentia/forces/force_field.hpp>
@@ -36,6 +36,16 @@ class Processes {
   virtual void together(const std::function<void()>& work) { work(); }
   /// Runs work that does not communicate. An error in it may be thrown only at the next exchange.
   virtual void attempt(const std::function<void()>& work) { work(); }
+  /// together() without its last exchange, for a caller that handles errors itself. The work's own last exchange must
+  /// come after all that can throw.
+  template <class Work>
+  void sharing_errors(const Work& work) {
+    try {
+      work();
+    } catch (...) {
+      together([] { throw; });
+    }
+  }
   /// Throws unless all processes describe an argument in the same words.
   virtual void require_same(const char* /*function*/, const char* /*what*/, const std::string& /*description*/) {}
 

@@ -62,6 +62,8 @@ class System {
   Index builds() const { return has_field() ? builds_ : added->builds(); }
   bool conserves_momentum() const { return !added || added->conserves_momentum(); }
   virtual bool reorders_atoms() const { return false; }
+  /// Whether an error may yet come to light that has spoilt the present forces. The same on all processes.
+  virtual bool has_unchecked_forces() const { return false; }
   /// Of all processes, from the last evaluation that gave more than forces.
   const ForceTotals& totals() const { return totals_; }
   const ForceStatus& status() const { return status_; }
@@ -155,7 +157,7 @@ class System {
   virtual std::vector<Vec3> positions(const Exec& exec) { return atoms.x.to_host(exec); }
   ForceResults results(const Exec& exec) {
     evaluate(exec, Wanted::per_atom);
-    return_ghosts_virials(exec, *virials_);
+    return_ghosts_rows(exec, *energies_, *virials_);
     return {totals_, status_, in_first_order<Vec3>(exec, atoms.flat(atoms.f).data()),
             in_first_order<double>(exec, energies_.data()), in_first_order<Virial>(exec, virials_.data())};
   }
@@ -180,8 +182,8 @@ class System {
   virtual neighbors::Displacements displacements(const Exec& exec, const Strain& strain) = 0;
   /// Builds the list, or else lets it follow the cell, and runs the force field's passes.
   virtual void find_forces(const Exec& exec, Wanted wanted, bool builds) = 0;
-  /// Adds the ghosts' rows of [atom][6] to their owners', if the force field acts on ghosts.
-  virtual void return_ghosts_virials(const Exec& /*exec*/, Span<double> /*virials*/) {}
+  /// Adds the ghosts' energies and their rows of [atom][6] to their owners', if the force field acts on ghosts.
+  virtual void return_ghosts_rows(const Exec& /*exec*/, Span<double> /*energies*/, Span<double> /*virials*/) {}
   /// Takes a row of `width` values for each owned atom to the process whose share had that atom.
   virtual std::vector<double> sent_home(const Exec& /*exec*/, std::vector<double> rows, int /*width*/) { return rows; }
 

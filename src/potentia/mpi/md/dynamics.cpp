@@ -2,15 +2,15 @@
 #include <potentia/mpi.hpp>
 
 #include <potentia/md/simulation.hpp>
-#include <potentia/mpi/divided_system.hpp>
+#include <potentia/mpi/md/divided_system.hpp>
 
 namespace potentia {
-namespace detail::mpi {
+namespace detail::mpi::domains {
 
 template <class Exec>
 class Ranks final : public md::Processes<Exec> {
  public:
-  explicit Ranks(MPI_Comm comm) : comm_(comm) {}
+  Ranks(MPI_Comm comm, std::shared_ptr<potentia::mpi::Load> load) : comm_(comm), load_(std::move(load)) {}
 
   void together(const std::function<void()>& work) override { comm_.together(work); }
   void attempt(const std::function<void()>& work) override { comm_.attempt(work); }
@@ -29,14 +29,15 @@ class Ranks final : public md::Processes<Exec> {
 
   std::unique_ptr<md::System<Exec>> make_system(const Exec& exec, std::unique_ptr<ForceField<Exec>> field,
                                                 const Structure& share, double skin) override {
-    return std::make_unique<DividedSystem<Exec>>(exec, *this, comm_, std::move(field), share, skin);
+    return std::make_unique<DividedSystem<Exec>>(exec, *this, comm_, std::move(field), share, skin, load_.get());
   }
 
  private:
   Communicator comm_;
+  std::shared_ptr<potentia::mpi::Load> load_;  // null for a single evaluation
 };
 
-}  // namespace detail::mpi
+}  // namespace detail::mpi::domains
 
 namespace mpi {
 
@@ -44,7 +45,7 @@ template <class Exec>
 ForceResults evaluate(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
                       ForcePrecision precision) {
   const detail::ProfilingRegion region("potentia::mpi::evaluate");
-  detail::mpi::Ranks<Exec> ranks(comm);
+  detail::mpi::domains::Ranks<Exec> ranks(comm, nullptr);
   ForceResults results;
   ranks.together([&] {
     const Structure bare{share.cell, share.type_names, share.types, share.positions, {}, {}};
@@ -58,12 +59,14 @@ ForceResults evaluate(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>&
 template <class Exec>
 Dynamics<Exec>::Dynamics(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential, const Structure& share,
                          const DynamicsOptions& options)
-    : potentia::Dynamics<Exec>(std::make_unique<detail::mpi::Ranks<Exec>>(comm), exec, potential, share, options) {}
+    : potentia::Dynamics<Exec>(std::make_unique<detail::mpi::domains::Ranks<Exec>>(comm, load_), exec, potential, share,
+                               options) {}
 
 template <class Exec>
 Relaxation<Exec>::Relaxation(MPI_Comm comm, const Exec& exec, const PotentialRef<Exec>& potential,
                              const Structure& share, const RelaxOptions& options)
-    : potentia::Relaxation<Exec>(std::make_unique<detail::mpi::Ranks<Exec>>(comm), exec, potential, share, options) {}
+    : potentia::Relaxation<Exec>(std::make_unique<detail::mpi::domains::Ranks<Exec>>(comm, load_), exec, potential,
+                                 share, options) {}
 
 #define POTENTIA_DIVIDED(Exec)                                                                                        \
   template ForceResults evaluate(MPI_Comm, const Exec&, const PotentialRef<Exec>&, const Structure&, ForcePrecision); \

@@ -85,7 +85,7 @@ gtest_discover_tests(potentia_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 
 if(POTENTIA_USE_MPI)
   set(sources mpi/main.cpp mpi/drivers_test.cpp mpi/dynamics_test.cpp mpi/gravity_test.cpp mpi/grid_test.cpp
-              mpi/meam_test.cpp mpi/multipole_test.cpp mpi/nbody_test.cpp)
+              mpi/meam_test.cpp mpi/communicator_test.cpp mpi/multipole_test.cpp mpi/nbody_test.cpp)
   if(POTENTIA_USE_KOKKOS_KERNELS)
     list(APPEND sources mpi/augmentation_test.cpp mpi/projectors_test.cpp)
   endif()
@@ -104,6 +104,8 @@ if(POTENTIA_USE_MPI)
   # From ten ranks on, the crown over the other ranks' trees has a second level.
   add_test(NAME Ranks.10.LongSums COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 10
                                           $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1 --gtest_filter=LongSumOnRanks.*)
+  add_test(NAME Ranks.2.LongSumAndTransfers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 2
+           $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1 --gtest_filter=LongSumAndTransfers.*)
 endif()
 
 # LAMMPS itself computes ADP cases, which the tests of the EAM reference cases then read.

@@ -197,6 +197,61 @@ TEST(DividedLeapfrog, AllParticlesMayLieAtOnePlace) {
   check_all_at_one_place(100, by_leapfrog(0.25, {1, 0.1}));
 }
 
+// The multipole method moves the particles between the ranks. In these runs, its errors move none by 1e-4.
+constexpr int many_particles = 5 * enough_for_a_tree<Exec> / 4;
+
+NBodyOptions by_leapfrog_on_trees() { return by_leapfrog(0.02, by_multipoles(1e-3)); }
+
+/// How often the particles move to other ranks during the work.
+int regroupings_in(const std::function<void()>& work) {
+  static int count;
+  count = 0;
+  Kokkos::Tools::Experimental::set_push_region_callback(
+      [](const char* name) { count += std::string_view(name) == "potentia::mpi::regroup_particles" ? 1 : 0; });
+  work();
+  Kokkos::Tools::Experimental::set_push_region_callback(nullptr);
+  return count;
+}
+
+TEST(LeapfrogOnTrees, MovesTheParticlesAndMatchesTheDirectSum) {
+  const NBodyState share = own_part(varied_cluster(many_particles));
+  NBodyOptions options = by_leapfrog_on_trees();
+  options.external = {ExternalPotential::hernquist(1, 1)};
+  mpi::NBody<Exec> run(MPI_COMM_WORLD, Exec(), share, options);
+  run.advance_to(Exec(), 0.51);
+  NBodyState state;
+  EXPECT_EQ(regroupings_in([&] { state = run.state(Exec()); }), ranks() > 1 ? 1 : 0);
+  EXPECT_TRUE(mpi::NBody<Exec>(MPI_COMM_WORLD, Exec(), state, options).is_continued());
+  options.gravity.method = GravityMethod::direct;
+  mpi::NBody<Exec> direct(MPI_COMM_WORLD, Exec(), share, options);
+  direct.advance_to(Exec(), 0.51);
+  expect_near(state, direct.state(Exec()), 1e-4);
+  expect_near(run.totals(Exec()), direct.totals(Exec()), 1e-4);
+}
+
+TEST(LongSumOnRanks, LeapfrogContinuesOnOtherRanksAndOutputChangesNothing) {
+  check_continuing(varied_cluster(many_particles), by_leapfrog_on_trees(), 1e-4);
+  check_that_output_changes_nothing(varied_cluster(many_particles), by_leapfrog_on_trees());
+}
+
+TEST(LongSumOnRanks, LeapfrogSeldomMovesItsParticles) {
+  const NBodyState share = at_start(share_of(plummer(8 * many_particles)));
+  mpi::NBody<Exec> run(MPI_COMM_WORLD, Exec(), share, by_leapfrog(1e-3, by_multipoles(1e-3, {1, 0.01})));
+  run.advance_to(Exec(), 4e-3);
+  const int moves = regroupings_in([&] { run.advance_to(Exec(), 16e-3); });
+  EXPECT_LE(moves, 4);
+}
+
+TEST(LeapfrogOnTrees, AllParticlesMayLieAtOnePlace) { check_all_at_one_place(many_particles, by_leapfrog_on_trees()); }
+
+TEST(LeapfrogOnTrees, AnErrorLosesNothingAndNamesAParticleThatHasMoved) {
+  NBodyState start = at_start(plummer(many_particles));
+  start.velocity[17][0] = 1e308;
+  mpi::NBody<Exec> run(MPI_COMM_WORLD, Exec(), rank() == 0 ? start : NBodyState(), by_leapfrog(4, by_multipoles(1e-2)));
+  EXPECT_TRUE(refuses([&] { run.advance_to(Exec(), 4); }, "particle 17: its position is not finite"));
+  expect_near(joined_parts(run.state(Exec())), NBody<Exec>(Exec(), start, by_leapfrog(4)).state(Exec()), 0);
+}
+
 TEST(DividedLeapfrog, RefusesOnAllRanksAndNamesAParticleInTheWholeSystem) {
   const auto is_refused = [](const NBodyState& share, const NBodyOptions& options, double time, const char* cause) {
     return refuses([&] { mpi::NBody<Exec>(MPI_COMM_WORLD, Exec(), share, options).advance_to(Exec(), time); }, cause);

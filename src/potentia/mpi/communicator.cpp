@@ -2,6 +2,7 @@
 
 #include <Kokkos_Macros.hpp>
 
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <type_traits>
@@ -19,19 +20,45 @@ struct AgreedError : Kind, Agreed {
   using Kind::Kind;
 };
 
-class BytesType {
- public:
-  explicit BytesType(std::size_t bytes) {
-    MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &type_);
-    MPI_Type_commit(&type_);
-  }
-  BytesType(const BytesType&) = delete;
-  BytesType& operator=(const BytesType&) = delete;
-  ~BytesType() { MPI_Type_free(&type_); }
-  operator MPI_Datatype() const { return type_; }
+constexpr int nobody = INT_MAX;
 
- private:
-  MPI_Datatype type_ = MPI_DATATYPE_NULL;
+/// What a rank gives to an agreement. It has one size in all operations, so a rank that has failed can meet any of
+/// them.
+struct Vote {
+  int first_failed, first_sound;  // or nobody
+  char value[248];
+};
+
+/// How the values of the current operation combine. Ranks may be in different operations only if one has failed.
+thread_local void (*combine_values)(const void* earlier, void* later) = nullptr;
+
+void count_votes(void* earlier, void* later, int* /*count*/, MPI_Datatype* /*type*/) {
+  const Vote& first = *static_cast<const Vote*>(earlier);
+  Vote& both = *static_cast<Vote*>(later);
+  both.first_failed = std::min(first.first_failed, both.first_failed);
+  both.first_sound = std::min(first.first_sound, both.first_sound);
+  if (both.first_failed == nobody && combine_values != nullptr) combine_values(first.value, both.value);
+}
+
+MPI_Datatype type_of_bytes(int bytes) {
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(bytes, MPI_BYTE, &type);
+  MPI_Type_commit(&type);
+  return type;
+}
+
+void merge_large(void* value, int bytes, MPI_Comm comm) {
+  MPI_Datatype type = type_of_bytes(bytes);
+  MPI_Op operation = MPI_OP_NULL;
+  MPI_Op_create([](void* earlier, void* later, int*, MPI_Datatype*) { combine_values(earlier, later); }, 0, &operation);
+  MPI_Allreduce(MPI_IN_PLACE, value, 1, type, operation, comm);
+  MPI_Op_free(&operation);
+  MPI_Type_free(&type);
+}
+
+struct CommonBits {
+  std::uint64_t ones, zeros;
+  void merge(const CommonBits& other) { ones &= other.ones, zeros &= other.zeros; }
 };
 
 /// Even if there is no memory for the message, what it throws is marked as agreed.
@@ -60,22 +87,38 @@ Communicator::Communicator(MPI_Comm comm, std::int64_t longest_message) : longes
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_rank(comm_, &rank_);
   MPI_Comm_size(comm_, &size_);
+  vote_type_ = type_of_bytes(sizeof(Vote));
+  MPI_Op_create(count_votes, 0, &count_votes_);
   attempt([&] { requests_.reserve(std::size_t{4} * size_ + 256); });  // so that start() need not allocate
 }
 
 Communicator::~Communicator() {
-  if (mpi_is_running()) MPI_Comm_free(&comm_);
+  if (!mpi_is_running()) return;
+  MPI_Op_free(&count_votes_);
+  MPI_Type_free(&vote_type_);
+  MPI_Comm_free(&comm_);
 }
 
-void Communicator::agree() {
+void Communicator::agree() { merge(nullptr, 0, nullptr); }
+
+void Communicator::merge(void* value, int bytes, void (*combine)(const void*, void*)) {
   if (has_failed()) finish();  // a transfer that the failure has left open
-  int lowest[2] = {has_failed() ? rank_ : size_, has_failed() ? size_ : rank_};  // that failed, and that did not
-  MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, comm_);
-  if (lowest[0] == size_) return;
+  Vote vote{has_failed() ? rank_ : nobody, has_failed() ? nobody : rank_, {}};
+  const int carried = bytes <= static_cast<int>(sizeof(vote.value)) ? bytes : 0;
+  std::copy_n(static_cast<const char*>(value), carried, vote.value);
+  combine_values = carried > 0 ? combine : nullptr;
+  MPI_Allreduce(MPI_IN_PLACE, &vote, 1, vote_type_, count_votes_, comm_);
+  if (vote.first_failed != nobody) throw_failure_of(vote.first_failed, vote.first_sound == nobody);
+  std::copy_n(vote.value, carried, static_cast<char*>(value));
+  combine_values = combine;
+  if (carried < bytes) merge_large(value, bytes, comm_);
+}
+
+void Communicator::throw_failure_of(int rank, bool have_all_failed) {
   Failure failure = std::exchange(failure_, {});
-  MPI_Bcast(&failure, sizeof(failure), MPI_BYTE, lowest[0], comm_);
+  MPI_Bcast(&failure, sizeof(failure), MPI_BYTE, rank, comm_);
   char place[32] = {};
-  if (lowest[1] < size_) std::snprintf(place, sizeof(place), " (on rank %d)", lowest[0]);
+  if (!have_all_failed) std::snprintf(place, sizeof(place), " (on rank %d)", rank);
   if (failure.is_out_of_memory) throw_agreed<OutOfMemory>(failure.message, place);
   throw_agreed<Error>(failure.message, place);
 }
@@ -99,12 +142,15 @@ void Communicator::keep_exception() noexcept {
   }
 }
 
+void Communicator::abort() const noexcept {
+  std::fprintf(stderr, "%s (on rank %d)\n", failure_.message, rank_);
+  MPI_Abort(comm_, 1);
+}
+
 void Communicator::require_same(const char* function, const char* what, const std::string& description) {
-  agree();
   const std::uint64_t hash = std::hash<std::string>()(description);
-  std::uint64_t common[2] = {hash, ~hash};
-  MPI_Allreduce(MPI_IN_PLACE, common, 2, MPI_UINT64_T, MPI_BAND, comm_);
-  if (common[0] != ~common[1]) throw_agreed<Error>("potentia::mpi::", function, ": the ranks differ in ", what);
+  const CommonBits common = merged(CommonBits{hash, ~hash});
+  if (common.ones != ~common.zeros) throw_agreed<Error>("potentia::mpi::", function, ": the ranks differ in ", what);
 }
 
 std::vector<std::int64_t> Communicator::from_each_rank(std::int64_t value) {
@@ -147,13 +193,6 @@ void Communicator::sum(T* values, std::int64_t count) {
 template void Communicator::sum(float*, std::int64_t);
 template void Communicator::sum(double*, std::int64_t);
 
-void Communicator::merge(void* value, int bytes, MPI_User_function* combine) {
-  MPI_Op operation = MPI_OP_NULL;
-  MPI_Op_create(combine, 0, &operation);
-  MPI_Allreduce(MPI_IN_PLACE, value, 1, BytesType(bytes), operation, comm_);
-  MPI_Op_free(&operation);
-}
-
 void Communicator::start(const Route& route, const void* from, void* to, std::size_t element_bytes) {
   const auto width = static_cast<std::int64_t>(element_bytes);
   const auto post = [&](const std::vector<Route::Leg>& legs, auto* buffer, auto function) {
@@ -162,8 +201,10 @@ void Communicator::start(const Route& route, const void* from, void* to, std::si
         function(buffer + at, static_cast<int>(std::min(end - at, longest_message_)), MPI_BYTE, leg.rank, 0, comm_,
                  &requests_.emplace_back());
   };
-  post(route.in, static_cast<char*>(to), MPI_Irecv);
-  post(route.out, static_cast<const char*>(from), MPI_Isend);
+  do_or_abort([&] {
+    post(route.in, static_cast<char*>(to), MPI_Irecv);
+    post(route.out, static_cast<const char*>(from), MPI_Isend);
+  });
 }
 
 void Communicator::finish() {

@@ -77,6 +77,16 @@ class Communicator {
       keep_exception();
     }
   }
+  /// The last resort, for work without which a transfer cannot take place: an error is printed, and ends the job.
+  template <class Work>
+  void do_or_abort(const Work& work) noexcept {
+    try {
+      work();
+    } catch (...) {
+      keep_exception();
+      abort();
+    }
+  }
   bool has_failed() const { return failure_.exists; }
 
   /// Throws unless all ranks describe an argument in the same words.
@@ -90,16 +100,10 @@ class Communicator {
   template <class T>
   void sum(T* values, std::int64_t count);
 
-  /// Combines the ranks' values, in their order, with Value::merge.
+  /// Combines the ranks' values, in their order, with Value::merge. A small Value travels with the agreement itself.
   template <class Value>
-  Value merged(const Value& value) {
-    agree();
-    return merged_unchecked(value);
-  }
-  /// merged() without its agree(). The Value must itself report whether a rank has failed.
-  template <class Value>
-  Value merged_unchecked(Value value) {
-    merge(&value, sizeof(Value), [](void* earlier, void* later, int*, MPI_Datatype*) {
+  Value merged(Value value) {
+    merge(&value, sizeof(Value), [](const void* earlier, void* later) {
       Value first, second;
       std::memcpy(&first, earlier, sizeof(Value));
       std::memcpy(&second, later, sizeof(Value));
@@ -108,8 +112,12 @@ class Communicator {
     });
     return value;
   }
+  template <class Value>
+  Value merged_unchecked(const Value& value) {
+    return merged(value);
+  }
 
-  /// Starts a transfer. Nothing may throw between the last agree() and finish().
+  /// Starts a transfer. Nothing may throw between the last agree() and finish(), so put any work there in attempt().
   void start(const Route& route, const void* from, void* to, std::size_t element_bytes);
   void finish();
 
@@ -150,9 +158,13 @@ class Communicator {
   };
   /// Keeps the exception that is being handled, unless there is an earlier one.
   void keep_exception() noexcept;
-  void merge(void* value, int bytes, MPI_User_function* combine);
+  [[noreturn]] void throw_failure_of(int rank, bool have_all_failed);
+  void abort() const noexcept;
+  void merge(void* value, int bytes, void (*combine)(const void* earlier, void* later));
 
   MPI_Comm comm_ = MPI_COMM_NULL;
+  MPI_Datatype vote_type_ = MPI_DATATYPE_NULL;
+  MPI_Op count_votes_ = MPI_OP_NULL;
   int rank_ = 0, size_ = 1;
   std::int64_t longest_message_;
   Failure failure_;

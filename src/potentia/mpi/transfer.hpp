@@ -21,19 +21,21 @@ class Transfer {
   }
 
   /// Waits for the work that is queued. Work that is queued afterwards overlaps the transfer.
-  /// Each of the route's elements is `width` values.
+  /// Each of the route's elements is `width` values. This and finish() keep their errors for the next agreement.
   template <class T>
   void start(const Exec& exec, const Route& route, const T* from, T* to, Index width = 1) {
-    const ProfilingRegion region("potentia::mpi::start_exchange");
+    const Region region(comm_, "potentia::mpi::start_exchange");
     const std::size_t bytes = width * sizeof(T);
     to_ = to;
     received_ = route.received() * bytes;
     const std::size_t sent = route.sent() * bytes;
     // The other ranks are already waiting, so a transfer that is larger than was reserved gets room, not an error.
     if (static_cast<Index>(sent) > outbox_.size() || static_cast<Index>(received_) > inbox_.size())
-      reserve(exec, sent, received_);
-    if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), from, sent);
-    wait_for(exec);
+      comm_.do_or_abort([&] { reserve(exec, sent, received_); });
+    comm_.attempt_anyway([&] {
+      if (!direct_) copy_bytes<PinnedSpace, Own>(exec, outbox_.data(), from, sent);
+      wait_for(exec);
+    });
     if (direct_)
       comm_.start(route, from, to, bytes);
     else
@@ -42,9 +44,18 @@ class Transfer {
 
   /// Work that is queued afterwards sees the arrivals.
   void finish(const Exec& exec) {
-    const ProfilingRegion region("potentia::mpi::finish_exchange");
+    const Region region(comm_, "potentia::mpi::finish_exchange");
     comm_.finish();
-    if (!direct_) copy_bytes<Own, PinnedSpace>(exec, to_, inbox_.data(), received_);
+    if (!direct_) comm_.attempt_anyway([&] { copy_bytes<Own, PinnedSpace>(exec, to_, inbox_.data(), received_); });
+  }
+
+  /// A whole transfer, which makes its own room and starts with an agreement.
+  template <class T>
+  void exchange(const Exec& exec, const Route& route, const T* from, T* to, Index width = 1) {
+    reserve(exec, route.sent() * width * sizeof(T), route.received() * width * sizeof(T));
+    comm_.agree();
+    start(exec, route, from, to, width);
+    finish(exec);
   }
 
   /// In place, over all ranks.
@@ -61,6 +72,13 @@ class Transfer {
 
  private:
   using Own = typename Exec::memory_space;
+
+  /// Opening a region allocates, so it too can fail.
+  struct Region : std::optional<ProfilingRegion> {
+    Region(Communicator& comm, const char* name) {
+      comm.attempt_anyway([&] { emplace(name); });
+    }
+  };
 
   Communicator& comm_;
   bool direct_;

@@ -112,10 +112,6 @@ class Communicator {
     });
     return value;
   }
-  template <class Value>
-  Value merged_unchecked(const Value& value) {
-    return merged(value);
-  }
 
   /// Starts a transfer. Nothing may throw between the last agree() and finish(), so put any work there in attempt().
   void start(const Route& route, const void* from, void* to, std::size_t element_bytes);

@@ -369,6 +369,21 @@ TYPED_TEST(EmbeddedDrivers, ARelaxationOfChangedAtomsEqualsANewOne) {
   EXPECT_EQ(run.state(exec).masses, s.masses);
 }
 
+TYPED_TEST(EmbeddedDrivers, ARelaxationKeepsAMassForEachAtomThatCameWithOne) {
+  const TypeParam exec;
+  Structure one{{}, {"X", "Y", "Z"}, {0}, {{0, 0, 0}}, {}, {}};
+  Push<TypeParam> push;
+  const auto masses_as = [&](int type) {
+    Relaxation<TypeParam> run(exec, push, one, {});
+    run.set_atoms(exec, {{}, {}, upload<TypeParam>(std::vector<int>{type})});
+    return run.state(exec).masses;
+  };
+  EXPECT_EQ(masses_as(1), Values());
+  one.masses = {20}, one.element_masses["Z"] = 30;
+  EXPECT_EQ(masses_as(2), Values{30});
+  EXPECT_TRUE(refuses([&] { masses_as(1); }, "the type of atom 0 has no mass"));
+}
+
 // A dimer, whose first atom is fixed, stretches until the pair's force balances the push.
 TYPED_TEST(EmbeddedDrivers, ARelaxationFollowsAChangingForce) {
   const TypeParam exec;

@@ -3,18 +3,9 @@
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/forces/force_field.hpp>
+#include <potentia/forces/retype.hpp>
 
 namespace potentia::detail::batch {
-
-struct Retype {
-  Array<const int*> from;
-  Span<const int> new_type;
-  Span<int> to;
-  KOKKOS_FUNCTION void operator()(Index atom) const {
-    const int type = from(atom);
-    to(atom) = type >= 0 && type < length(new_type) ? new_type(type) : -1;
-  }
-};
 
 /// It serves one system on one process, whose atoms keep their types.
 template <class Exec>
@@ -31,7 +22,7 @@ class RetypedField final : public ForceField<Exec> {
   void begin(const Exec& exec, PositionsRef<Exec> positions, ViewRef<Exec, const int*> types,
              const Neighbors<Exec>& list, const ForceOutputs<Exec>& outputs, const Index* ids) override {
     if (const Index atoms = length(*types); types_.size() != atoms)
-      for_each("potentia::batch::retype", exec, atoms, Retype{*types, *new_type_, types_.resize(exec, atoms)});
+      for_each("potentia::batch::retype", exec, atoms, Retype{{*types, *new_type_}, types_.resize(exec, atoms)});
     lent_.begin(exec, positions, *types_, list, outputs, ids);
   }
   void copy(const Exec& exec, AtomRange range) override { lent_.copy(exec, range); }

@@ -9,8 +9,15 @@
 
 namespace potentia::detail {
 
+// KOKKOS_INLINE_FUNCTION, for a header without Kokkos.
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define POTENTIA_INLINE_ANYWHERE __host__ __device__ inline
+#else
+#define POTENTIA_INLINE_ANYWHERE inline
+#endif
+
 /// Mixes a value into a hash, with MurmurHash3's finaliser.
-inline std::uint64_t mixed_in(std::uint64_t hash, std::uint64_t value) {
+POTENTIA_INLINE_ANYWHERE std::uint64_t mixed_in(std::uint64_t hash, std::uint64_t value) {
   hash = (hash ^ value) + 0x9e3779b97f4a7c15;
   hash = (hash ^ hash >> 33) * 0xff51afd7ed558ccd;
   hash = (hash ^ hash >> 33) * 0xc4ceb9fe1a85ec53;

@@ -1,6 +1,7 @@
 #include <potentia/md/caller_atoms.hpp>
 
 #include <potentia/core/fingerprint.hpp>
+#include <potentia/forces/retype.hpp>
 
 namespace potentia::detail::md {
 
@@ -72,34 +73,16 @@ struct GiveValues {
   KOKKOS_FUNCTION void operator()(Index atom) const { to.store(from(atom), add, atom); }
 };
 
-struct TypeOfAtom {
-  Span<const int> kinds, type_of_kind;
-  KOKKOS_FUNCTION int operator()(Index atom) const {
-    return length(type_of_kind) > 0 ? type_of_kind(kinds(atom)) : kinds(atom);
-  }
-};
-
-struct GiveTypes {
-  TypeOfAtom type_of;
-  Array<int*> to;
-  KOKKOS_FUNCTION void operator()(Index atom) const { to(atom) = type_of(atom); }
-};
-
 /// The device's form of the loop in AtomSignatures::hash(), whose header has no Kokkos. They give the same bits.
 struct HashAtoms {
-  TypeOfAtom type_of;
+  NewType type_of;
   Span<const std::uint64_t> names;
   Span<const double> x, v;
 
-  KOKKOS_FUNCTION static std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-    hash = (hash ^ value) + 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 33) * 0xff51afd7ed558ccd;
-    hash = (hash ^ hash >> 33) * 0xc4ceb9fe1a85ec53;
-    return hash ^ hash >> 33;
-  }
   KOKKOS_FUNCTION void operator()(Index atom, Sums<double, 3>& pieces) const {
-    std::uint64_t own = mix(names(type_of(atom)), atom);
-    for (int k = 0; k < 6; ++k) own = mix(own, bit_cast<std::uint64_t>((k < 3 ? x : v)(3 * atom + k % 3) + 0x1.8p20));
+    std::uint64_t own = mixed_in(names(type_of(atom)), atom);
+    for (int k = 0; k < 6; ++k)
+      own = mixed_in(own, bit_cast<std::uint64_t>((k < 3 ? x : v)(3 * atom + k % 3) + 0x1.8p20));
     for (int k = 0; k < 3; ++k) pieces[k] += static_cast<double>(own >> 21 * k & 0x1fffff);
   }
 };
@@ -111,10 +94,10 @@ void copy_buffer(const Exec& exec, Buffer<Exec, T>& to, const Buffer<Exec, T>& f
 }
 
 template <class Exec>
-CallerAtoms<Exec>::CallerAtoms(const Exec& exec, const AtomKinds& kinds, AtomArrays<Exec>& atoms,
-                               Span<const double> mobilities)
+CallerAtoms<Exec>::CallerAtoms(const Exec& exec, const AtomKinds& kinds, const std::vector<double>& masses,
+                               AtomArrays<Exec>& atoms, Span<const double> mobilities)
     : atoms_(atoms), mobilities_(mobilities) {
-  masses_.assign(exec, kinds.masses_after_change());
+  masses_.assign(exec, masses);
   if (kinds.are_types()) return;
   type_of_kind_.assign(exec, kinds.type_of_kind());
   kind_after_.assign(exec, kinds.kinds_after_change());
@@ -172,7 +155,7 @@ void CallerAtoms<Exec>::give(const char* function, const Exec& exec, const AtomO
   const char* label = "potentia::md::give_atoms";
   for_each(label, exec, length(*outputs.positions), GiveRows{atoms_.flat(atoms_.x), *outputs.positions, false});
   for_each(label, exec, length(*outputs.velocities), GiveRows{velocities, *outputs.velocities, false});
-  for_each(label, exec, length(*outputs.types), GiveTypes{{*atoms_.types, *type_of_kind_}, *outputs.types});
+  for_each(label, exec, length(*outputs.types), Retype{{*atoms_.types, *type_of_kind_}, *outputs.types});
   wait_for(exec);
 }
 

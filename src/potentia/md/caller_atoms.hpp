@@ -12,7 +12,9 @@ template <class Exec>
 class CallerAtoms {
  public:
   /// The atoms must still have the kinds that they started with. `mobilities` are those of Simulation.
-  CallerAtoms(const Exec& exec, const AtomKinds& kinds, AtomArrays<Exec>& atoms, Span<const double> mobilities);
+  /// masses[type] is what an atom gets that changes to the type.
+  CallerAtoms(const Exec& exec, const AtomKinds& kinds, const std::vector<double>& masses, AtomArrays<Exec>& atoms,
+              Span<const double> mobilities);
 
   /// Refuses a wrong extent, a value that is not finite, and a type that is out of range or has no mass. Waits.
   void check(const char* function, const Exec& exec, const AtomViews<Exec>& views) const;

@@ -1,5 +1,7 @@
 #include <potentia/md/caller_forces.hpp>
 
+#include <potentia/forces/retype.hpp>
+
 #include <algorithm>
 
 namespace potentia::detail {
@@ -14,12 +16,6 @@ struct PlaceSites {
     slots.wrap(x, atom, position);
     sites(slots.slot(atom)) = {{position[0], position[1], position[2], static_cast<double>(atom)}};
   }
-};
-
-struct LookUpTypes {
-  Span<const int> kinds, type_of_kind;
-  Span<int> types;
-  KOKKOS_FUNCTION void operator()(Index atom) const { types(atom) = type_of_kind(kinds(atom)); }
 };
 
 /// `sums` may be the same array as `a`.
@@ -167,7 +163,7 @@ const int* CallerForces<Exec>::types_of(const Exec& exec, const md::AtomArrays<E
   if (host_type_of_kind_.empty()) return atoms.types.data();
   if (type_of_kind_.size() == 0) type_of_kind_.assign(exec, host_type_of_kind_);
   for_each("potentia::md::look_up_types", exec, atoms.count,
-           md::LookUpTypes{*atoms.types, *type_of_kind_, types_.resize(exec, atoms.count)});
+           Retype{{*atoms.types, *type_of_kind_}, types_.resize(exec, atoms.count)});
   return types_.data();
 }
 

@@ -95,8 +95,18 @@ void Simulation<Exec>::start_from(const char* name, const Exec& exec, const Atom
 
 template <class Exec>
 CallerAtoms<Exec>& Simulation<Exec>::caller_atoms(const Exec& exec) {
-  if (!caller_atoms_) caller_atoms_.emplace(exec, kinds_, system_->atoms, *mobilities_);
-  return *caller_atoms_;
+  if (caller_atoms_) return *caller_atoms_;
+  // A relaxation needs no masses, but if the atoms came with their own, its states must give one for each.
+  const std::vector<double>& own = record_.masses;
+  const bool have_own = !own.empty() && std::all_of(own.begin(), own.end(), is_mass);
+  return caller_atoms_.emplace(exec, kinds_, have_own ? masses_after_change() : kinds_.masses_after_change(),
+                               system_->atoms, *mobilities_);
+}
+
+template <class Exec>
+std::vector<double> Simulation<Exec>::masses_after_change() const {
+  return AtomKinds(potential_masses_, record_, [](const std::vector<AtomKind>& all) { return all; })
+      .masses_after_change();
 }
 
 template <class Exec>
@@ -129,10 +139,9 @@ void Simulation<Exec>::take_types(const Exec& exec, Structure& now) const {
   now.types = system_->atoms.types.to_host(exec);
   for (int& type : now.types) type = kinds_.all()[type].type;
   if (now.masses.empty() || now.types == record_.types) return;
-  // The kinds of a relaxation have no masses.
-  const AtomKinds with_masses(potential_masses_, record_, [](const std::vector<AtomKind>& all) { return all; });
+  const std::vector<double> masses = masses_after_change();
   for (std::size_t i = 0; i < now.types.size(); ++i)
-    if (now.types[i] != record_.types[i]) now.masses[i] = with_masses.masses_after_change()[now.types[i]];
+    if (now.types[i] != record_.types[i]) now.masses[i] = masses[now.types[i]];
 }
 
 template <class Exec>

@@ -74,6 +74,8 @@ class Simulation {
  private:
   /// The system's arrays take the Views' length and contents.
   void start_from(const char* name, const Exec& exec, const AtomViews<Exec>& views);
+  /// AtomKinds::masses_after_change() with the record's masses, which the kinds of a relaxation lack.
+  std::vector<double> masses_after_change() const;
   /// Gives a state the present types, and the masses that go with them.
   void take_types(const Exec& exec, Structure& now) const;
 

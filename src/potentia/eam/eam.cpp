@@ -137,10 +137,7 @@ void EamStages<Exec>::forces(const Exec& exec, AtomRange range, const Outputs& o
   s.embed(function, exec);
   const ProfilingRegion region("potentia::eam::force");
   const auto threads = threads_for_atoms(eam.state_->input.rows.owned);
-  const auto rows_of = [&](const auto& view) { return greater(s.input.receivers(), length(*view)); };
-  if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
-  if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
-  if (outputs.virials) require_shape(function, "virials", *outputs.virials, {rows_of(outputs.virials), 6});
+  require_rows(function, outputs, s.input.receivers());
   s.passes->forces(exec, s.input, range, outputs);
   expect(outputs);
 }

@@ -16,4 +16,16 @@ struct ForceOutputs {
   bool energy = false, virial = false;               ///< The totals to return.
 };
 
+namespace detail {
+
+/// Throws unless each View that is given has the right columns, and at least so many rows.
+template <class Exec>
+void require_rows(const char* function, const ForceOutputs<Exec>& outputs, Index rows) {
+  const auto rows_of = [rows](const auto& view) { return length(*view) > rows ? length(*view) : rows; };
+  if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
+  if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
+  if (outputs.virials) require_shape(function, "virials", *outputs.virials, {rows_of(outputs.virials), 6});
+}
+
+}  // namespace detail
 }  // namespace potentia

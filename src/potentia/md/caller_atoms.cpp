@@ -163,10 +163,7 @@ template <class Exec>
 void CallerAtoms<Exec>::give(const char* function, const Exec& exec, const ForceOutputs<Exec>& outputs,
                              Span<const double> energies, Span<const double> virials) const {
   const Index n = atoms_.count;
-  const auto rows_of = [n](const auto& view) { return greater(n, length(*view)); };
-  if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
-  if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
-  if (outputs.virials) require_shape(function, "virials", *outputs.virials, {rows_of(outputs.virials), 6});
+  require_rows(function, outputs, n);
   const char* label = "potentia::md::give_results";
   if (outputs.forces) for_each(label, exec, n, GiveRows{atoms_.flat(atoms_.f), *outputs.forces, outputs.add});
   if (outputs.energies) for_each(label, exec, n, GiveValues{energies, *outputs.energies, outputs.add});

@@ -32,10 +32,7 @@ class MeamField final : public ForceField<Exec> {
     const Index atoms = built_here ? rows_.rows : greater(rows_.rows, length(*positions));
     require_shape(function, "positions", *positions, {atoms, 3});
     require_shape(function, "types", *types, {atoms});
-    const auto rows_of = [&](const auto& view) { return greater(atoms, length(*view)); };
-    if (outputs.forces) require_shape(function, "forces", *outputs.forces, {rows_of(outputs.forces), 3});
-    if (outputs.energies) require_shape(function, "energies", *outputs.energies, {rows_of(outputs.energies)});
-    if (outputs.virials) require_shape(function, "virials", *outputs.virials, {rows_of(outputs.virials), 6});
+    require_rows(function, outputs, atoms);
     if (atoms >= INT32_MAX) fail("potentia::", function, ": there are ", atoms, " atoms; the limit is ", INT32_MAX - 1);
     if (built_here ? slots_.kind != ListKind::full : rows_.listing != PairListing::full)
       fail("potentia::", function, ": MEAM needs a full list",

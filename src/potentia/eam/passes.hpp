@@ -43,9 +43,6 @@ class Passes {
   virtual EnergyAndVirial collect(const Exec& exec, const Input& in, const Outputs& out) = 0;
 
   static bool wants_energy(const Outputs& out) { return out.energy || out.energies; }
-  static Tally tally_for(const Outputs& out) {
-    return out.virial || out.virials ? with_virial : wants_energy(out) ? with_energy : forces_only;
-  }
 };
 
 template <class Exec, class Model, class Real>
@@ -102,14 +99,19 @@ class ModelPasses final : public Passes<Exec> {
 
   void forces(const Exec& exec, const Input& in, AtomRange range, const Outputs& out) override {
     const ForceOutput output{*out.forces, out.add};
-    const Tally kind = this->tally_for(out);
+    const Tally kind = tally_for(in, out);
     const bool energy = this->wants_energy(out);
+    // The host sums the total virial in one way, whether the atoms' virials are wanted or not.
     if (kind == with_virial)
-      traversal_.template forces<with_virial>(exec, data(in), range, output, energy);
+      run_forces<with_virial, true>(exec, in, range, output, energy);
+    else if (kind == with_energy && out.virial)
+      run_forces<with_energy, true>(exec, in, range, output, energy);
     else if (kind == with_energy)
-      traversal_.template forces<with_energy>(exec, data(in), range, output, energy);
+      run_forces<with_energy, false>(exec, in, range, output, energy);
+    else if (out.virial)
+      run_forces<forces_only, true>(exec, in, range, output, energy);
     else
-      traversal_.template forces<forces_only>(exec, data(in), range, output, energy);
+      run_forces<forces_only, false>(exec, in, range, output, energy);
     if (!traversal_.completes_atoms(in.rows))
       for_each("potentia::eam::store_forces", exec, in.receivers(),
                StoreForces<Real>{traversal_.tallies(), 4 * tally_quads(kind), in.slots, output, in.faults});
@@ -118,14 +120,40 @@ class ModelPasses final : public Passes<Exec> {
   EnergyAndVirial collect(const Exec& exec, const Input& in, const Outputs& out) override {
     const char* label = "potentia::eam::collect";
     const Index slots = greater(in.rows.rows, in.receivers());
-    const CollectTallies<vector_form<Exec>, Model, Real> kernel{data(in),      this->tally_for(out), in.receivers(),
-                                                                *out.energies, *out.virials,         out.add};
-    if (out.energy || out.virial) return reduce<EnergyAndVirial>(label, exec, slots, kernel);
-    if (out.energies || out.virials) for_each(label, exec, slots, kernel);
-    return {};
+    const CollectTallies<vector_form<Exec>, Model, Real> kernel{data(in),      tally_for(in, out), in.receivers(),
+                                                                *out.energies, *out.virials,       out.add};
+    EnergyAndVirial totals;
+    if (out.energy || (out.virial && !sums_virial(in, out)))
+      totals = reduce<EnergyAndVirial>(label, exec, slots, kernel);
+    else if (out.energies || out.virials)
+      for_each(label, exec, slots, kernel);
+    if constexpr (vector_form<Exec>)
+      if (sums_virial(in, out)) std::copy_n(&traversal_.summed_virial(exec)[0], 6, &totals[1]);
+    return totals;
   }
 
  private:
+  template <int Kind, bool SumsVirial>
+  void run_forces(const Exec& exec, [[maybe_unused]] const Input& in, [[maybe_unused]] AtomRange range,
+                  [[maybe_unused]] const ForceOutput& output, [[maybe_unused]] bool energy) {
+    if constexpr (vector_form<Exec>)
+      traversal_.template forces<Kind, SumsVirial>(exec, energy);
+    else
+      traversal_.template forces<Kind>(exec, data(in), range, output);
+  }
+
+  /// Whether the total virial comes from the force pass itself, and not from the atoms' tallies.
+  static bool sums_virial([[maybe_unused]] const Input& in, [[maybe_unused]] const Outputs& out) {
+    if constexpr (vector_form<Exec>)
+      return out.virial && HostTraversal<Exec, Model, Real>::can_sum_virial(in.rows, in.atoms);
+    else
+      return false;
+  }
+  static Tally tally_for(const Input& in, const Outputs& out) {
+    if (out.virials || (out.virial && !sums_virial(in, out))) return with_virial;
+    return Passes<Exec>::wants_energy(out) ? with_energy : forces_only;
+  }
+
   PassData<vector_form<Exec>, Model, Real> data(const Input& in) const {
     return {in.rows,
             coordinates_,

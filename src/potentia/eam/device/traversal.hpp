@@ -36,7 +36,7 @@ class DeviceTraversal {
   }
 
   template <int Kind>
-  void forces(const Exec& exec, Data data, AtomRange range, const ForceOutput& output, bool /*needs_energy*/) {
+  void forces(const Exec& exec, Data data, AtomRange range, const ForceOutput& output) {
     const char* label = "potentia::eam::forces";
     if (completes_atoms(data.rows)) {
       data.tallies = tallies_.resize(exec, Kind == forces_only ? 0 : data.rows.rows * 4 * tally_quads(Kind)).data();

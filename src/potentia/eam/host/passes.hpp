@@ -150,37 +150,43 @@ struct HostDensities : HostPass<Model, Real> {
   }
 };
 
-template <class Model, class Real, int Kind>
+/// With SumsVirial the pairs also add to one virial for the whole part. That stays in registers, and so costs far less
+/// than one for each atom.
+template <class Model, class Real, int Kind, bool SumsVirial>
 struct HostForces : HostPass<Model, Real> {
   using Block = PairBlock<Model, Real>;
   using HostPass<Model, Real>::data;
   static constexpr int quads = tally_quads(Kind);
   bool needs_energy;
+  Sums<double, 6>* virials;  // [part]: d times the force, over all pairs of its rows
 
   void operator()(Index index) const {
     const Part part(this->partition, index);
     part.clear(data.tallies, 4 * quads);
+    Sums<double, 6> virial;
     auto cache = this->cache_of(index);
     const KeptPairs kept = needs_energy && !this->keeps_energy ? KeptPairs{0, {part.first, 0}} : this->kept[index];
     while (cache.used() < kept.bytes) {
       Block block = cache.next();
       // The tally's energy is then not used, but it must be read from memory that has been written.
       if (!this->keeps_energy) block.terms.value[pair_energy] = block.terms.slope_over_r[pair_energy];
-      add_forces(part, block);
+      add_forces(part, block, virial);
     }
     auto near = this->near_pairs_of(part);
     for (Cursor at = kept.rest; at.row < part.end_row;) {
       near.select(at, part.end_row);
       const Block block = cache.in_scratch(near);
       near.evaluate(block.terms);
-      add_forces(part, block);
+      add_forces(part, block, virial);
     }
+    if (SumsVirial) virials[index] = virial;
   }
 
-  __attribute__((noinline)) void add_forces(const Part& part, const Block block) const {
+  __attribute__((noinline)) void add_forces(const Part& part, const Block block, Sums<double, 6>& virial) const {
     const EntryReader<Real> reader(data);
     const auto records = data.embedded;
     auto* const tallies = reinterpret_cast<Quad<Real>*>(data.tallies);
+    Quad<Real> diagonal{}, off_diagonal{};
     this->for_each_row(
         block, [&](auto reach, std::uint32_t slot, Index begin, Index end) __attribute__((always_inline)) {
           Quad<Real> own[record_quads<Model>], total[quads] = {};
@@ -192,7 +198,12 @@ struct HostForces : HostPass<Model, Real> {
                 records.load(other, record);
                 const Quad<Real> d = reader.distance(reach, entry, own[0], record[0]);
                 const auto terms = block.terms[k];
-                const PairTally<Kind, Real> pair(Model::force(terms, d, own, record), terms.value[pair_energy], d);
+                const Quad<Real> force = Model::force(terms, d, own, record);
+                const PairTally<Kind, Real> pair(force, terms.value[pair_energy], d);
+                if constexpr (SumsVirial) {
+                  const PairTally<with_virial, Real> whole(force, 0, d);
+                  diagonal += whole.quads[1], off_diagonal += whole.quads[2];
+                }
                 for (int q = 0; q < quads; ++q) total[q] += pair.quads[q];
                 if (reach == Reach::none) return;
                 Quad<Real>* const to = tallies + (reach == Reach::general ? part.place(other) : other) * quads;
@@ -200,6 +211,8 @@ struct HostForces : HostPass<Model, Real> {
               });
           for (int q = 0; q < quads; ++q) tallies[Index{slot} * quads + q] += total[q];
         });
+    if constexpr (SumsVirial)
+      for (int v = 0; v < 3; ++v) virial[v] += diagonal[v], virial[3 + v] += off_diagonal[v];
   }
 };
 

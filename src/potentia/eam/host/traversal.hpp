@@ -41,14 +41,29 @@ class HostTraversal {
     add_copies(exec, sums(), sums_stride<Model, Real>);
   }
 
-  template <int Kind>
-  void forces(const Exec& exec, const Data& /*data*/, AtomRange /*range*/, const ForceOutput& /*output*/,
-              bool needs_energy) {
+  /// Whether forces() can sum the total virial without one for each atom. It cannot if only some pairs count by half.
+  static bool can_sum_virial(const NeighborRows& rows, Index atoms) {
+    return rows.listing != PairListing::half_newton_off || rows.owned == atoms;
+  }
+
+  template <int Kind, bool SumsVirial>
+  void forces(const Exec& exec, bool needs_energy) {
     constexpr int width = 4 * tally_quads(Kind);
+    virials_.resize(exec, pass_->partition.parts);
     pass_->data.tallies = tallies_.resize(exec, pass_->partition.places() * width).data();
     for_each("potentia::eam::forces", exec, pass_->partition.parts,
-             HostForces<Model, Real, Kind>{*pass_, needs_energy});
+             HostForces<Model, Real, Kind, SumsVirial>{*pass_, needs_energy, virials_.data()});
     add_copies(exec, tallies(), width);
+  }
+
+  /// The total virial of the last forces() with SumsVirial. Waits.
+  Sums<double, 6> summed_virial(const Exec& exec) const {
+    wait_for(exec);
+    const double share = pass_->is_half() ? 1 : 0.5;
+    Sums<double, 6> total;
+    for (Index part = 0; part < virials_.size(); ++part)
+      for (int k = 0; k < 6; ++k) total[k] -= share * virials_.data()[part][k];
+    return total;
   }
 
  private:
@@ -80,6 +95,7 @@ class HostTraversal {
   Buffer<Exec, int> page_table_{"potentia::eam::page_table"};
   Buffer<Exec, char> cache_{"potentia::eam::pair_cache"};
   Buffer<Exec, KeptPairs> kept_{"potentia::eam::kept_pairs"};
+  Buffer<Exec, Sums<double, 6>> virials_{"potentia::eam::part_virials"};
 };
 
 }  // namespace potentia::detail::eam

@@ -43,8 +43,8 @@ set(readers byte_stream.cpp eam_files.cpp elements.cpp meam_files.cpp meam_libra
 list(TRANSFORM readers PREPEND ${sources}/potentia/io/)
 add_library(potentia_lammps_support OBJECT ${readers} ${sources}/runtime/runtime.cpp)
 add_library(potentia_lammps_objects OBJECT commands.cpp eam_coefficients.cpp eam_input.cpp ghost_reach.cpp
-            input_needs.cpp meam_input.cpp monte_carlo.cpp original.cpp pair_input.cpp pair_plan.cpp stand_in.cpp
-            styles.cpp zbl_pair.cpp)
+            ghost_sides.cpp input_needs.cpp meam_input.cpp monte_carlo.cpp original.cpp pair_input.cpp pair_plan.cpp
+            stand_in.cpp styles.cpp zbl_pair.cpp)
 foreach(objects potentia_lammps_support potentia_lammps_objects)
   potentia_configure(${objects})
   potentia_compile_in_groups(${objects})

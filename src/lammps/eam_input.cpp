@@ -39,7 +39,7 @@ EamInput::EamInput(EamStyle style) : style_(style) {
   single_enable = atomic_energy_enable = style != EamStyle::adp;
   if (style == EamStyle::adp) centroidstressflag = LAMMPS_NS::CENTROID_NOTAVAIL;
   unit_convert_flag = utils::get_supported_conversions(utils::ENERGY);
-  comm_forward = comm_reverse = widest_exchange;
+  comm_forward = comm_reverse = comm_reverse_off = widest_exchange;
 }
 
 void EamInput::allocate() {

@@ -64,16 +64,7 @@ class EamPair : public EamInput, public Arrays {
     return embedded_;
   }
 
-  void after_first_pass() override {
-    embedded_.is_current = false;
-    if (this->evaluator().listing() != PairListing::half) return;
-    this->exchange_in_reverse(
-        {field_->needs().forward_width,
-         [this](Span<const int> ghosts, Span<double> values) { field_->eam().pack_densities(Exec(), ghosts, values); },
-         [this](Span<const int> owners, Span<const double> values) {
-           field_->eam().add_densities(Exec(), owners, values);
-         }});
-  }
+  void after_first_pass() override { embedded_.is_current = false; }
 
   void after_step() override {
     if (lends_to_sgcmc()) read_densities(densities_of(lmp, *original_.get()));

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <lammps/copied_list.hpp>
+#include <lammps/ghost_sides.hpp>
+#include <potentia/neighbors/chosen_ghosts.hpp>
 #include <potentia/neighbors/deformation.hpp>
 #include <runtime/runtime.hpp>
 
@@ -62,7 +64,8 @@ struct Exchange {
   std::function<void(Span<const int> members, Span<const double> buffer)> unpack;
 };
 
-/// A step is first_pass(), the forward exchange, second_pass(), the reverse exchanges and store().
+/// A step is first_pass(), the exchange of sums, the forward exchange, second_pass(), the reverse exchanges and
+/// store().
 template <class Exec>
 class Evaluator : public runtime::Resource {
  public:
@@ -70,8 +73,14 @@ class Evaluator : public runtime::Resource {
       : field_(std::move(field)), needs_(field_->needs()), members_(exec_, element_of_type) {}
 
   double reach() const { return needs_.reach; }
-  /// These three are from the last list.
-  PairListing listing() const { return listing_; }
+  /// Chooses, for the lists to come, whether a pair with a ghost is computed on one side alone. Returns whether it is:
+  /// the force field may decline.
+  bool offer_pairs_once(bool is_offered) {
+    field_->offer_pairs_once(is_offered);
+    needs_ = field_->needs();
+    return needs_.pairs_once();
+  }
+  /// These two are from the last list.
   Index atoms() const { return members_.atoms(); }
   Index owned_atoms() const { return owned_atoms_; }
   /// The ID of an atom whose density was past the table's end, if there was one since the last call. Throws as
@@ -80,20 +89,21 @@ class Evaluator : public runtime::Resource {
 
   /// One of the next two must follow each of LAMMPS's reneighbourings. They wait.
   ///
-  /// If the atoms include the ghosts, those stand for the periodic images, and the cell must be open. The list holds
-  /// a pair with a ghost on both sides, whatever the newton setting.
-  void build_list(const Atoms<Exec>& atoms, int group_bit, const Cell& cell, double skin) {
+  /// If the atoms include the ghosts, those stand for the periodic images, and the cell must be open. `sides` is read
+  /// only if pairs are computed once.
+  void build_list(const Atoms<Exec>& atoms, int group_bit, const Cell& cell, double skin, const GhostSides& sides) {
     members_.choose(exec_, atoms, group_bit);
     owned_atoms_ = atoms.owned;
     if (!own_list_ || skin != skin_) own_list_.emplace(Cell{}, needs_.reach, skin_ = skin, needs_.list);
     own_list_->set_cell(cell_ = cell);  // which makes it build
+    leave_out_ghosts(sides);
     try {
       own_list_->update(exec_, members_.gather(exec_, atoms).first, members_.owned());
     } catch (const detail::AtomError& error) {
       throw error.renumbered(members_.ids().to_host(exec_)[error.atom()]);
     }
     neighbors_ = own_list_->neighbors();
-    listing_ = needs_.list == ListKind::full ? PairListing::full : PairListing::half_newton_off;
+    is_half_ = needs_.pairs_once();
   }
 
   /// For the steps between two calls of build_list().
@@ -109,7 +119,7 @@ class Evaluator : public runtime::Resource {
     owned_atoms_ = atoms.owned;
     own_list_.reset();
     neighbors_ = copied_list_.copy(exec_, rows, members_, atoms.size(), listing);
-    listing_ = listing;
+    is_half_ = listing == PairListing::half;
   }
 
   void first_pass(const Atoms<Exec>& atoms, const StepRequest& request) {
@@ -127,6 +137,13 @@ class Evaluator : public runtime::Resource {
     field_->begin(exec_, positions, types, *neighbors_, outputs, members_.ids().data());
     field_->copy(exec_, {0, members_.size()});
     field_->first_pass(exec_, {0, members_.owned()});
+  }
+
+  /// It goes from ghosts to owners, and has a width only if the first pass has left sums on ghosts.
+  Exchange sums_exchange() {
+    return {is_half_ ? needs_.forward_width : 0,
+            [this](Span<const int> ghosts, Span<double> buffer) { field_->pack_sums(exec_, ghosts, buffer); },
+            [this](Span<const int> owners, Span<const double> buffer) { field_->add_sums(exec_, owners, buffer); }};
   }
 
   Exchange forward_exchange() {
@@ -147,8 +164,10 @@ class Evaluator : public runtime::Resource {
   /// Those that take the results on ghosts to their owners, if LAMMPS will not.
   std::vector<Exchange> reverse_exchanges() {
     if (!empties_ghosts()) return {};
-    if (request_.wanted.virials == nullptr) return {sum_of_rows(forces_.data(), 3)};
-    return {sum_of_rows(forces_.data(), 3), sum_of_rows(virials_.data(), 6)};
+    std::vector<Exchange> exchanges{sum_of_rows(forces_.data(), 3)};
+    if (request_.wanted.energies != nullptr && is_half_) exchanges.push_back(sum_of_rows(energies_.data(), 1));
+    if (request_.wanted.virials != nullptr) exchanges.push_back(sum_of_rows(virials_.data(), 6));
+    return exchanges;
   }
 
   /// Leaves the forces and the per-atom tallies in LAMMPS's arrays. Waits only for those tallies.
@@ -179,19 +198,35 @@ class Evaluator : public runtime::Resource {
 
   /// An exchange's two calls, with a buffer in host memory. They wait. An atom that is no member gets zeros.
   void pack_to_host(const Exchange& exchange, Span<const int> members, double* buffer) {
-    exchange.pack(members, staged_values_.fill(exec_, length(members) * exchange.width, 0));
+    const Index count = length(members) * exchange.width;
+    if (detail::on_host<Exec> && members_.are_all()) {
+      exchange.pack(members, Span<double>(buffer, count));
+      return detail::wait_for(exec_);
+    }
+    exchange.pack(members, staged_values_.fill(exec_, count, 0));
     to_host(buffer, staged_values_);
   }
   void unpack_from_host(const Exchange& exchange, Span<const int> members, const double* buffer) {
     exchange.unpack(members, from_host(staged_values_, buffer, length(members) * exchange.width));
+    if (detail::on_host<Exec>) detail::wait_for(exec_);
   }
 
  private:
   using Space = typename Exec::memory_space;
 
-  bool acts_on_ghosts() const { return needs_.acts_on_ghosts || listing_ == PairListing::half; }
+  bool acts_on_ghosts() const { return needs_.acts_on_ghosts || is_half_; }
   bool empties_ghosts() const { return acts_on_ghosts() && request_.drops_ghosts; }
   bool writes_in_place() const { return members_.are_all() && request_.scale == 1 && !empties_ghosts(); }
+
+  /// Pairs are computed once only on the host, so this can read the members in place.
+  void leave_out_ghosts(const GhostSides& sides) {
+    const Span<std::uint8_t> flags =
+        left_out_.resize(exec_, needs_.pairs_once() ? members_.size() - members_.owned() : 0);
+    const MemberAtoms atom_of = members_.atom_of();
+    for (Index ghost = 0; ghost < length(flags); ++ghost)
+      flags(ghost) = sides.is_left_to_owner(atom_of(members_.owned() + ghost));
+    detail::neighbors::ChosenGhosts<Exec>::leave_out(*own_list_, flags);
+  }
 
   Exchange sum_of_rows(double* rows, int columns) {
     return {
@@ -206,7 +241,8 @@ class Evaluator : public runtime::Resource {
   }
 
   template <class T>
-  Span<T> from_host(Buffer<Exec, T>& buffer, const T* values, Index count) {
+  Span<const T> from_host(Buffer<Exec, T>& buffer, const T* values, Index count) {
+    if (detail::on_host<Exec>) return Span<const T>(values, count);
     detail::copy_bytes<Space, Kokkos::HostSpace>(exec_, buffer.resize(exec_, count).data(), values, count * sizeof(T));
     detail::wait_for(exec_);
     return *buffer;
@@ -227,7 +263,8 @@ class Evaluator : public runtime::Resource {
   double skin_ = 0;
   CopiedList<Exec> copied_list_;
   std::optional<Neighbors<Exec>> neighbors_;
-  PairListing listing_ = PairListing::full;
+  bool is_half_ = false;  // whether the list has each pair once among all ranks
+  Buffer<Exec, std::uint8_t> left_out_{"potentia::lammps::left_out"};
   Buffer<Exec, double> forces_{"potentia::lammps::forces"}, energies_{"potentia::lammps::energies"};
   Buffer<Exec, double> virials_{"potentia::lammps::virials"}, staged_values_{"potentia::lammps::staged_values"};
   Buffer<Exec, int> staged_atoms_{"potentia::lammps::staged_atoms"};

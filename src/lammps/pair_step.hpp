@@ -28,7 +28,7 @@ class PairStep : public virtual PairPlan {
     listed_at_.reset();
     has_warned_ = false;
     // A single rank has all atoms, so Potentia's list can take the periodic images from the cell. That saves the
-    // exchange, and on the host it saves computing twice the pairs that cross the cell's faces.
+    // exchanges.
     uses_ghosts_ = uses_lammps_list() || comm->nprocs > 1 || atom->firstgroupname != nullptr || moves_ghosts(lmp);
     if (needs_wider_ghosts()) widen_ghosts(lmp);
   }
@@ -45,11 +45,16 @@ class PairStep : public virtual PairPlan {
     call([this] { step(); });
   }
 
-  int pack_forward_comm(int count, int* atoms, double* buffer, int /*is_shifted*/, int* /*shift*/) override {
+  int pack_forward_comm(int count, int* atoms, double* buffer, int is_shifted, int* shift) override {
+    if (exchanges_sides_) {
+      sides_.pack(count, atoms, buffer, is_shifted != 0 ? shift : nullptr);
+      return count * GhostSides::width;
+    }
     evaluator_->pack_to_host(exchange_, evaluator_->members_of_host_list(atoms, count), buffer);
     return count * exchange_.width;
   }
   void unpack_forward_comm(int count, int first, double* buffer) override {
+    if (exchanges_sides_) return sides_.unpack(count, first, buffer);
     evaluator_->unpack_from_host(exchange_, evaluator_->members_of(first, count), buffer);
   }
   int pack_reverse_comm(int count, int first, double* buffer) override {
@@ -82,19 +87,12 @@ class PairStep : public virtual PairPlan {
   bool uses_ghosts() const { return uses_ghosts_; }
   /// The one that is under way.
   const Exchange& exchange() const { return exchange_; }
-  void exchange_in_reverse(Exchange exchange) {
-    exchange_ = std::move(exchange);
-    comm->reverse_comm(this, exchange_.width);
-  }
 
  private:
   /// Tells one of LAMMPS's reneighbourings from the next.
   struct Reneighboring {
     LAMMPS_NS::bigint number, step;
     int owned, all;
-    bool operator==(const Reneighboring& other) const {
-      return number == other.number && step == other.step && owned == other.owned && all == other.all;
-    }
   };
 
   /// LAMMPS's list holds no more than its own ghosts.
@@ -120,7 +118,13 @@ class PairStep : public virtual PairPlan {
     const Reneighboring latest{neighbor->ncalls, neighbor->lastcall, atom->nlocal,
                                atom->nlocal + (uses_ghosts_ ? atom->nghost : 0)};
     // LAMMPS gives the number 0 to the reneighbouring at the start of every run, so two of those can look alike.
-    const bool needs_list = !(listed_at_ == latest) || (latest.number == 0 && neighbor->ago == 0);
+    const bool has_reneighbored = !listed_at_ || listed_at_->number != latest.number ||
+                                  listed_at_->step != latest.step || (latest.number == 0 && neighbor->ago == 0);
+    const bool needs_list = has_reneighbored || listed_at_->owned != latest.owned || listed_at_->all != latest.all;
+    if (has_reneighbored)
+      choose_sides();
+    else if (needs_list && takes_sides_)
+      detail::fail("the atoms have changed since LAMMPS last reneighboured; does a run have `pre no`?");
     const Atoms<Exec> atoms = current_atoms(latest.all, needs_list);
     if (needs_list) {
       listed_at_.reset();
@@ -136,6 +140,7 @@ class PairStep : public virtual PairPlan {
     evaluator_->first_pass(
         atoms, {wanted, common_scale().value_or(1), !clears_forces, uses_ghosts_ && force->newton_pair == 0});
     after_first_pass();
+    exchange_in_reverse(evaluator_->sums_exchange());
     exchange_ = evaluator_->forward_exchange();
     if (uses_ghosts_ && exchange_.width > 0) comm->forward_comm(this, exchange_.width);
     const ForceTotals totals = evaluator_->second_pass();
@@ -146,6 +151,21 @@ class PairStep : public virtual PairPlan {
       for (int k = 0; k < 6; ++k) virial[k] += totals.virial[k];
     if (eflag_either != 0) check();
     after_step();
+  }
+
+  void exchange_in_reverse(Exchange exchange) {
+    exchange_ = std::move(exchange);
+    if (exchange_.width > 0) comm->reverse_comm(this, exchange_.width);
+  }
+
+  /// All ranks must call this together.
+  void choose_sides() {
+    takes_sides_ = evaluator_->offer_pairs_once(uses_ghosts_ && !uses_lammps_list());
+    if (!takes_sides_) return;
+    sides_.begin(*lmp);
+    exchanges_sides_ = true;
+    comm->forward_comm(this, GhostSides::width);
+    exchanges_sides_ = false;
   }
 
   void update_evaluator() {
@@ -168,7 +188,7 @@ class PairStep : public virtual PairPlan {
       detail::fail("a fix has added exclusions to the neighbour list; put `suffix off` before pair_style");
     // LAMMPS lets atoms move half the skin from where it last reneighboured, which is a whole skin from anywhere else.
     const double skin = neighbor->ago == 0 ? neighbor->skin : 2 * neighbor->skin;
-    evaluator_->build_list(atoms, group_bit, uses_ghosts_ ? Cell() : cell(), skin);
+    evaluator_->build_list(atoms, group_bit, uses_ghosts_ ? Cell() : cell(), skin, sides_);
   }
 
   Cell cell() const {
@@ -197,6 +217,8 @@ class PairStep : public virtual PairPlan {
   int evaluated_revision_ = -1;
   std::optional<Reneighboring> listed_at_;
   Exchange exchange_;
+  GhostSides sides_;
+  bool takes_sides_ = false, exchanges_sides_ = false;
   bool uses_ghosts_ = true, has_warned_ = false;
 };
 

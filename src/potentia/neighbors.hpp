@@ -15,6 +15,8 @@ template <class Exec>
 struct NeighborListState;
 template <class Exec>
 struct ListDeformation;
+template <class Exec>
+struct ChosenGhosts;
 struct NeighborAccess;
 }  // namespace detail::neighbors
 
@@ -94,6 +96,7 @@ class NeighborList {
 
  private:
   friend struct detail::neighbors::ListDeformation<Exec>;
+  friend struct detail::neighbors::ChosenGhosts<Exec>;
   detail::Owner<detail::neighbors::NeighborListState<Exec>> state_;
 };
 

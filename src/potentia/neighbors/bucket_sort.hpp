@@ -22,8 +22,9 @@ struct CountBuckets {
   BinGrid grid;
   Span<double> built_at;
   Span<int> wraps, bucket_of, arrival, counts;
-  Span<BinRow> row_of;  // may be empty
-  Index first_apart;    // from this atom on, atoms go into a second table of buckets, behind the first
+  Span<BinRow> row_of;                // may be empty
+  Index first_apart;                  // from this atom on, atoms go into a second table of buckets, behind the first
+  Span<const std::uint8_t> left_out;  // empty, or a flag for each of those atoms, which sends it to a third table
 
   KOKKOS_FUNCTION void operator()(Index atom, CountSummary& summary) const {
     const double position[3] = {x(atom, 0), x(atom, 1), x(atom, 2)};
@@ -35,7 +36,8 @@ struct CountBuckets {
       wraps(3 * atom + c) = static_cast<int>(cells);
       bin[c] = grid.axis[c].bin(fractional - cells);
     }
-    const Index bucket = grid.bucket(bin[0], bin[1], bin[2]) + (atom < first_apart ? 0 : grid.buckets);
+    const int table = atom < first_apart ? 0 : length(left_out) > 0 && left_out(atom - first_apart) != 0 ? 2 : 1;
+    const Index bucket = table * grid.buckets + grid.bucket(bin[0], bin[1], bin[2]);
     bucket_of(atom) = static_cast<int>(bucket);
     if (length(row_of) > 0) row_of(atom) = {bin[1], bin[2]};
     arrival(atom) = Kokkos::atomic_fetch_add(&counts(bucket), 1);

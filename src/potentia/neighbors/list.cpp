@@ -2,6 +2,7 @@
 
 #include <potentia/core/buffer.hpp>
 #include <potentia/neighbors/bucket_sort.hpp>
+#include <potentia/neighbors/chosen_ghosts.hpp>
 #include <potentia/neighbors/deformation.hpp>
 #include <potentia/neighbors/device_list.hpp>
 #include <potentia/neighbors/displacements.hpp>
@@ -24,6 +25,7 @@ struct NeighborListState {
   bool valid = false, images_are_current = false;
   Index atoms = 0, owned = 0, size = 0;
   int image_shift = 0;
+  Span<const std::uint8_t> left_out;  // [ghost]
 
   Buffer<Exec, Packet<double, 4>> images{"potentia::neighbors::images"};
   Buffer<Exec, double> built_at{"potentia::neighbors::built_at"};
@@ -106,7 +108,7 @@ struct NeighborListState {
     const auto bounds =
         reduce<Bounds>("potentia::neighbors::bounds", exec, atoms, MeasureBounds{x, Matrix(dual(layers.frame))});
     bounds.refuse_outside();
-    const Index first_apart = rows(), tables = first_apart < atoms ? 2 : 1;
+    const Index first_apart = rows(), tables = first_apart == atoms ? 1 : length(left_out) == 0 ? 2 : 3;
     const BinGrid grid = make_bins(layers.frame, cell.periodic, layers.reach, bounds, range, atoms / tables);
     // slot_of_atom first serves as scratch, for the order in which atoms arrived in their buckets.
     const Span<int> arrival = slot_of_atom.resize(exec, atoms);
@@ -116,7 +118,7 @@ struct NeighborListState {
         "potentia::neighbors::count_buckets", exec, atoms,
         CountBuckets{x, grid, built_at.resize(exec, 3 * atoms), wraps.resize(exec, 3 * atoms),
                      bucket_of.resize(exec, atoms), arrival, starts.fill(exec, tables * grid.buckets + 1, 0),
-                     row_of.resize(exec, vector_form<Exec> ? atoms : 0), first_apart}));
+                     row_of.resize(exec, vector_form<Exec> ? atoms : 0), first_apart, left_out}));
     exclusive_scan("potentia::neighbors::start_buckets", exec, *starts);
     for_each("potentia::neighbors::fill_buckets", exec, atoms, FillBuckets{*bucket_of, arrival, *starts, *members});
     if (const Index padded = 3 * atoms + Search::spare; sorted.size() != padded) sorted.fill(exec, padded, 0);
@@ -150,6 +152,11 @@ template <class Exec>
 Displacements ListDeformation<Exec>::displacements(const Exec& exec, const NeighborList<Exec>& list, const Positions& x,
                                                    const Strain& strain) {
   return list.state_->displacements(exec, x, strain);
+}
+
+template <class Exec>
+void ChosenGhosts<Exec>::leave_out(NeighborList<Exec>& list, Span<const std::uint8_t> flags) {
+  list.state_->left_out = flags;
 }
 
 }  // namespace detail::neighbors
@@ -216,8 +223,9 @@ std::int64_t NeighborList<Exec>::size() const {
   return state_->size;
 }
 
-#define POTENTIA_LIST(Exec)          \
-  template class NeighborList<Exec>; \
+#define POTENTIA_LIST(Exec)                              \
+  template class NeighborList<Exec>;                     \
+  template struct detail::neighbors::ChosenGhosts<Exec>; \
   template struct detail::neighbors::ListDeformation<Exec>;
 POTENTIA_FOR_EACH_SPACE(POTENTIA_LIST)
 

@@ -9,24 +9,25 @@ namespace potentia::detail::neighbors {
 class GhostRows {
  public:
   /// Makes the other calls valid for these surroundings, of an atom in the row `home`.
-  POTENTIA_HOST_INLINE void cover(const Search& ghosts, const Search::Surroundings& s, BinRow home) {
+  KOKKOS_FORCEINLINE_FUNCTION void cover(const Search& ghosts, const Search::Surroundings& s, BinRow home) {
     bool is_inside = true;
     for (int c = 0; c < 3; ++c) is_inside &= (s.first[c] >= box_.first[c]) & (s.last[c] <= box_.last[c]);
     if (!is_inside) look(ghosts, s, home);
   }
 
-  bool any() const { return occupied_ != 0; }
-  bool may_hold(int y, int z) const { return (occupied_ & bit_of(y, z)) != 0; }
+  KOKKOS_FUNCTION bool any() const { return occupied_ != 0; }
+  KOKKOS_FUNCTION bool may_hold(int y, int z) const { return (occupied_ & bit_of(y, z)) != 0; }
 
  private:
   static constexpr int bins_ahead = 4;
 
   /// In a thin cell there can be more rows than bits. Those share the last.
-  std::uint32_t bit_of(int y, int z) const {
+  KOKKOS_FUNCTION std::uint32_t bit_of(int y, int z) const {
     return 1U << lesser((z - box_.first[2]) * (box_.last[1] - box_.first[1] + 1) + y - box_.first[1], 31);
   }
 
-  __attribute__((noinline)) void look(const Search& ghosts, const Search::Surroundings& s, BinRow home) {
+  KOKKOS_FUNCTION __attribute__((noinline)) void look(const Search& ghosts, const Search::Surroundings& s,
+                                                      BinRow home) {
     const int first[3] = {s.first[0] - 1, home.y - 1, home.z - 1};
     const int last[3] = {s.last[0] + bins_ahead, home.y + 1, home.z + 1};
     for (int c = 0; c < 3; ++c) {

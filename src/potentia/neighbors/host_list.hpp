@@ -80,8 +80,9 @@ struct FindPackedRows {
   }
 
   /// Appends to the row that was written last.
-  POTENTIA_HOST_INLINE void add_ghosts(NeighborRows::Packed& row, const Search& ghosts, const GhostRows& ghost_rows,
-                                       const Search::Surroundings& s, Writer& out) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add_ghosts(NeighborRows::Packed& row, const Search& ghosts,
+                                              const GhostRows& ghost_rows, const Search::Surroundings& s,
+                                              Writer& out) const {
     const Index before = out.count, limit = before - row.count + most_neighbors;
     bool has_images = row.has_images;
     for (int z = s.first[2]; z <= s.last[2]; ++z)

@@ -92,15 +92,16 @@ class DividedSystem final : public md::System<Exec> {
     if (this->needs_.acts_on_ghosts) domain_.halo().add_to_owners(exec, virials, 6);
   }
 
-  /// It leaves the ghosts' positions fresh.
+  /// It leaves the ghosts' positions fresh, and ends in a reduction.
   void build_list(const Exec& exec, double farthest) {
-    comm_.together([&] {
-      // The list refuses a cell that is too thin, before it is cut into bricks.
-      if (domain_.has_new_cell()) this->list_.set_cell(this->cell());
-      domain_.regroup(exec, farthest);
-      list_pairs(exec);
-      if (load_ != nullptr) balance(exec);
-    });
+    // The list refuses a cell that is too thin, before it is cut into bricks.
+    if (domain_.has_new_cell()) this->list_.set_cell(this->cell());
+    domain_.regroup(exec, farthest);
+    list_pairs(exec);
+    if (load_ != nullptr)
+      balance(exec);
+    else
+      comm_.agree();
   }
 
   void list_pairs(const Exec& exec) {

@@ -85,6 +85,8 @@ class DividedSystem final : public md::System<Exec> {
     comm_.attempt([&] { field.second_pass(exec, boundary); });
     if (needs.acts_on_ghosts) halo.add_to_owners(exec, atoms.flat(atoms.f), 3);
     has_unchecked_forces_ = wanted == md::Wanted::forces;
+    // Before the totals, or a rank that got spoilt values might report those in place of their cause.
+    if (!has_unchecked_forces_) comm_.agree();
   }
 
   void return_ghosts_rows(const Exec& exec, Span<double> energies, Span<double> virials) override {

@@ -62,6 +62,8 @@ struct FindPackedRows {
     return any != 0;
   }
 
+  BinRow home_of(int slot) const { return row_of(search.atom_of_slot(slot)); }
+
   KOKKOS_FORCEINLINE_FUNCTION void find_half_row(int slot, const Search::Surroundings& s, BinRow home,
                                                  Writer& out) const {
     const Index before = out.count;
@@ -118,26 +120,36 @@ struct FindPackedRows {
     rows[slot] = {out.first - entries + before, static_cast<int>(out.count - before), has_images};
   }
 
-  void operator()(Index group, HostListSummary& summary) const {
+  /// Each kind of list has a loop of its own, so that one without ghosts pays nothing for them.
+  template <class FindRow>
+  __attribute__((noinline, flatten)) void find_group(Index group, HostListSummary& summary,
+                                                     const FindRow& find_row) const {
     const FindPackedRows local = *this;  // which the stores of entries cannot alias
     Writer out{entries + group * (capacity + width)};
-    const bool has_ghosts_apart = row_count < search.slots();
-    const Search ghosts = has_ghosts_apart ? search.among_ghosts() : search;
-    GhostRows ghost_rows;
     for (Index slot = group * rows_per_group; slot < lesser((group + 1) * rows_per_group, row_count); ++slot) {
-      if (is_full) {
-        local.find_full_row(static_cast<int>(slot), out);
-      } else {
-        const Search::Surroundings s = local.search.around(slot);
-        const BinRow home = row_of(search.atom_of_slot(slot));
-        local.find_half_row(static_cast<int>(slot), s, home, out);
-        if (has_ghosts_apart) ghost_rows.cover(ghosts, s, home);
-        if (ghost_rows.any()) local.add_ghosts(rows[slot], ghosts, ghost_rows, s, out);
-      }
+      find_row(local, static_cast<int>(slot), out);
       summary.rows.note(rows[slot].count, most_neighbors, search.atom_of_slot(slot));
     }
     summary.largest_group = greater(summary.largest_group, out.count);
     summary.with_ghosts += out.with_ghosts;
+  }
+
+  void operator()(Index group, HostListSummary& summary) const {
+    if (is_full)
+      return find_group(group, summary, [](const auto& self, int slot, Writer& out) { self.find_full_row(slot, out); });
+    if (row_count == search.slots())
+      return find_group(group, summary, [](const auto& self, int slot, Writer& out) {
+        self.find_half_row(slot, self.search.around(slot), self.home_of(slot), out);
+      });
+    const Search ghosts = search.among_ghosts();
+    GhostRows ghost_rows;
+    find_group(group, summary, [&](const auto& self, int slot, Writer& out) {
+      const Search::Surroundings s = self.search.around(slot);
+      const BinRow home = self.home_of(slot);
+      self.find_half_row(slot, s, home, out);
+      ghost_rows.cover(ghosts, s, home);
+      if (ghost_rows.any()) self.add_ghosts(self.rows[slot], ghosts, ghost_rows, s, out);
+    });
   }
 };
 

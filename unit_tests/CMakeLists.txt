@@ -104,6 +104,8 @@ if(POTENTIA_USE_MPI)
   # From ten ranks on, the crown over the other ranks' trees has a second level.
   add_test(NAME Ranks.10.LongSums COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 10
                                           $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1 --gtest_filter=LongSumOnRanks.*)
+  add_test(NAME Ranks.16.BalanceInLongRuns COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 16
+           $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1 --gtest_filter=Balance.*-*Fault*)
   add_test(NAME Ranks.2.LongSumAndTransfers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi/launch ${MPIEXEC_EXECUTABLE} -n 2
            $<TARGET_FILE:potentia_mpi_tests> --gtest_brief=1 --gtest_filter=LongSumAndTransfers.*)
 endif()

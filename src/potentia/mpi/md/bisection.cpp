@@ -68,7 +68,7 @@ class Bisection {
     for (int c = 0; c < 3; ++c) bricks_.blur[c] = blur_per_reach * lesser(reach_[c], 1.0);
     const Chart chart = bricks_.chart(cell);
     points_.reserve(samples.size());
-    for (const Sample& sample : samples) chart.place(sample.x, sample.id, points_.emplace_back(Point{sample.work}).f);
+    for (const Sample& sample : samples) chart.place(sample.x, points_.emplace_back(Point{sample.work}).f);
     open_seams();
     boxes_.push_back({{0, comm.size()}, occupied_space()});
     while (!boxes_.empty()) cut_boxes();

@@ -9,7 +9,6 @@ namespace potentia::detail::mpi::domains {
 /// An atom, and the work that it stands for. That is a whole number, so that sums do not depend on their order.
 struct Sample {
   double x[3];
-  Index id;
   double work;
 };
 

@@ -8,20 +8,25 @@
 
 namespace potentia::detail::mpi::domains {
 
-/// A number in [0, 1) for each atom. Those of any run of atoms are spread evenly. `step` is an irrational part of 2^64.
-KOKKOS_INLINE_FUNCTION double spread(Index id, std::uint64_t step) {
-  return static_cast<double>(static_cast<Index>(static_cast<std::uint64_t>(id) * step >> 11)) * 0x1p-53;
+/// 2^64 over the golden ratio. Its multiples are spread evenly.
+inline constexpr std::uint64_t golden_step = 0x9E3779B97F4A7C15;
+
+/// The high bits, as a number in [0, 1).
+KOKKOS_INLINE_FUNCTION double as_share(std::uint64_t bits) {
+  return static_cast<double>(static_cast<Index>(bits >> 11)) * 0x1p-53;
 }
 
 /// Gives each atom the place that decides on its brick: its fractional coordinates, counted from `origin`, and blurred
-/// by a tiny amount that follows from its number. The blur lets a cut divide the atoms of one lattice plane.
+/// by a tiny amount that follows from its position's bits. So a cut can divide the atoms of one lattice plane.
 struct Chart {
   Matrix cell, to_fractional;
   double origin[3] = {}, blur[3] = {};
   bool wraps[3] = {};  // periodic and divided: on an undivided axis the neighbour list sees to the images
 
-  KOKKOS_FUNCTION void place(const double* x, Index id, double* f) const {
-    const double share = spread(id, 0x9E3779B97F4A7C15) - 0.5;
+  KOKKOS_FUNCTION void place(const double* x, double* f) const {
+    std::uint64_t bits = 0;
+    for (int v = 0; v < 3; ++v) bits = ((bits ^ bits >> 29) + bit_cast<std::uint64_t>(x[v] + 0.0)) * golden_step;
+    const double share = as_share((bits ^ bits >> 32) * golden_step) - 0.5;
     for (int c = 0; c < 3; ++c) f[c] = to_fractional.dot(c, x) - origin[c] + share * blur[c];
   }
 };

@@ -11,9 +11,7 @@ struct PlaceBoundary {
   LocalAtoms atoms;
   Index interior;
   Span<double> places;
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    chart.place(&atoms.x(3 * (interior + i)), atoms.ids(interior + i), &places(3 * i));
-  }
+  KOKKOS_FUNCTION void operator()(Index i) const { chart.place(&atoms.x(3 * (interior + i)), &places(3 * i)); }
 };
 
 /// Whether a link's rank needs an atom as a ghost.

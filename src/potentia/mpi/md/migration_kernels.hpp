@@ -49,7 +49,7 @@ struct FindZones {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     double *x = &atoms.x(3 * i), f[3];
-    chart.place(x, atoms.ids(i), f);
+    chart.place(x, f);
     if (!brick.holds(f)) {
       int cells[3];
       for (int c = 0; c < 3; ++c) {
@@ -98,9 +98,8 @@ struct IsStaying {
 
   KOKKOS_FUNCTION bool operator()(Index group, Index i) const {
     if (i < length(zones)) return zones(i) == (group == 0 ? interior_zone : boundary_zone);
-    const AtomState& atom = arrivals(i - length(zones));
     double f[3];
-    chart.place(atom.x, atom.id, f);
+    chart.place(arrivals(i - length(zones)).x, f);
     return interior.holds(f) == (group == 0);
   }
 };

@@ -36,20 +36,19 @@ struct ReadRowLengths {
 struct IsSampled {
   Span<const Index> ids;
   double rate;
-  KOKKOS_FUNCTION bool operator()(Index /*group*/, Index i) const { return spread(ids(i), 0xC13FA9A902A6328F) < rate; }
+  KOKKOS_FUNCTION bool operator()(Index /*group*/, Index i) const { return as_share(ids(i) * golden_step) < rate; }
 };
 
 struct GatherSamples {
   Span<const int> chosen;
   Span<const double> x;
-  Span<const Index> ids;
   Span<const double> neighbors;  // may be empty
   Span<Sample> samples;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
     const Index i = chosen(k);
     const double work = work_per_atom + (length(neighbors) > 0 ? neighbors(i) : 0);
-    samples(k) = {{x(3 * i), x(3 * i + 1), x(3 * i + 2)}, ids(i), work};
+    samples(k) = {{x(3 * i), x(3 * i + 1), x(3 * i + 2)}, work};
   }
 };
 
@@ -78,9 +77,8 @@ std::vector<Sample> sample_atoms(const Exec& exec, const md::AtomArrays<Exec>& a
   Selection<Exec> chosen;
   chosen.select(exec, 1, atoms.count, IsSampled{*atoms.ids, rate});
   Buffer<Exec, Sample> samples("potentia::mpi::samples");
-  for_each(
-      "potentia::mpi::gather_samples", exec, chosen.size(),
-      GatherSamples{chosen.items(), atoms.flat(atoms.x), *atoms.ids, neighbors, samples.resize(exec, chosen.size())});
+  for_each("potentia::mpi::gather_samples", exec, chosen.size(),
+           GatherSamples{chosen.items(), atoms.flat(atoms.x), neighbors, samples.resize(exec, chosen.size())});
   return samples.to_host(exec);
 }
 

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "timing.hpp"
+
 namespace {
 
 using namespace potentia;
@@ -15,7 +17,6 @@ using Exec = Kokkos::DefaultExecutionSpace;
 
 constexpr int rounds = 10, steps = 20;
 constexpr double lattice_constant = 3.615;
-int rank = 0, ranks = 1;
 
 /// This rank's block of a crystal that is as near to a cube as the rank count allows.
 Structure share_of(Structure block) {
@@ -52,21 +53,6 @@ Structure share_in_vacuum(bool is_sphere, int cells) {
 double mean_of(std::int64_t count) {
   MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
   return static_cast<double>(count) / ranks;
-}
-
-template <class Work>
-double seconds_for(const Work& work) {
-  MPI_Barrier(MPI_COMM_WORLD);
-  const double start = MPI_Wtime();
-  work();
-  return MPI_Wtime() - start;
-}
-
-/// The time that gives the ranks' mean rate.
-double over_ranks(double seconds) {
-  double rate = 1 / seconds;
-  MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-  return ranks / rate;
 }
 
 /// For all ranks at once to pass that many bytes round a ring.
@@ -130,16 +116,8 @@ void measure(const EamPotential& potential, int cells, const std::string& shape)
 }  // namespace
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  try {
-    const Kokkos::ScopeGuard guard(argc, argv);
+  return run_on_ranks(argc, argv, [&] {
     if (argc < 2) detail::fail("usage: potentia_scaling Cu_u3.eam [CELLS [crystal|sphere|slab]]");
     measure(read_eam({argv[1]}, EamStyle::funcfl), argc > 2 ? std::stoi(argv[2]) : 20, argc > 3 ? argv[3] : "crystal");
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
-  }
-  MPI_Finalize();
+  });
 }

@@ -104,15 +104,17 @@ struct RingSum {
     const Index largest = steps > 1 ? *std::max_element(sizes.begin(), sizes.end()) : 0;
     for (Block& block : passing) block.resize(exec, largest);
     transfer.reserve(exec, largest * sizeof(RingRow), largest * sizeof(RingRow));
+    const auto before = [&](int distance) { return (comm.rank() + comm.size() - distance) % comm.size(); };
+    Route hop{{{before(-1), 0, 0}}, {{before(1), 0, 0}}};  // made here, since no allocation may fail on the way round
     comm.agree();
 
-    const auto before = [&](int distance) { return (comm.rank() + comm.size() - distance) % comm.size(); };
     for (step = 0; step < steps; ++step) {
       const Block& held = step == 0 ? own : passing[step % 2];
       const bool passes_on = step + 1 < steps;
-      if (passes_on)
-        transfer.start(exec, {{{before(-1), 0, sizes[before(step)]}}, {{before(1), 0, sizes[before(step + 1)]}}},
-                       held.data(), passing[(step + 1) % 2].data());
+      if (passes_on) {
+        hop.out[0].count = sizes[before(step)], hop.in[0].count = sizes[before(step + 1)];
+        transfer.start(exec, hop, held.data(), passing[(step + 1) % 2].data());
+      }
       if (step > 0) comm.attempt([&] { visit(particles_in(held, sizes[before(step)])); });
       if (passes_on) transfer.finish(exec);
     }

@@ -1,7 +1,8 @@
 // Takes rows in Exec's memory to the ranks that are named for them.
 #pragma once
 
-#include <potentia/mpi/multipole/mail.hpp>
+#include <potentia/mpi/grouping.hpp>
+#include <potentia/mpi/transfer.hpp>
 
 namespace potentia::detail::mpi {
 

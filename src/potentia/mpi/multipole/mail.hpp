@@ -1,79 +1,15 @@
-// Sorts items by the rank that they go to, and exchanges messages of doubles between all ranks.
+// The boxes through which the multipole method exchanges its messages.
 #pragma once
 
-#include <potentia/core/sort.hpp>
 #include <potentia/mpi/transfer.hpp>
 
 namespace potentia::detail::mpi {
 
-template <class Group>
-struct GroupWord {
-  Group group;
-  KOKKOS_FUNCTION std::uint32_t operator()(Index item, int /*word*/) const { return group(item); }
-};
-
-template <class Group>
-struct FindFirstPlaces {
-  Group group;
-  Span<const std::uint64_t> order;
-  Span<Index> first_places;
-
-  KOKKOS_FUNCTION void operator()(Index wanted) const {
-    Index begin = 0;
-    for (Index end = length(order); begin < end;) {
-      const Index middle = (begin + end) / 2;
-      if (group(static_cast<Index>(order(middle))) < wanted)
-        begin = middle + 1;
-      else
-        end = middle;
-    }
-    first_places(wanted) = begin;
-  }
-};
-
-/// Items in the order of their groups, and within a group in their own.
-template <class Exec>
-class Grouping {
- public:
-  /// group(item) is below `groups`. Returns the first place of each group, and then the end. Waits.
-  template <class Group>
-  std::vector<Index> sort(const Exec& exec, Index items, int groups, const Group& group) {
-    radix_sort_(exec, order_.resize(exec, items), 1, GroupWord<Group>{group});
-    for_each("potentia::mpi::first_places", exec, groups + 1,
-             FindFirstPlaces<Group>{group, *order_, first_places_.resize(exec, groups + 1)});
-    return first_places_.to_host(exec);
-  }
-
-  /// The item at each place.
-  Span<const std::uint64_t> order() const { return *order_; }
-  Span<const Index> first_places() const { return *first_places_; }
-
- private:
-  RadixSort<Exec> radix_sort_;
-  Buffer<Exec, std::uint64_t> order_{"potentia::mpi::grouped_items"};
-  Buffer<Exec, Index> first_places_{"potentia::mpi::first_places"};
-};
-
 /// The particles, the trees and the results take turns in the same two boxes, which saves memory.
 template <class Exec>
-class Mail {
- public:
-  explicit Mail(Communicator& comm) : comm_(comm), transfer_(comm) {}
-
-  /// Each of the route's elements is `width` values. Work that is queued afterwards sees the arrivals.
-  void exchange(const Exec& exec, const Route& route, const double* from, double* to, Index width) {
-    const std::size_t bytes = width * sizeof(double);
-    transfer_.reserve(exec, route.sent() * bytes, route.received() * bytes);
-    comm_.agree();
-    transfer_.start(exec, route, from, to, width);
-    transfer_.finish(exec);
-  }
-
+struct Mail : Transfer<Exec> {
+  using Transfer<Exec>::Transfer;
   Buffer<Exec, double> outbox{"potentia::mpi::departures"}, inbox{"potentia::mpi::arrivals"};
-
- private:
-  Communicator& comm_;
-  Transfer<Exec> transfer_;
 };
 
 }  // namespace potentia::detail::mpi

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <potentia/gravity/request.hpp>
+#include <potentia/mpi/grouping.hpp>
 #include <potentia/mpi/multipole/mail.hpp>
 
 namespace potentia::detail::mpi {

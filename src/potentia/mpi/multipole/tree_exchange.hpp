@@ -1,6 +1,7 @@
 // Sends each rank the nodes and particles that it needs of this rank's tree, and grafts on those that arrive.
 #pragma once
 
+#include <potentia/mpi/grouping.hpp>
 #include <potentia/mpi/multipole/essential_nodes.hpp>
 #include <potentia/mpi/multipole/mail.hpp>
 

@@ -68,6 +68,13 @@ class Quick(ParticlesTest):
         (self.folder / "packed").write_bytes(gzip.compress(text.encode()))
         self.assertEqual(self.assert_same_gravity(self.folder / "packed")["n"], 50)
 
+    def test_an_array_by_columns_may_have_ids(self):
+        # The first page ends among the first rank's ids.
+        rows = [[*row, 0, k, 0.01] for k, row in enumerate(draw_rows(4000))]
+        (self.folder / "ids.npy").write_bytes(npy_of(rows, True))
+        found = self.assert_same_gravity(self.folder / "ids.npy", "--columns", "m,x,y,z,vx,vy,vz,other,id,eps")
+        self.assertEqual(found["n"], 4000)
+
     def test_a_bad_row_of_the_last_rank_has_its_line(self):
         table = self.write("bad", text_of(draw_rows(20)) + 2 * FILLER + "1 2 x 4 5 6 7\n")
         self.assert_same_refusal(["gravity", table], ":621: y: 'x' is not a number")

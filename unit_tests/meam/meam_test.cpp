@@ -267,6 +267,11 @@ TYPED_TEST(ModifiedAtoms, RefuseBadInputByName) {
   };
   EXPECT_TRUE(refuses([&] { with_list(meam.reach(), ListKind::fastest, 1); }, "ListKind::full"));
   EXPECT_TRUE(refuses([&] { with_list(meam.reach() - 0.01, ListKind::full, 1); }, "reach()"));
+  const auto dimer = upload<TypeParam>(std::vector<Vec3>{{0, 0, 0}, {2.5, 0, 0}});
+  NeighborList<TypeParam> with_ghost(Cell{}, meam.reach(), 0);
+  with_ghost.update(exec, dimer, 1);
+  const auto both_types = upload<TypeParam>(std::vector<int>(2, 1));
+  EXPECT_TRUE(refuses([&] { meam.compute(exec, dimer, both_types, with_ghost.neighbors(), {}); }, "ListKind::full"));
   for (const std::size_t atoms : {0, 1}) EXPECT_EQ(with_list(meam.reach(), ListKind::full, atoms).energy, 0);
 }
 

@@ -29,14 +29,14 @@ class MeamField final : public ForceField<Exec> {
     rows_ = neighbors::NeighborAccess::rows(list);
     slots_ = neighbors::NeighborAccess::slots(list);
     const bool built_here = rows_.kind == NeighborRows::sorted;
+    if (built_here ? slots_.kind != ListKind::full : rows_.listing != PairListing::full)
+      fail("potentia::", function, ": MEAM needs a full list",
+           built_here ? "; give the NeighborList ListKind::full" : "");
     const Index atoms = built_here ? rows_.rows : greater(rows_.rows, length(*positions));
     require_shape(function, "positions", *positions, {atoms, 3});
     require_shape(function, "types", *types, {atoms});
     require_rows(function, outputs, atoms);
     if (atoms >= INT32_MAX) fail("potentia::", function, ": there are ", atoms, " atoms; the limit is ", INT32_MAX - 1);
-    if (built_here ? slots_.kind != ListKind::full : rows_.listing != PairListing::full)
-      fail("potentia::", function, ": MEAM needs a full list",
-           built_here ? "; give the NeighborList ListKind::full" : "");
     if (built_here && slots_.cutoff < reach_)
       fail("potentia::", function, ": the list's cutoff is ", slots_.cutoff, ", but screening reaches to ", reach_,
            "; give the NeighborList reach()");

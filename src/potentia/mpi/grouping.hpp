@@ -1,6 +1,7 @@
 // Sorts items by the rank that they go to.
 #pragma once
 
+#include <potentia/core/partition_point.hpp>
 #include <potentia/core/sort.hpp>
 
 namespace potentia::detail::mpi {
@@ -18,15 +19,8 @@ struct FindFirstPlaces {
   Span<Index> first_places;
 
   KOKKOS_FUNCTION void operator()(Index wanted) const {
-    Index begin = 0;
-    for (Index end = length(order); begin < end;) {
-      const Index middle = (begin + end) / 2;
-      if (group(static_cast<Index>(order(middle))) < wanted)
-        begin = middle + 1;
-      else
-        end = middle;
-    }
-    first_places(wanted) = begin;
+    first_places(wanted) =
+        partition_point(0, length(order), [&](Index k) { return group(static_cast<Index>(order(k))) < wanted; });
   }
 };
 

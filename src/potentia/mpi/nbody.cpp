@@ -2,6 +2,7 @@
 #include <potentia/mpi.hpp>
 
 #include <potentia/core/math.hpp>
+#include <potentia/core/partition_point.hpp>
 #include <potentia/mpi/divided_gravity.hpp>
 #include <potentia/mpi/shuffle.hpp>
 #include <potentia/nbody/processes.hpp>
@@ -36,15 +37,7 @@ struct HomeOfParticle {
   Span<const Index> ends;  // of the shares
 
   KOKKOS_FUNCTION int operator()(Index i) const {
-    Index low = 0, high = length(ends) - 1;
-    while (low < high) {
-      const Index middle = (low + high) / 2;
-      if (ends(middle) <= numbers(i))
-        low = middle + 1;
-      else
-        high = middle;
-    }
-    return static_cast<int>(low);
+    return static_cast<int>(partition_point(0, length(ends) - 1, [&](Index rank) { return ends(rank) <= numbers(i); }));
   }
 };
 

@@ -131,6 +131,9 @@ TableFile read_array_file(PagedFile& file, const ParticleOptions& options, const
       return found;
     };
     result.add_particle(places, value, at_row, front);
+    // All ranks read the file in step, also where they keep no label.
+    for (const std::size_t column : {result.id_place, result.name_place})
+      if (column != npos) items.item(row, column);
     result.add_labels([&](std::size_t column) { return columns.fields[column].text(items.item(row, column)); });
   }
   if (!array.is_structured && options.columns.empty()) result.refuse_index_as_mass(front);

@@ -68,7 +68,7 @@ struct TableFile {
     if (has_softening) table.softenings.push_back(softening);
   }
 
-  /// text(column) gives a cell of the row that was last added.
+  /// text(column) gives a cell of the row that was last added. Ranks ask for different cells.
   template <class Text>
   void add_labels(const Text& text) {
     if (id_place != npos && keeps_last_row()) labels.ids.push_back(text(id_place));

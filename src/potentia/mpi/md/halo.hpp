@@ -1,5 +1,5 @@
-// One rank's ghosts, and the exchanges between them and their owners. Each has a start and a finish, and work that is
-// queued between the two overlaps the transfer.
+// One rank's ghosts, and the exchanges between them and their owners. Those towards the ghosts have a start and a
+// finish, and work that is queued between the two overlaps the transfer.
 #pragma once
 
 #include <potentia/forces/force_field.hpp>
@@ -81,18 +81,12 @@ class Halo {
   }
 
   /// The reverse exchange adds each ghost's row to its owner's. A row has at most six values.
-  void start_reverse(const Exec& exec, Span<double> rows, int width) {
+  void add_to_owners(const Exec& exec, Span<double> rows, int width) {
     // After an error the rows may be missing, and the other ranks still wait for a message.
     const double* from = comm_.has_failed() ? at_ghosts_.data() : rows.data() + width * atoms_.count;
     transfer_.start(exec, way_back_, from, at_owners_.data(), width);
-  }
-  void finish_reverse(const Exec& exec, Span<double> rows, int width) {
     transfer_.finish(exec);
     comm_.attempt([&] { add_returned(exec, rows.data(), width); });
-  }
-  void add_to_owners(const Exec& exec, Span<double> rows, int width) {
-    start_reverse(exec, rows, width);
-    finish_reverse(exec, rows, width);
   }
 
  private:

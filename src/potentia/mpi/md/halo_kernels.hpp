@@ -1,6 +1,7 @@
 // The kernels that make ghosts of atoms, refresh them, and take back what acts on them.
 #pragma once
 
+#include <potentia/core/partition_point.hpp>
 #include <potentia/mpi/md/migration_kernels.hpp>
 
 namespace potentia::detail::mpi::domains {
@@ -83,15 +84,8 @@ struct ChainCopies {
   Span<int> first, next;
 
   KOKKOS_FUNCTION Index place_of(Index link, Index atom) const {
-    Index low = 0, high = length(senders) - 1;
-    while (low < high) {
-      const Index middle = (low + high) / 2;
-      if (link_of(middle) < link || (link_of(middle) == link && senders(middle) < atom))
-        low = middle + 1;
-      else
-        high = middle;
-    }
-    return low;
+    return partition_point(0, length(senders),
+                           [&](Index k) { return link_of(k) < link || (link_of(k) == link && senders(k) < atom); });
   }
 
   KOKKOS_FUNCTION void operator()(Index i) const {

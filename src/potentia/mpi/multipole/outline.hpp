@@ -2,6 +2,7 @@
 // them what each other rank needs.
 #pragma once
 
+#include <potentia/core/partition_point.hpp>
 #include <potentia/core/selection.hpp>
 #include <potentia/gravity/multipole/peers.hpp>
 #include <potentia/mpi/communicator.hpp>
@@ -44,12 +45,8 @@ struct DescribeBoxes {
   Span<TargetBox> boxes;
 
   KOKKOS_FUNCTION int box_of(int node) const {
-    Index begin = 0;
-    for (Index end = length(chosen); end - begin > 1;) {
-      const Index middle = (begin + end) / 2;
-      (chosen(middle) <= node ? begin : end) = middle;
-    }
-    return chosen(begin) == node ? static_cast<int>(begin) : -1;
+    const Index box = partition_point(0, length(chosen) - 1, [&](Index k) { return chosen(k) < node; });
+    return chosen(box) == node ? static_cast<int>(box) : -1;
   }
 
   KOKKOS_FUNCTION void operator()(Index k) const {

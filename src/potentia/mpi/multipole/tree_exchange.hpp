@@ -1,6 +1,7 @@
 // Sends each rank the nodes and particles that it needs of this rank's tree, and grafts on those that arrive.
 #pragma once
 
+#include <potentia/core/partition_point.hpp>
 #include <potentia/mpi/grouping.hpp>
 #include <potentia/mpi/multipole/essential_nodes.hpp>
 #include <potentia/mpi/multipole/mail.hpp>
@@ -108,11 +109,8 @@ struct UnpackTrees {
   gravity::GraftingSite site;
 
   KOKKOS_FUNCTION void operator()(Index arrival) const {
-    int message = 0;
-    for (int end = static_cast<int>(length(messages.starts)) - 1; end - message > 1;) {
-      const int middle = (message + end) / 2;
-      (messages.starts(middle).nodes <= arrival ? message : end) = middle;
-    }
+    const auto message = static_cast<int>(partition_point(
+        0, length(messages.starts) - 1, [&](Index k) { return messages.starts(k + 1).nodes <= arrival; }));
     const MessageStart start = messages.starts(message);
     const int root = site.first_root + message, number = static_cast<int>(arrival - start.nodes);
     // The roots lie apart from the other nodes.

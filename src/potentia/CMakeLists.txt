@@ -14,7 +14,8 @@ potentia_add_module(md SOURCES neighbors/list.cpp md/caller_atoms.cpp md/caller_
                                md/dynamics.cpp md/relaxation.cpp md/simulation.cpp batch/batch.cpp
                     NEEDS Kokkos::kokkos)
 potentia_add_module(eam SOURCES eam/eam.cpp eam/mixed_precision.cpp NEEDS Potentia::md)
-potentia_add_module(meam SOURCES meam/meam.cpp meam/pair_function.cpp meam/tables.cpp NEEDS Potentia::md)
+potentia_add_module(meam SOURCES meam/meam.cpp meam/mixed_precision.cpp meam/pair_function.cpp meam/tables.cpp
+                    NEEDS Potentia::md)
 # Interleaves the long chains of the square roots, which otherwise stall an x86 core.
 target_compile_options(potentia_gravity PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-funroll-loops>")
 # Unrolled, the regular force's loops run out of registers. The resident sources' are unrolled by hand.

@@ -86,6 +86,24 @@ TEST(DividedLeapfrog, MatchesOneProcess) {
   }
 }
 
+TEST(DividedLeapfrog, TheManualsRunTurnsACircularBinary) {
+  const Exec exec;
+  const double rate = std::pow(1 + 0.01 * 0.01, -0.75);  // of two softened stars, one unit apart
+  const NBodyState binary{{0.5, 0.5}, {{0.5, 0, 0}, {-0.5, 0, 0}}, {{0, rate / 2, 0}, {0, -rate / 2, 0}}};
+  NBodyState share = own_part(binary);
+
+  potentia::NBodyOptions options;
+  options.integrator = potentia::NBodyIntegrator::leapfrog, options.dt = 0.01;
+  options.gravity.method = potentia::GravityMethod::fmm, options.gravity.softening = 0.01;
+  potentia::mpi::NBody run(MPI_COMM_WORLD, exec, share, options);
+  run.advance_to(exec, 0.1);
+  const double energy = run.totals(exec).energy();  // of the whole system
+  share = run.state(exec);                          // the same particles, in the same order
+
+  EXPECT_NEAR(energy, rate * rate / 8 - 0.25 / std::hypot(1, 0.01), 1e-9);
+  EXPECT_LE(distance(joined_parts(share).position[0], {std::cos(0.1 * rate) / 2, std::sin(0.1 * rate) / 2, 0}), 2e-6);
+}
+
 TEST(DividedLeapfrog, TakesViewsAndSofteningsFromSomeRanksOnly) {
   const Cluster cluster = plummer(60);
   NBodyState start = at_start(cluster);

@@ -70,7 +70,7 @@ TEST(DividedMultipoles, HoldTheirToleranceOnHardSystems) {
 }
 
 TEST(DividedMultipoles, HoldTheirToleranceWithSofteningAndTracers) {
-  Cluster cluster = mass_model("plummer", 2 * tree_size);
+  Cluster cluster = mass_model("plummer", std::int64_t{2} * tree_size);
   // One side has no mass, and so neither have some ranks.
   for (std::size_t i = 0; i < cluster.masses.size(); ++i)
     if (cluster.positions[i][0] < 0) cluster.masses[i] = 0;
@@ -114,7 +114,7 @@ TEST(DividedMultipoles, ShareOutParticlesThatAreAllAtOnePlace) {
 TEST(DividedMultipoles, GiveFewerParticlesToTheRanksWhoseParticlesCostMore) {
   if (ranks() == 1) GTEST_SKIP() << "one rank has nothing to divide";
   // The curve passes a Plummer sphere first, and then as many tracers far away, which need no pairs.
-  Cluster cluster = mass_model("plummer", 2 * tree_size);
+  Cluster cluster = mass_model("plummer", std::int64_t{2} * tree_size);
   for (int i = 0; i < tree_size; ++i) cluster.masses[i] = 0, cluster.positions[i][0] += 1e6;
   detail::mpi::Communicator comm(MPI_COMM_WORLD);
   detail::mpi::DividedGravity<Exec> gravity(comm, by_multipoles(1e-3));

@@ -253,7 +253,7 @@ TEST(LongSumOnRanks, LeapfrogContinuesOnOtherRanksAndOutputChangesNothing) {
 }
 
 TEST(LongSumOnRanks, LeapfrogSeldomMovesItsParticles) {
-  const NBodyState share = at_start(share_of(plummer(8 * many_particles)));
+  const NBodyState share = at_start(share_of(plummer(std::int64_t{8} * many_particles)));
   mpi::NBody<Exec> run(MPI_COMM_WORLD, Exec(), share, by_leapfrog(1e-3, by_multipoles(1e-3, {1, 0.01})));
   run.advance_to(Exec(), 4e-3);
   const int moves = regroupings_in([&] { run.advance_to(Exec(), 16e-3); });

@@ -21,7 +21,7 @@ struct TreeSize {
   Index nodes, points;
 };
 
-/// What the messages before one hold together.
+/// What the messages before one hold together. The values count only the messages of the present turn.
 struct MessageStart {
   Index nodes, points, values;
 };
@@ -31,6 +31,7 @@ struct Messages {
   double* values;
   Index node_width, point_width;
 
+  KOKKOS_FUNCTION bool has_turn(Index message) const { return starts(message + 1).values > starts(message).values; }
   KOKKOS_FUNCTION NodeRecord& record(Index message, Index node) const {
     return *reinterpret_cast<NodeRecord*>(values + starts(message).values + node * node_width);
   }
@@ -81,6 +82,7 @@ struct PackTrees : SentItems {
 
   KOKKOS_FUNCTION void operator()(Index place) const {
     const EssentialNode item = items(order(place));
+    if (!messages.has_turn(item.rank)) return;
     const MessageStart start = messages.starts(item.rank);
     const auto link = [&](int other) { return other < 0 ? -1 : static_cast<int>(places(other) - start.nodes); };
     gravity::Node node{0, 0, item.children > 0 ? link(item.first_child) : -1, item.children, -1, link(item.next), -1};
@@ -111,6 +113,7 @@ struct UnpackTrees {
   KOKKOS_FUNCTION void operator()(Index arrival) const {
     const auto message = static_cast<int>(partition_point(
         0, length(messages.starts) - 1, [&](Index k) { return messages.starts(k + 1).nodes <= arrival; }));
+    if (!messages.has_turn(message)) return;
     const MessageStart start = messages.starts(message);
     const int root = site.first_root + message, number = static_cast<int>(arrival - start.nodes);
     // The roots lie apart from the other nodes.
@@ -136,6 +139,14 @@ struct UnpackTrees {
   }
 };
 
+/// The most that any rank has.
+struct LargestMail {
+  Index values, own_points;
+  void merge(const LargestMail& other) {
+    values = greater(values, other.values), own_points = greater(own_points, other.own_points);
+  }
+};
+
 template <class Exec>
 class TreeExchange {
  public:
@@ -150,8 +161,8 @@ class TreeExchange {
 
     const Index count = length(items);
     grouping_.sort(exec, count, comm_.size(), RankOfItem{items});
-    const SentItems sent{items, grouping_.order(), tree.nodes, places_.resize(exec, count),
-                         points_before_.resize(exec, count + 1)};
+    SentItems sent{items, grouping_.order(), tree.nodes, places_.resize(exec, count),
+                   points_before_.resize(exec, count + 1)};
     for_each("potentia::mpi::count_points", exec, count + 1, CountSentPoints{sent});
     exclusive_scan("potentia::mpi::count_points", exec, sent.points_before);
     for_each("potentia::mpi::measure_messages", exec, comm_.size(),
@@ -159,47 +170,67 @@ class TreeExchange {
     const std::vector<TreeSize> going = sizes_.to_host(exec);
     std::vector<int> ranks(comm_.size());
     std::iota(ranks.begin(), ranks.end(), 0);
-    std::vector<TreeSize> coming = comm_.deliver(ranks, going);
-    const Route route{legs_for(going), legs_for(coming)};
+    const std::vector<TreeSize> coming = comm_.deliver(ranks, going);
 
-    const Messages out = lay_out(exec, going, mail_.outbox);
-    for_each("potentia::mpi::pack_trees", exec, count,
-             PackTrees{sent, tree, forest.multipoles(), forest.moments(), out});
-    coming.erase(coming.begin() + comm_.rank());
-    const Messages in = lay_out(exec, coming, mail_.inbox);
-    mail_.exchange(exec, route, out.values, in.values, 1);
-
-    const MessageStart all = starts_of(coming).back();
+    const MessageStart all = starts_of(coming, {}).back();
+    const int turns = turns_for(greater(all.values, starts_of(going, {}).back().values), forest.tree().point_count());
     const gravity::GraftingSite site = forest.start_grafting(exec, comm_.size() - 1, all.nodes, all.points);
-    for_each("potentia::mpi::unpack_trees", exec, all.nodes, UnpackTrees{in, site});
+    sent.nodes = tree.nodes;  // they may have moved
+    for (Turn turn{0, turns}; turn.number < turns; ++turn.number) {
+      const std::vector<MessageStart> departures = starts_of(going, turn);
+      std::vector<MessageStart> arrivals = starts_of(coming, turn);
+      const Route route{legs_for(departures), legs_for(arrivals)};
+      const Messages out = lay_out(exec, departures, mail_.outbox);
+      for_each("potentia::mpi::pack_trees", exec, count,
+               PackTrees{sent, tree, forest.multipoles(), forest.moments(), out});
+      arrivals.erase(arrivals.begin() + comm_.rank());
+      const Messages in = lay_out(exec, arrivals, mail_.inbox);
+      mail_.exchange(exec, route, out.values, in.values, 1);
+      for_each("potentia::mpi::unpack_trees", exec, all.nodes, UnpackTrees{in, site});
+    }
     forest.finish_grafting(exec, site);
   }
 
  private:
+  /// Two ranks exchange their trees in one of several turns. Neighbours along the curve, whose messages are the
+  /// longest, fall into different turns.
+  struct Turn {
+    int number = 0, count = 1;
+    bool is_of(int one, int other) const { return (one + other) % count == number; }
+  };
+
+  /// With more ranks, each gets more trees. In turns, these fit into about the room that the particles' mail has taken.
+  /// Each turn also makes the ranks wait for each other, so there are at most four.
+  int turns_for(Index values, Index own_points) {
+    const LargestMail largest = comm_.merged(LargestMail{values, own_points});
+    return static_cast<int>(lesser(ceil_div(largest.values, point_width_ * largest.own_points), Index{4}));
+  }
+
   /// It is even, which keeps the records aligned.
   Index values_in(const TreeSize& size) const {
     return size.nodes * node_width_ + 2 * ceil_div(size.points * point_width_, 2);
   }
 
-  std::vector<MessageStart> starts_of(const std::vector<TreeSize>& sizes) const {
+  std::vector<MessageStart> starts_of(const std::vector<TreeSize>& sizes, Turn turn) const {
     std::vector<MessageStart> starts{{0, 0, 0}};
-    for (const TreeSize& size : sizes) {
+    for (int rank = 0; rank < comm_.size(); ++rank) {
       const MessageStart last = starts.back();
-      starts.push_back({last.nodes + size.nodes, last.points + size.points, last.values + values_in(size)});
+      const Index values = turn.is_of(comm_.rank(), rank) ? values_in(sizes[rank]) : 0;
+      starts.push_back({last.nodes + sizes[rank].nodes, last.points + sizes[rank].points, last.values + values});
     }
     return starts;
   }
 
-  std::vector<Route::Leg> legs_for(const std::vector<TreeSize>& sizes) const {
+  std::vector<Route::Leg> legs_for(const std::vector<MessageStart>& starts) const {
     std::vector<Route::Leg> legs;
     for (int rank = 0; rank < comm_.size(); ++rank)
-      if (rank != comm_.rank()) legs.push_back({rank, Route::total(legs), values_in(sizes[rank])});
+      if (const Index values = starts[rank + 1].values - starts[rank].values; values > 0)
+        legs.push_back({rank, starts[rank].values, values});
     return legs;
   }
 
   /// The last Messages no longer hold, but work that is queued on them is safe.
-  Messages lay_out(const Exec& exec, const std::vector<TreeSize>& sizes, Buffer<Exec, double>& box) {
-    const std::vector<MessageStart> starts = starts_of(sizes);
+  Messages lay_out(const Exec& exec, const std::vector<MessageStart>& starts, Buffer<Exec, double>& box) {
     wait_for(exec);
     return {starts_.assign(exec, starts), box.resize(exec, starts.back().values).data(), node_width_, point_width_};
   }

@@ -175,7 +175,8 @@ class Failures(ListTest):
         for name in (self.list, self.folder / "link", self.alloy[1]):
             self.assert_refused([*relax, name, "--overwrite"], "would overwrite")
         self.final.write_text(FRAMES[0] * 2)
-        self.assert_refused([*relax, self.final], "cannot write", preexec_fn=limited(resource.RLIMIT_FSIZE, 500))
+        # LLVM's OpenMP library needs a file of 1024 bytes to start.
+        self.assert_refused([*relax, self.final], "cannot write", preexec_fn=limited(resource.RLIMIT_FSIZE, 1024))
         self.assertEqual([path.read_text() for path in self.folder.glob("final*")], [FRAMES[0] * 2])
         self.result(*relax, self.final, warning="moved to")
         self.assertEqual((self.folder / "final.xyz.1").read_text(), FRAMES[0] * 2)

@@ -327,6 +327,7 @@ TYPED_TEST(Conduct, ListsEamAndDynamics) {
 TYPED_TEST(Conduct, Batches) {
   using Exec = TypeParam;
   const auto exec = own_instance<Exec>();
+  if (detail::vector_form<Exec> && exec.concurrency() == 1) GTEST_SKIP() << "one thread launches no kernel for a batch";
   const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"}, 500);
   const std::vector<Structure> list{fcc(1, 3.6, {"Cu", "Ni"}), fcc(2, 3.7), fcc(1, 3.5)};
   check_conduct(exec, {"evaluate", "relax"}, [&] {

@@ -22,8 +22,10 @@ struct Faults {
 
   KOKKOS_FUNCTION void note_number(Kind kind, Index number) const { Kokkos::atomic_fetch_min(lowest + kind, number); }
   KOKKOS_FUNCTION void note(Kind kind, Index atom) const {
-    const Index cell = cell_of_atom != nullptr ? cell_of_atom[atom] : 0;
-    Kokkos::atomic_fetch_min(lowest + cell * kinds + kind, ids != nullptr ? ids[atom] : atom);
+    const Index number = ids != nullptr ? ids[atom] : atom;
+    // With one address for both cases, CUDA 13.0 reads its zero offset too early, which fails under compute-sanitizer.
+    if (cell_of_atom == nullptr) return note_number(kind, number);
+    Kokkos::atomic_fetch_min(lowest + Index{cell_of_atom[atom]} * kinds + kind, number);
   }
 };
 

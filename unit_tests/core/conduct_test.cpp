@@ -108,7 +108,7 @@ Exec own_instance() {
 
 /// make() builds the objects, and returns the calls to repeat on them. `regions` are some that they must open.
 template <class Exec, class Make>
-void check_conduct(const Exec& exec, const Names& regions, const Make& make) {
+void check_conduct(const Exec& exec, const Names& regions, const Make& make, bool launches = true) {
   Kokkos::fence();
   const Recorder recorder(exec);
   Events& found = Recorder::found;
@@ -118,7 +118,7 @@ void check_conduct(const Exec& exec, const Names& regions, const Make& make) {
   found.kernels = 0;
   calls();
   detail::wait_for(exec);
-  EXPECT_GT(found.kernels, 0);
+  EXPECT_EQ(found.kernels > 0, launches);
   EXPECT_EQ(found.elsewhere, Names{});
   EXPECT_EQ(found.unlabelled, Names{});
   EXPECT_EQ(found.outside_calls, Names{});
@@ -327,15 +327,16 @@ TYPED_TEST(Conduct, ListsEamAndDynamics) {
 TYPED_TEST(Conduct, Batches) {
   using Exec = TypeParam;
   const auto exec = own_instance<Exec>();
-  if (detail::vector_form<Exec> && exec.concurrency() == 1) GTEST_SKIP() << "one thread launches no kernel for a batch";
   const EamPotential potential = TightBinding().tabulate({"Cu", "Ni"}, 500);
   const std::vector<Structure> list{fcc(1, 3.6, {"Cu", "Ni"}), fcc(2, 3.7), fcc(1, 3.5)};
-  check_conduct(exec, {"evaluate", "relax"}, [&] {
+  const auto make = [&] {
     return [&, batch = detail::batch::Batch<Exec>(potential, {"Cu", "Ni"}, EamPrecision::double_precision)]() mutable {
       batch.evaluate(exec, list, {true});
       batch.relax(exec, list, {1e-3, CellFreedom::iso}, 20, {});
     };
-  });
+  };
+  // A host with one thread works through small cells without a launch.
+  check_conduct(exec, {"evaluate", "relax"}, make, !detail::vector_form<Exec> || exec.concurrency() > 1);
 }
 
 TYPED_TEST(Conduct, DriversOnViewsWithOwnForces) {
